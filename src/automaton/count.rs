@@ -1,0 +1,58 @@
+//! Counts a sample's traces in an automaton.
+
+use super::{Automaton, NOWHERE, Tally, majority, span};
+use crate::{Sample, StateId};
+
+impl Automaton {
+    /// Replaces all counts, and so the states' labels, with those of `sample`, which must number
+    /// its symbols as the automaton does. A trace counts for as long as it stays inside;
+    /// unlabelled traces do not count.
+    #[must_use]
+    pub fn counted(mut self, sample: &Sample) -> Self {
+        let mut traces: Vec<_> = sample.iter().filter_map(|t| Some((t.label?, t.symbols))).collect();
+        traces.sort_by_key(|&(label, _)| label);
+
+        // One label at a time, so that memory does not grow with states times labels.
+        let mut uses = vec![0u32; self.edges.len()];
+        let mut visits = vec![[0u32; 2]; self.states.len()];
+        let mut visited = Vec::new();
+        let mut tallies = Vec::new();
+        for same_label in traces.chunk_by(|a, b| a.0 == b.0) {
+            let mut visit = |state: StateId, kind: usize| {
+                if visits[state.index()] == [0, 0] {
+                    visited.push(state);
+                }
+                visits[state.index()][kind] += 1;
+            };
+            for (_, word) in same_label {
+                let end = word.iter().try_fold(StateId::ROOT, |state, &symbol| {
+                    let step = self.step(state, symbol);
+                    visit(state, PASSES);
+                    *uses.get_mut(step.edge as usize)? += 1;
+                    (step.target != NOWHERE).then_some(StateId(step.target))
+                });
+                if let Some(state) = end {
+                    visit(state, ENDS);
+                }
+            }
+            for state in visited.drain(..) {
+                let counts = std::mem::take(&mut visits[state.index()]).map(u64::from);
+                let label = same_label[0].0;
+                tallies.push((state, Tally { label, ends: counts[ENDS], passes: counts[PASSES] }));
+            }
+        }
+
+        self.edges.iter_mut().zip(uses).for_each(|(edge, count)| edge.count = count.into());
+        tallies.sort_by_key(|&(state, _)| state);
+        let start = |state| tallies.partition_point(|(other, _)| other.index() < state) as u32;
+        self.tally_starts = (0..=self.states.len()).map(start).collect();
+        self.tallies = tallies.into_iter().map(|(_, tally)| tally).collect();
+        for (position, state) in (0..).map(StateId).zip(&mut self.states) {
+            state.label = majority(&self.tallies[span(&self.tally_starts, position)]);
+        }
+        self
+    }
+}
+
+const ENDS: usize = 0;
+const PASSES: usize = 1;

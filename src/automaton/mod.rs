@@ -1,0 +1,237 @@
+//! Immutable automata: what learners return and everything else reads.
+//!
+//! An [`Automaton`] is deterministic and carries the counts of its training traces, so it serves
+//! both as a classifier (a state has the label that most traces ending there have) and as a
+//! probabilistic automaton (a transition is as likely as it was used). A [`Builder`] makes one.
+//!
+//! ```
+//! use mergeforest::automaton::Builder;
+//! use mergeforest::{Label, Sample, Symbol};
+//!
+//! let mut sample = Sample::default();
+//! sample.push(Some("even"), ["a", "a"])?;
+//! sample.push(Some("odd"), ["a"])?;
+//!
+//! let mut builder = Builder::default();
+//! builder.state(-1).edge(Symbol(0), 1, 0);
+//! builder.state(1).edge(Symbol(0), -1, 0);
+//! let parity = builder.finish(1, 2)?.counted(&sample);
+//! assert_eq!(parity.answer(&[Symbol(0); 5]), Some(Label(1)));
+//! # Ok::<(), mergeforest::Error>(())
+//! ```
+
+mod builder;
+mod count;
+
+pub use self::builder::Builder;
+use crate::{Label, StateId, Symbol};
+
+/// A deterministic automaton with counts. State 0 is the start state.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Automaton {
+    states: Vec<State>,
+    /// The edges of state `s` are `edges[edge_starts[s]..edge_starts[s + 1]]`, by symbol.
+    edges: Vec<Edge>,
+    edge_starts: Vec<u32>,
+    tallies: Vec<Tally>,
+    tally_starts: Vec<u32>,
+    /// For each state and symbol, its [`Step`]. Empty where that would be mostly holes.
+    table: Vec<Step>,
+    symbols: usize,
+}
+
+/// What is known of a state besides its edges and counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct State {
+    /// The name that files give it: -1 for the root, else usually its number in the prefix tree.
+    pub id: i32,
+    /// How far learning got with it.
+    pub color: Color,
+    /// Whether it was left alone for having too few visits.
+    pub sink: bool,
+    /// The label that most traces ending here have; none if no trace does, or on a tie.
+    pub label: Option<Label>,
+}
+
+/// A state's place in the red-blue framework.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Color {
+    /// Settled.
+    Red,
+    /// The next to be decided: a child of a red state.
+    Blue,
+    /// Still part of the prefix tree.
+    White,
+}
+
+/// A transition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Edge {
+    /// The symbol that takes it.
+    pub symbol: Symbol,
+    /// Where it leads.
+    pub target: Target,
+    /// How often training traces took it.
+    pub count: u64,
+}
+
+/// Where a transition leads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// To a state of the automaton.
+    State(StateId),
+    /// To a state that was left out, such as a sink, which has this id.
+    Outside(i32),
+}
+
+/// How many traces of one label visit a state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tally {
+    /// The label.
+    pub label: Label,
+    /// Visits that end there.
+    pub ends: u64,
+    /// Visits that go on.
+    pub passes: u64,
+}
+
+/// An edge's position and its target state, either of which may be [`NOWHERE`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Step {
+    edge: u32,
+    target: u32,
+}
+
+const NOWHERE: u32 = u32::MAX;
+
+impl Step {
+    const NONE: Self = Self { edge: NOWHERE, target: NOWHERE };
+
+    fn along(position: usize, edge: &Edge) -> Self {
+        Self { edge: position as u32, target: edge.target.state().map_or(NOWHERE, |state| state.0) }
+    }
+}
+
+impl Target {
+    /// The state, if it is part of the automaton.
+    pub fn state(self) -> Option<StateId> {
+        match self {
+            Self::State(state) => Some(state),
+            Self::Outside(_) => None,
+        }
+    }
+}
+
+impl Automaton {
+    /// The states, indexed by [`StateId`]. There is at least one.
+    pub fn states(&self) -> &[State] {
+        &self.states
+    }
+
+    /// The ids of all states.
+    pub fn state_ids(&self) -> impl ExactSizeIterator<Item = StateId> + Clone + use<> {
+        (0..self.states.len()).map(StateId::new)
+    }
+
+    /// The transitions out of `state`, by symbol.
+    pub fn edges(&self, state: StateId) -> &[Edge] {
+        &self.edges[span(&self.edge_starts, state)]
+    }
+
+    /// The number of transitions.
+    pub fn edge_count(&self) -> usize {
+        self.edges.len()
+    }
+
+    /// The visits to `state`, by label.
+    pub fn tallies(&self, state: StateId) -> &[Tally] {
+        &self.tallies[span(&self.tally_starts, state)]
+    }
+
+    /// How many training traces end in `state`.
+    pub fn ends(&self, state: StateId) -> u64 {
+        self.tallies(state).iter().map(|tally| tally.ends).sum()
+    }
+
+    /// How many visits to `state` go on.
+    pub fn passes(&self, state: StateId) -> u64 {
+        self.tallies(state).iter().map(|tally| tally.passes).sum()
+    }
+
+    /// How often training traces visit `state`, ends included.
+    pub fn visits(&self, state: StateId) -> u64 {
+        self.ends(state) + self.passes(state)
+    }
+
+    /// The id that files give `target`.
+    pub fn id_of(&self, target: Target) -> i32 {
+        match target {
+            Target::State(state) => self.states[state.index()].id,
+            Target::Outside(id) => id,
+        }
+    }
+
+    /// The transition out of `state` on `symbol`.
+    #[inline]
+    pub fn edge(&self, state: StateId, symbol: Symbol) -> Option<&Edge> {
+        self.edges.get(self.step(state, symbol).edge as usize)
+    }
+
+    /// The state after `symbol` in `state`.
+    #[inline]
+    pub fn next(&self, state: StateId, symbol: Symbol) -> Option<StateId> {
+        Some(StateId(self.step(state, symbol).target)).filter(|target| target.0 != NOWHERE)
+    }
+
+    /// The state in which `word` ends, unless it leaves the automaton.
+    #[inline]
+    pub fn run(&self, word: &[Symbol]) -> Option<StateId> {
+        word.iter().try_fold(StateId::ROOT, |state, &symbol| self.next(state, symbol))
+    }
+
+    /// The label of `word`; none if it leaves the automaton or ends in a state without one.
+    #[inline]
+    pub fn answer(&self, word: &[Symbol]) -> Option<Label> {
+        self.states[self.run(word)?.index()].label
+    }
+
+    /// For each state, the state and symbol that enter it on a shortest path from the root.
+    pub fn shortest_paths(&self) -> Vec<Option<(StateId, Symbol)>> {
+        let mut entries = vec![None; self.states.len()];
+        let mut queue = std::collections::VecDeque::from([StateId::ROOT]);
+        while let Some(state) = queue.pop_front() {
+            for edge in self.edges(state) {
+                let Some(target) = edge.target.state() else { continue };
+                if target != StateId::ROOT && entries[target.index()].is_none() {
+                    entries[target.index()] = Some((state, edge.symbol));
+                    queue.push_back(target);
+                }
+            }
+        }
+        entries
+    }
+
+    #[inline]
+    fn step(&self, state: StateId, symbol: Symbol) -> Step {
+        if symbol.index() >= self.symbols {
+            return Step::NONE;
+        }
+        if !self.table.is_empty() {
+            return self.table[state.index() * self.symbols + symbol.index()];
+        }
+        let start = self.edge_starts[state.index()] as usize;
+        let found = self.edges(state).binary_search_by_key(&symbol, |edge| edge.symbol);
+        found.map_or(Step::NONE, |offset| Step::along(start + offset, &self.edges[start + offset]))
+    }
+}
+
+fn span(starts: &[u32], state: StateId) -> std::ops::Range<usize> {
+    starts[state.index()] as usize..starts[state.index() + 1] as usize
+}
+
+/// The label with strictly the most ends.
+fn majority(tallies: &[Tally]) -> Option<Label> {
+    let most = tallies.iter().map(|tally| tally.ends).max().filter(|&ends| ends > 0)?;
+    let mut leaders = tallies.iter().filter(|tally| tally.ends == most);
+    leaders.next().filter(|_| leaders.next().is_none()).map(|tally| tally.label)
+}

@@ -1,0 +1,115 @@
+//! A flag for every setting, made from the library's list of keys.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Arg, ArgMatches, Command, value_parser};
+use mergeforest::files::Text;
+use mergeforest::flexfringe::ini::Ini;
+use mergeforest::settings::{SECTIONS, foreign_keys};
+use mergeforest::{Result, Settings};
+
+use super::io;
+
+/// Which flags a command's help lists. Every command accepts all, as it does an ini file's keys.
+pub const NONE: u8 = 0;
+pub const FOR_READING: u8 = 1;
+pub const ALL: u8 = 2;
+
+/// The keys that `-h` lists. `--help` adds the rest.
+const COMMON: [&str; 8] =
+    ["heuristic-name", "nrestimators", "seed", "effort", "outputfile", "format", "threads", "timelimit"];
+
+/// `--ini` and the settings given as flags.
+#[derive(Clone, Debug, Default)]
+pub struct Flags<const LISTED: u8> {
+    ini: Option<PathBuf>,
+    given: Vec<(&'static str, String)>,
+}
+
+impl<const LISTED: u8> Flags<LISTED> {
+    /// Reads `ini` if no other ini file was given and it exists.
+    pub fn or_ini(mut self, ini: &Path) -> Self {
+        self.ini = self.ini.or_else(|| ini.is_file().then(|| ini.to_owned()));
+        self
+    }
+
+    /// The changes that the ini file and then the flags make to any settings.
+    pub fn read(&self) -> Result<Changes<'_>> {
+        let mut ini = self.ini.as_deref().map(|path| Ini::parse(&Text::open(path)?)).transpose()?;
+        if let Some(ini) = &mut ini {
+            // A flag beats the ini, even a line that would be refused.
+            ini.entries.retain(|entry| self.given.iter().all(|(key, _)| key.replace('_', "-") != entry.key));
+            for warning in ini.clone().apply(&mut Settings::default())? {
+                io::say(format_args!("warning: {warning}"));
+            }
+        }
+        Ok(Changes { ini, given: &self.given })
+    }
+
+    /// `settings` under the ini file and the flags.
+    pub fn over(&self, settings: &Settings) -> Result<Settings> {
+        self.read()?.over(settings)
+    }
+}
+
+pub struct Changes<'a> {
+    ini: Option<Ini>,
+    given: &'a [(&'static str, String)],
+}
+
+impl Changes<'_> {
+    pub fn over(&self, settings: &Settings) -> Result<Settings> {
+        let mut settings = settings.clone();
+        if let Some(ini) = self.ini.clone() {
+            ini.apply(&mut settings)?;
+        }
+        self.given.iter().try_for_each(|(key, value)| settings.set(key, value))?;
+        settings.check()?;
+        Ok(settings)
+    }
+}
+
+fn flag(name: &'static str) -> Arg {
+    let spellings = [name.replace('-', "_"), name.replace('_', "-")];
+    let aliases = spellings.into_iter().filter(|spelling| spelling != name);
+    Arg::new(name).long(name).aliases(aliases).value_name("VALUE").allow_negative_numbers(true)
+}
+
+impl<const LISTED: u8> clap::Args for Flags<LISTED> {
+    fn augment_args(command: Command) -> Command {
+        let defaults = Settings::default();
+        let keys = SECTIONS.iter().flat_map(|section| section.keys.iter().map(|key| (section.title, key)));
+        let flags = keys.map(|(title, key)| {
+            let reads = title == "Reading traces" || ["format", "threads"].contains(&key.name);
+            if LISTED == NONE || LISTED == FOR_READING && !reads {
+                return flag(key.name).hide(true);
+            }
+            let help = match key.value(&defaults) {
+                default if default.is_empty() => key.help.to_owned(),
+                default => format!("{} [default: {default}]", key.help),
+            };
+            flag(key.name).help(help).help_heading(title).hide_short_help(!COMMON.contains(&key.name))
+        });
+        let ini = Arg::new("ini").long("ini").value_name("FILE").value_parser(value_parser!(PathBuf));
+        command
+            .arg(ini.help("Settings, as in FlexFringe's ini files. Each key is also a flag, which wins"))
+            .args(flags)
+            .args(foreign_keys().map(|name| flag(name).hide(true)))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl<const LISTED: u8> clap::FromArgMatches for Flags<LISTED> {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let names = SECTIONS.iter().flat_map(|section| section.keys).map(|key| key.name).chain(foreign_keys());
+        let given = names.filter_map(|name| Some((name, matches.get_one::<String>(name)?.clone())));
+        Ok(Self { ini: matches.get_one("ini").cloned(), given: given.collect() })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|flags| *self = flags)
+    }
+}

@@ -1,0 +1,77 @@
+//! The command line. Each command reads its arguments, calls the library and prints.
+
+mod compare;
+mod evaluate;
+mod export;
+mod flags;
+mod flexfringe;
+mod generate;
+mod io;
+mod learn;
+mod predict;
+mod progress;
+mod table;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use mergeforest::{Error, Result};
+
+/// Learns ensembles of automata from traces.
+#[derive(Parser)]
+#[command(
+    version,
+    arg_required_else_help = true,
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true,
+    override_usage = "mergeforest <COMMAND> ...\n       mergeforest TRACEFILE [--ini FILE] [--key=value]...",
+    after_help = "\
+The second form is FlexFringe's command line. `mergeforest learn --help` lists the keys.
+
+Examples:
+  mergeforest compare examples/data/protocol.train.dat
+  mergeforest learn train.dat --outputfile model
+  mergeforest predict model.final.json test.dat
+  mergeforest train.dat --ini ini/edsm.ini"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    flexfringe: flexfringe::Args,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Learn(learn::Args),
+    Predict(predict::Args),
+    Evaluate(evaluate::Args),
+    Compare(compare::Args),
+    Export(export::Args),
+    Generate(generate::Args),
+}
+
+fn run(cli: Cli) -> Result<()> {
+    match cli.command {
+        None => flexfringe::run(&cli.flexfringe),
+        Some(Command::Learn(args)) => learn::run(&args),
+        Some(Command::Predict(args)) => predict::run(&args),
+        Some(Command::Evaluate(args)) => evaluate::run(&args),
+        Some(Command::Compare(args)) => compare::run(&args),
+        Some(Command::Export(args)) => export::run(&args),
+        Some(Command::Generate(args)) => generate::run(&args),
+    }
+}
+
+pub fn main() -> ExitCode {
+    match run(Cli::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader, such as `head`, has seen enough.
+        Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(error) => {
+            io::say(format_args!("error: {error}"));
+            ExitCode::from(if matches!(error, Error::Setting(_)) { 2 } else { 1 })
+        }
+    }
+}

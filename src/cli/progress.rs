@@ -1,0 +1,59 @@
+//! A progress bar on a terminal, and Ctrl-C.
+
+use std::io::IsTerminal;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use mergeforest::{Control, Observer};
+
+const STEPS: u64 = 1000;
+
+/// Quick work shows no bar at all.
+const QUIET_AT_FIRST: Duration = Duration::from_millis(300);
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// From now on a first Ctrl-C finishes with the best model so far, and a second one quits.
+pub fn finish_on_interrupt() {
+    // Without the handler, Ctrl-C quits at once, which is safe too.
+    let _ = ctrlc::set_handler(|| {
+        if INTERRUPTED.swap(true, Ordering::Relaxed) {
+            std::process::exit(130);
+        }
+    });
+}
+
+/// The bar is cleared when this is dropped.
+pub struct Progress(Option<ProgressBar>);
+
+impl Progress {
+    pub fn new(activity: &'static str) -> Self {
+        let style = ProgressStyle::with_template("{prefix} {wide_bar} {percent}% {elapsed}");
+        let bar = |style| ProgressBar::new(STEPS).with_style(style).with_prefix(activity);
+        Self(style.ok().filter(|_| std::io::stderr().is_terminal()).map(bar))
+    }
+
+    /// Prints a message above the bar.
+    pub fn say(&self, message: impl std::fmt::Display) {
+        match &self.0 {
+            Some(bar) => bar.suspend(|| super::io::say(message)),
+            None => super::io::say(message),
+        }
+    }
+}
+
+impl Observer for Progress {
+    fn progress(&self, done: f64) -> Control {
+        if let Some(bar) = self.0.as_ref().filter(|bar| bar.elapsed() > QUIET_AT_FIRST) {
+            bar.set_position(bar.position().max((done * STEPS as f64) as u64));
+        }
+        if INTERRUPTED.load(Ordering::Relaxed) { Control::Finish } else { Control::Continue }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.0.iter().for_each(ProgressBar::finish_and_clear);
+    }
+}

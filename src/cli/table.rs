@@ -1,0 +1,23 @@
+//! Tables for a terminal.
+
+use std::io::{self, Write};
+
+/// Writes `rows` in columns: the first `names` aligned left, the others right.
+pub fn write(out: &mut impl Write, names: usize, rows: &[Vec<String>]) -> io::Result<()> {
+    let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
+    let width = |column| rows.iter().filter_map(|row| row.get(column)).map(|cell: &String| cell.chars().count()).max();
+    let widths: Vec<usize> = (0..columns).filter_map(width).collect();
+    for row in rows {
+        let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, &width))| {
+            let cell = cell.replace(char::is_control, " ");
+            if column < names { format!("{cell:<width$}") } else { format!("{cell:>width$}") }
+        });
+        writeln!(out, "{}", cells.collect::<Vec<_>>().join("  ").trim_end())?;
+    }
+    Ok(())
+}
+
+/// A figure with so many decimals, or a dash where it is not defined.
+pub fn figure(value: impl Into<Option<f64>>, decimals: usize) -> String {
+    value.into().map_or("-".to_owned(), |value| format!("{value:.decimals$}"))
+}

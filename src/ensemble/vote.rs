@@ -1,0 +1,109 @@
+//! The weighted vote of a model's members.
+//!
+//! Traces go in blocks, and a member takes a whole block before the next member starts, so that
+//! its table and the block both stay in cache.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use crate::{Label, Model, Sample};
+
+const BLOCK: usize = 256;
+
+/// A model's verdict on a trace.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Prediction {
+    /// The label with the most weight. A tie is a rejection.
+    pub label: Label,
+    /// How sure the model is of that label.
+    pub probability: f64,
+}
+
+/// What each member says of each trace in a block.
+#[derive(Clone, Debug)]
+pub struct Answers<'m> {
+    model: &'m Model,
+    traces: Range<usize>,
+    /// Member by member.
+    labels: Vec<Label>,
+}
+
+impl<'m> Answers<'m> {
+    /// `sample` must use the model's alphabet.
+    fn new(model: &'m Model, sample: &Sample, traces: Range<usize>) -> Self {
+        let mut labels = Vec::with_capacity(model.members().len() * traces.len());
+        for member in model.members() {
+            let answer = |index| member.answer(sample.trace(index).symbols).unwrap_or(model.rejecting_label());
+            labels.extend(traces.clone().map(answer));
+        }
+        Self { model, traces, labels }
+    }
+
+    /// The positions of the block's traces in the sample.
+    pub fn traces(&self) -> Range<usize> {
+        self.traces.clone()
+    }
+
+    /// For each member, its answers to the block's traces.
+    pub fn by_member(&self) -> impl ExactSizeIterator<Item = &[Label]> + Clone {
+        self.labels.chunks(self.traces.len())
+    }
+
+    /// Each member's answer to one of the block's [`traces`](Self::traces).
+    pub fn of_trace(&self, trace: usize) -> impl Iterator<Item = Label> {
+        self.by_member().map(move |answers| answers[trace - self.traces.start])
+    }
+
+    /// The labels given to one of the block's traces, each with its share of the weights.
+    pub fn shares(&self, trace: usize) -> Vec<(Label, f64)> {
+        let mut shares: Vec<(Label, f64)> = Vec::with_capacity(2);
+        for (label, weight) in self.of_trace(trace).zip(self.model.weights()) {
+            match shares.iter_mut().find(|share| share.0 == label) {
+                Some(share) => share.1 += weight,
+                None => shares.push((label, *weight)),
+            }
+        }
+        let total: f64 = shares.iter().map(|share| share.1).sum();
+        shares.iter_mut().for_each(|share| share.1 /= total);
+        shares
+    }
+
+    /// The vote on one of the block's traces.
+    pub fn prediction(&self, trace: usize) -> Prediction {
+        let shares = self.shares(trace);
+        let most = shares.iter().map(|share| share.1).fold(0.0, f64::max);
+        let mut leaders = shares.iter().filter(|share| share.1 == most);
+        let sole = leaders.next().filter(|_| leaders.next().is_none());
+        let label = sole.map_or(self.model.rejecting_label(), |share| share.0);
+        let probability = shares.iter().find(|share| share.0 == label).map_or(0.0, |share| share.1);
+        Prediction { label, probability }
+    }
+}
+
+impl Model {
+    /// The vote on each trace of `sample`, on all threads. Its labels are not looked at.
+    pub fn predict(&self, sample: &Sample) -> Vec<Prediction> {
+        let sample = sample.spelled_in(self.alphabet());
+        let block = |traces: Range<usize>| {
+            let answers = Answers::new(self, &sample, traces.clone());
+            traces.map(move |trace| answers.prediction(trace))
+        };
+        if sample.len() <= BLOCK {
+            return blocks(&sample).flat_map(block).collect();
+        }
+        blocks(&sample).collect::<Vec<_>>().into_par_iter().flat_map_iter(block).collect()
+    }
+
+    /// The members' answers to the traces of `sample`, block by block, so that memory stays small.
+    pub fn answers<'m>(&'m self, sample: &'m Sample) -> impl Iterator<Item = Answers<'m>> {
+        let spelled = sample.spelled_in(self.alphabet());
+        blocks(sample).map(move |traces| Answers::new(self, &spelled, traces))
+    }
+}
+
+fn blocks(sample: &Sample) -> impl Iterator<Item = Range<usize>> + use<> {
+    let count = sample.len();
+    (0..count).step_by(BLOCK).map(move |start| start..count.min(start + BLOCK))
+}

@@ -1,0 +1,88 @@
+//! The one error type of the library.
+
+use std::io;
+use std::path::Path;
+
+/// The result of anything that can fail in this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong. The text is one line that names the place, the cause and, where there is
+/// one, the fix.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file could not be read or written.
+    #[error("cannot {action} {path}: {source}")]
+    Io {
+        /// `read` or `write`.
+        action: &'static str,
+        /// The file, as the caller named it.
+        path: String,
+        /// The operating system's reason.
+        source: io::Error,
+    },
+    /// A line of a trace or ini file is wrong.
+    #[error("{file}:{line}: {message}")]
+    Line {
+        /// The file, as the caller named it.
+        file: String,
+        /// The line, from 1.
+        line: usize,
+        /// The cause and the fix.
+        message: String,
+    },
+    /// A model file is damaged, or is not a model.
+    #[error("{file}: not a usable model: {message}")]
+    Model {
+        /// The file, as the caller named it.
+        file: String,
+        /// What is wrong with it.
+        message: String,
+    },
+    /// A setting is misspelt, has a bad value or contradicts another.
+    #[error("{0}")]
+    Setting(String),
+    /// The settings ask for a part of FlexFringe that mergeforest does not have.
+    #[error("{0}")]
+    Unsupported(String),
+    /// The data as a whole do not suit the job, or exceed a limit.
+    #[error("{0}")]
+    Data(String),
+    /// A host's state merger failed.
+    #[error("the host failed: {0}")]
+    Host(String),
+    /// An [`Observer`](crate::Observer) cancelled the work.
+    #[error("cancelled")]
+    Cancelled,
+}
+
+impl Error {
+    pub(crate) fn reading(path: &Path, source: io::Error) -> Self {
+        Self::Io { action: "read", path: path.display().to_string(), source }
+    }
+
+    pub(crate) fn writing(path: &Path, source: io::Error) -> Self {
+        Self::Io { action: "write", path: path.display().to_string(), source }
+    }
+
+    pub(crate) fn at(file: &str, line: usize, message: impl Into<String>) -> Self {
+        Self::Line { file: file.to_owned(), line, message: message.into() }
+    }
+}
+
+/// Quotes a user's text for a message, short and on one line.
+pub(crate) fn quoted(text: &str) -> String {
+    const LONGEST: usize = 60;
+    let mut shown = String::from('`');
+    for character in text.chars().take(LONGEST) {
+        if character.is_control() {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    if text.chars().nth(LONGEST).is_some() {
+        shown.push('…');
+    }
+    shown + "`"
+}

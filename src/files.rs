@@ -1,0 +1,148 @@
+//! Reading text files, and replacing output files atomically.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Read, Write};
+use std::path::{Path, PathBuf};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use tempfile::NamedTempFile;
+
+use crate::{Error, Result, limits};
+
+/// The text of a file, with the name that messages give it.
+#[derive(Clone, Debug)]
+pub struct Text {
+    /// The path, or what stands for one.
+    pub name: String,
+    /// The content, without a byte order mark.
+    pub content: String,
+}
+
+/// Wraps `bytes` so that they read as UTF-8, whichever Unicode form their byte order mark names.
+pub fn decoded(bytes: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+}
+
+impl Text {
+    /// Text that is already in memory.
+    pub fn new(name: &str, content: &str) -> Self {
+        Self { name: name.to_owned(), content: content.to_owned() }
+    }
+
+    /// Reads a file.
+    pub fn open(path: &Path) -> Result<Self> {
+        let file = File::open(path).map_err(|cause| Error::reading(path, cause))?;
+        if file.metadata().is_ok_and(|file| file.len() > limits::FILE_BYTES) {
+            return Err(too_large(path));
+        }
+        Self::read(path, file)
+    }
+
+    /// Reads `source` to its end, calling it `path`.
+    pub fn read(path: &Path, source: impl Read) -> Result<Self> {
+        let mut bytes = Vec::new();
+        let read = decoded(source).take(limits::FILE_BYTES + 1).read_to_end(&mut bytes);
+        if read.map_err(|cause| Error::reading(path, cause))? as u64 > limits::FILE_BYTES {
+            return Err(too_large(path));
+        }
+        let name = path.display().to_string();
+        let not_text = |before: &[u8]| {
+            let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
+            Error::at(&name, line, "this is not UTF-8 text; save the file as UTF-8")
+        };
+        let content = String::from_utf8(bytes)
+            .map_err(|bad| not_text(&bad.as_bytes()[..bad.utf8_error().valid_up_to()]))?;
+        match content.find('\0') {
+            Some(position) => Err(not_text(&content.as_bytes()[..position])),
+            None => Ok(Self { name, content }),
+        }
+    }
+
+    /// The lines that hold anything, trimmed, each with its number. LF, CRLF and CR end a line.
+    pub(crate) fn lines(&self) -> impl Iterator<Item = (usize, &str)> + Clone {
+        let lines = self.content.lines().flat_map(|line| line.split('\r'));
+        (1..).zip(lines.map(str::trim)).filter(|(_, line)| !line.is_empty())
+    }
+
+    pub(crate) fn error(&self, line: usize, message: impl Into<String>) -> Error {
+        Error::at(&self.name, line, message)
+    }
+}
+
+fn too_large(path: &Path) -> Error {
+    let (path, limit) = (path.display(), limits::FILE_BYTES >> 30);
+    Error::Data(format!("{path} is larger than the limit of {limit} GiB; use a part of it"))
+}
+
+/// Files that replace their namesakes together, once all are complete. Dropping them before
+/// [`commit`](Self::commit) leaves the earlier files as they were.
+#[derive(Debug, Default)]
+pub struct Outputs {
+    staged: Vec<(NamedTempFile, PathBuf)>,
+}
+
+impl Outputs {
+    /// Fails if `path` cannot be written, so that long work need not start in vain.
+    pub fn check(path: &Path) -> Result<()> {
+        stage(path).map(drop).map_err(|cause| Error::writing(path, cause))
+    }
+
+    /// Writes the future content of `path` beside it.
+    pub fn add(
+        &mut self,
+        path: &Path,
+        write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+    ) -> Result<()> {
+        let staged = stage(path).and_then(|(file, destination)| {
+            let mut out = BufWriter::with_capacity(1 << 16, file.as_file());
+            write(&mut out)?;
+            out.flush()?;
+            drop(out);
+            Ok((file, destination))
+        });
+        self.staged.push(staged.map_err(|cause| Error::writing(path, cause))?);
+        Ok(())
+    }
+
+    /// Moves every file into place.
+    pub fn commit(self) -> Result<()> {
+        for (file, path) in self.staged {
+            file.persist(&path).map_err(|failed| Error::writing(&path, failed.error))?;
+        }
+        Ok(())
+    }
+
+    /// Replaces one file.
+    pub fn replace(
+        path: &Path,
+        write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+    ) -> Result<()> {
+        let mut outputs = Self::default();
+        outputs.add(path, write)?;
+        outputs.commit()
+    }
+}
+
+/// A temporary file that can take the place of `path`, and that place with links followed.
+fn stage(path: &Path) -> io::Result<(NamedTempFile, PathBuf)> {
+    let destination = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let earlier = fs::metadata(&destination).ok();
+    if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
+        return Err(io::Error::other("it exists and is not a regular file"));
+    }
+    let folder = destination.parent().unwrap_or(Path::new("."));
+    // `create_new` gives the permissions of any new file, where `tempfile` would make it private.
+    let create = |path: &Path| File::create_new(path);
+    let file = tempfile::Builder::new().prefix(".mergeforest").make_in(folder, create)?;
+    if let Some(earlier) = earlier {
+        file.as_file().set_permissions(earlier.permissions())?;
+    }
+    Ok((file, destination))
+}
+
+/// `prefix` with `suffix` added to its last part.
+pub fn with_suffix(prefix: &Path, suffix: &str) -> PathBuf {
+    let mut path = prefix.as_os_str().to_owned();
+    path.push(suffix);
+    path.into()
+}

@@ -1,0 +1,16 @@
+//! The sizes past which input is refused. Below them, every id fits in 32 bits.
+
+/// The largest trace, ini or model file, in bytes.
+pub const FILE_BYTES: u64 = 2 << 30;
+
+/// The most symbols and traces, taken together, in one sample. Windows count as cut.
+pub const EVENTS: usize = 100_000_000;
+
+/// The most distinct symbols, and the most distinct labels.
+pub const NAMES: usize = 1_000_000;
+
+/// The most members of an ensemble.
+pub const MEMBERS: usize = 10_000;
+
+/// The most worker threads.
+pub const THREADS: usize = 1024;

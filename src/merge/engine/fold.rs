@@ -1,0 +1,248 @@
+//! Folding a blue state's subtree into the rest of the automaton.
+//!
+//! The order is FlexFringe's, depth first and by symbol, because it decides which ids survive and
+//! which counts a test sees. The stack is explicit, so a long trace cannot overflow it.
+
+use super::Engine;
+use crate::automaton::Color;
+use crate::merge::Refinement;
+use crate::merge::evidence::{Evidence, Pair};
+use crate::merge::table::NONE;
+use crate::settings::Merging;
+use crate::{StateId, Symbol};
+
+/// An edge of a right state that its left state has yet to take over or fold.
+#[derive(Clone, Copy)]
+pub(super) struct Pending {
+    left: StateId,
+    symbol: Symbol,
+    child: StateId,
+    depth: u32,
+}
+
+/// The ways in which FlexFringe's settings cut a trial short or make it stricter.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Trial {
+    deepest: u32,
+    smallest: u32,
+    /// States up to this color may gain no edge.
+    fixed: Option<Color>,
+    folds: bool,
+    adds_counts: bool,
+}
+
+impl Trial {
+    /// A trial that does all that the merge itself would.
+    pub(crate) const WHOLE: Self =
+        Self { deepest: u32::MAX, smallest: 0, fixed: None, folds: true, adds_counts: true };
+
+    pub(crate) fn new(settings: &Merging) -> Self {
+        let Merging { all_fixed, red_fixed, .. } = *settings;
+        Self {
+            deepest: settings.deepest_scored.0.unwrap_or(u32::MAX),
+            smallest: settings.smallest_scored.0.unwrap_or(0),
+            fixed: all_fixed.then_some(Color::White).or(red_fixed.then_some(Color::Red)),
+            folds: settings.fold_in_trials,
+            adds_counts: settings.add_counts,
+        }
+    }
+}
+
+/// Why a fold stopped.
+#[derive(Clone, Copy, PartialEq)]
+enum Refusal {
+    Labels,
+    Other,
+}
+
+/// The jobs of [`Engine::fold`]. They are constants so that each gets a loop of its own.
+const CHECK: u8 = 0;
+const SCORE: u8 = 1;
+const SCORE_IN_PART: u8 = 2;
+const COMMIT: u8 = 3;
+
+impl<E: Evidence> Engine<'_, E> {
+    /// The score of merging `blue` into `left`, a red or another blue state, unless it is refused.
+    #[inline]
+    pub(crate) fn score(&mut self, left: StateId, blue: StateId, trial: &Trial) -> Option<f64> {
+        let mut sum = E::Sum::default();
+        let valid = if *trial == Trial::WHOLE {
+            self.attempt::<SCORE>(left, blue, trial, &mut sum)
+        } else {
+            // Whatever a partial trial leaves unseen, it must not join different labels.
+            self.attempt::<SCORE_IN_PART>(left, blue, trial, &mut sum) && self.keeps_labels(left, blue)
+        };
+        valid.then(|| self.evidence.total(sum))?
+    }
+
+    /// Whether merging `blue` into `left` keeps labels apart, if they are to be.
+    #[inline]
+    pub(crate) fn keeps_labels(&mut self, left: StateId, blue: StateId) -> bool {
+        !self.keep_labels_apart || self.attempt::<CHECK>(left, blue, &Trial::WHOLE, &mut E::Sum::default())
+    }
+
+    /// Merges `blue` into `red`, unless that joins labels that are to be kept apart.
+    #[inline]
+    pub(crate) fn merge(&mut self, red: StateId, blue: StateId, trial: &Trial) -> bool {
+        self.attempt::<COMMIT>(red, blue, trial, &mut E::Sum::default())
+    }
+
+    /// Folds, and takes the fold back unless it is a commit that succeeds.
+    #[inline(always)]
+    fn attempt<const JOB: u8>(&mut self, left: StateId, blue: StateId, trial: &Trial, sum: &mut E::Sum) -> bool {
+        let remembered = self.keep_labels_apart && self.color(left) == Color::Red;
+        let places = [left, blue].map(|state| self.places[state.index()] as usize);
+        if remembered && self.refusals.contains(places[0], places[1]) {
+            return false;
+        }
+        let outcome = if self.keep_labels_apart && self.labels_clash_nearby(left, blue) {
+            Err(Refusal::Labels)
+        } else {
+            let before = self.mark();
+            let outcome = self.fold::<JOB>(left, blue, trial, sum);
+            if JOB == COMMIT && outcome.is_ok() {
+                self.record(Refinement::Merge { red: left, blue }, before);
+            } else {
+                self.rollback(before);
+            }
+            outcome
+        };
+        if remembered && outcome == Err(Refusal::Labels) {
+            self.refusals.insert(places[0], places[1]);
+        }
+        outcome.is_ok()
+    }
+
+    /// A look at the first pairs of a merge, breadth first, that writes nothing and hardly
+    /// branches. Most merges that fail are caught here, for a fraction of the cost of a fold.
+    #[inline]
+    fn labels_clash_nearby(&self, left: StateId, right: StateId) -> bool {
+        const PAIRS: usize = 64;
+        let mut queue = [(StateId::ROOT, StateId::ROOT); PAIRS];
+        queue[0] = (left, right);
+        let (mut head, mut tail) = (0, 1);
+        while head < tail && tail < PAIRS {
+            let (left, right) = queue[head % PAIRS];
+            head += 1;
+            if clash(self.endings.get(left), self.endings.get(right)) {
+                return true;
+            }
+            let (Some(lefts), Some(rights)) = (self.edges.dense_row(left), self.edges.dense_row(right)) else {
+                return false;
+            };
+            for (&left, &right) in lefts.iter().zip(rights) {
+                queue[tail % PAIRS] = (StateId(left), StateId(right));
+                tail += usize::from(left.max(right) != NONE);
+            }
+        }
+        false
+    }
+
+    fn fold<const JOB: u8>(
+        &mut self,
+        red: StateId,
+        blue: StateId,
+        trial: &Trial,
+        sum: &mut E::Sum,
+    ) -> Result<(), Refusal> {
+        let folds = JOB != SCORE_IN_PART || trial.folds;
+        if JOB == SCORE_IN_PART && !self.is_scored(red, blue, 0, trial) {
+            return Ok(());
+        }
+        if JOB == COMMIT {
+            self.changed.clear();
+        }
+        self.stack.clear();
+        self.join::<JOB>(red, blue, 0, trial, sum)?;
+        if folds {
+            let (parent, symbol) = self.entry(blue);
+            self.edges.set(parent, symbol, red.0);
+        }
+        while let Some(Pending { left, symbol, child, depth }) = self.stack.pop() {
+            match StateId(self.edges.get(left, symbol)) {
+                StateId(NONE) if folds => self.adopt::<JOB>(left, symbol, child),
+                StateId(NONE) => {}
+                target if JOB == SCORE_IN_PART && !self.is_scored(target, child, depth, trial) => {}
+                target => self.join::<JOB>(target, child, depth, trial, sum)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn is_scored(&self, left: StateId, right: StateId, depth: u32, trial: &Trial) -> bool {
+        left != right && depth <= trial.deepest && self.size(left).min(self.size(right)) >= trial.smallest
+    }
+
+    #[inline(always)]
+    fn join<const JOB: u8>(
+        &mut self,
+        left: StateId,
+        right: StateId,
+        depth: u32,
+        trial: &Trial,
+        sum: &mut E::Sum,
+    ) -> Result<(), Refusal> {
+        let (a, b) = (self.endings.get(left), self.endings.get(right));
+        if clash(a, b) && self.keep_labels_apart {
+            return Err(Refusal::Labels);
+        }
+        if JOB == SCORE_IN_PART && trial.fixed.is_some_and(|fixed| self.color(left) <= fixed) {
+            let adds_edge = |(symbol, _)| self.edges.get(left, symbol) == NONE;
+            if self.edges.row(right).any(adds_edge) {
+                return Err(Refusal::Other);
+            }
+        }
+        if JOB == SCORE || JOB == SCORE_IN_PART {
+            let agreeing = if self.keep_labels_apart { u32::from(a & b != 0) } else { (a & b).count_ones() };
+            if !self.evidence.weigh(Pair { left, right, agreeing }, sum) {
+                return Err(Refusal::Other);
+            }
+        }
+        if JOB != SCORE_IN_PART || trial.folds {
+            if a | b != a {
+                self.endings.set(left, a | b);
+            }
+            if JOB == SCORE || (JOB != CHECK && trial.adds_counts) {
+                self.evidence.join(left, right);
+            }
+            if JOB == COMMIT || JOB == SCORE_IN_PART {
+                self.sizes.set(left, self.size(left) + self.size(right));
+            }
+        }
+        if JOB == COMMIT {
+            self.states -= 1;
+            if self.color(left) == Color::Blue {
+                self.changed.push(left);
+            }
+        }
+
+        let (first, depth) = (self.stack.len(), depth + 1);
+        for (symbol, child) in self.edges.row(right) {
+            self.stack.push(Pending { left, symbol, child: StateId(child), depth });
+        }
+        match &mut self.stack[first..] {
+            [] | [_] => {}
+            edges if self.edges.is_sorted() => edges.reverse(),
+            edges => edges.sort_unstable_by_key(|edge| std::cmp::Reverse(edge.symbol)),
+        }
+        Ok(())
+    }
+
+    /// Gives `left` an edge that it lacks, and with it the subtree under `child`.
+    #[inline(always)]
+    fn adopt<const JOB: u8>(&mut self, left: StateId, symbol: Symbol, child: StateId) {
+        self.edges.set(left, symbol, child.0);
+        if JOB == COMMIT {
+            self.parents.set(child, left);
+            if self.color(left) == Color::Red {
+                self.make_blue(child);
+                self.changed.push(child);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn clash(a: u32, b: u32) -> bool {
+    (a != b) & (a != 0) & (b != 0)
+}

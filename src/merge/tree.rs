@@ -1,0 +1,68 @@
+//! The prefix tree of a sample, where all merging starts.
+
+use super::table::{NONE, Table};
+use crate::{Label, Sample, StateId, Symbol};
+
+/// A node for each distinct prefix, numbered as FlexFringe does: in the order of creation.
+#[derive(Debug)]
+pub(crate) struct PrefixTree {
+    pub(crate) symbols: usize,
+    pub(crate) labels: usize,
+    pub(crate) children: Table,
+    /// For each node: its parent (for the root, itself), the symbol that enters it, its distance
+    /// from the root, and the traces that visit it.
+    pub(crate) parents: Vec<StateId>,
+    pub(crate) entries: Vec<Symbol>,
+    pub(crate) depths: Vec<u32>,
+    pub(crate) sizes: Vec<u32>,
+    /// For each trace, its last node and its label.
+    pub(crate) ends: Vec<(StateId, Label)>,
+}
+
+impl PrefixTree {
+    /// The tree of the labelled traces of `sample`.
+    pub(crate) fn new(sample: &Sample) -> Self {
+        let symbols = sample.alphabet().len();
+        let mut tree = Self {
+            symbols,
+            labels: sample.labels().len(),
+            children: Table::new(sample.total_length() + 1, symbols),
+            parents: vec![StateId::ROOT],
+            entries: vec![Symbol::UNKNOWN],
+            depths: vec![0],
+            sizes: vec![0],
+            ends: Vec::with_capacity(sample.len()),
+        };
+        for trace in sample.iter() {
+            let Some(label) = trace.label else { continue };
+            tree.sizes[0] += 1;
+            let end = trace.symbols.iter().fold(StateId::ROOT, |node, &symbol| tree.visit(node, symbol));
+            tree.ends.push((end, label));
+        }
+        tree.children.settle(tree.len());
+        tree
+    }
+
+    fn visit(&mut self, parent: StateId, symbol: Symbol) -> StateId {
+        let mut child = StateId(self.children.get(parent, symbol));
+        if child.0 == NONE {
+            child = StateId::new(self.len());
+            self.children.set(parent, symbol, child.0);
+            self.parents.push(parent);
+            self.entries.push(symbol);
+            self.depths.push(self.depths[parent.index()] + 1);
+            self.sizes.push(0);
+        }
+        self.sizes[child.index()] += 1;
+        child
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.parents.len()
+    }
+
+    /// Every node but the root, parents first.
+    pub(crate) fn descendants(&self) -> impl DoubleEndedIterator<Item = StateId> + use<> {
+        (1..self.len()).map(StateId::new)
+    }
+}

@@ -1,0 +1,59 @@
+//! How often each two members agree.
+
+use nalgebra::DMatrix;
+
+use crate::model::Answers;
+use crate::{Model, Sample};
+
+/// Past this many members the eigenvalue, whose cost is cubic, is not computed.
+const MOST_MEMBERS: usize = 2000;
+
+/// For each two members, the share of traces to which they give the same answer.
+#[derive(Clone, Debug)]
+pub struct Agreement {
+    members: usize,
+    traces: usize,
+    /// The lower triangle, row by row.
+    same: Vec<u32>,
+}
+
+impl Agreement {
+    /// The agreement of the members of `model` on `sample`.
+    pub fn of(model: &Model, sample: &Sample) -> Self {
+        let mut agreement = Self::new(model.members().len());
+        model.answers(sample).for_each(|answers| agreement.add(&answers));
+        agreement
+    }
+
+    pub(super) fn new(members: usize) -> Self {
+        let members = if members > MOST_MEMBERS { 0 } else { members };
+        Self { members, traces: 0, same: vec![0; members * members.saturating_sub(1) / 2] }
+    }
+
+    pub(super) fn add(&mut self, answers: &Answers<'_>) {
+        self.traces += answers.traces().len();
+        let pairs = answers.by_member().enumerate().flat_map(|(row, a)| answers.by_member().take(row).map(move |b| (a, b)));
+        for (same, (a, b)) in self.same.iter_mut().zip(pairs) {
+            *same += a.iter().zip(b).map(|(a, b)| u32::from(a == b)).sum::<u32>();
+        }
+    }
+
+    /// The share for members `a` and `b`. None without traces, or past 2,000 members.
+    pub fn between(&self, a: usize, b: usize) -> Option<f64> {
+        let (row, column) = (a.max(b), a.min(b));
+        let same = || if a == b { self.traces as f64 } else { self.same[row * (row - 1) / 2 + column].into() };
+        (row < self.members && self.traces > 0).then(|| same() / self.traces as f64)
+    }
+
+    /// The second smallest eigenvalue of the Laplacian of the graph whose edges weigh these
+    /// shares. It runs from 0, for camps that never agree, to the number of members, for clones.
+    pub fn connectivity(&self) -> Option<f64> {
+        self.between(0, 1)?;
+        let weight = |a, b| self.between(a, b).filter(|_| a != b).unwrap_or(0.0);
+        let weights = DMatrix::from_fn(self.members, self.members, weight);
+        let laplacian = DMatrix::from_diagonal(&weights.column_sum()) - weights;
+        let mut eigenvalues: Vec<f64> = laplacian.symmetric_eigenvalues().iter().copied().collect();
+        eigenvalues.sort_by(f64::total_cmp);
+        Some(eigenvalues[1].clamp(0.0, self.members as f64))
+    }
+}

@@ -1,0 +1,169 @@
+//! A learned model: one or more automata, their weights and the names that they use.
+//!
+//! A [`Model`] is immutable, so threads can share it. [`Model::predict`] gives labels; a
+//! probabilistic model also gives a [`Score`] for how usual each trace is.
+//!
+//! ```
+//! use mergeforest::settings::Strategy;
+//! use mergeforest::{Model, Sample, Settings, files::Text, learn};
+//!
+//! let mut sample = Sample::default();
+//! sample.push(Some("yes"), ["open", "close"])?;
+//! sample.push(Some("no"), ["open"])?;
+//! let model = learn(&sample, &Settings::for_strategy(Strategy::EvidenceDriven), &())?.model;
+//!
+//! let loaded = Model::parse(&Text::new("model", &model.to_json()))?;
+//! let first = loaded.predict(&sample)[0];
+//! assert_eq!(loaded.labels().name(first.label.0), "yes");
+//! # Ok::<(), mergeforest::Error>(())
+//! ```
+
+mod density;
+mod store;
+
+pub(crate) use self::density::Density;
+pub use self::density::Score;
+pub use self::store::FORMAT_VERSION;
+use crate::automaton::Automaton;
+pub use crate::ensemble::vote::{Answers, Prediction};
+use crate::traces::{self, Names};
+use crate::{Error, Label, Result, Sample, Settings, limits};
+
+/// An ensemble of automata, or a single one.
+#[derive(Clone, Debug)]
+pub struct Model {
+    alphabet: Names,
+    labels: Names,
+    rejecting: Label,
+    members: Vec<Automaton>,
+    weights: Vec<f64>,
+    representative: usize,
+    settings: Settings,
+    density: Option<Density>,
+}
+
+/// What a learner found.
+#[derive(Clone, Debug)]
+pub(crate) struct Members {
+    pub(crate) automata: Vec<Automaton>,
+    pub(crate) weights: Vec<f64>,
+    pub(crate) representative: usize,
+    pub(crate) probabilistic: bool,
+    /// The label that the learner took for rejection, if it had a view.
+    pub(crate) rejecting: Option<Label>,
+}
+
+impl Members {
+    /// Members with an equal say. The smallest represents them, being the easiest to read.
+    pub(crate) fn equal(automata: Vec<Automaton>, probabilistic: bool) -> Self {
+        let smallest = (0..automata.len()).min_by_key(|&member| automata[member].states().len());
+        let (weights, representative) = (vec![1.0; automata.len()], smallest.unwrap_or(0));
+        Self { automata, weights, representative, probabilistic, rejecting: None }
+    }
+}
+
+impl Model {
+    /// The model of `members` that were learned from `sample`.
+    pub(crate) fn trained(members: Members, sample: &Sample, settings: &Settings) -> Result<Self> {
+        let probabilistic = members.probabilistic;
+        let mut model = Self::new(members, sample.alphabet().clone(), sample.labels().clone(), settings)?;
+        if probabilistic {
+            model.density = Some(Density::fit(&model, Some(sample)));
+        }
+        Ok(model)
+    }
+
+    /// A model without a density, checked.
+    pub(crate) fn new(members: Members, alphabet: Names, mut labels: Names, settings: &Settings) -> Result<Self> {
+        let Members { automata: members, weights, representative, rejecting, .. } = members;
+        if !(1..=limits::MEMBERS).contains(&members.len()) {
+            return Err(Error::Data(format!("a model has from 1 to {} members", limits::MEMBERS)));
+        }
+        let Some(shown) = members.get(representative) else {
+            return Err(Error::Data("the representative is not one of the members".to_owned()));
+        };
+        if weights.len() != members.len() || !weights.iter().all(|weight| (1e-100..1e100).contains(weight)) {
+            return Err(Error::Data("each member needs a weight above 0".to_owned()));
+        }
+        let rejecting = match rejecting {
+            Some(label) if label.index() < labels.len() => label,
+            Some(_) => return Err(Error::Data("the rejecting label is not listed".to_owned())),
+            None => {
+                let mut ends = vec![0u64; labels.len()];
+                for tally in shown.state_ids().flat_map(|state| shown.tallies(state)) {
+                    ends[tally.label.index()] = ends[tally.label.index()].saturating_add(tally.ends);
+                }
+                traces::rejecting_label(&mut labels, settings.learner.rejecting_label.as_deref(), &ends)?
+            }
+        };
+        let settings = Settings::from_record(&settings.record())?;
+        Ok(Self { alphabet, labels, rejecting, members, weights, representative, settings, density: None })
+    }
+
+    /// Makes a model that came without its training traces probabilistic.
+    pub(crate) fn with_density_of_counts(mut self) -> Self {
+        self.density = Some(Density::fit(&self, None));
+        self
+    }
+
+    /// The names of the symbols.
+    pub fn alphabet(&self) -> &Names {
+        &self.alphabet
+    }
+
+    /// The names of the labels that it can predict.
+    pub fn labels(&self) -> &Names {
+        &self.labels
+    }
+
+    /// The label of a word that leaves an automaton or ends in a state without a label.
+    pub fn rejecting_label(&self) -> Label {
+        self.rejecting
+    }
+
+    /// The automata. There is at least one.
+    pub fn members(&self) -> &[Automaton] {
+        &self.members
+    }
+
+    /// Each member's say in the vote. Only their ratios matter.
+    pub fn weights(&self) -> &[f64] {
+        &self.weights
+    }
+
+    /// The member that FlexFringe sees, and that the dot file draws.
+    pub fn representative(&self) -> &Automaton {
+        &self.members[self.representative]
+    }
+
+    /// The position of the [`representative`](Self::representative) among the members.
+    pub fn representative_index(&self) -> usize {
+        self.representative
+    }
+
+    /// The settings that shaped it. Read traces with these to have them cut as in training.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Whether it gives [`scores`](Self::scores).
+    pub fn is_probabilistic(&self) -> bool {
+        self.density.is_some()
+    }
+
+    /// The model of one member alone, if there is such a member.
+    pub fn member(&self, index: usize) -> Option<Self> {
+        let mut alone = Self {
+            alphabet: self.alphabet.clone(),
+            labels: self.labels.clone(),
+            rejecting: self.rejecting,
+            members: vec![self.members.get(index)?.clone()],
+            weights: vec![1.0],
+            representative: 0,
+            settings: self.settings.clone(),
+            density: None,
+        };
+        alone.density = self.density.as_ref().map(|density| Density::new(&alone, density.parameters));
+        Some(alone)
+    }
+}

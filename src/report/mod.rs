@@ -1,0 +1,5 @@
+//! Pictures of models.
+
+mod drawing;
+
+pub use self::drawing::drawing;

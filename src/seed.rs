@@ -1,0 +1,14 @@
+//! Random streams that depend on what they are for, never on which thread asks or when.
+
+use rand::SeedableRng;
+
+/// The generator behind every random choice. Its output is the same on all platforms.
+pub(crate) type Rng = rand_chacha::ChaCha8Rng;
+
+/// The stream of `seed` for one `purpose` and the item at `place`, such as a member and a round.
+pub(crate) fn stream(seed: u64, purpose: &[u8; 8], place: [u64; 2]) -> Rng {
+    let parts = [seed.to_le_bytes(), *purpose, place[0].to_le_bytes(), place[1].to_le_bytes()];
+    let mut key = [0; 32];
+    key.copy_from_slice(parts.as_flattened());
+    Rng::from_seed(key)
+}

@@ -1,0 +1,216 @@
+//! Settings. Each is a struct field, an ini key and a flag, declared once in a section.
+//!
+//! ```
+//! use mergeforest::settings::{Settings, Strategy};
+//!
+//! let mut settings = Settings::default();
+//! settings.learner.strategy = Strategy::Bmte;
+//! settings.set("nrestimators", "25")?;
+//! assert_eq!(settings.learner.members, Some(25));
+//! assert!(settings.set("nrestimator", "25").is_err());
+//! # Ok::<(), mergeforest::Error>(())
+//! ```
+
+mod foreign;
+mod sections;
+pub(crate) mod value;
+
+use std::collections::BTreeMap;
+
+pub use self::sections::*;
+pub use self::value::Bound;
+pub(crate) use self::value::Value;
+use crate::error::quoted;
+use crate::{Error, Result, limits};
+
+/// Everything that a run can be told.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Which learner runs.
+    pub learner: Learner,
+    /// How the run is carried out.
+    pub run: Run,
+    /// How events become traces.
+    pub reading: Reading,
+    /// Which refinements are on offer.
+    pub merging: Merging,
+    /// The tests of `alergia` and `aic`.
+    pub statistics: Statistics,
+    /// The columns of a `.result` file.
+    pub results: Results,
+}
+
+/// One setting, by name.
+#[derive(Debug)]
+pub struct Key {
+    /// The ini key, which is also the flag.
+    pub name: &'static str,
+    /// What it does.
+    pub help: &'static str,
+    pub(crate) set: fn(&mut Settings, &str) -> Result<(), String>,
+    pub(crate) get: fn(&Settings) -> String,
+}
+
+impl Key {
+    /// Its value in `settings`, as text.
+    pub fn value(&self, settings: &Settings) -> String {
+        (self.get)(settings)
+    }
+}
+
+/// A group of keys.
+#[derive(Debug)]
+pub struct Section {
+    /// Its heading in help and docs.
+    pub title: &'static str,
+    /// Its keys.
+    pub keys: &'static [Key],
+    shapes_model: bool,
+}
+
+/// All keys, in the order of the help.
+pub const SECTIONS: &[Section] = &[
+    Section { title: "Learner", keys: Learner::KEYS, shapes_model: true },
+    Section { title: "Run", keys: Run::KEYS, shapes_model: false },
+    Section { title: "Reading traces", keys: Reading::KEYS, shapes_model: true },
+    Section { title: "Merging", keys: Merging::KEYS, shapes_model: true },
+    Section { title: "Statistical tests", keys: Statistics::KEYS, shapes_model: true },
+    Section { title: "The .result file", keys: Results::KEYS, shapes_model: false },
+];
+
+fn keys() -> impl Iterator<Item = &'static Key> {
+    SECTIONS.iter().flat_map(|section| section.keys)
+}
+
+/// FlexFringe's keys that [`Settings::set`] knows, though they have no field here.
+pub fn foreign_keys() -> impl Iterator<Item = &'static str> {
+    foreign::without_effect().chain(foreign::lacking())
+}
+
+/// Whether two names are equal but for letter case and `-` against `_`.
+pub(crate) fn same_name(a: &str, b: &str) -> bool {
+    let plain = |byte: u8| if byte == b'_' { b'-' } else { byte.to_ascii_lowercase() };
+    a.bytes().map(plain).eq(b.bytes().map(plain))
+}
+
+/// The known key that `name` is most likely a slip for.
+fn near_miss(name: &str) -> Option<&'static str> {
+    let squeezed = |name: &str| name.to_lowercase().replace(['-', '_', ' '], "");
+    let name = Some(squeezed(name)).filter(|name| name.len() < 64)?;
+    let slips = if name.len() > 7 { 2 } else { 1 };
+    let known = keys().map(|key| key.name).chain(foreign_keys());
+    let distances = known.map(|key| (strsim::osa_distance(&squeezed(key), &name), key));
+    distances.min_by_key(|&(distance, _)| distance).filter(|&(d, _)| d <= slips).map(|(_, key)| key)
+}
+
+impl Settings {
+    /// The defaults, with `strategy` in place of `forest`.
+    pub fn for_strategy(strategy: Strategy) -> Self {
+        Self { learner: Learner { strategy, ..Learner::default() }, ..Self::default() }
+    }
+
+    /// Sets one key from text. Letter case and `-` against `_` make no difference.
+    ///
+    /// FlexFringe's keys without effect are accepted; those that would change the result in a way
+    /// we lack give [`Error::Unsupported`].
+    pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        if self.set_if_known(key, value)? {
+            return Ok(());
+        }
+        Err(Error::Setting(format!("unknown setting {}", quoted(key))))
+    }
+
+    /// As [`set`](Self::set), but a key that resembles no known one gives `false`.
+    pub(crate) fn set_if_known(&mut self, name: &str, value: &str) -> Result<bool> {
+        let lacking = |key: &str, instead: &str| {
+            let value = quoted(value);
+            Error::Unsupported(format!("{key} = {value} is not available in mergeforest; {instead}"))
+        };
+        if let Some(key) = keys().find(|key| same_name(key.name, name)) {
+            (key.set)(self, value).map_err(|expected| {
+                if foreign::NAMING_A_PART.contains(&key.name) {
+                    return lacking(key.name, &format!("use {expected}"));
+                }
+                Error::Setting(format!("{} must be {expected}, not {}", key.name, quoted(value)))
+            })?;
+        } else if let Some(key) = foreign::lacking().find(|key| same_name(key, name)) {
+            if !foreign::is_off(value) {
+                return Err(lacking(key, "remove it or switch it off"));
+            }
+        } else if !foreign::without_effect().any(|key| same_name(key, name)) {
+            let Some(key) = near_miss(name) else { return Ok(false) };
+            let name = quoted(name);
+            return Err(Error::Setting(format!("unknown setting {name}; did you mean `{key}`?")));
+        }
+        Ok(true)
+    }
+
+    /// Checks the ranges, and the settings against each other.
+    pub fn check(&self) -> Result<()> {
+        let Self { learner, run, reading, merging, statistics, results } = self;
+        let require = |holds: bool, rule: &str| match holds {
+            true => Ok(()),
+            false => Err(Error::Setting(rule.to_owned())),
+        };
+        require(
+            learner.members.is_none_or(|members| (1..=limits::MEMBERS).contains(&members)),
+            &format!("nrestimators must be from 1 to {}", limits::MEMBERS),
+        )?;
+        require(
+            run.threads <= limits::THREADS,
+            &format!("threads must be at most {}", limits::THREADS),
+        )?;
+        require(learner.effort > 0.0, "effort must be above 0")?;
+        require(run.time_limit.is_none_or(|limit| limit > 0.0), "timelimit must be above 0")?;
+        require(
+            !reading.windows || (1..=reading.window_size).contains(&reading.window_stride),
+            "swstride must be from 1 to swsize",
+        )?;
+        require((0.0..=1.0).contains(&merging.score_noise), "random must be from 0 to 1")?;
+        let extra = [results.correction_seen, results.correction_unseen, results.correction_per_seen];
+        require(
+            statistics.correction >= 0.0 && extra.iter().all(|&correction| correction >= 0.0),
+            "a correction must not be negative",
+        )?;
+        let alpha = statistics.confidence_bound;
+        require(
+            self.heuristic() != Some(Heuristic::Alergia) || (alpha > 0.0 && alpha <= 2.0),
+            "alergia needs a confidence_bound above 0 and at most 2",
+        )
+    }
+
+    /// The heuristic that judges merges, for the strategies that use one of FlexFringe's.
+    pub fn heuristic(&self) -> Option<Heuristic> {
+        match self.learner.strategy {
+            Strategy::RandomWalk | Strategy::Bmte | Strategy::BmtePruned => Some(self.learner.base),
+            other => other.greedy_heuristic(),
+        }
+    }
+
+    /// The settings that shape a model, as its file records them.
+    pub(crate) fn record(&self) -> BTreeMap<String, String> {
+        let shaping = SECTIONS.iter().filter(|section| section.shapes_model);
+        let keys = shaping.flat_map(|section| section.keys);
+        keys.map(|key| (key.name.to_owned(), key.value(self))).collect()
+    }
+
+    /// The reverse of [`record`](Self::record).
+    pub(crate) fn from_record(record: &BTreeMap<String, String>) -> Result<Self> {
+        let mut settings = Self::default();
+        record.iter().try_for_each(|(key, value)| settings.set(key, value))?;
+        settings.check()?;
+        Ok(settings)
+    }
+
+    /// Runs `work` with as many threads as `threads` says.
+    pub fn with_threads<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        let threads = self.run.threads;
+        if threads == 0 || rayon::current_thread_index().is_some() {
+            return work();
+        }
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        let failed = |cause| Error::Setting(format!("cannot start {threads} threads: {cause}"));
+        pool.map_err(failed)?.install(work)
+    }
+}

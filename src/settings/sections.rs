@@ -1,0 +1,273 @@
+//! Every setting, declared once. FlexFringe's keys keep their names and real defaults.
+
+use std::path::PathBuf;
+
+use super::value::{Bound, choice, section};
+
+choice! {
+    /// A way to learn a model.
+    pub enum Strategy {
+        /// One automaton by EDSM.
+        EvidenceDriven = "evidence_driven",
+        /// One automaton by the merges that join most states.
+        CountDriven = "count_driven",
+        /// One probabilistic automaton by Hoeffding tests.
+        Alergia = "alergia",
+        /// One probabilistic automaton by Akaike's criterion.
+        Aic = "aic",
+        /// Members that each draw refinements uniformly.
+        RandomWalk = "random_walk",
+        /// Members dealt evenly over the merge tree.
+        Bmte = "bmte",
+        /// As `Bmte`, avoiding the refinements of finished members.
+        BmtePruned = "bmte_pruned",
+        /// Members found by a guided search and weighted by their evidence.
+        Forest = "forest",
+    }
+}
+
+choice! {
+    /// What decides whether a merge is valid, and how good it is.
+    pub enum Heuristic {
+        /// Scores the pairs of states that end the same label.
+        EvidenceDriven = "evidence_driven",
+        /// Scores every pair of states.
+        CountDriven = "count_driven",
+        /// Tests each symbol's frequency against a Hoeffding bound.
+        Alergia = "alergia",
+        /// Weighs the loss of likelihood against the parameters saved.
+        Aic = "aic",
+    }
+}
+
+choice! {
+    /// The layout of a trace file.
+    pub enum Format {
+        /// Told from the file's name and content.
+        Auto = "auto",
+        /// A header, then `LABEL LENGTH SYMBOL...` on each line.
+        Abbadingo = "abbadingo",
+        /// A header, then `LENGTH SYMBOL...` on each line.
+        Pautomac = "pautomac",
+        /// The symbols of one trace on each line.
+        Lines = "lines",
+        /// A row for each event.
+        Csv = "csv",
+    }
+}
+
+choice! {
+    /// What FlexFringe's command line does.
+    pub enum Mode {
+        /// Learn a model.
+        Greedy = "greedy",
+        /// The name that FlexFringe's releases give `greedy`.
+        Batch = "batch",
+        /// Write a `.result` file.
+        Predict = "predict",
+    }
+}
+
+choice! {
+    /// Which model files to write.
+    pub enum Output {
+        /// The drawing and the model.
+        Both = "both",
+        /// The model alone.
+        Json = "json",
+        /// The drawing alone.
+        Dot = "dot",
+    }
+}
+
+section! {
+    /// Which learner runs.
+    pub struct Learner in learner {
+        /// The strategy. One automaton: evidence_driven, count_driven, alergia, aic. Ensembles:
+        /// random_walk, bmte, bmte_pruned, forest
+        "heuristic-name" strategy: Strategy = Strategy::Forest,
+        /// What decides that a merge is valid inside random_walk, bmte and bmte_pruned:
+        /// evidence_driven, count_driven, alergia or aic
+        "base-heuristic" base: Heuristic = Heuristic::CountDriven,
+        /// Members of the ensemble; unset, 100 for random_walk, bmte and bmte_pruned, and as many
+        /// as help for forest
+        "nrestimators" members: Option<usize> = None,
+        /// Seed of all random choices
+        "seed" seed: u64 = 1,
+        /// Scales the work that forest may do
+        "effort" effort: f64 = 1.0,
+        /// The label of traces that a model cannot place; unset, 0 or a plain word for it, else
+        /// chosen from the data
+        "rejecting-label" rejecting_label: Option<String> = None,
+    }
+}
+
+section! {
+    /// How a run is carried out. None of this is kept in a model.
+    pub struct Run in run {
+        /// Prefix of the output files; unset, the training file's name and .ff
+        "outputfile" output_file: Option<PathBuf> = None,
+        /// Model files to write: json, dot or both
+        "output" output: Output = Output::Both,
+        /// Layout of the trace file: auto, abbadingo, pautomac, lines or csv
+        "format" format: Format = Format::Auto,
+        /// Worker threads; 0 uses all cores. The result does not depend on it
+        "threads" threads: usize = 0,
+        /// Seconds after which learning stops with the best model so far
+        "timelimit" time_limit: Option<f64> = None,
+        /// On FlexFringe's command line: greedy learns, predict writes a .result file
+        "mode" mode: Mode = Mode::Greedy,
+        /// On FlexFringe's command line: the model to predict with
+        "aptafile" model_file: Option<PathBuf> = None,
+        /// Also write the states that are not red, to PREFIX.finalsinks.json and .dot
+        "outputsinks" output_sinks: bool = false,
+    }
+}
+
+section! {
+    /// How events become traces.
+    pub struct Reading in reading {
+        /// CSV columns that name the trace of a row, in place of the header's id columns
+        "id-column" id_columns: Vec<String> = Vec::new(),
+        /// CSV columns that make the symbol, in place of the header's symb columns
+        "symbol-column" symbol_columns: Vec<String> = Vec::new(),
+        /// CSV columns that make the label, in place of the header's type columns
+        "label-column" label_columns: Vec<String> = Vec::new(),
+        /// Read every trace backwards
+        "reversetraces" reverse: bool = false,
+        /// Cut traces into windows
+        "slidingwindow" windows: bool = false,
+        /// Symbols in a window
+        "swsize" window_size: usize = 20,
+        /// Symbols from the start of one window to the start of the next
+        "swstride" window_stride: usize = 5,
+        /// Label each window with its last symbol
+        "swtype" label_by_last_symbol: bool = false,
+    }
+}
+
+section! {
+    /// Which refinements are on offer, and in what order. `forest` decides all this itself.
+    pub struct Merging in merging {
+        /// Consider only the first blue state
+        "largestblue" largest_blue: bool = false,
+        /// Promote a blue state at once if it has no valid merge
+        "extend" extend: bool = false,
+        /// Order blue states deepest first (as FlexFringe does, despite the name)
+        "shallowfirst" deepest_first: bool = false,
+        /// Refuse merges that score below lowerboundval
+        "lowerbound" use_lower_bound: bool = false,
+        /// The lowest score of a valid merge, under lowerbound
+        "lowerboundval" lower_bound: f32 = 0.0,
+        /// Score of a promotion
+        "extendscore" promotion_score: f32 = 0.0,
+        /// Leave rarely visited states (sinks) alone
+        "sinkson" sinks: bool = false,
+        /// A state with fewer visits is a sink
+        "sinkcount" sink_count: i32 = 10,
+        /// Go on with the sinks once no other blue state is left
+        "mergesinks" merge_sinks: bool = false,
+        /// Let sinks merge into red states that are not sinks
+        "mergesinkscore" merge_sinks_with_core: bool = false,
+        /// Offer to promote a sink even if it has a valid merge
+        "extendsinks" promote_sinks: bool = true,
+        /// Refuse to join states that end different labels
+        "typeconsistent" keep_labels_apart: bool = true,
+        /// Merge only states that are entered by the same last K symbols
+        "markovian" markovian: Bound = Bound(Some(0)),
+        /// Allow merges into the root
+        "mergeroot" merge_root: bool = true,
+        /// Also try to merge blue states with each other
+        "blueblue" blue_blue: bool = false,
+        /// Refuse merges that add a transition to a red state
+        "redfixed" red_fixed: bool = false,
+        /// Refuse merges that add a transition to any state
+        "allfixed" all_fixed: bool = false,
+        /// Score a merge only to this depth; -1 for all of it
+        "ktail" deepest_scored: Bound = Bound(None),
+        /// Score a merge only on states with at least this many visits; -1 for all
+        "kstate" smallest_scored: Bound = Bound(None),
+        /// The red state must have the blue state's futures to this depth; -1 for no such test
+        "origktail" same_futures: Bound = Bound(None),
+        /// Largest distance in the tree between merged states; -1 for any
+        "mergelocal" farthest: Bound = Bound(None),
+        /// Exempt from mergelocal the red states with this many sources; -1 for none
+        "mcollector" collector_sources: Bound = Bound(None),
+        /// A trial really folds, so that later pairs see the counts of earlier ones
+        "testmerge" fold_in_trials: bool = true,
+        /// A fold adds the counts that later tests look at
+        "mergedata" add_counts: bool = true,
+        /// Score and test merges at all
+        "mergecheck" run_trials: bool = true,
+        /// Stop at this many red states; -1 for no bound
+        "dfabound" most_red_states: Bound = Bound(None),
+        /// Stop at this few states in all; -1 for no bound
+        "aptabound" fewest_states: Bound = Bound(None),
+        /// Multiply each score by 1 - R x U, with U uniform in 0..1
+        "random" score_noise: f64 = 0.0,
+        /// Keep the blue states that are left in the model
+        "printblue" keep_blue: bool = false,
+        /// Keep all states that are left in the model
+        "printwhite" keep_white: bool = false,
+    }
+}
+
+section! {
+    /// The tests of `alergia` and `aic`, and the smoothing of a `.result` file.
+    pub struct Statistics in statistics {
+        /// States with fewer visits are not tested
+        "state_count" state_count: i32 = 25,
+        /// Smaller counts are pooled
+        "symbol_count" symbol_count: i32 = 10,
+        /// Alpha of alergia; the score that a merge must exceed under aic
+        "confidence_bound" confidence_bound: f32 = 0.05,
+        /// Added to each count, in tests and in a .result file
+        "correction" correction: f32 = 1.0,
+        /// Count the end of a trace as an outcome
+        "finalprob" final_prob: bool = false,
+        /// alergia tests the distribution of symbols
+        "symboldist" test_symbols: bool = true,
+        /// alergia tests the distribution of labels
+        "typedist" test_labels: bool = false,
+    }
+}
+
+section! {
+    /// The columns and scores of a `.result` file. None of this is kept in a model.
+    pub struct Results in results {
+        /// Write the sum, mean and minimum of the scores
+        "predicttrace" trace: bool = true,
+        /// Write the true and the predicted label
+        "predicttype" label: bool = false,
+        /// Write the last and the likeliest symbol
+        "predictsymbol" symbol: bool = false,
+        /// On a missing transition, skip the symbol or jump to a state that has it
+        "predictalign" align: bool = false,
+        /// On a missing transition, go to the root
+        "predictreset" reset: bool = false,
+        /// On a missing transition, stay in the state
+        "predictremain" remain: bool = false,
+        /// Average a label's share of the ends and of the passing traces
+        "predicttypepath" label_by_path: bool = false,
+        /// Added to the total for each outcome seen
+        "correction_seen" correction_seen: f32 = 0.0,
+        /// Added to every outcome, and once to the total
+        "correction_unseen" correction_unseen: f32 = 0.0,
+        /// Added to every outcome, once for each outcome seen
+        "correction_per_seen" correction_per_seen: f32 = 0.0,
+    }
+}
+
+impl Strategy {
+    /// The heuristic of a strategy that learns one automaton greedily.
+    pub fn greedy_heuristic(self) -> Option<Heuristic> {
+        Heuristic::ALL.iter().copied().find(|heuristic| heuristic.name() == self.name())
+    }
+}
+
+impl Heuristic {
+    /// Whether it models how often traces occur, rather than which label they have.
+    pub fn is_probabilistic(self) -> bool {
+        matches!(self, Self::Alergia | Self::Aic)
+    }
+}

@@ -1,0 +1,154 @@
+//! Random minimal machines.
+
+use std::collections::{HashMap, VecDeque};
+
+use rand::Rng as _;
+use rand::seq::{IndexedRandom, SliceRandom};
+
+use super::{Style, Word};
+use crate::seed::Rng;
+
+/// STAMINA's parameters of the forest-fire model (Leskovec, Kleinberg and Faloutsos, 2007).
+const FORWARD: f64 = 0.31;
+const BACKWARD: f64 = FORWARD * 0.385;
+const SELF_LOOP: f64 = 0.2;
+const PARALLEL_EDGE: f64 = 0.2;
+
+/// A deterministic machine whose start state is 0.
+#[derive(Default)]
+pub(super) struct Machine {
+    /// For each state, its symbols and targets, by symbol.
+    pub(super) edges: Vec<Vec<(usize, usize)>>,
+    pub(super) accepting: Vec<bool>,
+}
+
+impl Machine {
+    /// A minimal machine within a tenth of `states` in size, if one turns up.
+    pub(super) fn random(style: Style, states: usize, symbols: usize, rng: &mut Rng) -> Option<Self> {
+        // Minimising loses states, so the number to start from adapts.
+        let mut raw = states;
+        for _ in 0..500 {
+            let edges = match style {
+                Style::Stamina => forest_fire(raw, symbols, rng),
+                Style::Abbadingo => (0..raw).map(|_| (0..symbols).map(|symbol| (symbol, rng.random_range(0..raw))).collect()).collect(),
+            };
+            let machine = Self { edges, accepting: (0..raw).map(|_| rng.random()).collect() }.minimal();
+            let size = machine.edges.len();
+            if size.abs_diff(states) <= states / 10 && machine.accepting.contains(&false) {
+                return Some(machine);
+            }
+            raw = if size < states { (raw + 1 + states / 20).min(20 * states) } else { (raw - 1 - states / 20).max(states) };
+        }
+        None
+    }
+
+    pub(super) fn accepts(&self, word: &[usize]) -> bool {
+        let next = |state: usize, symbol| {
+            let edges = &self.edges[state];
+            edges.binary_search_by_key(symbol, |edge| edge.0).ok().map(|found| edges[found].1)
+        };
+        word.iter().try_fold(0, next).is_some_and(|state| self.accepting[state])
+    }
+
+    /// A uniform walk that stops in an accepting state with probability 1 / (1 + 2 x out-degree).
+    pub(super) fn walk(&self, rng: &mut Rng) -> Option<Word> {
+        let (mut word, mut state) = (Word::new(), 0);
+        while !(self.accepting[state] && rng.random_range(0..=2 * self.edges[state].len()) == 0) {
+            let &(symbol, target) = self.edges[state].choose(rng).filter(|_| word.len() < 1000)?;
+            word.push(symbol);
+            state = target;
+        }
+        Some(word)
+    }
+
+    /// The smallest machine of the same language, without a dead state (Moore's algorithm).
+    fn minimal(mut self) -> Self {
+        let mut live = self.accepting.clone();
+        let leads_on = |live: &[bool], edges: &[(usize, usize)]| edges.iter().any(|edge| live[edge.1]);
+        while let found @ [_, ..] = &(0..live.len()).filter(|&s| !live[s] && leads_on(&live, &self.edges[s])).collect::<Vec<_>>()[..] {
+            found.iter().for_each(|&state| live[state] = true);
+        }
+        self.edges.iter_mut().for_each(|edges| edges.retain(|edge| live[edge.1]));
+
+        let mut classes: Vec<usize> = self.accepting.iter().map(|&accepting| accepting.into()).collect();
+        let mut count = 0;
+        loop {
+            let mut numbers = HashMap::new();
+            let class = |(state, edges): (usize, &Vec<(usize, usize)>)| {
+                let future: Vec<_> = edges.iter().map(|&(symbol, target)| (symbol, classes[target])).collect();
+                let next = numbers.len();
+                *numbers.entry((classes[state], future)).or_insert(next)
+            };
+            classes = self.edges.iter().enumerate().map(class).collect();
+            if std::mem::replace(&mut count, numbers.len()) == numbers.len() {
+                break;
+            }
+        }
+
+        let mut minimal = Self::default();
+        let (mut numbers, mut queue) = (HashMap::from([(classes[0], 0)]), VecDeque::from([0]));
+        while let Some(state) = queue.pop_front() {
+            let renumber = |&(symbol, target): &(usize, usize)| {
+                let next = numbers.len();
+                let number = *numbers.entry(classes[target]).or_insert(next);
+                queue.extend((number == next).then_some(target));
+                (symbol, number)
+            };
+            minimal.edges.push(self.edges[state].iter().map(renumber).collect());
+            minimal.accepting.push(self.accepting[state]);
+        }
+        minimal
+    }
+}
+
+/// Each new state is entered from an earlier one, and links to states near that one.
+fn forest_fire(states: usize, symbols: usize, rng: &mut Rng) -> Vec<Vec<(usize, usize)>> {
+    let mut graph = Graph { edges: vec![Vec::new(); states], sources: vec![Vec::new(); states], symbols };
+    for new in 1..states {
+        let open: Vec<usize> = (0..new).filter(|&state| graph.edges[state].len() < symbols).collect();
+        let ambassador = open.choose(rng).copied().unwrap_or(new - 1);
+        let mut burnt = vec![ambassador];
+        let mut spreading = 0;
+        while let Some(&state) = burnt.get(spreading) {
+            spreading += 1;
+            let targets = graph.edges[state].iter().map(|edge| edge.1).collect();
+            for (mut neighbours, chance) in [(targets, FORWARD), (graph.sources[state].clone(), BACKWARD)] {
+                neighbours.shuffle(rng);
+                for neighbour in neighbours.into_iter().take_while(|_| rng.random_bool(chance)) {
+                    burnt.extend((!burnt.contains(&neighbour)).then_some(neighbour));
+                }
+            }
+        }
+        graph.link(ambassador, new, rng);
+        if rng.random_bool(SELF_LOOP) {
+            graph.link(new, new, rng);
+        }
+        // One more link goes anywhere, or nothing would lead back to a distant part.
+        burnt[0] = rng.random_range(0..new);
+        burnt.into_iter().for_each(|state| graph.link(new, state, rng));
+    }
+    graph.edges.iter_mut().for_each(|edges| edges.sort_unstable());
+    graph.edges
+}
+
+struct Graph {
+    edges: Vec<Vec<(usize, usize)>>,
+    sources: Vec<Vec<usize>>,
+    symbols: usize,
+}
+
+impl Graph {
+    /// Adds an edge, and maybe parallel ones, on symbols that `from` has free.
+    fn link(&mut self, from: usize, to: usize, rng: &mut Rng) {
+        while self.edges[from].len() < self.symbols {
+            let symbol = rng.random_range(0..self.symbols);
+            if self.edges[from].iter().all(|edge| edge.0 != symbol) {
+                self.edges[from].push((symbol, to));
+                self.sources[to].push(from);
+                if !rng.random_bool(PARALLEL_EDGE) {
+                    break;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! What a sample's labels mean, and where they contradict each other.
+
+use std::cmp::Reverse;
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+
+use super::{Names, Sample};
+use crate::error::quoted;
+use crate::{Error, Label, Result};
+
+/// The names that mean rejection, most telling first.
+const REJECTING: [&str; 7] = ["0", "false", "no", "reject", "rejected", "negative", "neg"];
+
+/// The label of words that a model cannot place: the one `named`, else a plain word for
+/// rejection, else the one with the highest `claim`. The order of the labels plays no part.
+///
+/// A lone label describes the traces that do occur, so another name is added for rejection.
+pub(crate) fn rejecting_label(labels: &mut Names, named: Option<&str>, claim: &[u64]) -> Result<Label> {
+    if labels.len() < 2 {
+        let unused = if labels.number("0").is_some() { "reject" } else { "0" };
+        return labels.intern(named.unwrap_or(unused)).map(Label);
+    }
+    if let Some(name) = named {
+        return labels.number(name).map(Label).ok_or_else(|| {
+            let (name, found) = (quoted(name), quoted(&labels.iter().collect::<Vec<_>>().join(", ")));
+            Error::Setting(format!("rejecting-label is {name}, but the labels are {found}"))
+        });
+    }
+    let rank = |&(number, name): &(usize, &str)| {
+        let plain = REJECTING.iter().position(|word| name.eq_ignore_ascii_case(word));
+        (plain.unwrap_or(usize::MAX), Reverse(claim.get(number).copied()), name.to_owned())
+    };
+    Ok(Label::new(labels.iter().enumerate().min_by_key(rank).map_or(0, |(number, _)| number)))
+}
+
+/// The same trace under two labels.
+pub(crate) struct Contradiction {
+    /// How many traces contradict an earlier one.
+    pub(crate) count: usize,
+    /// The first such pair, with its lines and labels.
+    pub(crate) example: String,
+}
+
+pub(crate) fn contradictions(sample: &Sample) -> Option<Contradiction> {
+    let mut first = FxHashMap::with_capacity_and_hasher(sample.len(), Default::default());
+    let mut pairs = sample.iter().filter_map(|trace| {
+        let here = (trace.origin.line, trace.label?);
+        match first.entry(trace.symbols) {
+            Entry::Occupied(earlier) => Some([*earlier.get(), here]).filter(|[a, b]| a.1 != b.1),
+            Entry::Vacant(entry) => {
+                entry.insert(here);
+                None
+            }
+        }
+    });
+    let [(line_a, a), (line_b, b)] = pairs.next()?;
+    let [a, b] = [a, b].map(|label| quoted(sample.labels().name(label.0)));
+    let name = sample.name();
+    let example = format!("{name}:{line_b}: this trace is labelled {b}, but {a} on line {line_a}");
+    Some(Contradiction { count: 1 + pairs.count(), example })
+}

@@ -1,0 +1,208 @@
+//! Traces in memory.
+
+use std::borrow::Cow;
+
+use super::Names;
+use crate::{Error, Label, Result, Symbol, limits};
+
+/// A list of traces, with the names of their symbols and labels.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Sample {
+    pub(super) name: String,
+    pub(super) alphabet: Names,
+    pub(super) labels: Names,
+    /// Set if the file marks an attribute as splittable, which FlexFringe would split states on.
+    pub(super) splittable: bool,
+    symbols: Vec<Symbol>,
+    heads: Vec<Head>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Head {
+    end: u32,
+    label: Option<Label>,
+    origin: Origin,
+}
+
+/// Where a trace came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Origin {
+    /// The line of the file that completed it, or its position (from 1) if it has no file.
+    pub line: u32,
+    /// The number of its first event among the file's events, ordered by trace. Windows that
+    /// overlap share events.
+    pub event: u32,
+}
+
+/// One trace of a [`Sample`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Trace<'a> {
+    /// Its symbols.
+    pub symbols: &'a [Symbol],
+    /// Its label, if it has one.
+    pub label: Option<Label>,
+    /// Where it came from.
+    pub origin: Origin,
+}
+
+impl Sample {
+    /// An empty sample that messages call `name`.
+    pub fn named(name: &str) -> Self {
+        Self { name: name.to_owned(), ..Self::default() }
+    }
+
+    /// Adds a trace. The labels `-1` and `?` mean that it has none.
+    pub fn push<S: AsRef<str>>(
+        &mut self,
+        label: Option<&str>,
+        symbols: impl IntoIterator<Item = S>,
+    ) -> Result<()> {
+        let label = label.map_or(Ok(None), |label| self.intern_label(label))?;
+        let symbols = symbols.into_iter().map(|name| self.alphabet.intern(name.as_ref()).map(Symbol));
+        let symbols = symbols.collect::<Result<Vec<_>>>()?;
+        let origin = Origin { line: self.len() as u32 + 1, event: self.symbols.len() as u32 };
+        self.push_trace(Trace { symbols: &symbols, label, origin })
+    }
+
+    pub(super) fn intern_label(&mut self, name: &str) -> Result<Option<Label>> {
+        match name {
+            "" | "-1" | "?" => Ok(None),
+            name => self.labels.intern(name).map(|number| Some(Label(number))),
+        }
+    }
+
+    pub(super) fn push_trace(&mut self, Trace { symbols, label, origin }: Trace<'_>) -> Result<()> {
+        check_size(&self.name, self.symbols.len() + self.len() + symbols.len())?;
+        self.symbols.extend_from_slice(symbols);
+        self.heads.push(Head { end: self.symbols.len() as u32, label, origin });
+        Ok(())
+    }
+
+    /// What messages call this sample.
+    pub fn name(&self) -> &str {
+        if self.name.is_empty() { "the sample" } else { &self.name }
+    }
+
+    /// The names of the symbols.
+    pub fn alphabet(&self) -> &Names {
+        &self.alphabet
+    }
+
+    /// The names of the labels.
+    pub fn labels(&self) -> &Names {
+        &self.labels
+    }
+
+    /// The number of traces.
+    pub fn len(&self) -> usize {
+        self.heads.len()
+    }
+
+    /// Whether there are no traces.
+    pub fn is_empty(&self) -> bool {
+        self.heads.is_empty()
+    }
+
+    /// The number of symbols in all traces.
+    pub fn total_length(&self) -> usize {
+        self.symbols.len()
+    }
+
+    pub(crate) fn has_splittable_attribute(&self) -> bool {
+        self.splittable
+    }
+
+    /// The trace at `index`, which must be below [`len`](Self::len).
+    #[inline]
+    pub fn trace(&self, index: usize) -> Trace<'_> {
+        let Head { end, label, origin } = self.heads[index];
+        let start = index.checked_sub(1).map_or(0, |before| self.heads[before].end);
+        Trace { symbols: &self.symbols[start as usize..end as usize], label, origin }
+    }
+
+    /// The traces, in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Trace<'_>> + Clone {
+        (0..self.len()).map(|index| self.trace(index))
+    }
+
+    /// How many traces have each label.
+    pub fn label_counts(&self) -> Vec<u64> {
+        let mut counts = vec![0; self.labels.len()];
+        self.heads.iter().filter_map(|head| head.label).for_each(|label| counts[label.index()] += 1);
+        counts
+    }
+
+    /// The traces at `indices`, as a file of them alone would read: symbols and labels are
+    /// numbered afresh, so nothing of the other traces shows.
+    pub fn select(&self, indices: impl IntoIterator<Item = usize>) -> Result<Self> {
+        let mut part = Self { splittable: self.splittable, ..Self::named(&self.name) };
+        for trace in indices.into_iter().map(|index| self.trace(index)) {
+            let label = trace.label.map(|label| self.labels.name(label.0));
+            part.push(label, trace.symbols.iter().map(|symbol| self.alphabet.name(symbol.0)))?;
+            if let Some(head) = part.heads.last_mut() {
+                head.origin = trace.origin;
+            }
+        }
+        Ok(part)
+    }
+
+    pub(super) fn without_unused_labels(mut self) -> Result<Self> {
+        let counts = self.label_counts();
+        let all = std::mem::take(&mut self.labels);
+        let mut renumbered = vec![Label::default(); all.len()];
+        for (old, name) in all.iter().enumerate().filter(|&(old, _)| counts[old] > 0) {
+            renumbered[old] = Label(self.labels.intern(name)?);
+        }
+        for head in &mut self.heads {
+            head.label = head.label.map(|old| renumbered[old.index()]);
+        }
+        Ok(self)
+    }
+
+    /// The sample as learners take it, with a label on every trace. Among two or more labels an
+    /// unlabelled trace says nothing and is left out; otherwise it is one more of the same kind.
+    pub(crate) fn fully_labelled(&self) -> Result<Cow<'_, Self>> {
+        if self.heads.iter().all(|head| head.label.is_some()) {
+            return Ok(Cow::Borrowed(self));
+        }
+        if self.labels.len() > 1 {
+            let labelled = (0..self.len()).filter(|&index| self.heads[index].label.is_some());
+            return self.select(labelled).map(Cow::Owned);
+        }
+        let mut sample = self.clone();
+        if sample.labels.is_empty() {
+            sample.labels.intern("0")?;
+        }
+        sample.heads.iter_mut().for_each(|head| head.label = Some(Label(0)));
+        Ok(Cow::Owned(sample))
+    }
+
+    /// The same traces with their symbols numbered by `alphabet`, or [`Symbol::UNKNOWN`].
+    pub(crate) fn spelled_in(&self, alphabet: &Names) -> Cow<'_, Self> {
+        let number = |name| alphabet.number(name).map_or(Symbol::UNKNOWN, Symbol);
+        let renumbered: Vec<Symbol> = self.alphabet.iter().map(number).collect();
+        if renumbered.iter().enumerate().all(|(old, new)| old == new.index()) {
+            return Cow::Borrowed(self);
+        }
+        Cow::Owned(Self {
+            name: self.name.clone(),
+            alphabet: alphabet.clone(),
+            labels: self.labels.clone(),
+            splittable: self.splittable,
+            symbols: self.symbols.iter().map(|symbol| renumbered[symbol.index()]).collect(),
+            heads: self.heads.clone(),
+        })
+    }
+}
+
+/// Refuses to add to a sample that holds `events` symbols and traces, if that is the limit.
+pub(super) fn check_size(name: &str, events: usize) -> Result<()> {
+    if events < limits::EVENTS {
+        return Ok(());
+    }
+    Err(Error::Data(format!(
+        "{name} has more than the limit of {} symbols and traces; use a part of it, or smaller \
+         windows with a larger stride",
+        limits::EVENTS
+    )))
+}
