@@ -115,6 +115,10 @@ fn taken_children(sorted: &[Path], node: &[Refinement]) -> Vec<Refinement> {
 /// Deals the members down the tree, depth first: BMTE, or with `prune` the thesis's Algorithm 1.
 ///
 /// Without pruning a member that is alone needs no more dealing, so its path ends there.
+///
+/// Below a node where some blue state must be promoted, but that promotion is in memory, every
+/// path is a dead end, and the algorithm as printed launches members there for exponential time.
+/// So only `members` launches are made in all; those still afloat are left to `top_up`.
 fn deal<S: MergeSpace + ?Sized>(
     cursor: &mut Cursor<'_, S>,
     members: usize,
@@ -124,7 +128,7 @@ fn deal<S: MergeSpace + ?Sized>(
 ) -> Result<Vec<Path>> {
     let mut paths = Vec::new();
     let mut memory: FxHashSet<Refinement> = FxHashSet::default();
-    let mut afloat = 0;
+    let (mut afloat, mut launches) = (0, members);
     // The selected nodes: the depth of the parent, the refinement, and the members live there.
     let mut selected: Vec<(usize, Option<Refinement>, usize)> = vec![(0, None, members)];
     while let Some((depth, refinement, live)) = selected.pop() {
@@ -138,6 +142,7 @@ fn deal<S: MergeSpace + ?Sized>(
         }
         refinement.map_or(Ok(()), |refinement| cursor.descend(refinement))?;
         let pruned = |child| memory.contains(&child);
+        afloat = launches.min(afloat);
         let alone = live == 1 && afloat == 0;
         while alone && cursor.step(rng, pruned)? {}
         if cursor.is_at_leaf() {
@@ -153,6 +158,7 @@ fn deal<S: MergeSpace + ?Sized>(
             selected.push((depth, Some(child), share));
         }
         selected.extend(skipped.iter().map(|&child| (depth, Some(child), 1)));
+        launches -= skipped.len();
         afloat = if children.is_empty() { afloat + live } else { afloat - skipped.len() };
     }
     Ok(paths)

@@ -20,6 +20,11 @@ impl<T: Copy> Logged<T> {
     }
 
     #[inline]
+    pub(crate) fn values(&self) -> &[T] {
+        &self.values
+    }
+
+    #[inline]
     pub(crate) fn set(&mut self, state: StateId, value: T) {
         let old = std::mem::replace(&mut self.values[state.index()], value);
         self.log.push((state, old));

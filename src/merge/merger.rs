@@ -220,13 +220,14 @@ impl<E: Evidence> MergeSpace for Merger<'_, E> {
     }
 
     /// Where labels alone decide, the merge is its own trial.
-    #[inline]
+    #[inline(always)]
     fn apply_if_allowed(&mut self, refinement: Refinement) -> Result<bool> {
         let applied = match refinement {
             Refinement::Merge { red, blue } if self.screens || !self.labels_decide => {
                 self.score(red, blue).is_some() && self.refine(refinement)
             }
-            _ => self.refine(refinement),
+            Refinement::Merge { red, blue } => self.engine.merge(red, blue, &self.trial),
+            Refinement::Promote { .. } => self.refine(refinement),
         };
         if applied {
             self.renew_offer();

@@ -107,10 +107,10 @@ impl Table {
         std::iter::from_fn(move || self.advance(state, &mut cursor))
     }
 
-    /// The whole row of `state`, holes included, if the table is dense.
+    /// The length of a row and all rows end to end, holes included, if the table is dense.
     #[inline(always)]
-    pub(crate) fn dense_row(&self, state: StateId) -> Option<&[u32]> {
-        (self.width > 0).then(|| &self.values[state.index() * self.width..][..self.width])
+    pub(crate) fn dense(&self) -> Option<(usize, &[u32])> {
+        (self.width > 0).then_some((self.width, &self.values))
     }
 
     /// Whether rows come by rising symbol.

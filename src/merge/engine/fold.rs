@@ -4,6 +4,7 @@
 //! which counts a test sees. The stack is explicit, so a long trace cannot overflow it.
 
 use super::Engine;
+use super::refusals::clash;
 use crate::automaton::Color;
 use crate::merge::Refinement;
 use crate::merge::evidence::{Evidence, Pair};
@@ -82,30 +83,26 @@ impl<E: Evidence> Engine<'_, E> {
     }
 
     /// Merges `blue` into `red`, unless that joins labels that are to be kept apart.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn merge(&mut self, red: StateId, blue: StateId, trial: &Trial) -> bool {
         self.attempt::<COMMIT>(red, blue, trial, &mut E::Sum::default())
     }
 
-    /// Folds, and takes the fold back unless it is a commit that succeeds.
+    /// Folds, unless the merge is known to fail, and takes it back unless it is a commit.
     #[inline(always)]
     fn attempt<const JOB: u8>(&mut self, left: StateId, blue: StateId, trial: &Trial, sum: &mut E::Sum) -> bool {
-        let remembered = self.keep_labels_apart && self.color(left) == Color::Red;
+        if !self.keep_labels_apart {
+            return self.fold_and_settle::<JOB>(left, blue, trial, sum).is_ok();
+        }
         let places = [left, blue].map(|state| self.places[state.index()] as usize);
+        let remembered = JOB == COMMIT || self.color(left) == Color::Red;
         if remembered && self.refusals.contains(places[0], places[1]) {
             return false;
         }
-        let outcome = if self.keep_labels_apart && self.labels_clash_nearby(left, blue) {
+        let outcome = if self.lookahead.finds_clash(&self.edges, self.endings.values(), left, blue) {
             Err(Refusal::Labels)
         } else {
-            let before = self.mark();
-            let outcome = self.fold::<JOB>(left, blue, trial, sum);
-            if JOB == COMMIT && outcome.is_ok() {
-                self.record(Refinement::Merge { red: left, blue }, before);
-            } else {
-                self.rollback(before);
-            }
-            outcome
+            self.fold_and_settle::<JOB>(left, blue, trial, sum)
         };
         if remembered && outcome == Err(Refusal::Labels) {
             self.refusals.insert(places[0], places[1]);
@@ -113,31 +110,25 @@ impl<E: Evidence> Engine<'_, E> {
         outcome.is_ok()
     }
 
-    /// A look at the first pairs of a merge, breadth first, that writes nothing and hardly
-    /// branches. Most merges that fail are caught here, for a fraction of the cost of a fold.
-    #[inline]
-    fn labels_clash_nearby(&self, left: StateId, right: StateId) -> bool {
-        const PAIRS: usize = 64;
-        let mut queue = [(StateId::ROOT, StateId::ROOT); PAIRS];
-        queue[0] = (left, right);
-        let (mut head, mut tail) = (0, 1);
-        while head < tail && tail < PAIRS {
-            let (left, right) = queue[head % PAIRS];
-            head += 1;
-            if clash(self.endings.get(left), self.endings.get(right)) {
-                return true;
-            }
-            let (Some(lefts), Some(rights)) = (self.edges.dense_row(left), self.edges.dense_row(right)) else {
-                return false;
-            };
-            for (&left, &right) in lefts.iter().zip(rights) {
-                queue[tail % PAIRS] = (StateId(left), StateId(right));
-                tail += usize::from(left.max(right) != NONE);
-            }
+    #[inline(never)]
+    fn fold_and_settle<const JOB: u8>(
+        &mut self,
+        left: StateId,
+        blue: StateId,
+        trial: &Trial,
+        sum: &mut E::Sum,
+    ) -> Result<(), Refusal> {
+        let before = self.mark();
+        let outcome = self.fold::<JOB>(left, blue, trial, sum);
+        if JOB == COMMIT && outcome.is_ok() {
+            self.record(Refinement::Merge { red: left, blue }, before);
+        } else {
+            self.rollback(before);
         }
-        false
+        outcome
     }
 
+    #[inline(always)]
     fn fold<const JOB: u8>(
         &mut self,
         red: StateId,
@@ -240,9 +231,4 @@ impl<E: Evidence> Engine<'_, E> {
             }
         }
     }
-}
-
-#[inline(always)]
-fn clash(a: u32, b: u32) -> bool {
-    (a != b) & (a != 0) & (b != 0)
 }

@@ -9,7 +9,7 @@ mod refusals;
 
 pub(crate) use self::fold::Trial;
 use self::fold::Pending;
-use self::refusals::Refusals;
+use self::refusals::{Lookahead, Refusals};
 use super::Refinement;
 use super::evidence::Evidence;
 use super::logged::Logged;
@@ -39,6 +39,7 @@ pub(crate) struct Engine<'t, E: Evidence> {
     states: usize,
     steps: Vec<Step<E>>,
     refusals: Refusals,
+    lookahead: Lookahead,
     /// The blue states that the last refinement made or enlarged.
     changed: Vec<StateId>,
     stack: Vec<Pending>,
@@ -86,6 +87,7 @@ impl<'t, E: Evidence> Engine<'t, E> {
             states: tree.len(),
             steps: Vec::new(),
             refusals: Refusals::default(),
+            lookahead: Lookahead::new(),
             changed: Vec::new(),
             stack: Vec::new(),
         };
