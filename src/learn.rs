@@ -16,7 +16,7 @@ use crate::merge::tree::PrefixTree;
 use crate::model::Members;
 use crate::observer::Watch;
 use crate::settings::{Heuristic, Strategy};
-use crate::{Error, Model, Observer, Result, Sample, Settings, traces};
+use crate::{Error, Model, Observer, Result, Sample, Settings, particle, traces};
 
 /// The size of the thesis's ensembles.
 const THESIS_MEMBERS: usize = 100;
@@ -29,6 +29,8 @@ pub struct Learned {
     pub model: Model,
     /// Under `outputsinks`, the one automaton with all the states that learning left alone.
     pub with_sinks: Option<Automaton>,
+    /// What was learned, in a sentence or two.
+    pub summary: String,
     /// What the user should know, a sentence each.
     pub notes: Vec<String>,
 }
@@ -38,7 +40,8 @@ pub struct Learned {
 pub fn learn(sample: &Sample, settings: &Settings, observer: &dyn Observer) -> Result<Learned> {
     Job::run(sample, settings, observer, |job| {
         let Some(heuristic) = settings.heuristic() else {
-            return Err(Error::Unsupported("forest is not available".to_owned()));
+            let Job { sample, watch, .. } = job;
+            return settings.with_threads(|| particle::members(sample, settings, watch));
         };
         job.check_suits(heuristic)?;
         let tree = PrefixTree::new(job.sample);
@@ -111,9 +114,13 @@ impl Job<'_> {
         traces::rejecting_label(&mut sample.labels().clone(), named, &[])?;
 
         let finished_members = AtomicUsize::new(0);
-        let mut job = Job { sample, settings, watch, finished_members, with_sinks: None, notes: Vec::new() };
+        let mut job =
+            Job { sample, settings, watch, finished_members, with_sinks: None, notes: Vec::new() };
         if sample.len() < given.len() {
-            job.notes.push(format!("{} traces without a label were left out", given.len() - sample.len()));
+            job.notes.push(format!(
+                "{} traces without a label were left out",
+                given.len() - sample.len()
+            ));
         }
         job.watch.go_on(0.0)?;
         let members = learner(&mut job)?;
@@ -122,7 +129,16 @@ impl Job<'_> {
         }
         let model = Model::trained(members, sample, settings)?;
         observer.progress(1.0);
-        Ok(Learned { model, with_sinks: job.with_sinks, notes: job.notes })
+        let (strategy, traces) = (settings.learner.strategy, sample.len());
+        let summary = match (model.members().len(), model.representative().states().len()) {
+            (1, states) => {
+                format!("{strategy}: one automaton of {states} states, from {traces} traces")
+            }
+            (members, states) => format!(
+                "{strategy}: {members} members from {traces} traces; the representative has {states} states"
+            ),
+        };
+        Ok(Learned { model, summary, with_sinks: job.with_sinks, notes: job.notes })
     }
 
     fn check_suits(&mut self, heuristic: Heuristic) -> Result<()> {
@@ -175,7 +191,8 @@ impl Job<'_> {
         settings.with_threads(|| {
             // Neighbours share the start of their paths, so each run of them keeps one cursor.
             let members: Vec<usize> = (0..plan.len()).collect();
-            let runs = members.par_chunks(plan.len().div_ceil(4 * rayon::current_num_threads()).max(1));
+            let runs =
+                members.par_chunks(plan.len().div_ceil(4 * rayon::current_num_threads()).max(1));
             let runs = runs.with_max_len(1).map(|run| {
                 let mut merger = merger.clone();
                 let mut cursor = Cursor::new(&mut merger);

@@ -19,6 +19,7 @@
 pub mod automaton;
 mod ensemble;
 mod error;
+mod ffi;
 pub mod files;
 pub mod flexfringe;
 mod ids;
@@ -28,6 +29,7 @@ pub mod merge;
 pub mod metrics;
 pub mod model;
 mod observer;
+pub mod particle;
 #[cfg(feature = "cli")]
 pub mod report;
 mod seed;

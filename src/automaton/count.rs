@@ -9,7 +9,8 @@ impl Automaton {
     /// unlabelled traces do not count.
     #[must_use]
     pub fn counted(mut self, sample: &Sample) -> Self {
-        let mut traces: Vec<_> = sample.iter().filter_map(|t| Some((t.label?, t.symbols))).collect();
+        let mut traces: Vec<_> =
+            sample.iter().filter_map(|t| Some((t.label?, t.symbols))).collect();
         traces.sort_by_key(|&(label, _)| label);
 
         // One label at a time, so that memory does not grow with states times labels.

@@ -27,7 +27,11 @@ pub struct Args {
     #[arg(required = true)]
     data: Vec<PathBuf>,
     /// edsm (FlexFringe's stock setting), edsm_allblue (its best), or any heuristic-name
-    #[arg(long, value_delimiter = ',', default_value = "edsm,edsm_allblue,random_walk,bmte,bmte_pruned")]
+    #[arg(
+        long,
+        value_delimiter = ',',
+        default_value = "edsm,edsm_allblue,random_walk,bmte,bmte_pruned"
+    )]
     strategies: Vec<String>,
     /// Print JSON
     #[arg(long)]
@@ -47,25 +51,39 @@ struct Run {
 
 pub fn run(args: &Args) -> Result<()> {
     let settings = args.flags.over(&Settings::default())?;
-    let entrants = args.strategies.iter().map(|name| entrant(name, &settings)).collect::<Result<Vec<_>>>()?;
-    let problems = args.data.iter().filter(|&path| !args.data.iter().any(|train| test_file(train).as_ref() == Some(path)));
+    let entrants =
+        args.strategies.iter().map(|name| entrant(name, &settings)).collect::<Result<Vec<_>>>()?;
+    let problems = args
+        .data
+        .iter()
+        .filter(|&path| !args.data.iter().any(|train| test_file(train).as_ref() == Some(path)));
     let problems = problems.map(|path| problem(path, &settings)).collect::<Result<Vec<_>>>()?;
 
     let progress = Progress::new("comparing");
-    let (mut runs, mut started, total) = (Vec::new(), 0.0, (problems.len() * entrants.len()) as f64);
+    let (mut runs, mut started, total) =
+        (Vec::new(), 0.0, (problems.len() * entrants.len()) as f64);
     for (train, test) in &problems {
         for (name, settings) in args.strategies.iter().zip(&entrants) {
             let clock = Instant::now();
-            let learned = mergeforest::learn(train, settings, &|done| progress.progress((started + done) / total));
+            let learned = mergeforest::learn(train, settings, &|done| {
+                progress.progress((started + done) / total)
+            });
             let seconds = clock.elapsed().as_secs_f64();
             started += 1.0;
             match learned {
                 Ok(learned) => {
                     let scores = metrics::evaluate(&learned.model, test)?;
-                    runs.push(Run { data: train.name().to_owned(), strategy: name.clone(), seconds, scores });
+                    runs.push(Run {
+                        data: train.name().to_owned(),
+                        strategy: name.clone(),
+                        seconds,
+                        scores,
+                    });
                 }
                 // The data may suit the other strategies.
-                Err(Error::Data(cause)) => progress.say(format_args!("warning: {name} is left out: {cause}")),
+                Err(Error::Data(cause)) => {
+                    progress.say(format_args!("warning: {name} is left out: {cause}"))
+                }
                 Err(other) => return Err(other),
             }
         }
@@ -74,7 +92,11 @@ pub fn run(args: &Args) -> Result<()> {
     if runs.is_empty() {
         return Err(Error::Data("no strategy could learn from these traces".to_owned()));
     }
-    if args.json { io::print_json(&serde_json::json!({ "runs": runs })) } else { print_tables(&runs) }
+    if args.json {
+        io::print_json(&serde_json::json!({ "runs": runs }))
+    } else {
+        print_tables(&runs)
+    }
 }
 
 /// The settings that `name` stands for.
@@ -87,7 +109,9 @@ fn entrant(name: &str, given: &Settings) -> Result<Settings> {
         settings.merging.largest_blue = name == "edsm";
         settings.merging.extend = name != "edsm";
     } else {
-        let unknown = |choices| Error::Setting(format!("unknown strategy `{name}`: {choices}, edsm, edsm_allblue"));
+        let unknown = |choices| {
+            Error::Setting(format!("unknown strategy `{name}`: {choices}, edsm, edsm_allblue"))
+        };
         settings.learner.strategy = name.parse().map_err(unknown)?;
     }
     Ok(settings)
@@ -103,14 +127,18 @@ fn problem(path: &Path, settings: &Settings) -> Result<(Sample, Sample)> {
     let sample = io::sample(path, settings, Purpose::Learn)?;
     let name = sample.name();
     if sample.labels().len() < 2 {
-        return Err(Error::Data(format!("{name} needs two or more labels for strategies to be compared")));
+        return Err(Error::Data(format!(
+            "{name} needs two or more labels for strategies to be compared"
+        )));
     }
     if let Some(test) = test_file(path) {
         return Ok((sample, io::sample(&test, settings, Purpose::Learn)?));
     }
     let parts = traces::split(&sample, TEST_SHARE, settings.learner.seed)?;
     if parts.1.labels().is_empty() {
-        return Err(Error::Data(format!("{name} has too few different traces to set a test part aside")));
+        return Err(Error::Data(format!(
+            "{name} has too few different traces to set a test part aside"
+        )));
     }
     Ok(parts)
 }
@@ -136,7 +164,11 @@ fn print_tables(runs: &[Run]) -> Result<()> {
         for runs in runs.chunk_by(|a, b| a.data == b.data) {
             writeln!(out, "{} ({} test traces)", runs[0].data, runs[0].scores.traces)?;
             let header = header.split(',').map(str::to_owned).collect();
-            table::write(out, 1, &[header].into_iter().chain(runs.iter().map(row)).collect::<Vec<_>>())?;
+            table::write(
+                out,
+                1,
+                &[header].into_iter().chain(runs.iter().map(row)).collect::<Vec<_>>(),
+            )?;
             writeln!(out)?;
         }
         Ok(())

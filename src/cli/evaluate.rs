@@ -46,9 +46,15 @@ pub fn run(args: &Args) -> Result<()> {
         ("entropy", figure(scores.entropy, 4)),
         ("agreement connectivity", figure(scores.agreement_connectivity, 2)),
     ];
-    let mut rows: Vec<_> = figures.into_iter().map(|(name, value)| vec![name.to_owned(), value]).collect();
+    let mut rows: Vec<_> =
+        figures.into_iter().map(|(name, value)| vec![name.to_owned(), value]).collect();
     if scores.recall.len() > 2 {
-        rows.extend(scores.recall.iter().map(|(label, &recall)| vec![format!("recall of {label}"), figure(recall, 4)]));
+        rows.extend(
+            scores
+                .recall
+                .iter()
+                .map(|(label, &recall)| vec![format!("recall of {label}"), figure(recall, 4)]),
+        );
     }
     io::print(|out| table::write(out, 1, &rows))
 }

@@ -16,8 +16,16 @@ pub const FOR_READING: u8 = 1;
 pub const ALL: u8 = 2;
 
 /// The keys that `-h` lists. `--help` adds the rest.
-const COMMON: [&str; 8] =
-    ["heuristic-name", "nrestimators", "seed", "effort", "outputfile", "format", "threads", "timelimit"];
+const COMMON: [&str; 8] = [
+    "heuristic-name",
+    "nrestimators",
+    "seed",
+    "effort",
+    "outputfile",
+    "format",
+    "threads",
+    "timelimit",
+];
 
 /// `--ini` and the settings given as flags.
 #[derive(Clone, Debug, Default)]
@@ -38,7 +46,9 @@ impl<const LISTED: u8> Flags<LISTED> {
         let mut ini = self.ini.as_deref().map(|path| Ini::parse(&Text::open(path)?)).transpose()?;
         if let Some(ini) = &mut ini {
             // A flag beats the ini, even a line that would be refused.
-            ini.entries.retain(|entry| self.given.iter().all(|(key, _)| key.replace('_', "-") != entry.key));
+            ini.entries.retain(|entry| {
+                self.given.iter().all(|(key, _)| key.replace('_', "-") != entry.key)
+            });
             for warning in ini.clone().apply(&mut Settings::default())? {
                 io::say(format_args!("warning: {warning}"));
             }
@@ -78,7 +88,8 @@ fn flag(name: &'static str) -> Arg {
 impl<const LISTED: u8> clap::Args for Flags<LISTED> {
     fn augment_args(command: Command) -> Command {
         let defaults = Settings::default();
-        let keys = SECTIONS.iter().flat_map(|section| section.keys.iter().map(|key| (section.title, key)));
+        let keys =
+            SECTIONS.iter().flat_map(|section| section.keys.iter().map(|key| (section.title, key)));
         let flags = keys.map(|(title, key)| {
             let reads = title == "Reading traces" || ["format", "threads"].contains(&key.name);
             if LISTED == NONE || LISTED == FOR_READING && !reads {
@@ -88,11 +99,17 @@ impl<const LISTED: u8> clap::Args for Flags<LISTED> {
                 default if default.is_empty() => key.help.to_owned(),
                 default => format!("{} [default: {default}]", key.help),
             };
-            flag(key.name).help(help).help_heading(title).hide_short_help(!COMMON.contains(&key.name))
+            flag(key.name)
+                .help(help)
+                .help_heading(title)
+                .hide_short_help(!COMMON.contains(&key.name))
         });
-        let ini = Arg::new("ini").long("ini").value_name("FILE").value_parser(value_parser!(PathBuf));
+        let ini =
+            Arg::new("ini").long("ini").value_name("FILE").value_parser(value_parser!(PathBuf));
         command
-            .arg(ini.help("Settings, as in FlexFringe's ini files. Each key is also a flag, which wins"))
+            .arg(ini.help(
+                "Settings, as in FlexFringe's ini files. Each key is also a flag, which wins",
+            ))
             .args(flags)
             .args(foreign_keys().map(|name| flag(name).hide(true)))
     }
@@ -104,7 +121,11 @@ impl<const LISTED: u8> clap::Args for Flags<LISTED> {
 
 impl<const LISTED: u8> clap::FromArgMatches for Flags<LISTED> {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let names = SECTIONS.iter().flat_map(|section| section.keys).map(|key| key.name).chain(foreign_keys());
+        let names = SECTIONS
+            .iter()
+            .flat_map(|section| section.keys)
+            .map(|key| key.name)
+            .chain(foreign_keys());
         let given = names.filter_map(|name| Some((name, matches.get_one::<String>(name)?.clone())));
         Ok(Self { ini: matches.get_one("ini").cloned(), given: given.collect() })
     }

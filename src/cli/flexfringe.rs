@@ -39,7 +39,9 @@ pub fn run(args: &Args) -> Result<()> {
     let shown = traces::parse(&text, &settings, Purpose::Show)?;
     io::check_alphabets(&model, &sample);
     let path = with_suffix(model_file, ".result");
-    settings.with_threads(|| Outputs::replace(&path, |out| result::write(out, &model, &sample, &shown, &settings)))?;
+    settings.with_threads(|| {
+        Outputs::replace(&path, |out| result::write(out, &model, &sample, &shown, &settings))
+    })?;
     io::say(format_args!("wrote {}", path.display()));
     Ok(())
 }

@@ -69,6 +69,8 @@ pub fn run(args: &Args) -> Result<()> {
     outputs.add(&path(".target.dot"), |out| dot::write(out, machine))?;
     outputs.commit()?;
     let (prefix, states) = (args.outputfile.display(), target.representative().states().len());
-    io::say(format_args!("wrote {prefix}.train.dat, .test.dat, .target.json and .target.dot ({states} states)"));
+    io::say(format_args!(
+        "wrote {prefix}.train.dat, .test.dat, .target.json and .target.dot ({states} states)"
+    ));
     Ok(())
 }

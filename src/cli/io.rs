@@ -15,7 +15,11 @@ pub fn is_stdin(path: &Path) -> bool {
 
 /// The text of a file, or of stdin for `-`.
 pub fn text(path: &Path) -> Result<Text> {
-    if is_stdin(path) { Text::read(Path::new("stdin"), io::stdin().lock()) } else { Text::open(path) }
+    if is_stdin(path) {
+        Text::read(Path::new("stdin"), io::stdin().lock())
+    } else {
+        Text::open(path)
+    }
 }
 
 pub fn sample(path: &Path, settings: &Settings, purpose: Purpose) -> Result<Sample> {
@@ -55,7 +59,9 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
 
 /// A user's text as a CSV field: quoted where needed, and never a formula to a spreadsheet.
 pub fn csv_field(text: &str) -> Cow<'_, str> {
-    let is_formula = text.len() > 1 && text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err();
+    let is_formula = text.len() > 1
+        && text.starts_with(['=', '+', '-', '@', '\t', '\r'])
+        && text.parse::<f64>().is_err();
     if !is_formula && !text.contains([',', '"', '\n', '\r']) {
         return text.into();
     }
@@ -65,7 +71,9 @@ pub fn csv_field(text: &str) -> Cow<'_, str> {
 /// Refuses to replace a file that the command was asked to read.
 pub fn check_not_input(output: &Path, input: &Path) -> Result<()> {
     match (output.canonicalize(), input.canonicalize()) {
-        (Ok(a), Ok(b)) if a == b => Err(Error::Setting(format!("{} is an input; write to another file", output.display()))),
+        (Ok(a), Ok(b)) if a == b => {
+            Err(Error::Setting(format!("{} is an input; write to another file", output.display())))
+        }
         _ => Ok(()),
     }
 }

@@ -6,7 +6,7 @@ use mergeforest::files::{Outputs, with_suffix};
 use mergeforest::flexfringe::{dot, json};
 use mergeforest::settings::Output;
 use mergeforest::traces::Purpose;
-use mergeforest::{Error, Learned, Model, Result, Settings};
+use mergeforest::{Error, Learned, Result, Settings};
 
 use super::flags::{ALL, Flags};
 use super::io;
@@ -46,17 +46,9 @@ pub fn learn(train: &Path, settings: &Settings) -> Result<()> {
     let learned = mergeforest::learn(&sample, settings, &Progress::new("learning"))?;
     files.write(&learned)?;
     learned.notes.iter().for_each(|note| io::say(format_args!("note: {note}")));
-    io::say(summary(&learned.model, settings, sample.len()));
+    io::say(&learned.summary);
     io::say(format_args!("wrote {}", files.names().join(" and ")));
     Ok(())
-}
-
-fn summary(model: &Model, settings: &Settings, traces: usize) -> String {
-    let (strategy, states) = (settings.learner.strategy, model.representative().states().len());
-    match model.members().len() {
-        1 => format!("{strategy}: one automaton of {states} states, from {traces} traces"),
-        members => format!("{strategy}: {members} members from {traces} traces; the representative has {states} states"),
-    }
 }
 
 /// The files of a model.

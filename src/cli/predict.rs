@@ -56,11 +56,23 @@ fn write(out: &mut impl Write, args: &Args, model: &Model, sample: &Sample) -> s
     let mut block: Option<Answers<'_>> = None;
     for (row, (trace, prediction)) in sample.iter().zip(predictions).enumerate() {
         let label = trace.label.map_or("", |label| sample.labels().name(label.0));
-        write!(out, "{},{},{},{:.6}", row + 1, csv_field(label), name(prediction.label), prediction.probability)?;
-        if let Some(Score { log_probability, anomaly_score, anomalous, most_surprising, .. }) = scores.as_ref().map(|all| all[row]) {
+        write!(
+            out,
+            "{},{},{},{:.6}",
+            row + 1,
+            csv_field(label),
+            name(prediction.label),
+            prediction.probability
+        )?;
+        if let Some(Score { log_probability, anomaly_score, anomalous, most_surprising, .. }) =
+            scores.as_ref().map(|all| all[row])
+        {
             write!(out, ",{log_probability:.6},{anomaly_score:.6},{}", u8::from(anomalous))?;
             if args.explain {
-                let symbol = trace.symbols.get(most_surprising).map_or("", |symbol| sample.alphabet().name(symbol.0));
+                let symbol = trace
+                    .symbols
+                    .get(most_surprising)
+                    .map_or("", |symbol| sample.alphabet().name(symbol.0));
                 write!(out, ",{},{}", most_surprising + 1, csv_field(symbol))?;
             }
         }

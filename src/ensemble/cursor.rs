@@ -53,7 +53,11 @@ impl<'s, S: MergeSpace + ?Sized> Cursor<'s, S> {
 
     /// Steps to a uniformly drawn child that is not `pruned`. Says whether there was one.
     #[inline]
-    pub(super) fn step(&mut self, rng: &mut Rng, pruned: impl Fn(Refinement) -> bool) -> Result<bool> {
+    pub(super) fn step(
+        &mut self,
+        rng: &mut Rng,
+        pruned: impl Fn(Refinement) -> bool,
+    ) -> Result<bool> {
         let mut draws = Draws::new(self.space);
         while let Some(refinement) = draws.next(self.space, rng) {
             if !pruned(refinement) && self.space.apply_if_allowed(refinement)? {
@@ -111,7 +115,12 @@ impl Draws {
     #[inline]
     fn new(space: &(impl MergeSpace + ?Sized)) -> Self {
         let (choices, blues) = (space.reds().len() as u32 + 1, space.blues().len() as u32);
-        Self { choices, blues, with_replacement: u64::from(choices) * u64::from(blues), undealt: None }
+        Self {
+            choices,
+            blues,
+            with_replacement: u64::from(choices) * u64::from(blues),
+            undealt: None,
+        }
     }
 
     #[inline]
@@ -130,7 +139,8 @@ impl Draws {
     #[cold]
     fn deal(&mut self, rng: &mut Rng) -> Option<(u32, u32)> {
         let (choices, blues) = (self.choices, self.blues);
-        let all = || (0..blues).flat_map(|blue| (0..choices).map(move |choice| (choice, blue))).collect();
+        let all =
+            || (0..blues).flat_map(|blue| (0..choices).map(move |choice| (choice, blue))).collect();
         let undealt = self.undealt.get_or_insert_with(all);
         (!undealt.is_empty()).then(|| undealt.swap_remove(rng.random_range(0..undealt.len())))
     }

@@ -8,12 +8,12 @@ use rand::seq::IndexedRandom;
 use rustc_hash::FxHashSet;
 
 use super::cursor::Cursor;
+use crate::Result;
 use crate::automaton::Builder;
 use crate::merge::{MergeSpace, Refinement};
 use crate::observer::Watch;
 use crate::seed::{self, Rng};
 use crate::settings::Strategy;
-use crate::Result;
 
 type Path = Vec<Refinement>;
 
@@ -89,7 +89,8 @@ impl Plan {
                 cursor.climb_to(0)?;
                 continue;
             }
-            let is_open = |&&child: &&Refinement| !exhausted.contains(&[cursor.path(), &[child]].concat());
+            let is_open =
+                |&&child: &&Refinement| !exhausted.contains(&[cursor.path(), &[child]].concat());
             let open: Vec<&Refinement> = taken.iter().filter(is_open).collect();
             if let Some(&&child) = open.choose(rng) {
                 cursor.descend(child)?;
@@ -150,7 +151,8 @@ fn deal<S: MergeSpace + ?Sized>(
             paths.push(cursor.path().to_vec());
             continue;
         }
-        let children = if alone { Vec::new() } else { cursor.children(live + afloat, rng, pruned)? };
+        let children =
+            if alone { Vec::new() } else { cursor.children(live + afloat, rng, pruned)? };
         let (dealt, skipped) = children.split_at(live.min(children.len()));
         let depth = cursor.path().len();
         for (position, &child) in dealt.iter().enumerate() {

@@ -35,7 +35,9 @@ impl<'m> Answers<'m> {
     fn new(model: &'m Model, sample: &Sample, traces: Range<usize>) -> Self {
         let mut labels = Vec::with_capacity(model.members().len() * traces.len());
         for member in model.members() {
-            let answer = |index| member.answer(sample.trace(index).symbols).unwrap_or(model.rejecting_label());
+            let answer = |index| {
+                member.answer(sample.trace(index).symbols).unwrap_or(model.rejecting_label())
+            };
             labels.extend(traces.clone().map(answer));
         }
         Self { model, traces, labels }

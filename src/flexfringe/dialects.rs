@@ -73,14 +73,17 @@ struct Edge {
 
 pub(crate) fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
     serde_json::from_str(text).map_err(|cause| {
-        let hint = if cause.is_eof() { "; the file is cut short, so copy or learn it again" } else { "" };
+        let hint =
+            if cause.is_eof() { "; the file is cut short, so copy or learn it again" } else { "" };
         Error::Data(format!("{cause}{hint}"))
     })
 }
 
 pub(crate) fn top_level(text: &str) -> Result<Keys> {
     if !text.trim_start().starts_with('{') {
-        return Err(Error::Data("it is not a JSON object; give the .final.json that learning wrote".to_owned()));
+        return Err(Error::Data(
+            "it is not a JSON object; give the .final.json that learning wrote".to_owned(),
+        ));
     }
     // The fork leaves a comma after the last automaton when it found fewer than it was asked for.
     match text.trim_end().strip_suffix('}').and_then(|inner| inner.trim_end().strip_suffix(',')) {
@@ -91,7 +94,8 @@ pub(crate) fn top_level(text: &str) -> Result<Keys> {
 
 pub(crate) fn read(keys: &Keys) -> Result<Model> {
     let number = |key: &str| key.strip_prefix("Automaton ")?.parse::<u64>().ok();
-    let numbered: BTreeMap<u64, &RawValue> = keys.iter().filter_map(|(key, value)| Some((number(key)?, &**value))).collect();
+    let numbered: BTreeMap<u64, &RawValue> =
+        keys.iter().filter_map(|(key, value)| Some((number(key)?, &**value))).collect();
     let mut reader = Reader::default();
     let (states, strategy) = if numbered.is_empty() {
         (vec![reader.automaton(keys)?], Strategy::EvidenceDriven)
@@ -118,20 +122,26 @@ impl Reader {
         let intern = |names: &mut Names, key| -> Result<Vec<u32>> {
             list::<String>(keys, key)?.iter().map(|name| names.intern(name)).collect()
         };
-        let mut nodes: Vec<(i32, Node)> =
-            list::<Node>(keys, "nodes")?.into_iter().map(|node| Ok((node.id.get()?, node))).collect::<Result<_>>()?;
+        let mut nodes: Vec<(i32, Node)> = list::<Node>(keys, "nodes")?
+            .into_iter()
+            .map(|node| Ok((node.id.get()?, node)))
+            .collect::<Result<_>>()?;
         let types = intern(&mut self.labels, "types")?;
         intern(&mut self.alphabet, "alphabet")?;
         let mut edges = self.edges(list(keys, "edges")?)?;
 
         let position = |root| nodes.iter().position(|&(id, _)| id == root);
         let root = position(-1).or_else(|| position(0));
-        nodes[..=root.ok_or_else(|| Error::Data("it has no root, a node with the id -1 or 0".to_owned()))?].rotate_right(1);
+        nodes[..=root
+            .ok_or_else(|| Error::Data("it has no root, a node with the id -1 or 0".to_owned()))?]
+            .rotate_right(1);
         let mut builder = Builder::default();
         // The fork repeats a node for each edge into it.
         let mut seen = FxHashSet::default();
         for (id, node) in nodes.into_iter().filter(|(id, _)| seen.insert(*id)) {
-            let is_set = |flag: &Option<Number>| flag.as_ref().map(|flag| flag.get::<i64>().is_ok_and(|flag| flag != 0));
+            let is_set = |flag: &Option<Number>| {
+                flag.as_ref().map(|flag| flag.get::<i64>().is_ok_and(|flag| flag != 0))
+            };
             let color = match (is_set(&node.isred), is_set(&node.isblue)) {
                 (Some(true) | None, _) => Color::Red,
                 (_, Some(true)) => Color::Blue,
@@ -165,12 +175,18 @@ impl Reader {
         let mut by_source: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for edge in edges {
             let has_entries = |guards: &serde_json::Value| {
-                guards.as_object().is_some_and(|map| !map.is_empty()) || guards.as_array().is_some_and(|list| !list.is_empty())
+                guards.as_object().is_some_and(|map| !map.is_empty())
+                    || guards.as_array().is_some_and(|list| !list.is_empty())
             };
             if edge.min_guards.iter().chain(&edge.max_guards).any(has_entries) {
-                return Err(Error::Data("its edges have guards on attributes, which mergeforest lacks".to_owned()));
+                return Err(Error::Data(
+                    "its edges have guards on attributes, which mergeforest lacks".to_owned(),
+                ));
             }
-            let name = edge.name.or(edge.label).ok_or_else(|| Error::Data("an edge has no name".to_owned()))?;
+            let name = edge
+                .name
+                .or(edge.label)
+                .ok_or_else(|| Error::Data("an edge has no name".to_owned()))?;
             let symbol = Symbol(self.alphabet.intern(&name)?);
             by_source.entry(edge.source.get()?).or_default().push((symbol, edge.target.get()?));
         }
@@ -181,7 +197,8 @@ impl Reader {
 /// The list under `key`. The fork writes `null` for an empty one.
 fn list<'a, T: Deserialize<'a>>(keys: &'a Keys, key: &str) -> Result<Vec<T>> {
     let value = keys.get(key).ok_or_else(|| Error::Data(format!("it has no \"{key}\"")))?;
-    let list: Option<Vec<T>> = parse(value.get()).map_err(|cause| Error::Data(format!("in \"{key}\": {cause}")))?;
+    let list: Option<Vec<T>> =
+        parse(value.get()).map_err(|cause| Error::Data(format!("in \"{key}\": {cause}")))?;
     Ok(list.unwrap_or_default())
 }
 
@@ -194,9 +211,18 @@ fn tallies(data: &Data, types: &[u32]) -> Result<impl Iterator<Item = Tally>> {
             match key.parse().ok().and_then(|position: usize| types.get(position)) {
                 _ if count == 0 => {}
                 Some(&label) => by_label.entry(label).or_default()[kind] = count,
-                None => return Err(Error::Data(format!("a node counts type {}, which is not listed", quoted(key)))),
+                None => {
+                    return Err(Error::Data(format!(
+                        "a node counts type {}, which is not listed",
+                        quoted(key)
+                    )));
+                }
             }
         }
     }
-    Ok(by_label.into_iter().map(|(label, [ends, passes])| Tally { label: Label(label), ends, passes }))
+    Ok(by_label.into_iter().map(|(label, [ends, passes])| Tally {
+        label: Label(label),
+        ends,
+        passes,
+    }))
 }

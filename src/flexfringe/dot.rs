@@ -15,14 +15,24 @@ pub fn write(out: &mut impl Write, view: View<'_>) -> io::Result<()> {
     let mut states: Vec<_> = view.states().map(|id| (id, automaton.states()[id.index()])).collect();
     states.sort_by_cached_key(|&(id, state)| (Reverse(automaton.visits(id)), state.id));
     for (id, state) in states {
-        let (ends, passes) = (escaped(&view.counts(id, |t| t.ends)), escaped(&view.counts(id, |t| t.passes)));
-        write!(out, "\t{0} [ label=\"{0} #{1} fin: {ends}\n path: {passes}", state.id, automaton.visits(id))?;
+        let (ends, passes) =
+            (escaped(&view.counts(id, |t| t.ends)), escaped(&view.counts(id, |t| t.passes)));
+        write!(
+            out,
+            "\t{0} [ label=\"{0} #{1} fin: {ends}\n path: {passes}",
+            state.id,
+            automaton.visits(id)
+        )?;
         if model.is_probabilistic() {
             write!(out, "\n{} {}", automaton.passes(id), automaton.ends(id))?;
         }
         let style = if state.color == Color::Red { "" } else { " style=dotted" };
         let accepts = state.label.is_some_and(|label| label != model.rejecting_label());
-        writeln!(out, "\" {style}, penwidth=1{}];", if doubles && accepts { ", peripheries=2" } else { "" })?;
+        writeln!(
+            out,
+            "\" {style}, penwidth=1{}];",
+            if doubles && accepts { ", peripheries=2" } else { "" }
+        )?;
         for edge in automaton.edges(id).iter().filter(|edge| view.shows(edge.target)) {
             let symbol = escaped(model.alphabet().name(edge.symbol.0));
             write!(out, "\t\t{} -> {} [label=\"{symbol} ", state.id, automaton.id_of(edge.target))?;

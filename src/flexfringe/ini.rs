@@ -69,7 +69,9 @@ impl Ini {
         for Entry { line, key, value } in std::mem::take(&mut self.entries) {
             match settings.set_if_known(&key, &value) {
                 Ok(true) => {}
-                Ok(false) => self.warn(line, &format!("unknown setting {} is ignored", quoted(&key))),
+                Ok(false) => {
+                    self.warn(line, &format!("unknown setting {} is ignored", quoted(&key)))
+                }
                 Err(Error::Unsupported(what)) => {
                     return Err(Error::Unsupported(format!("{}:{line}: {what}", self.name)));
                 }

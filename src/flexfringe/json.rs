@@ -52,9 +52,14 @@ pub fn write(out: &mut impl Write, view: View<'_>) -> io::Result<()> {
 }
 
 /// Writes `view` with a node or an edge on each line, and then `ensemble` under our own key.
-pub(crate) fn write_with(out: &mut impl Write, view: View<'_>, ensemble: Option<&impl Serialize>) -> io::Result<()> {
+pub(crate) fn write_with(
+    out: &mut impl Write,
+    view: View<'_>,
+    ensemble: Option<&impl Serialize>,
+) -> io::Result<()> {
     let writer = Writer::new(view);
-    let types: Vec<&str> = writer.types.iter().map(|label| view.model.labels().name(label.0)).collect();
+    let types: Vec<&str> =
+        writer.types.iter().map(|label| view.model.labels().name(label.0)).collect();
     out.write_all(b"{\n\"types\": ")?;
     serde_json::to_writer(&mut *out, &types)?;
     out.write_all(b",\n\"alphabet\": ")?;
@@ -68,7 +73,11 @@ pub(crate) fn write_with(out: &mut impl Write, view: View<'_>, ensemble: Option<
     out.write_all(b"\n}\n")
 }
 
-fn list(out: &mut impl Write, key: &str, items: impl Iterator<Item = impl Serialize>) -> io::Result<()> {
+fn list(
+    out: &mut impl Write,
+    key: &str,
+    items: impl Iterator<Item = impl Serialize>,
+) -> io::Result<()> {
     write!(out, ",\n\"{key}\": [")?;
     for (position, item) in items.enumerate() {
         out.write_all(if position == 0 { b"\n  " } else { b",\n  " })?;
@@ -109,13 +118,22 @@ impl<'a> Writer<'a> {
             let counted = automaton.tallies(id).iter().filter(|tally| count(tally) > 0);
             counted.map(|tally| (self.positions[tally.label.index()], count(tally))).collect()
         };
-        let uses = automaton.edges(id).iter().map(|edge| (model.alphabet().name(edge.symbol.0), edge.count.to_string()));
-        let back = std::iter::successors(self.entries[id.index()], |(state, _)| self.entries[state.index()]);
+        let uses = automaton
+            .edges(id)
+            .iter()
+            .map(|edge| (model.alphabet().name(edge.symbol.0), edge.count.to_string()));
+        let back = std::iter::successors(self.entries[id.index()], |(state, _)| {
+            self.entries[state.index()]
+        });
         let back: Vec<_> = back.take(LONGEST_TRACE + 1).collect();
         Node {
             id: state.id,
             source: back.first().map_or(-1, |(parent, _)| automaton.states()[parent.index()].id),
-            label: format!("fin: {} path: {}", self.view.counts(id, |t| t.ends), self.view.counts(id, |t| t.passes)),
+            label: format!(
+                "fin: {} path: {}",
+                self.view.counts(id, |t| t.ends),
+                self.view.counts(id, |t| t.passes)
+            ),
             size: automaton.visits(id),
             level: back.len(),
             style: "",
@@ -136,12 +154,16 @@ impl<'a> Writer<'a> {
     /// A trace that reaches `state`, if FlexFringe's parser can read it back.
     fn access_trace(&self, state: StateId, back: &[(StateId, Symbol)]) -> Option<String> {
         let View { model, automaton, .. } = self.view;
-        let commonest = automaton.tallies(state).iter().max_by_key(|tally| tally.ends + tally.passes)?;
+        let commonest =
+            automaton.tallies(state).iter().max_by_key(|tally| tally.ends + tally.passes)?;
         let length = back.len().to_string();
         let mut words = vec![model.labels().name(commonest.label.0), &length];
         words.extend(back.iter().rev().map(|(_, symbol)| model.alphabet().name(symbol.0)));
-        let is_plain = |word: &&str| !word.is_empty() && word.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
-        ((1..=LONGEST_TRACE).contains(&back.len()) && words.iter().all(is_plain)).then(|| words.join(" "))
+        let is_plain = |word: &&str| {
+            !word.is_empty() && word.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_')
+        };
+        ((1..=LONGEST_TRACE).contains(&back.len()) && words.iter().all(is_plain))
+            .then(|| words.join(" "))
     }
 
     /// As in FlexFringe, edges to states that are not written stand only beside one that is.

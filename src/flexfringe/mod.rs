@@ -63,7 +63,9 @@ impl View<'_> {
     fn counts(self, state: StateId, count: fn(&Tally) -> u64) -> String {
         const LISTED: usize = 50;
         let mut counted = self.automaton.tallies(state).iter().filter(|tally| count(tally) > 0);
-        let entry = |tally: &Tally| format!("{}:{} , ", self.model.labels().name(tally.label.0), count(tally));
+        let entry = |tally: &Tally| {
+            format!("{}:{} , ", self.model.labels().name(tally.label.0), count(tally))
+        };
         let listed: String = counted.by_ref().take(LISTED).map(entry).collect();
         if counted.next().is_some() { listed + "… " } else { listed }
     }

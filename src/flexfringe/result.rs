@@ -20,31 +20,59 @@ const OUTSIDE: i32 = -2;
 
 /// Writes a row for each trace of `sample`. `shown` is the same file read for
 /// [`Purpose::Show`](crate::traces::Purpose::Show), or just `sample` again.
-pub fn write(out: &mut impl Write, model: &Model, sample: &Sample, shown: &Sample, settings: &Settings) -> io::Result<()> {
+pub fn write(
+    out: &mut impl Write,
+    model: &Model,
+    sample: &Sample,
+    shown: &Sample,
+    settings: &Settings,
+) -> io::Result<()> {
     let Settings { reading, results, .. } = settings;
     let groups = [
         (true, "row nr; abbadingo trace; state sequence; score sequence"),
-        (reading.windows, "score per sw tail; score first sw tail; root cause sw tail score; row nrs first sw tail"),
+        (
+            reading.windows,
+            "score per sw tail; score first sw tail; root cause sw tail score; row nrs first sw tail",
+        ),
         (results.align, "alignment; num misaligned"),
         (results.trace, "sum scores; mean scores; min score"),
-        (results.label, "trace type; type probability; predicted trace type; predicted type probability"),
-        (results.symbol, "next trace symbol; next symbol probability; predicted symbol; predicted symbol probability"),
+        (
+            results.label,
+            "trace type; type probability; predicted trace type; predicted type probability",
+        ),
+        (
+            results.symbol,
+            "next trace symbol; next symbol probability; predicted symbol; predicted symbol probability",
+        ),
     ];
-    let header: Vec<&str> = groups.into_iter().filter_map(|(wanted, columns)| wanted.then_some(columns)).collect();
+    let header: Vec<&str> =
+        groups.into_iter().filter_map(|(wanted, columns)| wanted.then_some(columns)).collect();
     writeln!(out, "{}", header.join("; "))?;
 
     let spelled = sample.spelled_in(model.alphabet());
     let strategy = model.settings().learner.strategy;
     let alone = model.members().len() == 1 && strategy != Strategy::Forest;
-    let ensemble_scores = if alone || results.align { None } else { model.log_probabilities(sample) };
-    let mut table = Table { model, shown, settings, router: Router::new(model, settings), event_scores: FxHashMap::default() };
+    let ensemble_scores =
+        if alone || results.align { None } else { model.log_probabilities(sample) };
+    let mut table = Table {
+        model,
+        shown,
+        settings,
+        router: Router::new(model, settings),
+        event_scores: FxHashMap::default(),
+    };
     for answers in model.answers(sample) {
         for row in answers.traces() {
             let trace = spelled.trace(row);
             let mut moves = table.router.route(trace.symbols);
             if let Some(scores) = ensemble_scores.as_ref().map(|scores| &scores[row]) {
                 // The end of a trace is part of an ensemble's probability, whatever `finalprob` says.
-                let end = Move { state: last_state(&moves), score: 0.0, position: trace.symbols.len(), aligned: true };
+                let end = Move {
+                    state: last_state(&moves),
+                    score: 0.0,
+                    position: trace.symbols.len(),
+                    aligned: true,
+                };
                 moves.resize(scores.len(), end);
                 moves.iter_mut().zip(scores).for_each(|(step, &score)| step.score = score);
             }
@@ -64,31 +92,77 @@ struct Table<'a> {
 }
 
 impl Table<'_> {
-    fn write_row(&mut self, out: &mut impl Write, row: usize, trace: Trace<'_>, moves: &[Move], vote: Option<&Answers<'_>>) -> io::Result<()> {
+    fn write_row(
+        &mut self,
+        out: &mut impl Write,
+        row: usize,
+        trace: Trace<'_>,
+        moves: &[Move],
+        vote: Option<&Answers<'_>>,
+    ) -> io::Result<()> {
         let Self { model, shown, settings, .. } = *self;
         let (results, automaton) = (&settings.results, model.representative());
-        let words: Vec<_> = shown.trace(row).symbols.iter().map(|symbol| cell(shown.alphabet().name(symbol.0))).collect();
+        let words: Vec<_> = shown
+            .trace(row)
+            .symbols
+            .iter()
+            .map(|symbol| cell(shown.alphabet().name(symbol.0)))
+            .collect();
         let label = shown.trace(row).label.map(|label| shown.labels().name(label.0));
         // FlexFringe gives traces the label 0 where a file has none at all.
-        let label_cell = cell(label.unwrap_or(if shown.labels().is_empty() && !results.label { "0" } else { "?" }));
-        let states = moves.iter().map(|step| step.state.map_or(OUTSIDE, |state| automaton.states()[state.index()].id));
+        let label_cell = cell(label.unwrap_or(if shown.labels().is_empty() && !results.label {
+            "0"
+        } else {
+            "?"
+        }));
+        let states = moves
+            .iter()
+            .map(|step| step.state.map_or(OUTSIDE, |state| automaton.states()[state.index()].id));
         // An empty list would break FlexFringe's Python wrapper.
-        let scores: Vec<f64> = if moves.is_empty() { vec![0.0] } else { moves.iter().map(|step| step.score).collect() };
-        write!(out, "{}; \"{label_cell} {} {}\"; {}; ", row + 1, words.len(), words.join(" "), list(states))?;
+        let scores: Vec<f64> = if moves.is_empty() {
+            vec![0.0]
+        } else {
+            moves.iter().map(|step| step.score).collect()
+        };
+        write!(
+            out,
+            "{}; \"{label_cell} {} {}\"; {}; ",
+            row + 1,
+            words.len(),
+            words.join(" "),
+            list(states)
+        )?;
         write!(out, "{}", list(scores.iter().copied().map(Short)))?;
 
         if settings.reading.windows {
             let totals = self.add_event_scores(trace, moves);
-            let (first, cause) = (totals.first().copied().unwrap_or(0.0), words.first().map_or("", |word| word));
-            write!(out, "; {}; {}; \"{cause}\"; [{row}]", list(totals.into_iter().map(Short)), Short(first))?;
+            let (first, cause) =
+                (totals.first().copied().unwrap_or(0.0), words.first().map_or("", |word| word));
+            write!(
+                out,
+                "; {}; {}; \"{cause}\"; [{row}]",
+                list(totals.into_iter().map(Short)),
+                Short(first)
+            )?;
         }
         if results.align {
             let misaligned = moves.iter().filter(|step| !step.aligned).count();
-            write!(out, "; {}; {misaligned}", list(moves.iter().map(|step| u8::from(step.aligned))))?;
+            write!(
+                out,
+                "; {}; {misaligned}",
+                list(moves.iter().map(|step| u8::from(step.aligned)))
+            )?;
         }
         if results.trace {
-            let (sum, least) = (scores.iter().sum::<f64>() + 0.0, scores.iter().copied().fold(0.0, f64::min));
-            write!(out, "; {}; {}; {}", Short(sum), Short(sum / scores.len() as f64), Short(least))?;
+            let (sum, least) =
+                (scores.iter().sum::<f64>() + 0.0, scores.iter().copied().fold(0.0, f64::min));
+            write!(
+                out,
+                "; {}; {}; {}",
+                Short(sum),
+                Short(sum / scores.len() as f64),
+                Short(least)
+            )?;
         }
         let end = last_state(moves);
         if results.label {
@@ -96,21 +170,39 @@ impl Table<'_> {
             let (predicted, sure, of_truth) = match vote {
                 Some(vote) => {
                     let (verdict, shares) = (vote.prediction(row), vote.shares(row));
-                    let share = shares.iter().find(|share| Some(share.0) == truth).map_or(0.0, |share| share.1);
+                    let share = shares
+                        .iter()
+                        .find(|share| Some(share.0) == truth)
+                        .map_or(0.0, |share| share.1);
                     (verdict.label, verdict.probability, share)
                 }
                 None => {
                     let predicted = self.label_of(end);
-                    (predicted, self.probability(end, predicted), truth.map_or(0.0, |truth| self.probability(end, truth)))
+                    (
+                        predicted,
+                        self.probability(end, predicted),
+                        truth.map_or(0.0, |truth| self.probability(end, truth)),
+                    )
                 }
             };
-            write!(out, "; {label_cell}; {}; {}; {}", Short(of_truth), cell(model.labels().name(predicted.0)), Short(sure))?;
+            write!(
+                out,
+                "; {label_cell}; {}; {}; {}",
+                Short(of_truth),
+                cell(model.labels().name(predicted.0)),
+                Short(sure)
+            )?;
         }
         if results.symbol {
             let likeliest = end.and_then(|state| self.router.likeliest(state));
             let name = likeliest.map_or("fin", |symbol| model.alphabet().name(symbol.0));
             let last = trace.symbols.last().copied();
-            write!(out, "; {}; {}", words.last().map_or("fin", |word| word), Short(self.router.score(end, last)))?;
+            write!(
+                out,
+                "; {}; {}",
+                words.last().map_or("fin", |word| word),
+                Short(self.router.score(end, last))
+            )?;
             write!(out, "; {}; {}", cell(name), Short(self.router.score(end, likeliest)))?;
         }
         writeln!(out)
@@ -120,11 +212,15 @@ impl Table<'_> {
     fn add_event_scores(&mut self, window: Trace<'_>, moves: &[Move]) -> Vec<f64> {
         let length = window.symbols.len();
         let reversed = self.settings.reading.reverse;
-        let event = |position: usize| window.origin.event + if reversed { length - 1 - position } else { position } as u32;
+        let event = |position: usize| {
+            window.origin.event + if reversed { length - 1 - position } else { position } as u32
+        };
         for step in moves.iter().filter(|step| step.position < length) {
             *self.event_scores.entry(event(step.position)).or_default() += step.score;
         }
-        (0..length).map(|position| self.event_scores.get(&event(position)).copied().unwrap_or(0.0)).collect()
+        (0..length)
+            .map(|position| self.event_scores.get(&event(position)).copied().unwrap_or(0.0))
+            .collect()
     }
 
     fn label_of(&self, end: Option<StateId>) -> Label {
@@ -142,14 +238,19 @@ impl Table<'_> {
     /// The smoothed share of `label` in a state. Over the model's labels these sum to 1.
     fn probability(&self, end: Option<StateId>, label: Label) -> f64 {
         let tallies = end.map_or(&[][..], |state| self.model.representative().tallies(state));
-        let (correction, labels) = (f64::from(self.settings.statistics.correction), self.model.labels().len() as f64);
+        let (correction, labels) =
+            (f64::from(self.settings.statistics.correction), self.model.labels().len() as f64);
         let share = |count: fn(&Tally) -> u64| {
             let total = tallies.iter().map(count).sum::<u64>() as f64 + correction * labels;
             let own = tallies.iter().find(|tally| tally.label == label).map_or(0, count) as f64;
             if total > 0.0 { (own + correction) / total } else { 1.0 / labels }
         };
         let of_ends = share(|tally| tally.ends);
-        if self.settings.results.label_by_path { of_ends.midpoint(share(|tally| tally.passes)) } else { of_ends }
+        if self.settings.results.label_by_path {
+            of_ends.midpoint(share(|tally| tally.passes))
+        } else {
+            of_ends
+        }
     }
 }
 

@@ -36,9 +36,15 @@ impl<'a> Router<'a> {
             let ends = automaton.ends(state) * u64::from(statistics.final_prob);
             let counts = automaton.edges(state).iter().map(|edge| edge.count).chain([ends]);
             let seen = counts.clone().filter(|&count| count > 0).count() as f64;
-            let common = f64::from(statistics.correction) + seen * f64::from(results.correction_per_seen);
+            let common =
+                f64::from(statistics.correction) + seen * f64::from(results.correction_per_seen);
             let added = common + f64::from(results.correction_unseen);
-            (added, counts.sum::<u64>() as f64 + seen * (common + f64::from(results.correction_seen)) + added)
+            (
+                added,
+                counts.sum::<u64>() as f64
+                    + seen * (common + f64::from(results.correction_seen))
+                    + added,
+            )
         };
         let mut takers: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for state in automaton.state_ids().filter(|_| results.align) {
@@ -75,10 +81,16 @@ impl<'a> Router<'a> {
 
     /// The moves of `word`, with one for its end under `finalprob`.
     pub(super) fn route(&self, word: &[Symbol]) -> Vec<Move> {
-        let mut moves = if self.settings.results.align { self.align(word) } else { self.follow(word) };
+        let mut moves =
+            if self.settings.results.align { self.align(word) } else { self.follow(word) };
         if self.settings.statistics.final_prob {
             let state = last_state(&moves);
-            moves.push(Move { state, score: self.score(state, None), position: word.len(), aligned: true });
+            moves.push(Move {
+                state,
+                score: self.score(state, None),
+                position: word.len(),
+                aligned: true,
+            });
         }
         moves
     }
@@ -89,7 +101,8 @@ impl<'a> Router<'a> {
         let step = |(position, &symbol)| {
             let score = self.score(state, Some(symbol));
             let next = state.and_then(|state| self.automaton.next(state, symbol));
-            let instead = if results.reset { Some(StateId::ROOT) } else { state.filter(|_| results.remain) };
+            let instead =
+                if results.reset { Some(StateId::ROOT) } else { state.filter(|_| results.remain) };
             state = next.or(instead);
             Move { state, score, position, aligned: next.is_some() }
         };
@@ -103,7 +116,9 @@ impl<'a> Router<'a> {
         let mut trail: Vec<(Move, Option<usize>)> = Vec::new();
         let mut reached: Vec<(StateId, f64, Option<usize>)> = vec![(StateId::ROOT, 0.0, None)];
         for (position, &symbol) in word.iter().enumerate() {
-            let mut extend = |&(from, total, last): &(StateId, f64, Option<usize>), to: StateId, aligned: bool| {
+            let mut extend = |&(from, total, last): &(StateId, f64, Option<usize>),
+                              to: StateId,
+                              aligned: bool| {
                 let miss = self.smoothing.is_none() && !aligned;
                 let score = if miss { -1.0 } else { self.score(Some(from), Some(symbol)) };
                 trail.push((Move { state: Some(to), score, position, aligned }, last));
@@ -112,18 +127,25 @@ impl<'a> Router<'a> {
             let (mut going, stuck): (Vec<_>, Vec<_>) =
                 reached.iter().partition(|way| self.automaton.next(way.0, symbol).is_some());
             reached = stuck.iter().map(|way| extend(way, way.0, false)).collect();
-            let best_stuck = (0..stuck.len()).rev().max_by(|&a, &b| reached[a].1.total_cmp(&reached[b].1));
+            let best_stuck =
+                (0..stuck.len()).rev().max_by(|&a, &b| reached[a].1.total_cmp(&reached[b].1));
             if let (Some(best), Some(takers)) = (best_stuck, self.takers.get(&symbol)) {
                 going.extend(takers.iter().map(|&taker| extend(&stuck[best], taker, false)));
             }
             for way in &going {
-                reached.extend(self.automaton.next(way.0, symbol).map(|next| extend(way, next, true)));
+                reached
+                    .extend(self.automaton.next(way.0, symbol).map(|next| extend(way, next, true)));
             }
             reached.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
             reached.dedup_by_key(|way| way.0);
         }
         let with_end = |way: &(StateId, f64, _)| {
-            way.1 + if self.settings.statistics.final_prob { self.score(Some(way.0), None) } else { 0.0 }
+            way.1
+                + if self.settings.statistics.final_prob {
+                    self.score(Some(way.0), None)
+                } else {
+                    0.0
+                }
         };
         let best = reached.iter().rev().max_by(|a, b| with_end(a).total_cmp(&with_end(b)));
         let back = std::iter::successors(best.and_then(|way| way.2), |&last| trail[last].1);

@@ -58,13 +58,21 @@ impl Frequencies {
         }
         tables.iter_mut().for_each(|table| table.settle(tree.len()));
         let hoeffding = (0.5 * (2.0 / f64::from(settings.confidence_bound)).ln()).sqrt();
-        Self { heuristic, settings: settings.clone(), hoeffding, visits: Logged::new(visits), tables }
+        Self {
+            heuristic,
+            settings: settings.clone(),
+            hoeffding,
+            visits: Logged::new(visits),
+            tables,
+        }
     }
 
     /// The bins of the symbols that the left state has seen.
     #[inline(always)]
     fn bins(table: &Table, pair: Pair) -> impl Iterator<Item = Bin> {
-        let bin = move |(symbol, left): (Symbol, u32)| [left, table.count(pair.right, symbol)].map(f64::from);
+        let bin = move |(symbol, left): (Symbol, u32)| {
+            [left, table.count(pair.right, symbol)].map(f64::from)
+        };
         table.row(pair.left).map(bin)
     }
 
@@ -73,7 +81,9 @@ impl Frequencies {
     fn totals(&self, table: &Table, pair: Pair, right_total: u32, ends: Bin) -> Totals {
         let (small, correction) = (f64::from(self.settings.symbol_count), self.correction());
         let mut totals = Totals { pools: [[0.0; 2]; 2], sums: [0.0; 2] };
-        let add = |to: &mut Bin, bin: Bin, extra: f64| *to = [to[0] + (bin[0] + extra), to[1] + (bin[1] + extra)];
+        let add = |to: &mut Bin, bin: Bin, extra: f64| {
+            *to = [to[0] + (bin[0] + extra), to[1] + (bin[1] + extra)]
+        };
         let mut place = |bin: Bin| {
             if bin[1] < small {
                 add(&mut totals.pools[0], bin, 0.0);
@@ -104,12 +114,20 @@ impl Frequencies {
         self.settings.correction.into()
     }
 
-    fn alergia(&self, table: &Table, pair: Pair, right_total: u32, ends: Bin, sum: &mut Sum) -> bool {
+    fn alergia(
+        &self,
+        table: &Table,
+        pair: Pair,
+        right_total: u32,
+        ends: Bin,
+        sum: &mut Sum,
+    ) -> bool {
         let Totals { pools, sums: [left, right] } = self.totals(table, pair, right_total, ends);
         if left == 0.0 || right == 0.0 {
             return true;
         }
-        let (bound, correction) = ((1.0 / left.sqrt() + 1.0 / right.sqrt()) * self.hoeffding, self.correction());
+        let (bound, correction) =
+            ((1.0 / left.sqrt() + 1.0 / right.sqrt()) * self.hoeffding, self.correction());
         let pools = pools.into_iter().filter(|&pool| pool != [0.0; 2]);
         pools.chain(Self::bins(table, pair)).all(|[x, y]| {
             let margin = bound - ((x + correction) / left - (y + correction) / right).abs();
@@ -125,7 +143,8 @@ impl Frequencies {
             return;
         }
         let (small, correction) = (f64::from(self.settings.symbol_count), self.correction());
-        let term = |count: f64, total: f64| if count == 0.0 { 0.0 } else { count * (count / total).ln() };
+        let term =
+            |count: f64, total: f64| if count == 0.0 { 0.0 } else { count * (count / total).ln() };
         let mut add = |[x, y]: Bin, large_enough: f64| {
             sum.parameters += u32::from(x > 0.0 && y > 0.0);
             if x + y > 0.0 && large_enough >= small {
@@ -174,7 +193,8 @@ impl Evidence for Frequencies {
             return true;
         }
         let tests = [(right.passes, ends), (right.passes, [0.0; 2]), (right_ends, [0.0; 2])];
-        let mut tests = self.tables.iter().zip(tests).skip(usize::from(!self.settings.test_symbols));
+        let mut tests =
+            self.tables.iter().zip(tests).skip(usize::from(!self.settings.test_symbols));
         tests.all(|(table, (right_total, ends))| self.alergia(table, pair, right_total, ends, sum))
     }
 
@@ -182,7 +202,8 @@ impl Evidence for Frequencies {
         if self.heuristic == Heuristic::Alergia {
             return Some(sum.margins);
         }
-        let score = 2.0 * (f64::from(sum.parameters) - (sum.likelihood_apart - sum.likelihood_merged));
+        let score =
+            2.0 * (f64::from(sum.parameters) - (sum.likelihood_apart - sum.likelihood_merged));
         (sum.parameters > 0 && score > self.settings.confidence_bound.into()).then_some(score)
     }
 
@@ -203,6 +224,9 @@ impl Evidence for Frequencies {
     #[inline]
     fn rollback(&mut self, (visits, tables): Self::Mark) {
         self.visits.rollback(visits);
-        self.tables.iter_mut().zip(tables.into_iter().flatten()).for_each(|(t, mark)| t.rollback(mark));
+        self.tables
+            .iter_mut()
+            .zip(tables.into_iter().flatten())
+            .for_each(|(t, mark)| t.rollback(mark));
     }
 }

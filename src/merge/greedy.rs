@@ -14,7 +14,11 @@ use crate::observer::Watch;
 use crate::{Result, StateId, seed};
 
 /// Refines until no blue state is on offer. Says `false` if `watch` stopped it before that.
-pub(crate) fn greedy<E: Evidence>(merger: &mut Merger<'_, E>, seed: u64, watch: &Watch<'_>) -> Result<bool> {
+pub(crate) fn greedy<E: Evidence>(
+    merger: &mut Merger<'_, E>,
+    seed: u64,
+    watch: &Watch<'_>,
+) -> Result<bool> {
     let mut search = Greedy {
         reds: vec![StateId::ROOT],
         red_places: vec![0; merger.engine.tree.len()],
@@ -55,7 +59,8 @@ impl<E: Evidence> Greedy<'_, '_, E> {
         let offer = self.offer();
         let mut other_blues = Vec::new();
         if rules.blue_blue {
-            other_blues.extend(self.merger.engine.blues().iter().filter(|&&b| !self.merger.is_sink(b)));
+            other_blues
+                .extend(self.merger.engine.blues().iter().filter(|&&b| !self.merger.is_sink(b)));
             other_blues.sort_unstable_by_key(|&blue| Reverse(self.merger.rank(blue)));
         }
         for blue in offer {

@@ -35,7 +35,9 @@ impl<'a, E: Evidence> Merger<'a, E> {
         let trial = Trial::new(rules);
         let screens = rules.sinks
             || !rules.merge_root
-            || [rules.markovian, rules.same_futures, rules.farthest].iter().any(|bound| bound.0 > Some(0));
+            || [rules.markovian, rules.same_futures, rules.farthest]
+                .iter()
+                .any(|bound| bound.0 > Some(0));
         let narrows = rules.sinks
             || rules.largest_blue
             || rules.most_red_states.0.is_some()
@@ -60,7 +62,8 @@ impl<'a, E: Evidence> Merger<'a, E> {
     }
 
     pub(super) fn rank(&self, blue: StateId) -> Rank {
-        let depth = if self.rules.deepest_first { self.engine.tree.depths[blue.index()] } else { 0 };
+        let depth =
+            if self.rules.deepest_first { self.engine.tree.depths[blue.index()] } else { 0 };
         (!self.is_sink(blue), depth, self.engine.size(blue), Reverse(blue))
     }
 
@@ -79,7 +82,9 @@ impl<'a, E: Evidence> Merger<'a, E> {
         match first.filter(|&first| self.goes_on(first)) {
             None => {}
             Some(first) if self.rules.largest_blue => offer.push(first),
-            Some(first) => offer.extend(blues.filter(|&blue| self.is_sink(blue) == self.is_sink(first))),
+            Some(first) => {
+                offer.extend(blues.filter(|&blue| self.is_sink(blue) == self.is_sink(first)))
+            }
         }
     }
 
@@ -100,7 +105,10 @@ impl<'a, E: Evidence> Merger<'a, E> {
         let score = if self.rules.run_trials {
             self.engine.score(left, blue, &self.trial)?
         } else {
-            self.engine.evidence.total(E::Sum::default()).filter(|_| self.engine.keeps_labels(left, blue))?
+            self.engine
+                .evidence
+                .total(E::Sum::default())
+                .filter(|_| self.engine.keeps_labels(left, blue))?
         };
         (!self.rules.use_lower_bound || score >= self.rules.lower_bound.into()).then_some(score)
     }
@@ -112,7 +120,8 @@ impl<'a, E: Evidence> Merger<'a, E> {
             Refinement::Promote { blue } => {
                 if self.rules.sinks {
                     let (parent, _) = self.engine.entry(blue);
-                    self.lasting_sinks[blue.index()] = self.is_sink(blue) || self.lasting_sinks[parent.index()];
+                    self.lasting_sinks[blue.index()] =
+                        self.is_sink(blue) || self.lasting_sinks[parent.index()];
                 }
                 self.engine.promote(blue);
                 true
@@ -138,19 +147,24 @@ impl<'a, E: Evidence> Merger<'a, E> {
         let rules = self.rules;
         let (left_sink, blue_sink) = (self.is_sink(left), self.is_sink(blue));
         let left_is_core = !left_sink && self.engine.color(left) == Color::Red;
-        let is_collector = || rules.collector_sources.0.is_some_and(|many| self.sources(left) >= many as usize);
+        let is_collector =
+            || rules.collector_sources.0.is_some_and(|many| self.sources(left) >= many as usize);
         (rules.merge_root || left != StateId::ROOT)
             && (rules.merge_sinks || !(left_sink || blue_sink))
             && (rules.merge_sinks_with_core || !(left_is_core && blue_sink))
             && rules.markovian.0.is_none_or(|length| self.share_past(left, blue, length))
             && rules.same_futures.0.is_none_or(|depth| self.has_futures_of(left, blue, depth))
-            && rules.farthest.0.is_none_or(|far| far == 0 || self.are_within(left, blue, far) || is_collector())
+            && rules
+                .farthest
+                .0
+                .is_none_or(|far| far == 0 || self.are_within(left, blue, far) || is_collector())
     }
 
     /// Whether both are entered by the same last `length` symbols.
     fn share_past(&self, mut a: StateId, mut b: StateId, length: u32) -> bool {
         for _ in 0..length {
-            let ((before_a, symbol_a), (before_b, symbol_b)) = (self.engine.entry(a), self.engine.entry(b));
+            let ((before_a, symbol_a), (before_b, symbol_b)) =
+                (self.engine.entry(a), self.engine.entry(b));
             if a == b || symbol_a != symbol_b {
                 return a == b;
             }
@@ -189,7 +203,9 @@ impl<'a, E: Evidence> Merger<'a, E> {
 
     /// The states with an edge into `state`, and `state` itself.
     fn sources(&self, state: StateId) -> usize {
-        let enters = |&&red: &&StateId| red != state && self.engine.edges().row(red).any(|(_, to)| to == state.0);
+        let enters = |&&red: &&StateId| {
+            red != state && self.engine.edges().row(red).any(|(_, to)| to == state.0)
+        };
         1 + self.engine.reds().iter().filter(enters).count()
     }
 }

@@ -36,7 +36,8 @@ impl PrefixTree {
         for trace in sample.iter() {
             let Some(label) = trace.label else { continue };
             tree.sizes[0] += 1;
-            let end = trace.symbols.iter().fold(StateId::ROOT, |node, &symbol| tree.visit(node, symbol));
+            let end =
+                trace.symbols.iter().fold(StateId::ROOT, |node, &symbol| tree.visit(node, symbol));
             tree.ends.push((end, label));
         }
         tree.children.settle(tree.len());

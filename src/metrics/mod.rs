@@ -55,7 +55,8 @@ pub struct Evaluation {
 
 /// Scores `model` on the labelled traces of `sample`.
 pub fn evaluate(model: &Model, sample: &Sample) -> Result<Evaluation> {
-    let labelled = &sample.select((0..sample.len()).filter(|&index| sample.trace(index).label.is_some()))?;
+    let labelled =
+        &sample.select((0..sample.len()).filter(|&index| sample.trace(index).label.is_some()))?;
     let truths = labels_in_model(model, labelled)?;
     let members = model.members().len();
     let mut right = vec![0u64; truths.len()];
@@ -66,8 +67,13 @@ pub fn evaluate(model: &Model, sample: &Sample) -> Result<Evaluation> {
         for trace in answers.traces() {
             let label = labelled.trace(trace).label.unwrap_or_default().index();
             right[label] += u64::from(answers.prediction(trace).label == truths[label]);
-            entropy -= answers.shares(trace).iter().map(|&(_, share)| share * libm::log2(share)).sum::<f64>();
-            wrong_pairs += pairs(answers.of_trace(trace).filter(|&answer| answer != truths[label]).count());
+            entropy -= answers
+                .shares(trace)
+                .iter()
+                .map(|&(_, share)| share * libm::log2(share))
+                .sum::<f64>();
+            wrong_pairs +=
+                pairs(answers.of_trace(trace).filter(|&answer| answer != truths[label]).count());
         }
     }
 
@@ -77,7 +83,8 @@ pub fn evaluate(model: &Model, sample: &Sample) -> Result<Evaluation> {
     let positive = (0..truths.len()).filter(|&label| Some(label) != rejecting);
     Ok(Evaluation {
         members,
-        states: mean(model.members().iter().map(|member| member.states().len() as f64)).unwrap_or(0.0),
+        states: mean(model.members().iter().map(|member| member.states().len() as f64))
+            .unwrap_or(0.0),
         traces: labelled.len(),
         unlabelled: sample.len() - labelled.len(),
         positive_share: positive.clone().map(|label| counts[label]).sum::<u64>() as f64 / traces,
@@ -88,7 +95,12 @@ pub fn evaluate(model: &Model, sample: &Sample) -> Result<Evaluation> {
         double_fault: (members > 1).then(|| wrong_pairs / pairs(members) / traces),
         entropy: entropy / traces,
         agreement_connectivity: agreement.connectivity(),
-        recall: labelled.labels().iter().enumerate().map(|(label, name)| (name.to_owned(), recall(label))).collect(),
+        recall: labelled
+            .labels()
+            .iter()
+            .enumerate()
+            .map(|(label, name)| (name.to_owned(), recall(label)))
+            .collect(),
     })
 }
 
@@ -98,10 +110,14 @@ fn labels_in_model(model: &Model, sample: &Sample) -> Result<Vec<Label>> {
     if sample.is_empty() {
         return Err(Error::Data(format!("{name} has no labelled traces to score; use predict")));
     }
-    let numbers: Vec<_> = sample.labels().iter().map(|label| model.labels().number(label)).collect();
+    let numbers: Vec<_> =
+        sample.labels().iter().map(|label| model.labels().number(label)).collect();
     if numbers.iter().all(Option::is_none) {
-        let [theirs, ours] = [sample.labels(), model.labels()].map(|labels| quoted(&labels.iter().collect::<Vec<_>>().join(", ")));
-        return Err(Error::Data(format!("{name} has the labels {theirs} and the model {ours}; spell them alike")));
+        let [theirs, ours] = [sample.labels(), model.labels()]
+            .map(|labels| quoted(&labels.iter().collect::<Vec<_>>().join(", ")));
+        return Err(Error::Data(format!(
+            "{name} has the labels {theirs} and the model {ours}; spell them alike"
+        )));
     }
     Ok(numbers.into_iter().map(|number| Label(number.unwrap_or(u32::MAX))).collect())
 }
@@ -112,6 +128,7 @@ fn pairs(count: usize) -> f64 {
 
 /// The mean, unless there are no values.
 pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
-    let (count, sum) = values.into_iter().fold((0u32, 0.0), |(count, sum), value| (count + 1, sum + value));
+    let (count, sum) =
+        values.into_iter().fold((0u32, 0.0), |(count, sum), value| (count + 1, sum + value));
     (count > 0).then(|| sum / f64::from(count))
 }

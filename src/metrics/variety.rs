@@ -32,7 +32,10 @@ impl Agreement {
 
     pub(super) fn add(&mut self, answers: &Answers<'_>) {
         self.traces += answers.traces().len();
-        let pairs = answers.by_member().enumerate().flat_map(|(row, a)| answers.by_member().take(row).map(move |b| (a, b)));
+        let pairs = answers
+            .by_member()
+            .enumerate()
+            .flat_map(|(row, a)| answers.by_member().take(row).map(move |b| (a, b)));
         for (same, (a, b)) in self.same.iter_mut().zip(pairs) {
             *same += a.iter().zip(b).map(|(a, b)| u32::from(a == b)).sum::<u32>();
         }
@@ -41,7 +44,9 @@ impl Agreement {
     /// The share for members `a` and `b`. None without traces, or past 2,000 members.
     pub fn between(&self, a: usize, b: usize) -> Option<f64> {
         let (row, column) = (a.max(b), a.min(b));
-        let same = || if a == b { self.traces as f64 } else { self.same[row * (row - 1) / 2 + column].into() };
+        let same = || {
+            if a == b { self.traces as f64 } else { self.same[row * (row - 1) / 2 + column].into() }
+        };
         (row < self.members && self.traces > 0).then(|| same() / self.traces as f64)
     }
 

@@ -75,7 +75,10 @@ impl Density {
         let mut base = vec![1.0; symbols + 2];
         let shown = model.representative();
         for state in shown.state_ids() {
-            shown.edges(state).iter().for_each(|edge| base[edge.symbol.index()] += edge.count as f64);
+            shown
+                .edges(state)
+                .iter()
+                .for_each(|edge| base[edge.symbol.index()] += edge.count as f64);
             base[symbols] += shown.ends(state) as f64;
         }
         let total: f64 = base.iter().sum();
@@ -88,18 +91,22 @@ impl Density {
 
     /// Chooses the smoothing from the counts, and the threshold from the training traces.
     pub(super) fn fit(model: &Model, training: Option<&Sample>) -> Self {
-        let mut density = Self::new(model, Parameters { concentration: 1.0, discount: 0.0, threshold: 0.0 });
+        let mut density =
+            Self::new(model, Parameters { concentration: 1.0, discount: 0.0, threshold: 0.0 });
         let grid = (-8..=6).flat_map(|power| (0..10).map(move |tenths| (power, tenths)));
         let fits = grid.map(|(power, tenths)| {
             let (concentration, discount) = (libm::exp2(power.into()), f64::from(tenths) / 10.0);
             let parameters = Parameters { concentration, discount, threshold: 0.0 };
             (density.left_out_likelihood(model, parameters), parameters)
         });
-        density.parameters = fits.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(density.parameters, |fit| fit.1);
+        density.parameters =
+            fits.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(density.parameters, |fit| fit.1);
 
         density.parameters.threshold = match training {
             Some(sample) => {
-                let score = |index| worst(&density.log_probabilities(model, sample.trace(index).symbols, 1.0)).1;
+                let score = |index| {
+                    worst(&density.log_probabilities(model, sample.trace(index).symbols, 1.0)).1
+                };
                 let mut scores: Vec<f64> = (0..sample.len()).map(score).collect();
                 scores.sort_by(|a, b| b.total_cmp(a));
                 scores[(scores.len() as f64 * FALSE_ALARMS) as usize]
@@ -114,9 +121,17 @@ impl Density {
         let (shown, emitter) = (model.representative(), &self.members[model.representative]);
         let of_state = |state: StateId| {
             let outcomes = emitter.states[state.index()];
-            let edges = shown.edges(state).iter().map(|edge| (edge.count as f64, self.base[edge.symbol.index()]));
-            let counts = edges.chain([(outcomes.ends, self.end())]).filter(|&(count, _)| count > 0.0);
-            counts.map(|(count, base)| count * libm::log(outcomes.probability(count, base, parameters, 1.0))).sum::<f64>()
+            let edges = shown
+                .edges(state)
+                .iter()
+                .map(|edge| (edge.count as f64, self.base[edge.symbol.index()]));
+            let counts =
+                edges.chain([(outcomes.ends, self.end())]).filter(|&(count, _)| count > 0.0);
+            counts
+                .map(|(count, base)| {
+                    count * libm::log(outcomes.probability(count, base, parameters, 1.0))
+                })
+                .sum::<f64>()
         };
         shown.state_ids().map(of_state).sum()
     }
@@ -132,7 +147,8 @@ impl Density {
         for (member, emitter) in model.members.iter().zip(&self.members) {
             let mut state = StateId::ROOT;
             let probability = |state: StateId, count: f64, base: f64| {
-                emitter.share * emitter.states[state.index()].probability(count, base, self.parameters, own)
+                emitter.share
+                    * emitter.states[state.index()].probability(count, base, self.parameters, own)
             };
             for (sum, &symbol) in sums.iter_mut().zip(word) {
                 let edge = member.edge(state, symbol);
@@ -167,14 +183,22 @@ impl Emitter {
             Outcomes { total: counts.sum(), distinct, ends }
         };
         let edges = member.state_ids().flat_map(|state| member.edges(state));
-        let mut entries: Vec<_> = edges.filter_map(|edge| Some((edge.symbol, edge.target.state()?, edge.count))).collect();
+        let mut entries: Vec<_> = edges
+            .filter_map(|edge| Some((edge.symbol, edge.target.state()?, edge.count)))
+            .collect();
         entries.sort_unstable();
         let landings = entries.chunk_by(|a, b| a.0 == b.0).filter_map(|same_symbol| {
             let same_target = same_symbol.chunk_by(|a, b| a.1 == b.1);
-            let busiest = same_target.max_by_key(|edges| edges.iter().fold(0u64, |sum, edge| sum.saturating_add(edge.2)))?;
+            let busiest = same_target.max_by_key(|edges| {
+                edges.iter().fold(0u64, |sum, edge| sum.saturating_add(edge.2))
+            })?;
             Some((busiest[0].0, busiest[0].1))
         });
-        Self { share, states: member.state_ids().map(outcomes).collect(), landings: landings.collect() }
+        Self {
+            share,
+            states: member.state_ids().map(outcomes).collect(),
+            landings: landings.collect(),
+        }
     }
 
     fn landing(&self, symbol: Symbol) -> Option<StateId> {
@@ -210,7 +234,11 @@ impl Model {
         Some(self.density.as_ref()?.parameters.threshold)
     }
 
-    fn map_log_probabilities<T: Send>(&self, sample: &Sample, map: impl Fn(Vec<f64>) -> T + Sync) -> Option<Vec<T>> {
+    fn map_log_probabilities<T: Send>(
+        &self,
+        sample: &Sample,
+        map: impl Fn(Vec<f64>) -> T + Sync,
+    ) -> Option<Vec<T>> {
         let density = self.density.as_ref()?;
         let sample = sample.spelled_in(&self.alphabet);
         let steps = |index| map(density.log_probabilities(self, sample.trace(index).symbols, 0.0));

@@ -66,7 +66,8 @@ impl Model {
     /// The model of `members` that were learned from `sample`.
     pub(crate) fn trained(members: Members, sample: &Sample, settings: &Settings) -> Result<Self> {
         let probabilistic = members.probabilistic;
-        let mut model = Self::new(members, sample.alphabet().clone(), sample.labels().clone(), settings)?;
+        let mut model =
+            Self::new(members, sample.alphabet().clone(), sample.labels().clone(), settings)?;
         if probabilistic {
             model.density = Some(Density::fit(&model, Some(sample)));
         }
@@ -74,7 +75,12 @@ impl Model {
     }
 
     /// A model without a density, checked.
-    pub(crate) fn new(members: Members, alphabet: Names, mut labels: Names, settings: &Settings) -> Result<Self> {
+    pub(crate) fn new(
+        members: Members,
+        alphabet: Names,
+        mut labels: Names,
+        settings: &Settings,
+    ) -> Result<Self> {
         let Members { automata: members, weights, representative, rejecting, .. } = members;
         if !(1..=limits::MEMBERS).contains(&members.len()) {
             return Err(Error::Data(format!("a model has from 1 to {} members", limits::MEMBERS)));
@@ -82,7 +88,9 @@ impl Model {
         let Some(shown) = members.get(representative) else {
             return Err(Error::Data("the representative is not one of the members".to_owned()));
         };
-        if weights.len() != members.len() || !weights.iter().all(|weight| (1e-100..1e100).contains(weight)) {
+        if weights.len() != members.len()
+            || !weights.iter().all(|weight| (1e-100..1e100).contains(weight))
+        {
             return Err(Error::Data("each member needs a weight above 0".to_owned()));
         }
         let rejecting = match rejecting {
@@ -91,13 +99,27 @@ impl Model {
             None => {
                 let mut ends = vec![0u64; labels.len()];
                 for tally in shown.state_ids().flat_map(|state| shown.tallies(state)) {
-                    ends[tally.label.index()] = ends[tally.label.index()].saturating_add(tally.ends);
+                    ends[tally.label.index()] =
+                        ends[tally.label.index()].saturating_add(tally.ends);
                 }
-                traces::rejecting_label(&mut labels, settings.learner.rejecting_label.as_deref(), &ends)?
+                traces::rejecting_label(
+                    &mut labels,
+                    settings.learner.rejecting_label.as_deref(),
+                    &ends,
+                )?
             }
         };
         let settings = Settings::from_record(&settings.record())?;
-        Ok(Self { alphabet, labels, rejecting, members, weights, representative, settings, density: None })
+        Ok(Self {
+            alphabet,
+            labels,
+            rejecting,
+            members,
+            weights,
+            representative,
+            settings,
+            density: None,
+        })
     }
 
     /// Makes a model that came without its training traces probabilistic.
@@ -163,7 +185,8 @@ impl Model {
             settings: self.settings.clone(),
             density: None,
         };
-        alone.density = self.density.as_ref().map(|density| Density::new(&alone, density.parameters));
+        alone.density =
+            self.density.as_ref().map(|density| Density::new(&alone, density.parameters));
         Some(alone)
     }
 }

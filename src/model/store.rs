@@ -22,6 +22,7 @@ pub const FORMAT_VERSION: u32 = 1;
 #[derive(Deserialize)]
 struct Version {
     version: u32,
+    mixture: Option<serde::de::IgnoredAny>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -56,16 +57,25 @@ const SINK: i64 = 3;
 
 impl Member {
     fn pack(automaton: &Automaton, weight: f64) -> Self {
-        let mut member = Self { weight, states: Vec::new(), edges: Vec::new(), tallies: Vec::new() };
+        let mut member =
+            Self { weight, states: Vec::new(), edges: Vec::new(), tallies: Vec::new() };
         for (id, state) in automaton.state_ids().zip(automaton.states()) {
             let (edges, tallies) = (automaton.edges(id), automaton.tallies(id));
             let kind = state.color as i64 + SINK * i64::from(state.sink);
             member.states.extend([state.id.into(), kind, edges.len() as i64, tallies.len() as i64]);
             for edge in edges {
-                member.edges.extend([edge.symbol.0.into(), automaton.id_of(edge.target).into(), edge.count as i64]);
+                member.edges.extend([
+                    edge.symbol.0.into(),
+                    automaton.id_of(edge.target).into(),
+                    edge.count as i64,
+                ]);
             }
             for tally in tallies {
-                member.tallies.extend([tally.label.0.into(), tally.ends as i64, tally.passes as i64]);
+                member.tallies.extend([
+                    tally.label.0.into(),
+                    tally.ends as i64,
+                    tally.passes as i64,
+                ]);
             }
         }
         member
@@ -89,7 +99,11 @@ impl Member {
                 builder.edge(Symbol(fit(symbol)?), fit(target)?, fit(count)?);
             }
             for &[label, ends, passes] in tallies.split_off(..fit(tally_count)?)? {
-                builder.tally(Tally { label: Label(fit(label)?), ends: fit(ends)?, passes: fit(passes)? });
+                builder.tally(Tally {
+                    label: Label(fit(label)?),
+                    ends: fit(ends)?,
+                    passes: fit(passes)?,
+                });
             }
         }
         (edges.is_empty() && tallies.is_empty()).then_some(builder)
@@ -104,26 +118,33 @@ impl Model {
 
     /// As [`load`](Self::load), from text.
     pub fn parse(text: &Text) -> Result<Self> {
-        let model = dialects::top_level(&text.content).and_then(|keys| match keys.get("mergeforest") {
-            Some(ensemble) => Self::from_ensemble(ensemble.get()),
-            None => dialects::read(&keys),
-        });
+        let model =
+            dialects::top_level(&text.content).and_then(|keys| match keys.get("mergeforest") {
+                Some(ensemble) => Self::from_ensemble(ensemble.get()),
+                None => dialects::read(&keys),
+            });
         model.map_err(|cause| Error::Model { file: text.name.clone(), message: cause.to_string() })
     }
 
     fn from_ensemble(text: &str) -> Result<Self> {
-        let Version { version } = dialects::parse(text)?;
+        let Version { version, mixture } = dialects::parse(text)?;
         if !(1..=FORMAT_VERSION).contains(&version) {
             return Err(Error::Data(format!(
                 "it has format version {version}, and this release reads up to {FORMAT_VERSION}; upgrade mergeforest"
             )));
+        }
+        if mixture.is_some() {
+            return Err(Error::Data(
+                "it is a mixture over records, which has no automata".to_owned(),
+            ));
         }
         let stored: Ensemble<'_> = dialects::parse(text)?;
         let alphabet = Names::distinct(stored.alphabet.iter().map(|name| &**name))?;
         let labels = Names::distinct(stored.labels.iter().map(|name| &**name))?;
         let unpack = |(number, member): (usize, &Member)| {
             let damaged = |cause| Error::Data(format!("member {number}: {cause}"));
-            let states = member.unpack().ok_or_else(|| damaged("its lists are damaged".to_owned()))?;
+            let states =
+                member.unpack().ok_or_else(|| damaged("its lists are damaged".to_owned()))?;
             states.finish(alphabet.len(), labels.len()).map_err(|cause| damaged(cause.to_string()))
         };
         let members = Members {
@@ -133,7 +154,8 @@ impl Model {
             probabilistic: stored.density.is_some(),
             rejecting: Some(Label(stored.rejecting)),
         };
-        let mut model = Self::new(members, alphabet, labels, &Settings::from_record(&stored.settings)?)?;
+        let mut model =
+            Self::new(members, alphabet, labels, &Settings::from_record(&stored.settings)?)?;
         if stored.density.is_some_and(|parameters| !parameters.are_valid()) {
             return Err(Error::Data("its density is out of range".to_owned()));
         }

@@ -34,11 +34,19 @@ pub fn drawing(model: &Model, automaton: &Automaton) -> String {
             let state = automaton.states()[id.index()];
             let name = if id == StateId::ROOT { "start".to_owned() } else { state.id.to_string() };
             let accepts = state.label.is_some_and(|label| label != model.rejecting_label());
-            add(if accepts { ShapeKind::new_double_circle(&name) } else { ShapeKind::new_circle(&name) })
+            add(if accepts {
+                ShapeKind::new_double_circle(&name)
+            } else {
+                ShapeKind::new_circle(&name)
+            })
         });
     }
     if nodes.len() < automaton.states().len() {
-        add(ShapeKind::new_box(&format!("the {} most used\nof {} states", nodes.len(), automaton.states().len())));
+        add(ShapeKind::new_box(&format!(
+            "the {} most used\nof {} states",
+            nodes.len(),
+            automaton.states().len()
+        )));
     }
 
     let mut arrows: BTreeMap<_, Vec<&str>> = BTreeMap::new();

@@ -12,11 +12,13 @@
 //! ```
 
 mod foreign;
+mod online;
 mod sections;
 pub(crate) mod value;
 
 use std::collections::BTreeMap;
 
+pub use self::online::*;
 pub use self::sections::*;
 pub use self::value::Bound;
 pub(crate) use self::value::Value;
@@ -37,6 +39,8 @@ pub struct Settings {
     pub merging: Merging,
     /// The tests of `alergia` and `aic`.
     pub statistics: Statistics,
+    /// The online learners.
+    pub online: Online,
     /// The columns of a `.result` file.
     pub results: Results,
 }
@@ -76,6 +80,7 @@ pub const SECTIONS: &[Section] = &[
     Section { title: "Reading traces", keys: Reading::KEYS, shapes_model: true },
     Section { title: "Merging", keys: Merging::KEYS, shapes_model: true },
     Section { title: "Statistical tests", keys: Statistics::KEYS, shapes_model: true },
+    Section { title: "Online learners", keys: Online::KEYS, shapes_model: true },
     Section { title: "The .result file", keys: Results::KEYS, shapes_model: false },
 ];
 
@@ -125,7 +130,9 @@ impl Settings {
     pub(crate) fn set_if_known(&mut self, name: &str, value: &str) -> Result<bool> {
         let lacking = |key: &str, instead: &str| {
             let value = quoted(value);
-            Error::Unsupported(format!("{key} = {value} is not available in mergeforest; {instead}"))
+            Error::Unsupported(format!(
+                "{key} = {value} is not available in mergeforest; {instead}"
+            ))
         };
         if let Some(key) = keys().find(|key| same_name(key.name, name)) {
             (key.set)(self, value).map_err(|expected| {
@@ -148,7 +155,8 @@ impl Settings {
 
     /// Checks the ranges, and the settings against each other.
     pub fn check(&self) -> Result<()> {
-        let Self { learner, run, reading, merging, statistics, results } = self;
+        let Self { learner, run, reading, merging, statistics, online, results } = self;
+        online.check()?;
         let require = |holds: bool, rule: &str| match holds {
             true => Ok(()),
             false => Err(Error::Setting(rule.to_owned())),
@@ -168,7 +176,8 @@ impl Settings {
             "swstride must be from 1 to swsize",
         )?;
         require((0.0..=1.0).contains(&merging.score_noise), "random must be from 0 to 1")?;
-        let extra = [results.correction_seen, results.correction_unseen, results.correction_per_seen];
+        let extra =
+            [results.correction_seen, results.correction_unseen, results.correction_per_seen];
         require(
             statistics.correction >= 0.0 && extra.iter().all(|&correction| correction >= 0.0),
             "a correction must not be negative",

@@ -23,6 +23,10 @@ choice! {
         BmtePruned = "bmte_pruned",
         /// Members found by a guided search and weighted by their evidence.
         Forest = "forest",
+        /// Probabilistic automata, learned in one pass by a particle filter.
+        Particle = "particle",
+        /// A mixture over the fields of CSV records, learned in one pass by a particle filter.
+        Mixture = "mixture",
     }
 }
 
@@ -84,13 +88,13 @@ section! {
     /// Which learner runs.
     pub struct Learner in learner {
         /// The strategy. One automaton: evidence_driven, count_driven, alergia, aic. Ensembles:
-        /// random_walk, bmte, bmte_pruned, forest
+        /// random_walk, bmte, bmte_pruned, forest. Online: particle, mixture
         "heuristic-name" strategy: Strategy = Strategy::Forest,
         /// What decides that a merge is valid inside random_walk, bmte and bmte_pruned:
         /// evidence_driven, count_driven, alergia or aic
         "base-heuristic" base: Heuristic = Heuristic::CountDriven,
-        /// Members of the ensemble; unset, 100 for random_walk, bmte and bmte_pruned, and as many
-        /// as help for forest
+        /// Members or particles; unset, 100 for random_walk, bmte and bmte_pruned, and the
+        /// strategy's own choice for the others
         "nrestimators" members: Option<usize> = None,
         /// Seed of all random choices
         "seed" seed: u64 = 1,

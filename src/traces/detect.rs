@@ -44,17 +44,24 @@ pub(super) fn detect(
             || abbadingo.steady.max(pautomac.steady) * 2 > all
             || declared.count == body.count() as u64;
         if counted {
-            let format = if pautomac.exact > abbadingo.exact { Format::Pautomac } else { Format::Abbadingo };
+            let format =
+                if pautomac.exact > abbadingo.exact { Format::Pautomac } else { Format::Abbadingo };
             return Ok((format, header));
         }
     } else if abbadingo.exact * 2 > all {
         return Ok((Format::Abbadingo, None));
     } else if pautomac.exact == all && all > 0 {
-        return Err(text.error(1, "each line starts with its length but there is no header; set \
-            format=pautomac, or format=lines if the numbers are symbols"));
+        return Err(text.error(
+            1,
+            "each line starts with its length but there is no header; set \
+            format=pautomac, or format=lines if the numbers are symbols",
+        ));
     } else if table::looks_like_one(&looked_at) {
-        return Err(text.error(1, "this looks like CSV, but no column is called symb; name it with \
-            symbol-column, or set format=lines if each line is a trace"));
+        return Err(text.error(
+            1,
+            "this looks like CSV, but no column is called symb; name it with \
+            symbol-column, or set format=lines if each line is a trace",
+        ));
     }
     Ok((Format::Lines, None))
 }

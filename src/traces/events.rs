@@ -88,7 +88,9 @@ impl<'a> Events<'a> {
             cuts = groups.iter().enumerate().map(whole).collect();
         } else if cuts.is_empty() && !groups.is_empty() {
             let (name, size) = (sample.name(), reading.window_size);
-            return Err(Error::Data(format!("{name}: no trace fills a window of {size}; lower swsize")));
+            return Err(Error::Data(format!(
+                "{name}: no trace fills a window of {size}; lower swsize"
+            )));
         }
         let mut word = Vec::new();
         for Cut { group, status } in cuts {

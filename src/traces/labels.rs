@@ -16,14 +16,19 @@ const REJECTING: [&str; 7] = ["0", "false", "no", "reject", "rejected", "negativ
 /// rejection, else the one with the highest `claim`. The order of the labels plays no part.
 ///
 /// A lone label describes the traces that do occur, so another name is added for rejection.
-pub(crate) fn rejecting_label(labels: &mut Names, named: Option<&str>, claim: &[u64]) -> Result<Label> {
+pub(crate) fn rejecting_label(
+    labels: &mut Names,
+    named: Option<&str>,
+    claim: &[u64],
+) -> Result<Label> {
     if labels.len() < 2 {
         let unused = if labels.number("0").is_some() { "reject" } else { "0" };
         return labels.intern(named.unwrap_or(unused)).map(Label);
     }
     if let Some(name) = named {
         return labels.number(name).map(Label).ok_or_else(|| {
-            let (name, found) = (quoted(name), quoted(&labels.iter().collect::<Vec<_>>().join(", ")));
+            let (name, found) =
+                (quoted(name), quoted(&labels.iter().collect::<Vec<_>>().join(", ")));
             Error::Setting(format!("rejecting-label is {name}, but the labels are {found}"))
         });
     }

@@ -20,7 +20,8 @@ pub(super) struct Header {
 
 impl Header {
     pub(super) fn parse(line: &str) -> Option<Self> {
-        let mut parts = line.split_whitespace().map(|part| part.split_once(':').unwrap_or((part, "")));
+        let mut parts =
+            line.split_whitespace().map(|part| part.split_once(':').unwrap_or((part, "")));
         let (Some(traces), Some(symbols), None) = (parts.next(), parts.next(), parts.next()) else {
             return None;
         };
@@ -86,13 +87,16 @@ pub(super) fn read_counted(
                 continue;
             }
             let found = if word.is_empty() { "nothing".to_owned() } else { quoted(word) };
-            return Err(text.error(line, format!("{found} is where the length belongs; write {layout}")));
+            return Err(
+                text.error(line, format!("{found} is where the length belongs; write {layout}"))
+            );
         };
         let group = events.open()?;
         events.label(group, label, line)?;
         let mut found = 0;
         for word in words {
-            events.push(group, if purpose == Purpose::Show { word } else { header.symbol(word) })?;
+            events
+                .push(group, if purpose == Purpose::Show { word } else { header.symbol(word) })?;
             found += 1;
         }
         if found != length {
@@ -118,9 +122,13 @@ pub(super) fn read_plain(text: &Text, events: &mut Events<'_>) -> Result<()> {
 impl Sample {
     /// Writes the sample in Abbadingo format, which cannot hold a name with a blank or a `/`.
     pub fn write_abbadingo(&self, out: &mut impl Write) -> io::Result<()> {
-        let unfit = |name: &&str| name.is_empty() || name.contains(|c: char| c == '/' || c.is_whitespace());
+        let unfit =
+            |name: &&str| name.is_empty() || name.contains(|c: char| c == '/' || c.is_whitespace());
         if let Some(name) = self.alphabet().iter().chain(self.labels().iter()).find(unfit) {
-            return Err(io::Error::other(format!("the Abbadingo format cannot hold {}", quoted(name))));
+            return Err(io::Error::other(format!(
+                "the Abbadingo format cannot hold {}",
+                quoted(name)
+            )));
         }
         writeln!(out, "{} {}", self.len(), self.alphabet().len())?;
         for trace in self.iter() {

@@ -28,9 +28,10 @@ fn with_role(header: &[String], wanted: &str) -> Vec<usize> {
 }
 
 /// The column called `name`, with or without its role and in any letter case.
-pub(crate) fn column_named(header: &[String], name: &str) -> Option<usize> {
+pub fn column_named(header: &[String], name: &str) -> Option<usize> {
     let alike = |cell: &str| cell.trim().to_lowercase() == name.to_lowercase();
-    let loosely = |cell: &String| alike(cell) || cell.split_once(':').is_some_and(|(_, n)| alike(n));
+    let loosely =
+        |cell: &String| alike(cell) || cell.split_once(':').is_some_and(|(_, n)| alike(n));
     header.iter().position(|cell| cell == name).or_else(|| header.iter().position(loosely))
 }
 
@@ -53,7 +54,12 @@ pub(super) fn has_symbol_column(text: &Text, reading: &Reading) -> bool {
     matches!(open(text, reading), Ok(Ok(_)))
 }
 
-pub(super) fn read(text: &Text, reading: &Reading, purpose: Purpose, events: &mut Events<'_>) -> Result<()> {
+pub(super) fn read(
+    text: &Text,
+    reading: &Reading,
+    purpose: Purpose,
+    events: &mut Events<'_>,
+) -> Result<()> {
     let missing = |line: usize, header: &[String], name: &str, setting: &str| {
         let (name, found) = (quoted(name), quoted(&header.join(", ")));
         text.error(line, format!("no column is called {name}; set {setting} to one of {found}"))
@@ -102,8 +108,11 @@ fn read_rows(
         let group = match traces.get(cell.as_str()) {
             Some(&(group, None)) if !blank => group,
             Some(&(_, empty_at)) => {
-                return Err(text.error(empty_at.unwrap_or(row.line), "the symbol is blank, in a \
-                    trace that has other rows; fill it in or remove the row"));
+                return Err(text.error(
+                    empty_at.unwrap_or(row.line),
+                    "the symbol is blank, in a \
+                    trace that has other rows; fill it in or remove the row",
+                ));
             }
             None => {
                 let group = events.open()?;

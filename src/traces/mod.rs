@@ -26,6 +26,7 @@ mod table;
 use std::path::Path;
 
 pub(crate) use self::labels::{contradictions, rejecting_label};
+pub use self::log::column_named;
 pub use self::names::Names;
 pub use self::sample::{Origin, Sample, Trace};
 pub use self::split::split;

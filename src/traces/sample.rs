@@ -58,7 +58,8 @@ impl Sample {
         symbols: impl IntoIterator<Item = S>,
     ) -> Result<()> {
         let label = label.map_or(Ok(None), |label| self.intern_label(label))?;
-        let symbols = symbols.into_iter().map(|name| self.alphabet.intern(name.as_ref()).map(Symbol));
+        let symbols =
+            symbols.into_iter().map(|name| self.alphabet.intern(name.as_ref()).map(Symbol));
         let symbols = symbols.collect::<Result<Vec<_>>>()?;
         let origin = Origin { line: self.len() as u32 + 1, event: self.symbols.len() as u32 };
         self.push_trace(Trace { symbols: &symbols, label, origin })
@@ -128,7 +129,10 @@ impl Sample {
     /// How many traces have each label.
     pub fn label_counts(&self) -> Vec<u64> {
         let mut counts = vec![0; self.labels.len()];
-        self.heads.iter().filter_map(|head| head.label).for_each(|label| counts[label.index()] += 1);
+        self.heads
+            .iter()
+            .filter_map(|head| head.label)
+            .for_each(|label| counts[label.index()] += 1);
         counts
     }
 

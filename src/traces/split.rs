@@ -34,6 +34,7 @@ pub fn split(sample: &Sample, test_share: f64, seed: u64) -> Result<(Sample, Sam
             }
         }
     }
-    let part = |test: bool| sample.select((0..sample.len()).filter(|&index| in_test[index] == test));
+    let part =
+        |test: bool| sample.select((0..sample.len()).filter(|&index| in_test[index] == test));
     Ok((part(false)?, part(true)?))
 }

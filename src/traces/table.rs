@@ -86,17 +86,31 @@ impl<R: io::BufRead> Table<R> {
                 Ok(true) => {}
                 Ok(false) => return Ok(None),
                 Err(csv::ErrorKind::Io(cause)) => return Err(failed(&self.name, cause)),
-                Err(_) => return Err(Error::at(&self.name, line, "this is not UTF-8 text; save it as UTF-8")),
+                Err(_) => {
+                    return Err(Error::at(
+                        &self.name,
+                        line,
+                        "this is not UTF-8 text; save it as UTF-8",
+                    ));
+                }
             }
             let (found, expected) = (self.record.len(), self.header.len());
-            let blank_from = |first| self.record.iter().skip(first).all(|cell| cell.trim().is_empty());
-            let repeats_header = || expected > 1 && self.record.iter().map(str::trim).eq(&self.header);
+            let blank_from =
+                |first| self.record.iter().skip(first).all(|cell| cell.trim().is_empty());
+            let repeats_header =
+                || expected > 1 && self.record.iter().map(str::trim).eq(&self.header);
             let problem = match self.record.as_slice() {
                 "\0" => continue,
-                row if row.ends_with(END) => "a quote that opens here is never closed; close it".to_owned(),
+                row if row.ends_with(END) => {
+                    "a quote that opens here is never closed; close it".to_owned()
+                }
                 _ if blank_from(0) || repeats_header() => continue,
-                _ if found < expected => format!("this row has {found} of the header's {expected} fields; add the missing ones"),
-                _ if !blank_from(expected) => format!("this row has {found} fields and the header {expected}; quote cells that hold the separator"),
+                _ if found < expected => format!(
+                    "this row has {found} of the header's {expected} fields; add the missing ones"
+                ),
+                _ if !blank_from(expected) => format!(
+                    "this row has {found} fields and the header {expected}; quote cells that hold the separator"
+                ),
                 _ => return Ok(Some(Row { line, record: &self.record })),
             };
             return Err(Error::at(&self.name, line, problem));
@@ -159,7 +173,8 @@ pub(super) fn looks_like_one(lines: &[&str]) -> bool {
     [',', ';'].into_iter().any(|separator| {
         let count = |line: &str| line.matches(separator).count();
         let last = lines.last().map_or(0, |line| count(line));
-        let tabular = |line: &&&str| count(line) > 0 && (count(line) == last || !line.contains(' '));
+        let tabular =
+            |line: &&&str| count(line) > 0 && (count(line) == last || !line.contains(' '));
         lines.iter().filter(tabular).count() * 4 > lines.len() * 3
     })
 }

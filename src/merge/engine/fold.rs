@@ -71,7 +71,8 @@ impl<E: Evidence> Engine<'_, E> {
             self.attempt::<SCORE>(left, blue, trial, &mut sum)
         } else {
             // Whatever a partial trial leaves unseen, it must not join different labels.
-            self.attempt::<SCORE_IN_PART>(left, blue, trial, &mut sum) && self.keeps_labels(left, blue)
+            self.attempt::<SCORE_IN_PART>(left, blue, trial, &mut sum)
+                && self.keeps_labels(left, blue)
         };
         valid.then(|| self.evidence.total(sum))?
     }
@@ -79,7 +80,8 @@ impl<E: Evidence> Engine<'_, E> {
     /// Whether merging `blue` into `left` keeps labels apart, if they are to be.
     #[inline]
     pub(crate) fn keeps_labels(&mut self, left: StateId, blue: StateId) -> bool {
-        !self.keep_labels_apart || self.attempt::<CHECK>(left, blue, &Trial::WHOLE, &mut E::Sum::default())
+        !self.keep_labels_apart
+            || self.attempt::<CHECK>(left, blue, &Trial::WHOLE, &mut E::Sum::default())
     }
 
     /// Merges `blue` into `red`, unless that joins labels that are to be kept apart.
@@ -90,42 +92,44 @@ impl<E: Evidence> Engine<'_, E> {
 
     /// Folds, unless the merge is known to fail, and takes it back unless it is a commit.
     #[inline(always)]
-    fn attempt<const JOB: u8>(&mut self, left: StateId, blue: StateId, trial: &Trial, sum: &mut E::Sum) -> bool {
-        if !self.keep_labels_apart {
-            return self.fold_and_settle::<JOB>(left, blue, trial, sum).is_ok();
-        }
-        let places = [left, blue].map(|state| self.places[state.index()] as usize);
-        let remembered = JOB == COMMIT || self.color(left) == Color::Red;
-        if remembered && self.refusals.contains(places[0], places[1]) {
-            return false;
-        }
-        let outcome = if self.lookahead.finds_clash(&self.edges, self.endings.values(), left, blue) {
-            Err(Refusal::Labels)
-        } else {
-            self.fold_and_settle::<JOB>(left, blue, trial, sum)
-        };
-        if remembered && outcome == Err(Refusal::Labels) {
-            self.refusals.insert(places[0], places[1]);
-        }
-        outcome.is_ok()
-    }
-
-    #[inline(never)]
-    fn fold_and_settle<const JOB: u8>(
+    fn attempt<const JOB: u8>(
         &mut self,
         left: StateId,
         blue: StateId,
         trial: &Trial,
         sum: &mut E::Sum,
-    ) -> Result<(), Refusal> {
-        let before = self.mark();
-        let outcome = self.fold::<JOB>(left, blue, trial, sum);
-        if JOB == COMMIT && outcome.is_ok() {
-            self.record(Refinement::Merge { red: left, blue }, before);
-        } else {
-            self.rollback(before);
+    ) -> bool {
+        let places = (JOB == COMMIT || self.color(left) == Color::Red)
+            .then(|| [left, blue].map(|state| self.places[state.index()] as usize));
+        !places.is_some_and(|[red, blue]| self.refusals.contains(red, blue))
+            && self.attempt_anew::<JOB>(left, blue, places, trial, sum)
+    }
+
+    #[inline(never)]
+    fn attempt_anew<const JOB: u8>(
+        &mut self,
+        left: StateId,
+        blue: StateId,
+        places: Option<[usize; 2]>,
+        trial: &Trial,
+        sum: &mut E::Sum,
+    ) -> bool {
+        let look = || self.lookahead.witness(&self.edges, self.endings.values(), left, blue);
+        let witness = self.keep_labels_apart.then(look).flatten();
+        let mut outcome = Err(Refusal::Labels);
+        if witness.is_none() {
+            let before = self.mark();
+            outcome = self.fold::<JOB>(left, blue, trial, sum);
+            if JOB == COMMIT && outcome.is_ok() {
+                self.record(Refinement::Merge { red: left, blue }, before);
+            } else {
+                self.rollback(before);
+            }
         }
-        outcome
+        if let (Err(Refusal::Labels), Some([red, blue])) = (outcome, places) {
+            self.refusals.insert(red, blue, witness);
+        }
+        outcome.is_ok()
     }
 
     #[inline(always)]
@@ -161,7 +165,9 @@ impl<E: Evidence> Engine<'_, E> {
     }
 
     fn is_scored(&self, left: StateId, right: StateId, depth: u32, trial: &Trial) -> bool {
-        left != right && depth <= trial.deepest && self.size(left).min(self.size(right)) >= trial.smallest
+        left != right
+            && depth <= trial.deepest
+            && self.size(left).min(self.size(right)) >= trial.smallest
     }
 
     #[inline(always)]
@@ -184,7 +190,8 @@ impl<E: Evidence> Engine<'_, E> {
             }
         }
         if JOB == SCORE || JOB == SCORE_IN_PART {
-            let agreeing = if self.keep_labels_apart { u32::from(a & b != 0) } else { (a & b).count_ones() };
+            let agreeing =
+                if self.keep_labels_apart { u32::from(a & b != 0) } else { (a & b).count_ones() };
             if !self.evidence.weigh(Pair { left, right, agreeing }, sum) {
                 return Err(Refusal::Other);
             }

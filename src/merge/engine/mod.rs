@@ -7,8 +7,8 @@
 mod fold;
 mod refusals;
 
-pub(crate) use self::fold::Trial;
 use self::fold::Pending;
+pub(crate) use self::fold::Trial;
 use self::refusals::{Lookahead, Refusals};
 use super::Refinement;
 use super::evidence::Evidence;
@@ -70,7 +70,8 @@ impl<'t, E: Evidence> Engine<'t, E> {
     pub(crate) fn new(tree: &'t PrefixTree, evidence: E, keep_labels_apart: bool) -> Self {
         let mut endings = vec![0; tree.len()];
         for &(node, label) in &tree.ends {
-            endings[node.index()] |= if keep_labels_apart { label.0 + 1 } else { 1 << (label.0 % 32) };
+            endings[node.index()] |=
+                if keep_labels_apart { label.0 + 1 } else { 1 << (label.0 % 32) };
         }
         let mut engine = Self {
             tree,
@@ -259,6 +260,13 @@ impl<E: Evidence + PartialEq> PartialEq for Engine<'_, E> {
         (&self.evidence, &self.edges, &self.endings, &self.sizes, &self.parents)
             == (&other.evidence, &other.edges, &other.endings, &other.sizes, &other.parents)
             && (&self.colors, &self.places, &self.reds, &self.blues, self.states, self.steps.len())
-                == (&other.colors, &other.places, &other.reds, &other.blues, other.states, other.steps.len())
+                == (
+                    &other.colors,
+                    &other.places,
+                    &other.reds,
+                    &other.blues,
+                    other.states,
+                    other.steps.len(),
+                )
     }
 }

@@ -24,20 +24,34 @@ pub(super) struct Machine {
 
 impl Machine {
     /// A minimal machine within a tenth of `states` in size, if one turns up.
-    pub(super) fn random(style: Style, states: usize, symbols: usize, rng: &mut Rng) -> Option<Self> {
+    pub(super) fn random(
+        style: Style,
+        states: usize,
+        symbols: usize,
+        rng: &mut Rng,
+    ) -> Option<Self> {
         // Minimising loses states, so the number to start from adapts.
         let mut raw = states;
         for _ in 0..500 {
             let edges = match style {
                 Style::Stamina => forest_fire(raw, symbols, rng),
-                Style::Abbadingo => (0..raw).map(|_| (0..symbols).map(|symbol| (symbol, rng.random_range(0..raw))).collect()).collect(),
+                Style::Abbadingo => (0..raw)
+                    .map(|_| {
+                        (0..symbols).map(|symbol| (symbol, rng.random_range(0..raw))).collect()
+                    })
+                    .collect(),
             };
-            let machine = Self { edges, accepting: (0..raw).map(|_| rng.random()).collect() }.minimal();
+            let machine =
+                Self { edges, accepting: (0..raw).map(|_| rng.random()).collect() }.minimal();
             let size = machine.edges.len();
             if size.abs_diff(states) <= states / 10 && machine.accepting.contains(&false) {
                 return Some(machine);
             }
-            raw = if size < states { (raw + 1 + states / 20).min(20 * states) } else { (raw - 1 - states / 20).max(states) };
+            raw = if size < states {
+                (raw + 1 + states / 20).min(20 * states)
+            } else {
+                (raw - 1 - states / 20).max(states)
+            };
         }
         None
     }
@@ -64,18 +78,24 @@ impl Machine {
     /// The smallest machine of the same language, without a dead state (Moore's algorithm).
     fn minimal(mut self) -> Self {
         let mut live = self.accepting.clone();
-        let leads_on = |live: &[bool], edges: &[(usize, usize)]| edges.iter().any(|edge| live[edge.1]);
-        while let found @ [_, ..] = &(0..live.len()).filter(|&s| !live[s] && leads_on(&live, &self.edges[s])).collect::<Vec<_>>()[..] {
+        let leads_on =
+            |live: &[bool], edges: &[(usize, usize)]| edges.iter().any(|edge| live[edge.1]);
+        while let found @ [_, ..] = &(0..live.len())
+            .filter(|&s| !live[s] && leads_on(&live, &self.edges[s]))
+            .collect::<Vec<_>>()[..]
+        {
             found.iter().for_each(|&state| live[state] = true);
         }
         self.edges.iter_mut().for_each(|edges| edges.retain(|edge| live[edge.1]));
 
-        let mut classes: Vec<usize> = self.accepting.iter().map(|&accepting| accepting.into()).collect();
+        let mut classes: Vec<usize> =
+            self.accepting.iter().map(|&accepting| accepting.into()).collect();
         let mut count = 0;
         loop {
             let mut numbers = HashMap::new();
             let class = |(state, edges): (usize, &Vec<(usize, usize)>)| {
-                let future: Vec<_> = edges.iter().map(|&(symbol, target)| (symbol, classes[target])).collect();
+                let future: Vec<_> =
+                    edges.iter().map(|&(symbol, target)| (symbol, classes[target])).collect();
                 let next = numbers.len();
                 *numbers.entry((classes[state], future)).or_insert(next)
             };
@@ -103,16 +123,20 @@ impl Machine {
 
 /// Each new state is entered from an earlier one, and links to states near that one.
 fn forest_fire(states: usize, symbols: usize, rng: &mut Rng) -> Vec<Vec<(usize, usize)>> {
-    let mut graph = Graph { edges: vec![Vec::new(); states], sources: vec![Vec::new(); states], symbols };
+    let mut graph =
+        Graph { edges: vec![Vec::new(); states], sources: vec![Vec::new(); states], symbols };
     for new in 1..states {
-        let open: Vec<usize> = (0..new).filter(|&state| graph.edges[state].len() < symbols).collect();
+        let open: Vec<usize> =
+            (0..new).filter(|&state| graph.edges[state].len() < symbols).collect();
         let ambassador = open.choose(rng).copied().unwrap_or(new - 1);
         let mut burnt = vec![ambassador];
         let mut spreading = 0;
         while let Some(&state) = burnt.get(spreading) {
             spreading += 1;
             let targets = graph.edges[state].iter().map(|edge| edge.1).collect();
-            for (mut neighbours, chance) in [(targets, FORWARD), (graph.sources[state].clone(), BACKWARD)] {
+            for (mut neighbours, chance) in
+                [(targets, FORWARD), (graph.sources[state].clone(), BACKWARD)]
+            {
                 neighbours.shuffle(rng);
                 for neighbour in neighbours.into_iter().take_while(|_| rng.random_bool(chance)) {
                     burnt.extend((!burnt.contains(&neighbour)).then_some(neighbour));

@@ -87,7 +87,9 @@ impl Recipe {
             )));
         }
         let rng = &mut seed::stream(seed, b"generate", [0, 0]);
-        let too_few = || Error::Setting("no such machine has that many different traces; ask for more states or fewer traces".to_owned());
+        let too_few = || {
+            Error::Setting("no such machine has that many different traces; ask for more states or fewer traces".to_owned())
+        };
         let attempt = |_| {
             let machine = Machine::random(self.style, self.states, self.symbols, rng)?;
             self.words(&machine, rng).map(|words| (machine, words))
@@ -99,7 +101,8 @@ impl Recipe {
         for (position, word) in words.iter().enumerate() {
             let in_test = position >= self.train;
             let accepted = machine.accepts(word) != (rng.random_bool(self.noise) && !in_test);
-            samples[usize::from(in_test)].push(Some(if accepted { "1" } else { "0" }), word.iter().map(usize::to_string))?;
+            samples[usize::from(in_test)]
+                .push(Some(if accepted { "1" } else { "0" }), word.iter().map(usize::to_string))?;
         }
         let [train, test] = samples;
         Ok(Problem { train, test, target: self.model(&machine)? })
@@ -110,14 +113,18 @@ impl Recipe {
         let wanted = self.train + self.test;
         // Abbadingo's longest word, 2 log2(states) + 3 on two symbols, unless that leaves too few.
         let choices = (16.0 * (self.states as f64).powi(2)).max(4.0 * wanted as f64);
-        let longest = (libm::log(choices) / libm::log(self.symbols as f64) - 1.001).ceil().max(2.0) as usize;
+        let longest =
+            (libm::log(choices) / libm::log(self.symbols as f64) - 1.001).ceil().max(2.0) as usize;
         let mut seen = FxHashSet::default();
         let mut words = Vec::new();
         for _ in 0..200 * wanted {
             let word = match self.style {
                 Style::Abbadingo => Some(uniform_word(self.symbols, longest, rng)),
                 Style::Stamina if words.len() % 2 == 0 => machine.walk(rng),
-                Style::Stamina => machine.walk(rng).map(|walk| edited(walk, self.symbols, rng)).filter(|word| !machine.accepts(word)),
+                Style::Stamina => machine
+                    .walk(rng)
+                    .map(|walk| edited(walk, self.symbols, rng))
+                    .filter(|word| !machine.accepts(word)),
             };
             words.extend(word.filter(|word| seen.insert(word.clone())));
             if words.len() == wanted {
@@ -129,7 +136,8 @@ impl Recipe {
 
     fn model(&self, machine: &Machine) -> Result<Model> {
         let mut builder = Builder::default();
-        for (state, (edges, &accepting)) in machine.edges.iter().zip(&machine.accepting).enumerate() {
+        for (state, (edges, &accepting)) in machine.edges.iter().zip(&machine.accepting).enumerate()
+        {
             builder.state(state as i32);
             builder.tally(Tally { label: Label(accepting.into()), ends: 1, passes: 0 });
             for &(symbol, target) in edges {
@@ -137,7 +145,8 @@ impl Recipe {
             }
         }
         let symbols: Vec<String> = (0..self.symbols).map(|symbol| symbol.to_string()).collect();
-        let (alphabet, labels) = (Names::distinct(symbols.iter().map(String::as_str))?, Names::distinct(["0", "1"])?);
+        let (alphabet, labels) =
+            (Names::distinct(symbols.iter().map(String::as_str))?, Names::distinct(["0", "1"])?);
         let members = Members::equal(vec![builder.finish(self.symbols, 2)?], false);
         Model::new(members, alphabet, labels, &Settings::for_strategy(Strategy::EvidenceDriven))
     }
@@ -147,7 +156,9 @@ impl Recipe {
 fn uniform_word(symbols: usize, longest: usize, rng: &mut Rng) -> Word {
     loop {
         // Each shorter length has `symbols` times fewer words.
-        let shorter = std::iter::repeat_with(|| rng.random_range(0..symbols)).take_while(|&draw| draw == 0).count();
+        let shorter = std::iter::repeat_with(|| rng.random_range(0..symbols))
+            .take_while(|&draw| draw == 0)
+            .count();
         if let Some(length) = longest.checked_sub(shorter) {
             return (0..length).map(|_| rng.random_range(0..symbols)).collect();
         }

@@ -1,0 +1,3 @@
+//! Times mergeforest beside FlexFringe.
+
+fn main() {}

@@ -1,0 +1,10 @@
+//! Tests of the product from outside, in one binary so that they link once.
+
+mod commands;
+mod common;
+mod embedding;
+mod files;
+mod forest;
+mod golden;
+mod online;
+mod properties;
