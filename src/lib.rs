@@ -34,6 +34,8 @@ pub mod particle;
 pub mod report;
 mod seed;
 pub mod settings;
+#[cfg(test)]
+mod testing;
 pub mod traces;
 
 pub use crate::error::{Error, Result};

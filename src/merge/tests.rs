@@ -1,1 +1,101 @@
+use std::collections::HashMap;
 
+use proptest::prelude::*;
+use proptest::sample::Index;
+
+use super::engine::{Engine, Trial};
+use super::evidence::{Evidence, Pairs};
+use super::frequencies::Frequencies;
+use super::tree::PrefixTree;
+use crate::StateId;
+use crate::settings::{Heuristic, Statistics};
+use crate::testing::{samples, seeded};
+
+/// Merging by the book: a partition of the tree's nodes, closed until it is deterministic.
+#[derive(Clone)]
+struct Partition(Vec<usize>);
+
+impl Partition {
+    fn merged(&self, tree: &PrefixTree, a: StateId, b: StateId) -> Self {
+        let mut blocks = self.0.clone();
+        let mut pending = Some((blocks[a.index()], blocks[b.index()]));
+        while let Some((keep, drop)) = pending {
+            blocks.iter_mut().filter(|block| **block == drop).for_each(|block| *block = keep);
+            let mut targets = HashMap::new();
+            pending = tree.descendants().find_map(|node| {
+                let edge = (blocks[tree.parents[node.index()].index()], tree.entries[node.index()]);
+                let first = *targets.entry(edge).or_insert(blocks[node.index()]);
+                (first != blocks[node.index()]).then_some((first, blocks[node.index()]))
+            });
+        }
+        Self(blocks)
+    }
+
+    /// The number of blocks with a label, unless one has two.
+    fn labelled(&self, tree: &PrefixTree) -> Option<usize> {
+        let mut labels = HashMap::new();
+        let agree = |&(node, label): &(StateId, _)| *labels.entry(self.0[node.index()]).or_insert(label) == label;
+        tree.ends.iter().all(agree).then_some(labels.len())
+    }
+}
+
+/// Merges the chosen pair, or promotes its blue state if that is refused. Gives a pair that merged.
+fn refine<E: Evidence>(engine: &mut Engine<'_, E>, (red, blue): &(Index, Index)) -> Option<(StateId, StateId)> {
+    let (red, blue) = (*red.get(engine.reds()), *blue.get(engine.blues()));
+    let merged = engine.score(red, blue, &Trial::WHOLE).is_some() && engine.merge(red, blue, &Trial::WHOLE);
+    if !merged {
+        engine.promote(blue);
+    }
+    merged.then_some((red, blue))
+}
+
+fn undo_restores<E: Evidence + PartialEq>(tree: &PrefixTree, evidence: E, choices: &[(Index, Index)]) {
+    let mut engine = Engine::new(tree, evidence, true);
+    let mut history = Vec::new();
+    for choice in choices {
+        if !engine.blues().is_empty() {
+            history.push(engine.clone());
+            refine(&mut engine, choice);
+        }
+    }
+    while let Some(before) = history.pop() {
+        engine.undo();
+        assert!(engine == before, "at depth {}", history.len());
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(128))]
+
+    #[test]
+    fn undo_restores_the_engine_exactly(sample in samples(40), choices in any::<Vec<(Index, Index)>>()) {
+        let tree = PrefixTree::new(&sample);
+        undo_restores(&tree, Pairs::Agreeing, &choices);
+        let statistics = Statistics { state_count: 0, test_labels: true, ..Statistics::default() };
+        undo_restores(&tree, Frequencies::new(&tree, Heuristic::Alergia, &statistics), &choices);
+    }
+
+    #[test]
+    fn every_trial_agrees_with_merging_a_partition(sample in samples(14), choices in any::<Vec<(Index, Index)>>()) {
+        let tree = PrefixTree::new(&sample);
+        let mut engine = Engine::new(&tree, Pairs::Agreeing, true);
+        let mut partition = Partition((0..tree.len()).collect());
+        for choice in &choices {
+            if engine.blues().is_empty() {
+                break;
+            }
+            for red in engine.reds().to_vec() {
+                for blue in engine.blues().to_vec() {
+                    let after = partition.merged(&tree, red, blue).labelled(&tree);
+                    let evidence = after.map(|after| (partition.labelled(&tree).unwrap() - after) as f64);
+                    prop_assert_eq!(engine.score(red, blue, &Trial::WHOLE), evidence);
+                }
+            }
+            if let Some((red, blue)) = refine(&mut engine, choice) {
+                partition = partition.merged(&tree, red, blue);
+            }
+            let blocks = partition.0.iter().enumerate().filter(|(node, block)| node == *block);
+            prop_assert_eq!(engine.state_count(), blocks.count());
+        }
+    }
+}

@@ -1,6 +1,6 @@
 //! CSV as people save it: any of four separators, a title above the header, empty rows.
 
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
 use csv::{ByteRecord, StringRecord};
 
@@ -16,7 +16,7 @@ pub struct Table<R> {
     name: String,
     header: Vec<String>,
     header_line: usize,
-    reader: csv::Reader<io::Chain<R, &'static [u8]>>,
+    reader: csv::Reader<io::Chain<BufReader<LineFeeds<R>>, &'static [u8]>>,
     record: StringRecord,
 }
 
@@ -30,24 +30,26 @@ pub struct Row<'a> {
 impl<'a> Row<'a> {
     /// The cell in `column`, trimmed.
     pub fn cell(&self, column: usize) -> &'a str {
-        self.record.get(column).unwrap_or_default().trim()
+        trimmed(self.record.get(column).unwrap_or_default())
     }
 }
 
-impl<R: io::BufRead> Table<R> {
+impl<R: Read> Table<R> {
     /// Reads up to the first row that `is_header` accepts, under any separator. If there is
     /// none, the inner error holds the cells of the likeliest header, for a message.
     pub fn open(
         name: &str,
-        mut source: R,
+        source: R,
         is_header: impl Fn(&[String]) -> bool,
     ) -> Result<Result<Self, Vec<String>>> {
+        let mut source = BufReader::new(LineFeeds { source, after_cr: false });
         let mut widest = Vec::new();
         let (mut header_line, mut titles) = (0, 0);
         while titles <= TITLE_ROWS {
-            let Some(line) = read_line(&mut source).map_err(|cause| failed(name, cause))? else {
+            let mut line = Vec::new();
+            if source.read_until(b'\n', &mut line).map_err(|cause| failed(name, cause))? == 0 {
                 break;
-            };
+            }
             header_line += 1;
             titles += usize::from(!line.trim_ascii().is_empty());
             let mut splits = SEPARATORS.map(|separator| (separator, cells(&line, separator)));
@@ -118,12 +120,13 @@ impl<R: io::BufRead> Table<R> {
     }
 
     /// The reader places a record before the blank lines that precede it, so count back from
-    /// its end. A CRLF is consumed only up to its CR by then.
+    /// its end.
     fn line_of_record(&self) -> usize {
         let start = self.record.position().map_or(1, |start| start.line() as usize);
         let inside = self.record.as_slice().bytes().filter(|&byte| byte == b'\n').count();
         let end = self.reader.position().line() as usize;
-        self.header_line + start.max(end.saturating_sub(inside + 1))
+        let closed = !self.record.as_slice().ends_with(END);
+        self.header_line + start.max(end.saturating_sub(inside + usize::from(closed)))
     }
 }
 
@@ -144,7 +147,7 @@ fn cells(line: &[u8], separator: u8) -> Vec<String> {
     // Reading from memory with flexible rows cannot fail.
     let _ = dialect(separator).from_reader(line).read_byte_record(&mut record);
     let mut cells: Vec<String> =
-        record.iter().map(|cell| String::from_utf8_lossy(cell).trim().to_owned()).collect();
+        record.iter().map(|cell| trimmed(&String::from_utf8_lossy(cell)).to_owned()).collect();
     // Spreadsheets pad rows with empty cells.
     while cells.last().is_some_and(String::is_empty) {
         cells.pop();
@@ -152,19 +155,33 @@ fn cells(line: &[u8], separator: u8) -> Vec<String> {
     cells
 }
 
-/// The next line, ended by LF, CRLF or CR.
-fn read_line(source: &mut impl io::BufRead) -> io::Result<Option<Vec<u8>>> {
-    let mut line = Vec::new();
-    while let Some(byte) = source.by_ref().bytes().next().transpose()? {
-        if byte == b'\r' && source.fill_buf()?.first() == Some(&b'\n') {
-            source.consume(1);
+/// Reads CRLF and CR as LF, which is the only line end that the CSV reader counts.
+struct LineFeeds<R> {
+    source: R,
+    after_cr: bool,
+}
+
+impl<R: Read> Read for LineFeeds<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let (read, mut kept) = (self.source.read(buffer)?, 0);
+            for position in 0..read {
+                let byte = buffer[position];
+                buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
+                kept += usize::from(!(self.after_cr && byte == b'\n'));
+                self.after_cr = byte == b'\r';
+            }
+            if kept > 0 || read == 0 {
+                return Ok(kept);
+            }
         }
-        if byte == b'\r' || byte == b'\n' {
-            return Ok(Some(line));
-        }
-        line.push(byte);
     }
-    Ok(Some(line).filter(|line| !line.is_empty()))
+}
+
+/// `cell` without blanks around it. The CSV reader keeps quotes that follow a blank.
+fn trimmed(cell: &str) -> &str {
+    let inside = cell.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    inside.filter(|_| cell.starts_with(' ')).unwrap_or(cell).trim()
 }
 
 /// Whether most `lines` have commas or semicolons that could separate columns: equally many on

@@ -1,1 +1,201 @@
+//! What must hold for every sample, checked on random ones through the library.
 
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use mergeforest::files::Text;
+use mergeforest::flexfringe::json;
+use mergeforest::generate::Recipe;
+use mergeforest::metrics::{Agreement, evaluate};
+use mergeforest::settings::Strategy as Learner;
+use mergeforest::{Control, Error, Model, Sample, Settings, learn, traces};
+use proptest::collection::{btree_map, vec};
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::RngSeed;
+
+const EXACT: [Learner; 7] = [
+    Learner::EvidenceDriven,
+    Learner::CountDriven,
+    Learner::Alergia,
+    Learner::Aic,
+    Learner::RandomWalk,
+    Learner::Bmte,
+    Learner::BmtePruned,
+];
+
+/// Settings under which FlexFringe can contradict its training data, and others that change a fold.
+const TWISTS: [(&str, &str); 12] = [
+    ("seed", "2"),
+    ("largestblue", "1"),
+    ("extend", "1"),
+    ("ktail", "1"),
+    ("kstate", "3"),
+    ("testmerge", "0"),
+    ("mergedata", "0"),
+    ("mergecheck", "0"),
+    ("blueblue", "1"),
+    ("redfixed", "1"),
+    ("markovian", "1"),
+    ("base-heuristic", "aic"),
+];
+
+pub fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
+}
+
+/// Different traces under the labels `0`, `1` and `2`, over up to ten awkward symbols.
+pub fn samples() -> impl Strategy<Value = Sample> {
+    const SYMBOLS: [&str; 10] = ["a", "GET /a", "say \"hi\"", "a\\b", "<C-v>", "café", "b-c", "0", "x;y", "&amp;"];
+    let words = (1..=SYMBOLS.len()).prop_flat_map(|size| btree_map(vec(select(&SYMBOLS[..size]), 0..8), 0..3u8, 1..40));
+    words.prop_map(|words: BTreeMap<_, _>| {
+        let mut sample = Sample::default();
+        for (word, label) in words {
+            sample.push(Some(&label.to_string()), word).unwrap();
+        }
+        sample
+    })
+}
+
+fn settings() -> impl Strategy<Value = Settings> {
+    (select(&EXACT[..]), select(&TWISTS[..]), 1..8usize).prop_map(|(learner, (key, value), members)| {
+        let mut settings = Settings::for_strategy(learner);
+        settings.learner.members = Some(members);
+        settings.statistics.state_count = 2;
+        settings.set(key, value).unwrap();
+        settings
+    })
+}
+
+fn model(sample: &Sample, settings: &Settings) -> Model {
+    learn(sample, settings, &()).unwrap().model
+}
+
+/// Each member's answer to each trace, by name.
+fn answers(model: &Model, sample: &Sample) -> Vec<Vec<String>> {
+    let mut rows = Vec::new();
+    for block in model.answers(sample) {
+        let names = |trace| block.of_trace(trace).map(|label| model.labels().name(label.0).to_owned()).collect();
+        rows.extend(block.traces().map(names));
+    }
+    rows
+}
+
+fn truths(sample: &Sample) -> impl Iterator<Item = &str> {
+    sample.iter().map(|trace| sample.labels().name(trace.label.unwrap().0))
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn every_member_agrees_with_every_training_label(sample in samples(), settings in settings()) {
+        for (answers, truth) in answers(&model(&sample, &settings), &sample).iter().zip(truths(&sample)) {
+            prop_assert!(answers.iter().all(|answer| answer == truth));
+        }
+    }
+
+    #[test]
+    fn a_saved_model_predicts_as_before(train in samples(), test in samples(), settings in settings()) {
+        let before = model(&train, &settings);
+        let after = Model::parse(&Text::new("model", &before.to_json())).unwrap();
+        prop_assert_eq!(before.predict(&test), after.predict(&test));
+        prop_assert_eq!(before.scores(&test), after.scores(&test));
+        prop_assert_eq!(before.to_json(), after.to_json());
+    }
+
+    #[test]
+    fn the_flexfringe_part_of_a_file_is_the_representative(train in samples(), test in samples(), settings in settings()) {
+        prop_assume!(train.labels().number("0").is_some() && train.labels().len() > 1);
+        let ours = model(&train, &settings);
+        let mut text = Vec::new();
+        json::write(&mut text, ours.view(ours.representative())).unwrap();
+        let plain = Model::parse(&Text::new("model", str::from_utf8(&text).unwrap())).unwrap();
+        prop_assert_eq!(answers(&plain, &test), answers(&ours.member(ours.representative_index()).unwrap(), &test));
+    }
+
+    #[test]
+    fn metrics_follow_their_definitions(train in samples(), test in samples(), members in 2..7usize) {
+        prop_assume!(train.labels().len() == 3);
+        let mut settings = Settings::for_strategy(Learner::RandomWalk);
+        settings.learner.members = Some(members);
+        let model = model(&train, &settings);
+        let (scores, rows) = (evaluate(&model, &test).unwrap(), answers(&model, &test));
+        let rows: Vec<(&Vec<String>, &str)> = rows.iter().zip(truths(&test)).collect();
+        let votes = |row: &[String]| ["0", "1", "2"].map(|label| row.iter().filter(|answer| *answer == label).count());
+        let verdict = |row: &[String]| match votes(row) {
+            [a, b, c] if b > a.max(c) => "1",
+            [a, b, c] if c > a.max(b) => "2",
+            _ => "0",
+        };
+        let average = |values: Vec<f64>| values.iter().sum::<f64>() / values.len() as f64;
+        let share = |holds: &dyn Fn(&[String], &str) -> bool| average(rows.iter().map(|row| f64::from(holds(row.0, row.1))).collect());
+        let pairs: Vec<_> = (0..members).flat_map(|a| (0..a).map(move |b| (a, b))).collect();
+
+        let recall = |label| share(&|row, truth| truth == label && verdict(row) == label) / share(&|_, truth| truth == label);
+        prop_assert!((scores.balanced_accuracy - average(test.labels().iter().map(recall).collect())).abs() < 1e-9);
+        let both_wrong = pairs.iter().map(|&(a, b)| share(&|row, truth| row[a] != truth && row[b] != truth));
+        prop_assert!((scores.double_fault.unwrap() - average(both_wrong.collect())).abs() < 1e-9);
+        let bits = |count: usize| Some(count as f64 / members as f64).filter(|&p| p > 0.0).map_or(0.0, |p| -p * p.log2());
+        prop_assert!((scores.entropy - average(rows.iter().map(|row| votes(row.0).map(bits).iter().sum()).collect())).abs() < 1e-9);
+
+        // The eigenvalue is the least of x'Lx over unit vectors that sum to 0: find it by descent.
+        let weight = |a: usize, b: usize| share(&|row, _| row[a] == row[b]);
+        let weights: Vec<Vec<f64>> = (0..members).map(|a| (0..members).map(|b| weight(a, b)).collect()).collect();
+        let mut x: Vec<f64> = (0..members).map(|a| (a as f64 + 1.0).sqrt().sin()).collect();
+        for _ in 0..20_000 {
+            let pull = |a: usize| (0..members).map(|b| weights[a][b] * (x[a] - x[b])).sum::<f64>();
+            let next: Vec<f64> = (0..members).map(|a| x[a] - pull(a) / (members as f64 + 0.5)).collect();
+            let centre = average(next.clone());
+            let length = next.iter().map(|value| (value - centre).powi(2)).sum::<f64>().sqrt();
+            x = next.iter().map(|value| (value - centre) / length).collect();
+        }
+        let least: f64 = pairs.iter().map(|&(a, b)| weights[a][b] * (x[a] - x[b]).powi(2)).sum();
+        prop_assert!((scores.agreement_connectivity.unwrap() - least).abs() < 1e-3);
+        prop_assert_eq!(Agreement::of(&model, &test).between(1, 0), Some(weights[1][0]));
+    }
+
+    #[test]
+    fn a_split_keeps_copies_together_and_loses_nothing(sample in samples(), copies in any::<Vec<Index>>(), seed: u64) {
+        let sample = sample.select((0..sample.len()).chain(copies.iter().map(|copy| copy.index(sample.len())))).unwrap();
+        let (train, test) = traces::split(&sample, 0.2, seed).unwrap();
+        prop_assert_eq!(train.len() + test.len(), sample.len());
+        prop_assert!(train.iter().all(|a| test.iter().all(|b| a.origin != b.origin)));
+    }
+}
+
+#[test]
+fn a_split_is_stratified() {
+    let sample = Recipe::stamina(20, 5, 1000).generate(1).unwrap().train;
+    let (_, test) = traces::split(&sample, 0.2, 1).unwrap();
+    for (name, count) in sample.labels().iter().zip(sample.label_counts()) {
+        let in_test = test.label_counts()[test.labels().number(name).unwrap() as usize];
+        assert!((in_test as f64 - 0.2 * count as f64).abs() <= 0.5);
+    }
+}
+
+#[test]
+fn generated_traces_are_labelled_by_their_target() {
+    for recipe in [Recipe::stamina(50, 2, 400), Recipe::stamina(30, 20, 400), Recipe::abbadingo(32, 400)] {
+        let problem = Recipe { noise: 0.1, ..recipe }.generate(7).unwrap();
+        assert!(problem.target.representative().states().len().abs_diff(recipe.states) <= recipe.states / 10);
+        assert_eq!(evaluate(&problem.target, &problem.test).unwrap().accuracy, 1.0);
+        assert!((0.85..0.95).contains(&evaluate(&problem.target, &problem.train).unwrap().accuracy));
+    }
+}
+
+#[test]
+fn an_observer_can_cancel_any_learner_or_keep_what_it_has() {
+    let train = Recipe::stamina(20, 5, 300).generate(1).unwrap().train;
+    for learner in EXACT {
+        let settings = Settings::for_strategy(learner);
+        let from_the_fourth_call = |control| {
+            let calls = AtomicUsize::new(0);
+            learn(&train, &settings, &|_| if calls.fetch_add(1, Ordering::Relaxed) < 3 { Control::Continue } else { control })
+        };
+        assert!(matches!(from_the_fourth_call(Control::Cancel), Err(Error::Cancelled)), "{learner}");
+        let early = from_the_fourth_call(Control::Finish).unwrap();
+        assert!(early.model.members().len() < 100 && early.notes.concat().contains("stopped early"), "{learner}");
+        assert_eq!(evaluate(&early.model, &train).unwrap().accuracy, 1.0, "{learner}");
+    }
+}

@@ -169,6 +169,18 @@ impl<'t, E: Evidence> Engine<'t, E> {
         self.refusals.clear();
     }
 
+    /// Takes back all refinements.
+    pub(crate) fn restart(&mut self) {
+        let Some(first) = self.steps.drain(..).next() else { return };
+        for state in self.reds.drain(..).chain(self.blues.drain(..)) {
+            self.colors[state.index()] = Color::White;
+        }
+        self.rollback(Mark { blues: 0, ..first.before });
+        self.refusals.clear();
+        self.changed.clear();
+        self.make_red(StateId::ROOT);
+    }
+
     /// The states up to the color `palest`, breadth first along the edges by which they were blue.
     pub(crate) fn snapshot(&self, palest: Color, is_sink: impl Fn(StateId) -> bool) -> Builder {
         let mut builder = Builder::default();
