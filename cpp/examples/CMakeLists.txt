@@ -1,0 +1,31 @@
+# In a checkout this builds mergeforest too. A copy elsewhere uses an installed one.
+cmake_minimum_required(VERSION 3.21)
+project(mergeforest_examples LANGUAGES C CXX)
+
+if(EXISTS "${PROJECT_SOURCE_DIR}/../../include/mergeforest.h")
+  add_subdirectory(../.. mergeforest)
+else()
+  find_package(mergeforest 0.1 REQUIRED)
+endif()
+find_package(Threads REQUIRED)
+
+set(CMAKE_C_STANDARD 99)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
+add_compile_options(-Wall -Wextra -Wpedantic -Werror)
+enable_testing()
+
+function(add_example name source library)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE ${library} Threads::Threads)
+  set(folder "${PROJECT_BINARY_DIR}/${name}.files")
+  file(MAKE_DIRECTORY "${folder}")
+  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY "${folder}")
+endfunction()
+
+add_example(client client.c mergeforest::mergeforest)
+add_example(client_shared client.c mergeforest::shared)
+add_example(pipeline pipeline.cpp mergeforest::mergeforest)
+add_example(pipeline_shared pipeline.cpp mergeforest::shared)
+add_example(host host.cpp mergeforest::mergeforest)
+add_example(host_shared host.cpp mergeforest::shared)

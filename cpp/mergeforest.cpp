@@ -1,0 +1,299 @@
+// The C++ API, as conversions between standard types and those of the cxx bridge.
+
+#include "mergeforest.hpp"
+
+#include "mergeforest/src/ffi/bridge.rs.h"
+
+namespace mergeforest {
+
+struct Model::Parts {
+  rust::Box<bridge::Handle> handle;
+  std::vector<std::string> labels;
+  std::vector<std::string> symbols;
+};
+
+namespace {
+
+// Runs a call over the bridge, so that each way it can fail is an Error.
+template <typename Work>
+auto checked(Work work) {
+  try {
+    return work();
+  } catch (const rust::Error& error) {
+    throw Error(static_cast<Status>(bridge::last_status()), error.what());
+  }
+}
+
+rust::Str text(std::string_view view) {
+  try {
+    return {view.data(), view.size()};
+  } catch (const std::invalid_argument&) {
+    throw Error(Status::bad_argument, "a name, value or path is not UTF-8");
+  }
+}
+
+template <typename Out, typename Items, typename Convert>
+Out mapped(const Items& items, Convert convert) {
+  Out out;
+  out.reserve(items.size());
+  for (const auto& item : items) out.push_back(convert(item));
+  return out;
+}
+
+template <typename Out, typename Items>
+Out copied(const Items& items) {
+  return mapped<Out>(items, [](const auto& item) { return typename Out::value_type(item); });
+}
+
+using Strings = std::vector<std::string>;
+
+rust::String owned(const std::string& string) {
+  const rust::Str valid = text(string);
+  return {valid.data(), valid.size()};
+}
+
+template <typename Items>
+rust::Slice<const typename Items::value_type> slice(const Items& items) {
+  return {items.data(), items.size()};
+}
+
+template <typename T>
+std::shared_ptr<T> adopt(rust::Box<T> box) {
+  return {box.into_raw(), [](T* raw) { rust::Box<T>::from_raw(raw); }};
+}
+
+}  // namespace
+
+namespace bridge {
+
+struct Access {
+  template <typename Wrapper>
+  static auto& inner(const Wrapper& wrapper) {
+    if (!wrapper.inner_) throw Error(Status::bad_argument, "this object has been moved from");
+    return *wrapper.inner_;
+  }
+
+  static Model model(rust::Box<Handle> handle) {
+    auto names = copied<Strings>(labels(*handle));
+    auto alphabet = copied<Strings>(symbols(*handle));
+    return Model(std::make_shared<const Model::Parts>(
+        Model::Parts{std::move(handle), std::move(names), std::move(alphabet)}));
+  }
+};
+
+std::int32_t Watcher::report(double done) const noexcept {
+  try {
+    return static_cast<std::int32_t>(progress ? progress(done) : Control::go_on);
+  } catch (...) {
+    thrown = std::current_exception();
+    return MERGEFOREST_CONTROL_CANCEL;
+  }
+}
+
+rust::Vec<std::int32_t> Host::reds() const {
+  return copied<rust::Vec<std::int32_t>>(merger.reds());
+}
+
+rust::Vec<std::int32_t> Host::blues() const {
+  return copied<rust::Vec<std::int32_t>>(merger.blues());
+}
+
+rust::Vec<Edge> Host::edges(std::int32_t state) const {
+  return mapped<rust::Vec<Edge>>(merger.edges(state), [](const Merger::Edge& edge) {
+    return Edge{owned(edge.symbol), edge.target};
+  });
+}
+
+}  // namespace bridge
+
+namespace {
+
+template <typename Wrapper>
+auto& inner(const Wrapper& wrapper) {
+  return bridge::Access::inner(wrapper);
+}
+
+const bridge::Handle& handle(const Model& model) { return *inner(model).handle; }
+
+// Learns under a watcher. The callback's own exception outranks whatever came of it.
+template <typename Learner>
+Model watched(const Progress& progress, Learner learner) {
+  const bridge::Watcher watcher{progress, nullptr};
+  try {
+    auto learned = checked([&] { return learner(watcher); });
+    if (!watcher.thrown) return bridge::Access::model(std::move(learned));
+  } catch (const Error&) {
+    if (!watcher.thrown) throw;
+  }
+  std::rethrow_exception(watcher.thrown);
+}
+
+}  // namespace
+
+inline namespace MERGEFOREST_ABI {
+
+Settings::Settings() : inner_(adopt(bridge::new_settings())) {}
+
+Settings::Settings(std::initializer_list<std::pair<std::string_view, std::string_view>> values)
+    : Settings() {
+  for (const auto& [key, value] : values) set(key, value);
+}
+
+Settings::Settings(const Settings& other) : inner_(adopt(bridge::copy_settings(inner(other)))) {}
+
+Settings& Settings::operator=(Settings other) noexcept {
+  inner_.swap(other.inner_);
+  return *this;
+}
+
+Settings& Settings::set(std::string_view key, std::string_view value) {
+  checked([&] { bridge::set(inner(*this), text(key), text(value)); });
+  return *this;
+}
+
+Strings Settings::read_ini(const std::filesystem::path& path) {
+  return copied<Strings>(
+      checked([&] { return bridge::read_ini(inner(*this), text(path.u8string())); }));
+}
+
+Sample::Sample() : inner_(adopt(bridge::new_sample())) {}
+
+Sample::Sample(const Sample& other) : inner_(adopt(bridge::copy_sample(inner(other)))) {}
+
+Sample& Sample::operator=(Sample other) noexcept {
+  inner_.swap(other.inner_);
+  return *this;
+}
+
+Sample Sample::read(const std::filesystem::path& path, const Settings& settings) {
+  Sample sample;
+  sample.inner_ =
+      adopt(checked([&] { return bridge::read(text(path.u8string()), inner(settings)); }));
+  return sample;
+}
+
+Sample Sample::read_for(const std::filesystem::path& path, const Model& model) {
+  Sample sample;
+  sample.inner_ =
+      adopt(checked([&] { return bridge::read_for(text(path.u8string()), handle(model)); }));
+  return sample;
+}
+
+void Sample::add(std::optional<std::string_view> label, const Strings& symbols) {
+  const auto names = mapped<std::vector<rust::Str>>(symbols, text);
+  checked([&] { bridge::add(inner(*this), text(label.value_or("")), slice(names)); });
+}
+
+std::size_t Sample::size() const { return bridge::size(inner(*this)); }
+
+Trace Sample::at(std::size_t index) const {
+  const auto found = checked([&] { return bridge::trace(inner(*this), index); });
+  Trace trace{std::nullopt, copied<Strings>(found.symbols)};
+  if (!found.label.empty()) trace.label = std::string(found.label);
+  return trace;
+}
+
+Model Model::load(const std::filesystem::path& path) {
+  return bridge::Access::model(checked([&] { return bridge::load(text(path.u8string())); }));
+}
+
+void Model::save(const std::filesystem::path& path) const {
+  checked([&] { bridge::save(handle(*this), text(path.u8string())); });
+}
+
+void Model::save_dot(const std::filesystem::path& path) const {
+  checked([&] { bridge::save_dot(handle(*this), text(path.u8string())); });
+}
+
+std::vector<Prediction> Model::predict(const Sample& sample) const {
+  const auto votes = checked([&] { return bridge::predictions(handle(*this), inner(sample)); });
+  return mapped<std::vector<Prediction>>(votes, [&](const mergeforest_prediction& vote) {
+    return Prediction{labels()[vote.label], vote.probability};
+  });
+}
+
+Strings Model::predict_member(std::size_t member, const Sample& sample) const {
+  const auto answers =
+      checked([&] { return bridge::answers(handle(*this), member, inner(sample)); });
+  return mapped<Strings>(answers, [&](std::uint32_t label) { return labels()[label]; });
+}
+
+std::vector<Score> Model::score(const Sample& sample) const {
+  return copied<std::vector<Score>>(
+      checked([&] { return bridge::scores(handle(*this), inner(sample)); }));
+}
+
+Metrics Model::evaluate(const Sample& sample) const {
+  return checked([&] { return bridge::metrics(handle(*this), inner(sample)); });
+}
+
+Member Model::member(std::size_t index) const {
+  const auto name = [&](std::uint32_t label) {
+    return label == MERGEFOREST_NO_LABEL ? std::nullopt : std::optional(labels()[label]);
+  };
+  const auto spell = [&](const mergeforest_transition& step) {
+    return Member::Transition{step.source, symbols()[step.symbol], step.target, step.count};
+  };
+  return checked([&] {
+    return Member{
+        bridge::member(handle(*this), index).weight,
+        mapped<decltype(Member::labels)>(bridge::state_labels(handle(*this), index), name),
+        mapped<decltype(Member::transitions)>(bridge::transitions(handle(*this), index), spell)};
+  });
+}
+
+std::size_t Model::size() const { return handle(*this).info().members; }
+
+std::size_t Model::representative() const { return handle(*this).info().representative; }
+
+bool Model::is_probabilistic() const { return handle(*this).info().probabilistic; }
+
+const Strings& Model::labels() const { return inner(*this).labels; }
+
+const std::string& Model::rejecting_label() const {
+  return labels()[handle(*this).info().rejecting_label];
+}
+
+const Strings& Model::symbols() const { return inner(*this).symbols; }
+
+Strings Model::notes() const { return copied<Strings>(bridge::notes(handle(*this))); }
+
+Model learn(const Sample& sample, const Settings& settings, const Progress& progress) {
+  return watched(progress, [&](const bridge::Watcher& watcher) {
+    return bridge::learn(inner(sample), inner(settings), watcher);
+  });
+}
+
+Model learn(Merger& merger, const Sample& sample, const Settings& settings,
+            const Progress& progress) {
+  return watched(progress, [&](const bridge::Watcher& watcher) {
+    return bridge::learn_in(bridge::Host{merger}, inner(sample), inner(settings), watcher);
+  });
+}
+
+Strings FlexFringeCommand::strategies() { return copied<Strings>(bridge::strategies()); }
+
+FlexFringeCommand::FlexFringeCommand(const Strings& arguments) {
+  const auto words = mapped<rust::Vec<rust::String>>(arguments, owned);
+  inner_ = adopt(checked([&] { return bridge::parse_command(slice(words)); }));
+}
+
+std::optional<std::string> FlexFringeCommand::host_heuristic() const {
+  const auto names = bridge::host_heuristic(inner(*this));
+  return names.empty() ? std::nullopt : std::optional(std::string(names.front()));
+}
+
+Strings FlexFringeCommand::run() const {
+  return copied<Strings>(checked([&] { return bridge::run(inner(*this)); }));
+}
+
+Strings FlexFringeCommand::run(Merger& merger, const Contents& contents) const {
+  const auto alphabet = mapped<rust::Vec<rust::String>>(contents.alphabet, owned);
+  return copied<Strings>(checked([&] {
+    return bridge::run_hosted(inner(*this), bridge::Host{merger}, contents.traces, slice(alphabet),
+                              contents.probabilistic);
+  }));
+}
+
+}  // namespace MERGEFOREST_ABI
+}  // namespace mergeforest

@@ -1,0 +1,295 @@
+// mergeforest: ensembles of automata, learned from traces. MIT OR Apache-2.0.
+//
+// Errors. A call that can fail returns a status, and mergeforest_last_error() then gives the
+// reason. It writes to `out` only if it succeeds. A NULL pointer is a bad argument
+// unless the call allows it. No call prints, exits or unwinds.
+//
+// Ownership. You own each handle that a call writes to `out`. Free it once with its _free call,
+// which accepts NULL. Handles do not refer to each other, so free them in any order. A string
+// that a call returns belongs to the handle and lasts as long as it does. The library keeps no
+// pointer that you pass.
+//
+// Strings and arrays. Strings, paths included, are UTF-8 and end in a zero byte. An array holds
+// as many items as the `length` or `capacity` beside it. Indices count from 0.
+//
+// Threads. Any number of threads may use a handle at once through const pointers. A model never
+// changes, so it can always be shared. A call that takes a handle without const must be the only
+// one using it. Learning, and predicting large samples, use a pool of threads that lasts until
+// the process ends; do not unload the library, or use it in a child of fork(), after that.
+
+#ifndef MERGEFOREST_H
+#define MERGEFOREST_H
+
+// Generated from src/ffi. To update: UPDATE_HEADER=1 cargo test --test product embedding
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// What a run is told. The keys are those of the ini files and the command line.
+typedef struct mergeforest_settings mergeforest_settings;
+
+// A list of traces.
+typedef struct mergeforest_sample mergeforest_sample;
+
+// An ensemble of automata, or a single one.
+typedef struct mergeforest_model mergeforest_model;
+
+// The label of a state that has none. A trace that ends there is rejected.
+#define MERGEFOREST_NO_LABEL 4294967295
+
+// How a call ended. Later releases may add values.
+typedef enum mergeforest_status {
+  // It succeeded.
+  MERGEFOREST_STATUS_OK = 0,
+  // A null pointer, an index out of range, too small an array, or text that is not UTF-8.
+  MERGEFOREST_STATUS_BAD_ARGUMENT = 1,
+  // A file could not be read or written.
+  MERGEFOREST_STATUS_IO_ERROR = 2,
+  // A line of a trace or ini file is wrong.
+  MERGEFOREST_STATUS_BAD_LINE = 3,
+  // A model file is damaged, or is not a model.
+  MERGEFOREST_STATUS_BAD_MODEL = 4,
+  // A setting is misspelt, has a bad value or contradicts another.
+  MERGEFOREST_STATUS_BAD_SETTING = 5,
+  // The settings ask for something that mergeforest does not have.
+  MERGEFOREST_STATUS_UNSUPPORTED = 6,
+  // The data do not suit the job, or exceed a limit.
+  MERGEFOREST_STATUS_BAD_DATA = 7,
+  // A host's state merger failed.
+  MERGEFOREST_STATUS_HOST_ERROR = 8,
+  // The progress callback cancelled the work.
+  MERGEFOREST_STATUS_CANCELLED = 9,
+  // A bug in mergeforest. Handles may still be freed.
+  MERGEFOREST_STATUS_INTERNAL_ERROR = 10,
+} mergeforest_status;
+
+// What a progress callback returns.
+typedef enum mergeforest_control {
+  // Go on.
+  MERGEFOREST_CONTROL_CONTINUE = 0,
+  // Stop as soon as there is a model, and return the best so far.
+  MERGEFOREST_CONTROL_FINISH = 1,
+  // Stop now, without a model. Any other value means this too.
+  MERGEFOREST_CONTROL_CANCEL = 2,
+} mergeforest_control;
+
+// Is told the share of the work that is done, from 0 to 1 and never falling, and returns a
+// mergeforest_control. It may be called often and from any thread, but never twice at once, nor
+// after it has cancelled or mergeforest_learn has returned. It must not throw or longjmp.
+typedef int (*mergeforest_progress)(double done, void *user);
+
+// The sizes and special parts of a model.
+typedef struct mergeforest_info {
+  // The number of members; at least 1.
+  size_t members;
+  // The position of the member that FlexFringe sees and the dot file draws.
+  size_t representative;
+  // The number of labels.
+  uint32_t labels;
+  // The number of symbols.
+  uint32_t symbols;
+  // The label of a trace that leaves an automaton, and of a tied vote.
+  uint32_t rejecting_label;
+  // Whether it gives scores.
+  bool probabilistic;
+} mergeforest_info;
+
+// The vote on a trace.
+typedef struct mergeforest_prediction {
+  // The number of the label with the most weight.
+  uint32_t label;
+  // How sure the model is of it.
+  double probability;
+} mergeforest_prediction;
+
+// How usual a trace is.
+typedef struct mergeforest_score {
+  // The natural logarithm of its probability, end of trace included.
+  double log_probability;
+  // The surprise, in nats, of its least expected symbol or end.
+  double anomaly_score;
+  // The position of that symbol; the trace's length if it is the end.
+  size_t most_surprising;
+  // Whether that surprise is above the threshold that the training traces set.
+  bool anomalous;
+} mergeforest_score;
+
+// A model's figures on labelled traces. One that is not defined there is NaN.
+typedef struct mergeforest_metrics {
+  // The labelled traces, which are the ones that are scored.
+  size_t traces;
+  // The share of them that the vote gets right.
+  double accuracy;
+  // The mean recall of the labels other than the rejecting one.
+  double sensitivity;
+  // The recall of the rejecting label.
+  double specificity;
+  // The mean recall of all labels.
+  double balanced_accuracy;
+  // The share of traces that two members both get wrong, averaged over pairs.
+  double double_fault;
+  // The entropy of the vote in bits, averaged over traces.
+  double entropy;
+  // The algebraic connectivity of the members' agreement graph.
+  double agreement_connectivity;
+} mergeforest_metrics;
+
+// One automaton of a model.
+typedef struct mergeforest_member {
+  // Its say in the vote. Only the ratios matter.
+  double weight;
+  // The number of states. State 0 is the start state.
+  size_t states;
+  // The number of transitions.
+  size_t transitions;
+} mergeforest_member;
+
+// A transition of a member.
+typedef struct mergeforest_transition {
+  // The state that it leaves.
+  uint32_t source;
+  // The number of its symbol.
+  uint32_t symbol;
+  // The state that it enters.
+  uint32_t target;
+  // How often the training traces took it.
+  uint64_t count;
+} mergeforest_transition;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// The release of the library, as MAJOR.MINOR.PATCH. Never freed.
+const char *mergeforest_version(void);
+
+// The message of the last call that failed on this thread, valid until the next one fails there.
+// Never NULL.
+const char *mergeforest_last_error(void);
+
+// Makes the default settings.
+enum mergeforest_status mergeforest_settings_new(mergeforest_settings **out);
+
+// Sets one key, as a line of an ini file would. An unknown key is an error.
+enum mergeforest_status mergeforest_settings_set(mergeforest_settings *settings,
+                                                 const char *key,
+                                                 const char *value);
+
+// Sets the keys of an ini file. After an error, none is set.
+enum mergeforest_status mergeforest_settings_read_ini(mergeforest_settings *settings,
+                                                      const char *path);
+
+// A warning about a line that was ignored in an ini file, or NULL past the last.
+const char *mergeforest_settings_warning(const mergeforest_settings *settings, size_t index);
+
+// Frees settings.
+void mergeforest_settings_free(mergeforest_settings *settings);
+
+// Makes an empty sample.
+enum mergeforest_status mergeforest_sample_new(mergeforest_sample **out);
+
+// Adds a trace of `length` symbols just as it is: settings for reading do not apply.
+// `label` may be NULL for none, and `symbols` if `length` is 0.
+enum mergeforest_status mergeforest_sample_add(mergeforest_sample *sample,
+                                               const char *label,
+                                               const char *const *symbols,
+                                               size_t length);
+
+// Reads training traces, in any format that the command line takes. `settings` may be NULL for
+// the defaults.
+enum mergeforest_status mergeforest_sample_read(const char *path,
+                                                const mergeforest_settings *settings,
+                                                mergeforest_sample **out);
+
+// Reads traces to predict, with the columns and windows that `model` was trained on.
+enum mergeforest_status mergeforest_sample_read_for(const char *path,
+                                                    const mergeforest_model *model,
+                                                    mergeforest_sample **out);
+
+// The number of traces; 0 for NULL.
+size_t mergeforest_sample_size(const mergeforest_sample *sample);
+
+// Frees a sample.
+void mergeforest_sample_free(mergeforest_sample *sample);
+
+// Learns a model. `settings` may be NULL for the defaults, and `progress` for no reports.
+// `user` is passed to `progress`.
+enum mergeforest_status mergeforest_learn(const mergeforest_sample *sample,
+                                          const mergeforest_settings *settings,
+                                          mergeforest_progress progress,
+                                          void *user,
+                                          mergeforest_model **out);
+
+// Loads a model of mergeforest or of FlexFringe.
+enum mergeforest_status mergeforest_model_load(const char *path, mergeforest_model **out);
+
+// Saves the whole model. An earlier file is replaced only once the new one is complete.
+enum mergeforest_status mergeforest_model_save(const mergeforest_model *model, const char *path);
+
+// Draws the representative for Graphviz.
+enum mergeforest_status mergeforest_model_save_dot(const mergeforest_model *model,
+                                                   const char *path);
+
+// Describes a model.
+enum mergeforest_status mergeforest_model_info(const mergeforest_model *model,
+                                               struct mergeforest_info *out);
+
+// The name of a label, or NULL if there is no such label.
+const char *mergeforest_model_label(const mergeforest_model *model, uint32_t label);
+
+// The name of a symbol, or NULL if there is no such symbol.
+const char *mergeforest_model_symbol(const mergeforest_model *model, uint32_t symbol);
+
+// Something that the user should know of how the model was learned, or NULL past the last.
+const char *mergeforest_model_note(const mergeforest_model *model, size_t index);
+
+// Writes the vote on each trace of `sample`.
+enum mergeforest_status mergeforest_model_predict(const mergeforest_model *model,
+                                                  const mergeforest_sample *sample,
+                                                  struct mergeforest_prediction *out,
+                                                  size_t capacity);
+
+// Writes how usual each trace of `sample` is. The model must be probabilistic.
+enum mergeforest_status mergeforest_model_score(const mergeforest_model *model,
+                                                const mergeforest_sample *sample,
+                                                struct mergeforest_score *out,
+                                                size_t capacity);
+
+// Scores the model on the labelled traces of `sample`.
+enum mergeforest_status mergeforest_model_evaluate(const mergeforest_model *model,
+                                                   const mergeforest_sample *sample,
+                                                   struct mergeforest_metrics *out);
+
+// Describes a member.
+enum mergeforest_status mergeforest_member_info(const mergeforest_model *model,
+                                                size_t member,
+                                                struct mergeforest_member *out);
+
+// Writes the label of each of a member's states, or MERGEFOREST_NO_LABEL.
+enum mergeforest_status mergeforest_member_labels(const mergeforest_model *model,
+                                                  size_t member,
+                                                  uint32_t *out,
+                                                  size_t capacity);
+
+// Writes a member's transitions, by source and then by symbol.
+enum mergeforest_status mergeforest_member_transitions(const mergeforest_model *model,
+                                                       size_t member,
+                                                       struct mergeforest_transition *out,
+                                                       size_t capacity);
+
+// Writes the label that one member gives each trace of `sample`.
+enum mergeforest_status mergeforest_member_predict(const mergeforest_model *model,
+                                                   size_t member,
+                                                   const mergeforest_sample *sample,
+                                                   uint32_t *out,
+                                                   size_t capacity);
+
+// Frees a model.
+void mergeforest_model_free(mergeforest_model *model);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* MERGEFOREST_H */

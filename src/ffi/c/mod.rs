@@ -1,0 +1,87 @@
+//! The C ABI. `include/mergeforest.h` is generated from here, doc comments included.
+//!
+//! Handles arrive as optional references and boxes, so that null checks cannot be forgotten.
+//! Only strings and arrays are raw pointers, and the header's opening comment is their contract.
+
+mod inputs;
+mod model;
+
+use std::ffi::{CStr, CString, c_char};
+use std::mem::MaybeUninit;
+use std::{ptr, slice};
+
+use super::status::{self, Failure, Outcome, Status};
+
+/// The release of the library, as MAJOR.MINOR.PATCH. Never freed.
+#[unsafe(no_mangle)]
+pub extern "C" fn mergeforest_version() -> *const c_char {
+    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}
+
+/// The message of the last call that failed on this thread, valid until the next one fails there.
+/// Never NULL.
+#[unsafe(no_mangle)]
+pub extern "C" fn mergeforest_last_error() -> *const c_char {
+    status::last_message()
+}
+
+fn call(work: impl FnOnce() -> Outcome) -> Status {
+    status::guard(work).map_or_else(|failure| failure.status, |()| Status::Ok)
+}
+
+/// A call with one result, which is written only on success.
+fn produce<T>(out: Option<&mut MaybeUninit<T>>, work: impl FnOnce() -> Outcome<T>) -> Status {
+    call(|| {
+        given(out, "out")?.write(work()?);
+        Ok(())
+    })
+}
+
+/// A call whose result is an array, which is written only on success.
+///
+/// # Safety
+/// `out` is null or has room for `capacity` items.
+unsafe fn fill<T>(out: *mut T, capacity: usize, work: impl FnOnce() -> Outcome<Vec<T>>) -> Status {
+    call(|| {
+        let items = work()?;
+        if items.len() > capacity {
+            let needed = items.len();
+            return Err(Failure::argument(format!("capacity is {capacity}; {needed} are needed")));
+        }
+        for (position, item) in items.into_iter().enumerate() {
+            let out = given(ptr::NonNull::new(out), "out")?;
+            // SAFETY: `position` is below `capacity`.
+            unsafe { out.add(position).write(item) };
+        }
+        Ok(())
+    })
+}
+
+fn given<T>(argument: Option<T>, name: &str) -> Outcome<T> {
+    argument.ok_or_else(|| Failure::argument(format!("{name} is NULL")))
+}
+
+/// # Safety
+/// `string` is null, or ends in a zero byte and lasts for `'a`.
+unsafe fn text<'a>(string: *const c_char, name: &str) -> Outcome<&'a str> {
+    given(ptr::NonNull::new(string.cast_mut()), name)?;
+    // SAFETY: it is not null, and the caller vouches for the rest.
+    let string = unsafe { CStr::from_ptr(string) };
+    string.to_str().map_err(|_| Failure::argument(format!("{name} is not UTF-8")))
+}
+
+/// # Safety
+/// `strings` is null or holds `length` strings that suit [`text`].
+unsafe fn texts<'a>(strings: *const *const c_char, length: usize) -> Outcome<Vec<&'a str>> {
+    if length == 0 {
+        return Ok(Vec::new());
+    }
+    given(ptr::NonNull::new(strings.cast_mut()), "symbols")?;
+    // SAFETY: it is not null, and the caller vouches for the rest.
+    unsafe { slice::from_raw_parts(strings, length).iter().map(|&s| text(s, "a symbol")).collect() }
+}
+
+/// One of a handle's strings, or null.
+fn lend(strings: Option<&Vec<CString>>, index: usize) -> *const c_char {
+    strings.and_then(|strings| strings.get(index)).map_or(ptr::null(), |string| string.as_ptr())
+}

@@ -1,0 +1,187 @@
+//! Learning, and all that is done with a model.
+
+use std::ffi::{c_char, c_int, c_void};
+use std::mem::MaybeUninit;
+use std::sync::atomic::{AtomicPtr, Ordering};
+
+use super::inputs::{Options, or_defaults};
+use super::{call, fill, given, lend, produce, text};
+use crate::ffi::plain::{Handle, Info, Member, Metrics, Prediction, Score, Transition};
+use crate::ffi::relay::{Relay, Verdict};
+use crate::ffi::status::Status;
+use crate::{Sample, learn};
+
+/// Is told the share of the work that is done, from 0 to 1 and never falling, and returns a
+/// mergeforest_control. It may be called often and from any thread, but never twice at once, nor
+/// after it has cancelled or mergeforest_learn has returned. It must not throw or longjmp.
+pub type Progress = Option<unsafe extern "C" fn(done: f64, user: *mut c_void) -> c_int>;
+
+/// Learns a model. `settings` may be NULL for the defaults, and `progress` for no reports.
+/// `user` is passed to `progress`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mergeforest_learn(
+    sample: Option<&Sample>,
+    settings: Option<&Options>,
+    progress: Progress,
+    user: *mut c_void,
+    out: Option<&mut MaybeUninit<Box<Handle>>>,
+) -> Status {
+    let user = AtomicPtr::new(user);
+    let relay = Relay::new(|done| match progress {
+        // SAFETY: the callback accepts `user` on any thread, and the relay makes one call at a time.
+        Some(progress) => unsafe { progress(done, user.load(Ordering::Relaxed)) },
+        None => Verdict::Continue as c_int,
+    });
+    produce(out, || {
+        Ok(Handle::learned(learn(given(sample, "sample")?, &or_defaults(settings), &relay)?))
+    })
+}
+
+/// Loads a model of mergeforest or of FlexFringe.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mergeforest_model_load(
+    path: *const c_char,
+    out: Option<&mut MaybeUninit<Box<Handle>>>,
+) -> Status {
+    // SAFETY: the header's rule for strings.
+    produce(out, || Handle::load(unsafe { text(path, "path") }?))
+}
+
+/// Saves the whole model. An earlier file is replaced only once the new one is complete.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mergeforest_model_save(
+    model: Option<&Handle>,
+    path: *const c_char,
+) -> Status {
+    // SAFETY: the header's rule for strings.
+    call(|| Ok(given(model, "model")?.model.save(unsafe { text(path, "path") }?)?))
+}
+
+/// Draws the representative for Graphviz.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mergeforest_model_save_dot(
+    model: Option<&Handle>,
+    path: *const c_char,
+) -> Status {
+    // SAFETY: the header's rule for strings.
+    call(|| given(model, "model")?.save_dot(unsafe { text(path, "path") }?))
+}
+
+/// Describes a model.
+#[unsafe(no_mangle)]
+pub extern "C" fn mergeforest_model_info(
+    model: Option<&Handle>,
+    out: Option<&mut MaybeUninit<Info>>,
+) -> Status {
+    produce(out, || Ok(given(model, "model")?.info()))
+}
+
+/// The name of a label, or NULL if there is no such label.
+#[unsafe(no_mangle)]
+pub extern "C" fn mergeforest_model_label(model: Option<&Handle>, label: u32) -> *const c_char {
+    lend(model.map(|model| &model.labels), label as usize)
+}
+
+/// The name of a symbol, or NULL if there is no such symbol.
+#[unsafe(no_mangle)]
+pub extern "C" fn mergeforest_model_symbol(model: Option<&Handle>, symbol: u32) -> *const c_char {
+    lend(model.map(|model| &model.symbols), symbol as usize)
+}
+
+/// Something that the user should know of how the model was learned, or NULL past the last.
+#[unsafe(no_mangle)]
+pub extern "C" fn mergeforest_model_note(model: Option<&Handle>, index: usize) -> *const c_char {
+    lend(model.map(|model| &model.notes), index)
+}
+
+/// Writes the vote on each trace of `sample`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mergeforest_model_predict(
+    model: Option<&Handle>,
+    sample: Option<&Sample>,
+    out: *mut Prediction,
+    capacity: usize,
+) -> Status {
+    let votes = || Ok(given(model, "model")?.predictions(given(sample, "sample")?));
+    // SAFETY: the header's rule for arrays.
+    unsafe { fill(out, capacity, votes) }
+}
+
+/// Writes how usual each trace of `sample` is. The model must be probabilistic.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mergeforest_model_score(
+    model: Option<&Handle>,
+    sample: Option<&Sample>,
+    out: *mut Score,
+    capacity: usize,
+) -> Status {
+    let scores = || given(model, "model")?.scores(given(sample, "sample")?);
+    // SAFETY: the header's rule for arrays.
+    unsafe { fill(out, capacity, scores) }
+}
+
+/// Scores the model on the labelled traces of `sample`.
+#[unsafe(no_mangle)]
+pub extern "C" fn mergeforest_model_evaluate(
+    model: Option<&Handle>,
+    sample: Option<&Sample>,
+    out: Option<&mut MaybeUninit<Metrics>>,
+) -> Status {
+    produce(out, || given(model, "model")?.metrics(given(sample, "sample")?))
+}
+
+/// Describes a member.
+#[unsafe(no_mangle)]
+pub extern "C" fn mergeforest_member_info(
+    model: Option<&Handle>,
+    member: usize,
+    out: Option<&mut MaybeUninit<Member>>,
+) -> Status {
+    produce(out, || given(model, "model")?.member(member))
+}
+
+/// Writes the label of each of a member's states, or MERGEFOREST_NO_LABEL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mergeforest_member_labels(
+    model: Option<&Handle>,
+    member: usize,
+    out: *mut u32,
+    capacity: usize,
+) -> Status {
+    let labels = || given(model, "model")?.state_labels(member);
+    // SAFETY: the header's rule for arrays.
+    unsafe { fill(out, capacity, labels) }
+}
+
+/// Writes a member's transitions, by source and then by symbol.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mergeforest_member_transitions(
+    model: Option<&Handle>,
+    member: usize,
+    out: *mut Transition,
+    capacity: usize,
+) -> Status {
+    let transitions = || given(model, "model")?.transitions(member);
+    // SAFETY: the header's rule for arrays.
+    unsafe { fill(out, capacity, transitions) }
+}
+
+/// Writes the label that one member gives each trace of `sample`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mergeforest_member_predict(
+    model: Option<&Handle>,
+    member: usize,
+    sample: Option<&Sample>,
+    out: *mut u32,
+    capacity: usize,
+) -> Status {
+    let answers = || given(model, "model")?.answers(member, given(sample, "sample")?);
+    // SAFETY: the header's rule for arrays.
+    unsafe { fill(out, capacity, answers) }
+}
+
+/// Frees a model.
+#[unsafe(no_mangle)]
+pub extern "C" fn mergeforest_model_free(model: Option<Box<Handle>>) {
+    drop(model);
+}

@@ -1,0 +1,223 @@
+//! A model's parts and results as plain structs, which C and C++ share.
+
+use std::ffi::CString;
+use std::path::Path;
+
+use super::status::{Failure, Outcome, c_string};
+use crate::automaton::Automaton;
+use crate::files::{Outputs, Text};
+use crate::flexfringe::{dot, ini::Ini};
+use crate::traces::Names;
+use crate::{Error, Learned, Sample, Settings, metrics};
+
+/// The label of a state that has none. A trace that ends there is rejected.
+pub const NO_LABEL: u32 = 0xFFFF_FFFF;
+
+/// The sizes and special parts of a model.
+#[repr(C)]
+pub struct Info {
+    /// The number of members; at least 1.
+    pub members: usize,
+    /// The position of the member that FlexFringe sees and the dot file draws.
+    pub representative: usize,
+    /// The number of labels.
+    pub labels: u32,
+    /// The number of symbols.
+    pub symbols: u32,
+    /// The label of a trace that leaves an automaton, and of a tied vote.
+    pub rejecting_label: u32,
+    /// Whether it gives scores.
+    pub probabilistic: bool,
+}
+
+/// One automaton of a model.
+#[repr(C)]
+pub struct Member {
+    /// Its say in the vote. Only the ratios matter.
+    pub weight: f64,
+    /// The number of states. State 0 is the start state.
+    pub states: usize,
+    /// The number of transitions.
+    pub transitions: usize,
+}
+
+/// A transition of a member.
+#[repr(C)]
+pub struct Transition {
+    /// The state that it leaves.
+    pub source: u32,
+    /// The number of its symbol.
+    pub symbol: u32,
+    /// The state that it enters.
+    pub target: u32,
+    /// How often the training traces took it.
+    pub count: u64,
+}
+
+/// The vote on a trace.
+#[repr(C)]
+pub struct Prediction {
+    /// The number of the label with the most weight.
+    pub label: u32,
+    /// How sure the model is of it.
+    pub probability: f64,
+}
+
+/// How usual a trace is.
+#[repr(C)]
+pub struct Score {
+    /// The natural logarithm of its probability, end of trace included.
+    pub log_probability: f64,
+    /// The surprise, in nats, of its least expected symbol or end.
+    pub anomaly_score: f64,
+    /// The position of that symbol; the trace's length if it is the end.
+    pub most_surprising: usize,
+    /// Whether that surprise is above the threshold that the training traces set.
+    pub anomalous: bool,
+}
+
+/// A model's figures on labelled traces. One that is not defined there is NaN.
+#[repr(C)]
+pub struct Metrics {
+    /// The labelled traces, which are the ones that are scored.
+    pub traces: usize,
+    /// The share of them that the vote gets right.
+    pub accuracy: f64,
+    /// The mean recall of the labels other than the rejecting one.
+    pub sensitivity: f64,
+    /// The recall of the rejecting label.
+    pub specificity: f64,
+    /// The mean recall of all labels.
+    pub balanced_accuracy: f64,
+    /// The share of traces that two members both get wrong, averaged over pairs.
+    pub double_fault: f64,
+    /// The entropy of the vote in bits, averaged over traces.
+    pub entropy: f64,
+    /// The algebraic connectivity of the members' agreement graph.
+    pub agreement_connectivity: f64,
+}
+
+/// A model with the text that its callers borrow.
+pub struct Handle {
+    pub model: crate::Model,
+    pub labels: Vec<CString>,
+    pub symbols: Vec<CString>,
+    pub notes: Vec<CString>,
+}
+
+impl Handle {
+    fn new(model: crate::Model, notes: &[String]) -> Box<Self> {
+        let all = |names: &Names| names.iter().map(c_string).collect();
+        let (labels, symbols) = (all(model.labels()), all(model.alphabet()));
+        let notes = notes.iter().map(|note| c_string(note)).collect();
+        Box::new(Self { model, labels, symbols, notes })
+    }
+
+    pub fn learned(Learned { model, notes, .. }: Learned) -> Box<Self> {
+        Self::new(model, &notes)
+    }
+
+    pub fn load(path: &str) -> Outcome<Box<Self>> {
+        Ok(Self::new(crate::Model::load(path)?, &[]))
+    }
+
+    pub fn save_dot(&self, path: &str) -> Outcome {
+        let view = self.model.view(self.model.representative());
+        Ok(Outputs::replace(Path::new(path), |out| dot::write(out, view))?)
+    }
+
+    pub fn info(&self) -> Info {
+        let model = &self.model;
+        Info {
+            members: model.members().len(),
+            representative: model.representative_index(),
+            labels: model.labels().len() as u32,
+            symbols: model.alphabet().len() as u32,
+            rejecting_label: model.rejecting_label().0,
+            probabilistic: model.is_probabilistic(),
+        }
+    }
+
+    pub fn member(&self, member: usize) -> Outcome<Member> {
+        let (states, transitions) =
+            (self.automaton(member)?.states().len(), self.transitions(member)?.len());
+        Ok(Member { weight: self.model.weights()[member], states, transitions })
+    }
+
+    pub fn state_labels(&self, member: usize) -> Outcome<Vec<u32>> {
+        let states = self.automaton(member)?.states().iter();
+        Ok(states.map(|state| state.label.map_or(NO_LABEL, |label| label.0)).collect())
+    }
+
+    pub fn transitions(&self, member: usize) -> Outcome<Vec<Transition>> {
+        let automaton = self.automaton(member)?;
+        let transitions = automaton.state_ids().flat_map(|source| {
+            automaton.edges(source).iter().filter_map(move |edge| {
+                let (symbol, target) = (edge.symbol.0, edge.target.state()?.0);
+                Some(Transition { source: source.0, symbol, target, count: edge.count })
+            })
+        });
+        Ok(transitions.collect())
+    }
+
+    pub fn predictions(&self, sample: &Sample) -> Vec<Prediction> {
+        let votes = self.model.predict(sample).into_iter();
+        votes
+            .map(|vote| Prediction { label: vote.label.0, probability: vote.probability })
+            .collect()
+    }
+
+    pub fn answers(&self, member: usize, sample: &Sample) -> Outcome<Vec<u32>> {
+        let (automaton, rejecting) = (self.automaton(member)?, self.model.rejecting_label());
+        let sample = sample.spelled_in(self.model.alphabet());
+        let answers = sample.iter().map(|trace| automaton.answer(trace.symbols));
+        Ok(answers.map(|answer| answer.unwrap_or(rejecting).0).collect())
+    }
+
+    pub fn scores(&self, sample: &Sample) -> Outcome<Vec<Score>> {
+        let scores = self.model.scores(sample).ok_or_else(|| {
+            Error::Unsupported(
+                "this model gives labels and no scores; learn one with alergia, aic or particle"
+                    .to_owned(),
+            )
+        })?;
+        let scores = scores.into_iter().map(|score| Score {
+            log_probability: score.log_probability,
+            anomaly_score: score.anomaly_score,
+            most_surprising: score.most_surprising,
+            anomalous: score.anomalous,
+        });
+        Ok(scores.collect())
+    }
+
+    pub fn metrics(&self, sample: &Sample) -> Outcome<Metrics> {
+        let found = metrics::evaluate(&self.model, sample)?;
+        Ok(Metrics {
+            traces: found.traces,
+            accuracy: found.accuracy,
+            sensitivity: found.sensitivity.unwrap_or(f64::NAN),
+            specificity: found.specificity.unwrap_or(f64::NAN),
+            balanced_accuracy: found.balanced_accuracy,
+            double_fault: found.double_fault.unwrap_or(f64::NAN),
+            entropy: found.entropy,
+            agreement_connectivity: found.agreement_connectivity.unwrap_or(f64::NAN),
+        })
+    }
+
+    fn automaton(&self, member: usize) -> Outcome<&Automaton> {
+        let members = self.model.members();
+        members.get(member).ok_or_else(|| out_of_range("member", member, members.len()))
+    }
+}
+
+pub fn out_of_range(what: &str, index: usize, count: usize) -> Failure {
+    Failure::argument(format!("there is no {what} {index}; there are {count}, counted from 0"))
+}
+
+/// Applies all of an ini file or none of it, and returns warnings about what was ignored.
+pub fn read_ini(settings: &mut Settings, path: &str) -> Outcome<Vec<String>> {
+    let mut changed = settings.clone();
+    let warnings = Ini::parse(&Text::open(Path::new(path))?)?.apply(&mut changed)?;
+    *settings = changed;
+    Ok(warnings)
+}

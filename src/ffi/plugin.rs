@@ -1,0 +1,218 @@
+//! A FlexFringe command line that names one of our strategies, run as `mergeforest` would run it.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use crate::error::quoted;
+use crate::files::{Outputs, Text, with_suffix};
+use crate::flexfringe::{dot, ini::Ini, result};
+use crate::settings::{Heuristic, Mode, Output, Strategy};
+use crate::traces::{self, Purpose};
+use crate::{Error, Learned, Model, Result, Sample, Settings, learn};
+
+/// The values of `heuristic-name` that FlexFringe does not have itself.
+pub fn strategies() -> Vec<String> {
+    let ours = Strategy::ALL.iter().filter(|strategy| strategy.greedy_heuristic().is_none());
+    ours.map(Strategy::to_string).collect()
+}
+
+/// What a command line asks for.
+pub struct Command {
+    trace_file: PathBuf,
+    /// The ini file's entries and then the flags, less those that only FlexFringe can honour.
+    changes: Vec<(String, String)>,
+    settings: Settings,
+    /// Set if FlexFringe's merger must do the work, under this heuristic.
+    pub host_heuristic: Option<String>,
+    warnings: Vec<String>,
+}
+
+impl Command {
+    /// `arguments` follow the program's name, and FlexFringe has accepted them.
+    pub fn parse(arguments: &[String]) -> Result<Self> {
+        let Arguments { trace_file, ini, flags } = Arguments::parse(arguments)?;
+        let mut ini = Ini::parse(&ini.map_or(Ok(Text::new("", "")), |path| Text::open(&path))?)?;
+        ini.entries.retain(|entry| flags.iter().all(|(key, _)| *key != entry.key));
+        let entries = ini.entries.iter().map(|entry| (entry.key.clone(), entry.value.clone()));
+        let (lacking, mut changes): (Vec<_>, Vec<_>) =
+            entries.chain(flags).partition(|(key, value)| refusal(key, value).is_some());
+        ini.entries.retain(|entry| refusal(&entry.key, &entry.value).is_none());
+        let warnings = ini.apply(&mut Settings::default())?;
+        // FlexFringe may have keys that we have never heard of, such as another plugin's.
+        changes.retain(|(key, value)| {
+            !matches!(Settings::default().set_if_known(key, value), Ok(false))
+        });
+
+        let settings = changed(Settings::default(), &changes)?;
+        if settings.learner.strategy == Strategy::Mixture {
+            return Err(Error::Unsupported(
+                "a mixture has no automaton, so it cannot run in FlexFringe; use the mergeforest \
+                 command"
+                    .to_owned(),
+            ));
+        }
+        let host_heuristic = host_heuristic(&settings, &lacking)?;
+        Ok(Self { trace_file, changes, settings, host_heuristic, warnings })
+    }
+
+    /// Learns with our own engine, or predicts. Returns what to tell the user.
+    pub fn run(&self) -> Result<Vec<String>> {
+        match self.settings.run.mode {
+            Mode::Predict => self.predict(),
+            _ => self.learn(|sample| learn(sample, &self.settings, &())),
+        }
+    }
+
+    /// Learns with `drive`, in a merger that has read `traces` traces over `alphabet`.
+    pub fn run_hosted(
+        &self,
+        (traces, alphabet): (usize, &[String]),
+        probabilistic: bool,
+        drive: impl FnOnce(&Sample, &Settings) -> Result<Learned>,
+    ) -> Result<Vec<String>> {
+        let mut settings = self.settings.clone();
+        if probabilistic && !settings.learner.base.is_probabilistic() {
+            settings.learner.base = Heuristic::Aic;
+        }
+        self.learn(|sample| {
+            let name = sample.name();
+            if sample.has_splittable_attribute() {
+                return Err(Error::Unsupported(format!(
+                    "{name}: ensembles cannot split states on an attribute; remove the flag `s` \
+                     from the header"
+                )));
+            }
+            // FlexFringe cuts a symbol short at an unusual character, and says nothing.
+            let theirs: BTreeSet<&str> = alphabet.iter().map(String::as_str).collect();
+            if let Some(symbol) = sample.alphabet().iter().find(|name| !theirs.contains(name)) {
+                return Err(Error::Data(format!(
+                    "{name}: FlexFringe does not read the symbol {}; use only letters, digits and \
+                     `_`, or CSV with a symb column",
+                    quoted(symbol)
+                )));
+            }
+            if sample.len() != traces {
+                let ours = sample.len();
+                return Err(Error::Data(format!(
+                    "{name} has {ours} traces, but FlexFringe reads {traces}; in CSV, name the \
+                     columns id, symb and type"
+                )));
+            }
+            drive(sample, &settings)
+        })
+    }
+
+    fn learn(&self, learner: impl FnOnce(&Sample) -> Result<Learned>) -> Result<Vec<String>> {
+        let run = &self.settings.run;
+        let sample = traces::read(&self.trace_file, &self.settings, Purpose::Learn)?;
+        let prefix =
+            run.output_file.clone().unwrap_or_else(|| with_suffix(&self.trace_file, ".ff"));
+        let json = (run.output != Output::Dot).then(|| with_suffix(&prefix, ".final.json"));
+        let drawing = (run.output != Output::Json).then(|| with_suffix(&prefix, ".final.dot"));
+        json.iter().chain(&drawing).try_for_each(|path| Outputs::check(path))?;
+
+        let Learned { model, summary, notes, .. } = learner(&sample)?;
+        let mut outputs = Outputs::default();
+        if let Some(path) = &json {
+            outputs.add(path, |out| model.write_json(out))?;
+        }
+        if let Some(path) = &drawing {
+            outputs.add(path, |out| dot::write(out, model.view(model.representative())))?;
+        }
+        outputs.commit()?;
+        let notes = notes.iter().map(|note| format!("note: {note}"));
+        Ok(self.report(notes.chain([summary]), json.iter().chain(&drawing)))
+    }
+
+    fn predict(&self) -> Result<Vec<String>> {
+        let Some(model_file) = &self.settings.run.model_file else {
+            return Err(Error::Setting("--mode=predict needs --aptafile MODEL".to_owned()));
+        };
+        let model = Model::load(model_file)?;
+        let settings = changed(model.settings().clone(), &self.changes)?;
+        let text = Text::open(&self.trace_file)?;
+        let sample = traces::parse(&text, &settings, Purpose::Predict)?;
+        let shown = traces::parse(&text, &settings, Purpose::Show)?;
+        let path = with_suffix(model_file, ".result");
+        settings.with_threads(|| {
+            Outputs::replace(&path, |out| result::write(out, &model, &sample, &shown, &settings))
+        })?;
+        Ok(self.report([], [&path]))
+    }
+
+    fn report<'a>(
+        &self,
+        lines: impl IntoIterator<Item = String>,
+        files: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Vec<String> {
+        let warnings = self.warnings.iter().map(|warning| format!("warning: {warning}"));
+        let files = files.into_iter().map(|path| format!("wrote {}", path.display()));
+        warnings.chain(lines).chain(files).collect()
+    }
+}
+
+fn changed(mut settings: Settings, changes: &[(String, String)]) -> Result<Settings> {
+    changes.iter().try_for_each(|(key, value)| settings.set(key, value))?;
+    settings.check().map(|()| settings)
+}
+
+/// Why our engine cannot honour a setting that FlexFringe may have.
+fn refusal(key: &str, value: &str) -> Option<Error> {
+    Settings::default().set(key, value).err().filter(|error| matches!(error, Error::Unsupported(_)))
+}
+
+/// The heuristic under which FlexFringe's merger makes up for the `lacking` settings, if any
+/// matters. Those that it cannot make up for are refused.
+fn host_heuristic(settings: &Settings, lacking: &[(String, String)]) -> Result<Option<String>> {
+    let predicts = settings.run.mode == Mode::Predict;
+    let matters = |key: &str| match key {
+        "mode" => true,
+        "base-heuristic" => !predicts && settings.heuristic().is_some(),
+        _ => predicts == (key.starts_with("predict") || key.starts_with("align")),
+    };
+    let mut heuristic = None;
+    for (key, value) in lacking.iter().filter(|(key, _)| matters(key)) {
+        match settings.heuristic().filter(|_| !predicts && key != "mode") {
+            Some(_) if key == "base-heuristic" => heuristic = Some(value.clone()),
+            Some(base) => heuristic = heuristic.or(Some(base.to_string())),
+            None => refusal(key, value).map_or(Ok(()), Err)?,
+        }
+    }
+    Ok(heuristic)
+}
+
+/// A command line in FlexFringe's form, where every flag has one value.
+struct Arguments {
+    trace_file: PathBuf,
+    ini: Option<PathBuf>,
+    /// Keys are spelt as in [`Ini`].
+    flags: Vec<(String, String)>,
+}
+
+impl Arguments {
+    fn parse(arguments: &[String]) -> Result<Self> {
+        let mut ini = Some(Path::new("flexfringe.ini").to_owned()).filter(|path| path.is_file());
+        let (mut trace_file, mut flags) = (None, Vec::new());
+        let mut words = arguments.iter().map(String::as_str);
+        while let Some(word) = words.next() {
+            match word.strip_prefix("--") {
+                Some("") => trace_file = words.next().or(trace_file),
+                Some(flag) => {
+                    let spaced = || (flag, words.next().unwrap_or_default());
+                    match flag.split_once('=').unwrap_or_else(spaced) {
+                        ("ini", path) => ini = Some(path.into()),
+                        (key, value) => {
+                            flags.push((key.to_lowercase().replace('_', "-"), value.to_owned()));
+                        }
+                    }
+                }
+                // FlexFringe's two short flags belong to heuristics that we do not have.
+                None if matches!(word, "-e" | "-D") => drop(words.next()),
+                None if word.starts_with("-e") || word.starts_with("-D") => {}
+                None => trace_file = Some(word),
+            }
+        }
+        let missing = || Error::Setting("the command line names no trace file".to_owned());
+        Ok(Self { trace_file: trace_file.ok_or_else(missing)?.into(), ini, flags })
+    }
+}
