@@ -71,12 +71,13 @@ class FlexFringeMerger final : public mergeforest::Merger, private running_mode_
   }
 
   mergeforest::FlexFringeCommand::Contents contents() {
-    std::vector<std::string> alphabet;
+    std::vector<std::string> alphabet, labels;
     for (int symbol = 0; symbol < id.get_alphabet_size(); ++symbol) {
       alphabet.push_back(id.get_symbol(symbol));
     }
+    for (int type = 0; type < id.get_types_size(); ++type) labels.push_back(id.get_type(type));
     const bool counts_symbols = dynamic_cast<alergia_data*>(the_apta->get_root()->get_data());
-    return {static_cast<std::size_t>(std::distance(id.begin(), id.end())), alphabet,
+    return {static_cast<std::size_t>(std::distance(id.begin(), id.end())), alphabet, labels,
             counts_symbols};
   }
 

@@ -52,6 +52,10 @@ rust::String owned(const std::string& string) {
   return {valid.data(), valid.size()};
 }
 
+rust::Vec<rust::String> all_owned(const Strings& strings) {
+  return mapped<rust::Vec<rust::String>>(strings, owned);
+}
+
 template <typename Items>
 rust::Slice<const typename Items::value_type> slice(const Items& items) {
   return {items.data(), items.size()};
@@ -274,7 +278,7 @@ Model learn(Merger& merger, const Sample& sample, const Settings& settings,
 Strings FlexFringeCommand::strategies() { return copied<Strings>(bridge::strategies()); }
 
 FlexFringeCommand::FlexFringeCommand(const Strings& arguments) {
-  const auto words = mapped<rust::Vec<rust::String>>(arguments, owned);
+  const auto words = all_owned(arguments);
   inner_ = adopt(checked([&] { return bridge::parse_command(slice(words)); }));
 }
 
@@ -288,11 +292,10 @@ Strings FlexFringeCommand::run() const {
 }
 
 Strings FlexFringeCommand::run(Merger& merger, const Contents& contents) const {
-  const auto alphabet = mapped<rust::Vec<rust::String>>(contents.alphabet, owned);
-  return copied<Strings>(checked([&] {
-    return bridge::run_hosted(inner(*this), bridge::Host{merger}, contents.traces, slice(alphabet),
-                              contents.probabilistic);
-  }));
+  const bridge::Contents read{contents.traces, all_owned(contents.alphabet),
+                              all_owned(contents.labels), contents.probabilistic};
+  return copied<Strings>(
+      checked([&] { return bridge::run_hosted(inner(*this), bridge::Host{merger}, read); }));
 }
 
 }  // namespace MERGEFOREST_ABI

@@ -232,6 +232,7 @@ class FlexFringeCommand {
   struct Contents {
     std::size_t traces;
     std::vector<std::string> alphabet;
+    std::vector<std::string> labels;
     bool probabilistic;  // Whether its heuristic models how often traces occur.
   };
 

@@ -169,8 +169,13 @@ static void it_can_stand_in_for_flexfringe() {
   const mf::FlexFringeCommand command({"--ini", "own.ini", "train.dat", "--outputfile=own"});
   CHECK(command.host_heuristic() == "mine");
   CopyingMerger merger(mf::Sample::read("train.dat"));
-  CHECK(fails(mf::Status::bad_data, "symbol `b`", [&] { command.run(merger, {3, {"a"}, false}); }));
-  CHECK(command.run(merger, {3, {"a", "b"}, true}).back() == "wrote own.final.dot");
+  const auto misread = [&](const char* part, const mf::FlexFringeCommand::Contents& contents) {
+    return fails(mf::Status::bad_data, part, [&] { command.run(merger, contents); });
+  };
+  CHECK(misread("symbol `b`", {3, {"a"}, {"yes", "no"}, false}));
+  CHECK(misread("label `yes`", {3, {"a", "b"}, {"0"}, false}));
+  CHECK(misread("3 traces", {1, {"a", "b"}, {"yes", "no"}, false}));
+  CHECK(command.run(merger, {3, {"a", "b"}, {"yes", "no"}, true}).size() == 3);
   const mf::Model model = mf::Model::load("own.final.json");
   CHECK(model.size() == 4 && model.is_probabilistic());
 }

@@ -22,6 +22,13 @@ pub mod ffi {
         symbols: Vec<String>,
     }
 
+    struct Contents {
+        traces: usize,
+        alphabet: Vec<String>,
+        labels: Vec<String>,
+        probabilistic: bool,
+    }
+
     #[namespace = ""]
     extern "C++" {
         include!("mergeforest.h");
@@ -108,13 +115,7 @@ pub mod ffi {
         fn parse_command(arguments: &[String]) -> Result<Box<Command>>;
         fn host_heuristic(command: &Command) -> Vec<String>;
         fn run(command: &Command) -> Result<Vec<String>>;
-        fn run_hosted(
-            command: &Command,
-            host: &Host,
-            traces: usize,
-            alphabet: &[String],
-            probabilistic: bool,
-        ) -> Result<Vec<String>>;
+        fn run_hosted(command: &Command, host: &Host, contents: &Contents) -> Result<Vec<String>>;
     }
 }
 
@@ -279,10 +280,8 @@ fn run(command: &Command) -> Outcome<Vec<String>> {
 fn run_hosted(
     command: &Command,
     host: &ffi::Host,
-    traces: usize,
-    alphabet: &[String],
-    probabilistic: bool,
+    contents: &ffi::Contents,
 ) -> Outcome<Vec<String>> {
     let drive = |sample: &_, settings: &_| super::host::learn(host, sample, settings, &());
-    guard(|| Ok(command.run_hosted((traces, alphabet), probabilistic, drive)?))
+    guard(|| Ok(command.run_hosted(contents, drive)?))
 }

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::bridge::ffi::Contents;
 use crate::error::quoted;
 use crate::files::{Outputs, Text, with_suffix};
 use crate::flexfringe::{dot, ini::Ini, result};
 use crate::settings::{Heuristic, Mode, Output, Strategy};
-use crate::traces::{self, Purpose};
+use crate::traces::{self, Names, Purpose};
 use crate::{Error, Learned, Model, Result, Sample, Settings, learn};
 
 /// The values of `heuristic-name` that FlexFringe does not have itself.
@@ -63,41 +64,18 @@ impl Command {
         }
     }
 
-    /// Learns with `drive`, in a merger that has read `traces` traces over `alphabet`.
+    /// Learns with `drive`, in a merger that holds `contents`.
     pub fn run_hosted(
         &self,
-        (traces, alphabet): (usize, &[String]),
-        probabilistic: bool,
+        contents: &Contents,
         drive: impl FnOnce(&Sample, &Settings) -> Result<Learned>,
     ) -> Result<Vec<String>> {
         let mut settings = self.settings.clone();
-        if probabilistic && !settings.learner.base.is_probabilistic() {
+        if contents.probabilistic && !settings.learner.base.is_probabilistic() {
             settings.learner.base = Heuristic::Aic;
         }
         self.learn(|sample| {
-            let name = sample.name();
-            if sample.has_splittable_attribute() {
-                return Err(Error::Unsupported(format!(
-                    "{name}: ensembles cannot split states on an attribute; remove the flag `s` \
-                     from the header"
-                )));
-            }
-            // FlexFringe cuts a symbol short at an unusual character, and says nothing.
-            let theirs: BTreeSet<&str> = alphabet.iter().map(String::as_str).collect();
-            if let Some(symbol) = sample.alphabet().iter().find(|name| !theirs.contains(name)) {
-                return Err(Error::Data(format!(
-                    "{name}: FlexFringe does not read the symbol {}; use only letters, digits and \
-                     `_`, or CSV with a symb column",
-                    quoted(symbol)
-                )));
-            }
-            if sample.len() != traces {
-                let ours = sample.len();
-                return Err(Error::Data(format!(
-                    "{name} has {ours} traces, but FlexFringe reads {traces}; in CSV, name the \
-                     columns id, symb and type"
-                )));
-            }
+            contents.check(sample)?;
             drive(sample, &settings)
         })
     }
@@ -148,6 +126,34 @@ impl Command {
         let warnings = self.warnings.iter().map(|warning| format!("warning: {warning}"));
         let files = files.into_iter().map(|path| format!("wrote {}", path.display()));
         warnings.chain(lines).chain(files).collect()
+    }
+}
+
+impl Contents {
+    /// Refuses a file that FlexFringe has not read as we have. It cuts a symbol short at an unusual
+    /// character, and skips a column that it does not know, both without a word.
+    fn check(&self, sample: &Sample) -> Result<()> {
+        let name = sample.name();
+        if sample.has_splittable_attribute() {
+            return Err(Error::Unsupported(format!(
+                "{name}: ensembles cannot split states on an attribute; remove the flag `s` from \
+                 the header"
+            )));
+        }
+        let missed = |kind: &str, ours: &Names, theirs: &[String]| {
+            let theirs: BTreeSet<&str> = theirs.iter().map(String::as_str).collect();
+            let missed = ours.iter().find(|name| !theirs.contains(name))?;
+            Some(format!("the {kind} {}", quoted(missed)))
+        };
+        let missed = missed("symbol", sample.alphabet(), &self.alphabet)
+            .or_else(|| missed("label", sample.labels(), &self.labels))
+            .or_else(|| (self.traces != sample.len()).then(|| format!("{} traces", sample.len())));
+        missed.map_or(Ok(()), |missed| {
+            Err(Error::Data(format!(
+                "{name}: FlexFringe does not find {missed}; use only letters, digits and `_` in \
+                 names, or CSV with the columns id, symb and type"
+            )))
+        })
     }
 }
 
