@@ -10,34 +10,36 @@ use mergeforest::{Error, Observer, Result, Sample, Settings};
 use serde::Serialize;
 
 use super::flags::{ALL, Flags};
-use super::io;
 use super::progress::Progress;
 use super::table::{self, figure};
+use super::{folds, io, mixture};
 
 const TEST_SHARE: f64 = 0.2;
+
+const STRATEGIES: [&str; 5] = ["edsm", "edsm_allblue", "random_walk", "bmte", "bmte_pruned"];
 
 /// Learn with several strategies, EDSM among them, and score them side by side
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   mergeforest compare examples/data/protocol.train.dat
-  mergeforest compare traces.dat --strategies edsm,bmte --json")]
+  mergeforest compare traces.dat --strategies edsm,bmte --json
+  mergeforest compare examples/data/sessions.csv --ini ini/mixture.ini --vary states=1,8")]
 pub struct Args {
     /// Labelled traces. X.train.dat is tested on X.test.dat; any other file is split 80/20
     #[arg(required = true)]
     data: Vec<PathBuf>,
-    /// edsm (FlexFringe's stock setting), edsm_allblue (its best), or any heuristic-name
-    #[arg(
-        long,
-        value_delimiter = ',',
-        default_value = "edsm,edsm_allblue,random_walk,bmte,bmte_pruned"
-    )]
+    /// edsm (FlexFringe's stock setting), edsm_allblue (its best), or any heuristic-name.
+    /// With `fields`, the default is mixture
+    #[arg(long, value_delimiter = ',', default_values = STRATEGIES)]
     strategies: Vec<String>,
     /// Print JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]
     flags: Flags<ALL>,
+    #[command(flatten)]
+    folds: folds::Args,
 }
 
 #[derive(Serialize)]
@@ -51,8 +53,16 @@ struct Run {
 
 pub fn run(args: &Args) -> Result<()> {
     let settings = args.flags.over(&Settings::default())?;
-    let entrants =
-        args.strategies.iter().map(|name| entrant(name, &settings)).collect::<Result<Vec<_>>>()?;
+    let of_records = mixture::is_asked_for(&settings) || args.folds.vary_fields();
+    let names = match of_records && args.strategies == STRATEGIES {
+        true => vec![Strategy::Mixture.to_string()],
+        false => args.strategies.clone(),
+    };
+    let entrants = names.iter().map(|name| entrant(name, &settings)).collect::<Result<Vec<_>>>()?;
+    if args.folds.are_given() || entrants.iter().any(|e| e.learner.strategy == Strategy::Mixture) {
+        let entrants = names.into_iter().zip(entrants).collect();
+        return folds::run(&args.folds, &args.data, entrants, &settings, args.json);
+    }
     let problems = args
         .data
         .iter()

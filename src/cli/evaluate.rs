@@ -7,6 +7,7 @@ use mergeforest::{Result, metrics};
 
 use super::flags::{FOR_READING, Flags};
 use super::io;
+use super::mixture::{self, Loaded};
 use super::table::{self, figure};
 
 /// Score a model on labelled traces
@@ -15,7 +16,7 @@ use super::table::{self, figure};
 pub struct Args {
     /// A model of mergeforest or FlexFringe
     model: PathBuf,
-    /// The labelled traces, or - for stdin
+    /// The labelled traces or records, or - for stdin
     test: PathBuf,
     /// Print one JSON object
     #[arg(long)]
@@ -25,7 +26,13 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let model = io::model(&args.model)?;
+    let model = match mixture::load(&args.model)? {
+        Loaded::Automata(model) => model,
+        Loaded::Mixture(model) => {
+            let settings = args.flags.over(model.settings())?;
+            return mixture::evaluate(&model, &args.test, &settings, args.json);
+        }
+    };
     let settings = args.flags.over(model.settings())?;
     let sample = io::sample(&args.test, &settings, Purpose::Predict)?;
     io::check_alphabets(&model, &sample);

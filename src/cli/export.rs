@@ -7,7 +7,7 @@ use mergeforest::files::{Outputs, with_suffix};
 use mergeforest::flexfringe::{dot, json};
 use mergeforest::{Error, Model, Result, report};
 
-use super::io;
+use super::{io, mixture};
 
 /// Write one member, or all, as FlexFringe json or dot, or as SVG
 #[derive(clap::Args)]
@@ -60,7 +60,7 @@ impl Format {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let model = io::model(&args.model)?;
+    let model = mixture::load_automata(&args.model, "export")?;
     let count = model.members().len();
     let member = match args.member {
         None => model.representative_index(),

@@ -9,7 +9,7 @@ use mergeforest::traces::{self, Purpose};
 use mergeforest::{Error, Result, Settings};
 
 use super::flags::{Flags, NONE};
-use super::{io, learn};
+use super::{io, learn, mixture};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,7 +32,7 @@ pub fn run(args: &Args) -> Result<()> {
     let Some(model_file) = &settings.run.model_file else {
         return Err(Error::Setting("--mode=predict needs --aptafile MODEL".to_owned()));
     };
-    let model = io::model(model_file)?;
+    let model = mixture::load_automata(model_file, "a .result file")?;
     let settings = changes.over(model.settings())?;
     let text = io::text(traces)?;
     let sample = traces::parse(&text, &settings, Purpose::Predict)?;

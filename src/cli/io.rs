@@ -26,10 +26,6 @@ pub fn sample(path: &Path, settings: &Settings, purpose: Purpose) -> Result<Samp
     traces::parse(&text(path)?, settings, purpose)
 }
 
-pub fn model(path: &Path) -> Result<Model> {
-    Model::parse(&text(path)?)
-}
-
 /// Warns if `sample` and `model` have nothing in common, as when a file is read the wrong way.
 pub fn check_alphabets(model: &Model, sample: &Sample) {
     let mut symbols = sample.alphabet().iter();
@@ -47,7 +43,11 @@ pub fn say(message: impl Display) {
 pub fn print(write: impl FnOnce(&mut BufWriter<StdoutLock<'_>>) -> io::Result<()>) -> Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     let written = write(&mut out).and_then(|()| out.flush());
-    written.map_err(|source| Error::Io { action: "write", path: "stdout".to_owned(), source })
+    written.map_err(stdout_failed)
+}
+
+pub fn stdout_failed(source: io::Error) -> Error {
+    Error::Io { action: "write", path: "stdout".to_owned(), source }
 }
 
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {

@@ -9,8 +9,8 @@ use mergeforest::traces::Purpose;
 use mergeforest::{Error, Learned, Result, Settings};
 
 use super::flags::{ALL, Flags};
-use super::io;
 use super::progress::{self, Progress};
+use super::{io, mixture};
 
 /// Learn a model, and write PREFIX.final.json and PREFIX.final.dot
 #[derive(clap::Args)]
@@ -38,6 +38,9 @@ pub fn learn(train: &Path, settings: &Settings) -> Result<()> {
         }
         None => with_suffix(train, ".ff"),
     };
+    if mixture::is_asked_for(settings) {
+        return mixture::learn(train, &prefix, settings);
+    }
     let sample = io::sample(train, settings, Purpose::Learn)?;
     let files = Files { prefix: &prefix, output: settings.run.output };
     files.check()?;

@@ -3,13 +3,17 @@
 mod compare;
 mod evaluate;
 mod export;
+mod feed;
 mod flags;
 mod flexfringe;
+mod folds;
 mod generate;
 mod io;
 mod learn;
+mod mixture;
 mod predict;
 mod progress;
+mod stream;
 mod table;
 
 use std::io::ErrorKind;
@@ -50,6 +54,7 @@ enum Command {
     Compare(compare::Args),
     Export(export::Args),
     Generate(generate::Args),
+    Stream(stream::Args),
 }
 
 fn run(cli: Cli) -> Result<()> {
@@ -61,6 +66,7 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Compare(args)) => compare::run(&args),
         Some(Command::Export(args)) => export::run(&args),
         Some(Command::Generate(args)) => generate::run(&args),
+        Some(Command::Stream(args)) => stream::run(&args),
     }
 }
 

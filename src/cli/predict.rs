@@ -5,10 +5,11 @@ use std::path::PathBuf;
 
 use mergeforest::model::{Answers, Score};
 use mergeforest::traces::Purpose;
-use mergeforest::{Label, Model, Result, Sample};
+use mergeforest::{Error, Label, Model, Result, Sample};
 
 use super::flags::{FOR_READING, Flags};
 use super::io::{self, csv_field};
+use super::mixture::{self, Loaded};
 
 /// Predict each trace's label, as CSV on stdout
 #[derive(clap::Args)]
@@ -19,7 +20,7 @@ Examples:
 pub struct Args {
     /// A model of mergeforest or FlexFringe
     model: PathBuf,
-    /// The traces, or - for stdin
+    /// The traces or records, or - for stdin
     traces: PathBuf,
     /// Add each member's label
     #[arg(long)]
@@ -32,7 +33,15 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let model = io::model(&args.model)?;
+    let model = match mixture::load(&args.model)? {
+        Loaded::Automata(model) => model,
+        Loaded::Mixture(_) if args.members || args.explain => {
+            return Err(Error::Setting("--members and --explain are not for a mixture".to_owned()));
+        }
+        Loaded::Mixture(model) => {
+            return mixture::predict(&model, &args.traces, &args.flags.over(model.settings())?);
+        }
+    };
     let settings = args.flags.over(model.settings())?;
     let sample = io::sample(&args.traces, &settings, Purpose::Predict)?;
     io::check_alphabets(&model, &sample);

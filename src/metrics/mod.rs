@@ -11,12 +11,14 @@
 //! # Ok::<(), mergeforest::Error>(())
 //! ```
 
+mod auc;
 mod variety;
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::auc::{Ranking, auc, stratified_turns};
 pub use self::variety::Agreement;
 use crate::error::quoted;
 use crate::{Error, Label, Model, Result, Sample};

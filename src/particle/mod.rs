@@ -1,14 +1,97 @@
-//! Particle learning.
+//! Particle learning: a set of models that learns from each record once, in bounded memory.
+//!
+//! A [`Mixture`] models [`Record`]s whose fields are independent given a hidden component. It
+//! [`learn`](Mixture::learn)s from a list or [`observe`](Mixture::observe)s a feed, and gives a
+//! [`Forecast`] for any record. The strategy `particle` is the case of one component and one
+//! automaton. Time for a record is linear in its size, the particles and the components.
+//!
+//! Each kind of field is a [`Family`], and you can add your own:
+//!
+//! ```
+//! use mergeforest::particle::{Cell, Context, Draws, Families, Family, Mixture, Record, Value};
+//!
+//! #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
+//! struct Coin([f64; 2]);
+//!
+//! impl Family for Coin {
+//!     fn log_predictive(&self, value: &Value, _: &Context) -> f64 {
+//!         ((self.0[usize::from(value.number > 0.0)] + 1.0) / (self.0[0] + self.0[1] + 2.0)).ln()
+//!     }
+//!     fn learn(&mut self, value: &Value, weight: f64, _: &Context, _: &mut Draws) {
+//!         self.0[usize::from(value.number > 0.0)] += weight;
+//!     }
+//!     fn fade(&mut self, factor: f64) {
+//!         self.0 = self.0.map(|count| count * factor);
+//!     }
+//! }
+//!
+//! let mut settings = mergeforest::Settings::default();
+//! settings.set("fields", "outcome:class,retried:coin")?;
+//! let mut mixture = Mixture::new(&settings, &Families::default().with("coin", Coin::default()))?;
+//! let record = |label: &str, retried| Record {
+//!     label: Some(label.to_owned()),
+//!     cells: vec![Cell::Number(retried)],
+//! };
+//! for _ in 0..100 {
+//!     mixture.observe(&record("fine", 0.0))?;
+//!     mixture.observe(&record("failed", 1.0))?;
+//! }
+//! let (class, probability) = mixture.predict(&record("?", 1.0))?.predicted().unwrap();
+//! assert!(mixture.labels()[class] == "failed" && probability > 0.8);
+//! # Ok::<(), mergeforest::Error>(())
+//! ```
 
+mod automata;
+mod beta;
+mod evaluation;
+mod family;
+mod filter;
+mod forecast;
+mod math;
+mod mixture;
+mod monitor;
+mod moves;
+mod multinomial;
+mod numeric;
+mod pdfa;
+mod record;
+mod store;
+mod stream;
+mod summary;
+#[cfg(test)]
+mod tests;
+
+pub use self::evaluation::{Evaluation, Regression};
+pub use self::family::{Context, Draws, Families, Family, Input, Value};
+pub use self::forecast::{Estimate, Forecast};
+pub use self::mixture::Mixture;
+pub use self::record::{Cell, Columns, Fields, Record};
+pub use self::stream::{Observation, Position};
 use crate::model::Members;
 use crate::observer::Watch;
+use crate::settings::Strategy;
 use crate::{Error, Result, Sample, Settings};
 
 /// The particles after one pass over `sample`, each with its counts and its weight.
-pub(crate) fn members(
-    _sample: &Sample,
-    settings: &Settings,
-    _watch: &Watch<'_>,
-) -> Result<Members> {
-    Err(Error::Unsupported(format!("{} is not available", settings.learner.strategy)))
+pub(crate) fn members(sample: &Sample, settings: &Settings, watch: &Watch<'_>) -> Result<Members> {
+    match settings.learner.strategy {
+        Strategy::Particle => {}
+        Strategy::Mixture => {
+            return Err(Error::Setting(
+                "mixture learns from CSV records and has no automata; use `mergeforest learn` \
+                 with `fields`, or particle::Mixture. For traces, use particle"
+                    .to_owned(),
+            ));
+        }
+        other => return Err(Error::Unsupported(format!("{other} is not available"))),
+    }
+    let mut learner = Mixture::new(settings, &Families::default())?;
+    let order = learner.order(sample.len());
+    learner.pass(order.into_iter().map(|index| Record::of_trace(sample, index)), watch)?;
+    let mut members = learner.members(sample.alphabet())?;
+    // The filter knows no labels. Faded counts stay as they are, for want of a way to share them.
+    if sample.labels().len() > 1 || settings.online.half_life.is_none() {
+        members.automata = members.automata.into_iter().map(|one| one.counted(sample)).collect();
+    }
+    Ok(members)
 }

@@ -1,0 +1,121 @@
+//! How well a mixture does on records that it has not learned from.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::forecast::Forecast;
+use super::mixture::Mixture;
+use super::record::{Cell, Record};
+use crate::error::quoted;
+use crate::metrics::{Ranking, mean};
+use crate::{Error, Result};
+
+/// Each estimate needs a search for its interval, so regression is scored on at most so many.
+const REGRESSED: usize = 2000;
+
+/// A mixture's figures on test records. One that is not defined there is `None`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Evaluation {
+    /// The number of particles.
+    pub members: usize,
+    /// The number of records.
+    pub records: usize,
+    /// Those without a label.
+    pub unlabelled: usize,
+    /// The share of labelled records whose likeliest class is right.
+    pub accuracy: Option<f64>,
+    /// The mean recall of the labels.
+    pub balanced_accuracy: Option<f64>,
+    /// See [`Ranking::auc`].
+    pub auc: Option<f64>,
+    /// The mean of minus the log probability of a record's cells, in nats.
+    pub log_loss: f64,
+    /// The share of records that are anomalous.
+    pub anomalous_share: f64,
+    /// For each label, the share of its records that are predicted right.
+    pub recall: BTreeMap<String, f64>,
+    /// For each field of numbers, how well it is estimated from the others.
+    pub regression: BTreeMap<String, Regression>,
+}
+
+/// How well a number is estimated when it is hidden.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Regression {
+    /// The root of the mean squared error.
+    pub rmse: f64,
+    /// The share of true values within the 95% interval.
+    pub coverage: f64,
+}
+
+impl Mixture {
+    /// [`predict`](Self::predict) for each of `records`, on all threads.
+    pub fn predict_all(&self, records: &[Record]) -> Result<Vec<Forecast>> {
+        records.par_iter().map(|record| self.predict(record)).collect()
+    }
+
+    /// The labelled ones among `records`, with the classes ranked by log odds.
+    pub fn ranking(&self, records: &[Record], forecasts: &[Forecast]) -> Ranking {
+        let mut ranking = Ranking::new(self.labels().iter().map(String::as_str));
+        for (record, forecast) in records.iter().zip(forecasts) {
+            if let Some(label) = &record.label {
+                let predicted = forecast.predicted().map(|(class, _)| class);
+                ranking.add(label, predicted, |class| forecast.log_odds(class).unwrap_or(0.0));
+            }
+        }
+        ranking
+    }
+
+    /// Scores the mixture on `records`.
+    pub fn evaluate(&self, records: &[Record]) -> Result<Evaluation> {
+        let forecasts = self.predict_all(records)?;
+        let Some(log_loss) = mean(forecasts.iter().map(|forecast| -forecast.log_probability))
+        else {
+            return Err(Error::Data("there are no records to score".to_owned()));
+        };
+        if let Some(label) = records.iter().find_map(|record| record.label.as_ref())
+            && records.iter().all(|record| self.class(record).is_none())
+        {
+            let (label, known) = (quoted(label), quoted(&self.labels().join(", ")));
+            return Err(Error::Data(format!(
+                "the records have labels such as {label} and the model {known}; spell them alike"
+            )));
+        }
+        let ranking = self.ranking(records, &forecasts);
+        let anomalous = forecasts.iter().filter(|forecast| forecast.anomalous).count();
+        let regression = self.fields.numeric().filter_map(|field| {
+            Some((self.fields.names[field].clone(), self.regression(records, field)?))
+        });
+        Ok(Evaluation {
+            members: self.particles(),
+            records: records.len(),
+            unlabelled: records.iter().filter(|record| record.label.is_none()).count(),
+            accuracy: ranking.accuracy(),
+            balanced_accuracy: ranking.balanced_accuracy(),
+            auc: ranking.auc(),
+            log_loss,
+            anomalous_share: anomalous as f64 / records.len() as f64,
+            recall: ranking.recall(),
+            regression: regression.collect(),
+        })
+    }
+
+    fn regression(&self, records: &[Record], field: usize) -> Option<Regression> {
+        let outcome = |record: &Record| {
+            let Cell::Number(truth) = record.cells[field] else { return None };
+            let mut hidden = record.clone();
+            hidden.cells[field] = Cell::Missing;
+            let estimate = self.predict(&hidden).ok()?.estimates[field]?;
+            Some((estimate.mean - truth, (estimate.low..=estimate.high).contains(&truth)))
+        };
+        let spread = records.par_iter().step_by(records.len().div_ceil(REGRESSED));
+        let outcomes: Vec<(f64, bool)> = spread.filter_map(outcome).collect();
+        Some(Regression {
+            rmse: mean(outcomes.iter().map(|(error, _)| error * error))?.sqrt(),
+            coverage: mean(outcomes.iter().map(|&(_, inside)| f64::from(u8::from(inside))))?,
+        })
+    }
+}

@@ -1,0 +1,144 @@
+//! What a mixture says of a record: its class, its missing numbers, and how usual it is.
+
+use libm::exp;
+
+use super::family::{Context, Value};
+use super::filter::{Cause, Filter};
+use super::math::log_sum;
+use super::mixture::{Mixture, scene};
+use super::record::Record;
+use crate::{Error, Result};
+
+/// The share of values that lie below an interval, and the share that lie above it.
+const TAIL: f64 = 0.025;
+
+/// A mixture's answer for one record. The record's own label plays no part in it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Forecast {
+    /// The log probability of each of the mixture's [`labels`](Mixture::labels).
+    pub classes: Vec<f64>,
+    /// The log of the probability, or density, of the cells that are not missing.
+    pub log_probability: f64,
+    /// In nats, the surprise of the likeliest component plus that of its least expected field.
+    pub anomaly_score: f64,
+    /// Whether that is above the threshold that the latest records set.
+    pub anomalous: bool,
+    /// For each cell, an estimate if it is a missing number.
+    pub estimates: Vec<Option<Estimate>>,
+}
+
+/// A missing number.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// Its expected value.
+    pub mean: f64,
+    /// The lower end of its central 95% interval.
+    pub low: f64,
+    /// The upper end.
+    pub high: f64,
+}
+
+impl Forecast {
+    /// The likeliest class and its probability, once there are classes.
+    pub fn predicted(&self) -> Option<(usize, f64)> {
+        let classes = self.classes.iter().enumerate().rev();
+        classes.max_by(|a, b| a.1.total_cmp(b.1)).map(|(class, &log)| (class, exp(log)))
+    }
+
+    /// The log odds of `class` against all others, if there are others. Unlike probabilities,
+    /// they still rank the records that are all but certain.
+    pub fn log_odds(&self, class: usize) -> Option<f64> {
+        let others = self.classes.iter().enumerate().filter(|&(other, _)| other != class);
+        let odds = self.classes.get(class)? - log_sum(others.map(|(_, &log)| log));
+        odds.is_finite().then_some(odds)
+    }
+}
+
+impl Mixture {
+    /// What the mixture makes of `record`, without learning from it.
+    pub fn predict(&self, record: &Record) -> Result<Forecast> {
+        self.fields.check(record).map_err(Error::Data)?;
+        Ok(self.forecast(&self.filter, record, true))
+    }
+
+    /// A forecast without its estimates, which cost the most.
+    pub(super) fn score(&self, filter: &Filter, record: &Record) -> Forecast {
+        self.forecast(filter, record, false)
+    }
+
+    fn forecast(&self, filter: &Filter, record: &Record, estimates: bool) -> Forecast {
+        let (values, scene) =
+            (self.values(record), scene(&self.settings, &self.fields, &self.memory));
+        let by_particle = filter.explain(&values, &scene);
+        let causes = by_particle.iter().flatten();
+        let log_probability = log_sum(causes.clone().map(|cause| cause.log_joint));
+        let class = |class: usize| {
+            let own = causes.clone().filter(|cause| cause.class == class);
+            log_sum(own.map(|cause| cause.log_joint)) - log_probability
+        };
+        let likeliest = causes.clone().max_by(|a, b| a.log_joint.total_cmp(&b.log_joint));
+        let anomaly_score = likeliest.map_or(0.0, |c| surprise(c, &values, &scene.contexts));
+        let estimate = |(field, value): (usize, &Option<Value>)| {
+            let wanted = estimates && value.is_none();
+            wanted.then(|| estimate(&by_particle, field, &scene.contexts[field]))?
+        };
+        Forecast {
+            classes: (0..self.labels().len()).map(class).collect(),
+            log_probability,
+            anomaly_score,
+            anomalous: self.memory.scores.threshold.is_some_and(|limit| anomaly_score > limit),
+            estimates: values.iter().enumerate().map(estimate).collect(),
+        }
+    }
+}
+
+fn surprise(cause: &Cause<'_>, values: &[Option<Value>], contexts: &[Context]) -> f64 {
+    let fields = cause.fields.iter().zip(values).zip(contexts);
+    let surprises = fields
+        .filter_map(|((family, value), context)| Some(family.surprise(value.as_ref()?, context)));
+    (surprises.fold(0.0, f64::max) - cause.log_prior).min(1e12)
+}
+
+fn estimate(by_particle: &[Vec<Cause<'_>>], field: usize, context: &Context) -> Option<Estimate> {
+    let evidence = |causes: &[Cause<'_>]| log_sum(causes.iter().map(|cause| cause.log_joint));
+    let total = log_sum(by_particle.iter().map(|causes| evidence(causes)));
+    let term = |c: &Cause<'_>| Some(exp(c.log_joint - total) * c.fields[field].mean(context)?);
+    let mean = by_particle.iter().flatten().map(term).sum::<Option<f64>>()?;
+
+    // Quantiles are dear, and the particles differ little, so the likeliest speaks for all.
+    let best = by_particle.iter().max_by(|a, b| evidence(a).total_cmp(&evidence(b)))?;
+    let total = evidence(best);
+    let parts = best.iter().map(|cause| (exp(cause.log_joint - total), &cause.fields[field]));
+    let parts: Vec<_> = parts.filter(|&(share, _)| share > 1e-5).collect();
+    let cumulative = |number: f64| {
+        parts.iter().map(|(share, family)| Some(share * family.cumulative(number, context)?)).sum()
+    };
+    let end = |level| {
+        let end = quantile(&cumulative, level, mean, context.variance.sqrt())?;
+        // The end of a count's interval is a whole number, and no end lies outside the support.
+        let rounded = best[0].fields[field].admit(end).map_or(end.round(), |()| end);
+        Some(rounded + 0.0)
+    };
+    Some(Estimate { mean, low: end(TAIL)?, high: end(1.0 - TAIL)? })
+}
+
+/// The least number at which `cumulative` reaches `level`, by bisection.
+fn quantile(
+    cumulative: &impl Fn(f64) -> Option<f64>,
+    level: f64,
+    near: f64,
+    mut reach: f64,
+) -> Option<f64> {
+    while reach < 1e200 && (cumulative(near - reach)? >= level || cumulative(near + reach)? < level)
+    {
+        reach *= 4.0;
+    }
+    let (mut low, mut high) = (near - reach, near + reach);
+    for _ in 0..32 {
+        let middle = low.midpoint(high);
+        if cumulative(middle)? < level { low = middle } else { high = middle }
+    }
+    Some(high)
+}

@@ -1,0 +1,295 @@
+//! The learner: a filter, and what turns records into its input.
+
+use std::collections::VecDeque;
+
+use rand::seq::SliceRandom;
+use serde::{Deserialize, Serialize};
+
+use super::family::{Context, Draws, Families, Value};
+use super::filter::{Filter, Scene};
+use super::monitor::Scores;
+use super::record::{Fields, Record};
+use super::stream::Course;
+use super::summary::Summary;
+use crate::error::quoted;
+use crate::observer::Watch;
+use crate::settings::Strategy;
+use crate::{Error, Observer, Result, Settings, seed};
+
+/// The most classes. More are a sign that the wrong column was named.
+pub(super) const CLASSES: usize = 1000;
+
+/// Unlabelled records wait until every class has so many labelled ones, since a model that knows
+/// little would misplace them and then believe itself. At most [`WAITING`] wait.
+const ENOUGH_LABELS: u64 = 30;
+const WAITING: usize = 2000;
+
+/// Fading touches every count, so it is done only so often in a half-life.
+const FADES: u64 = 8;
+
+/// A mixture over the fields of records, which can go on learning at any time. Under the strategy
+/// `particle` it has one component and one field, the trace.
+#[derive(Clone, Debug)]
+pub struct Mixture {
+    pub(super) settings: Settings,
+    pub(super) fields: Fields,
+    pub(super) memory: Memory,
+    pub(super) filter: Filter,
+    /// After an alarm, a filter that has all but forgotten the past and is on trial.
+    pub(super) challenger: Option<Filter>,
+}
+
+/// All that is learned outside the particles.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Memory {
+    /// The records offered, whether or not they were learned from.
+    pub(super) records: u64,
+    pub(super) labels: Vec<String>,
+    pub(super) label_counts: Vec<u64>,
+    pub(super) summaries: Vec<Summary>,
+    pub(super) waiting: VecDeque<(Record, f64)>,
+    pub(super) scores: Scores,
+    pub(super) course: Course,
+}
+
+pub(super) fn scene<'a>(settings: &Settings, fields: &'a Fields, memory: &Memory) -> Scene<'a> {
+    let (online, traces) = (&settings.online, settings.learner.strategy == Strategy::Particle);
+    // `particle` is there to find structure. A field only has to tell components apart.
+    let (states, sweeps) = if traces { (100, 40) } else { (8, 2) };
+    let (states, buffer) = (online.states.unwrap_or(states), online.buffer);
+    let context = |summary: &Summary| {
+        let ((mean, variance), tokens) = (summary.scale(), summary.tokens());
+        Context { mean, variance, tokens, states, buffer, sweeps, shared_base: !traces }
+    };
+    let components = match online.components {
+        _ if traces => 1,
+        Some(components) => components,
+        None if fields.class.is_none() => 16,
+        None if fields.numeric().next().is_none() => 1,
+        None => 8,
+    };
+    Scene {
+        blanks: &fields.blanks,
+        contexts: memory.summaries.iter().map(context).collect(),
+        classes: memory.labels.len().max(1),
+        components,
+        seed: settings.learner.seed,
+    }
+}
+
+impl Mixture {
+    /// A mixture over the `fields` of `settings` that has seen nothing, or under the strategy
+    /// `particle` a learner of traces.
+    pub fn new(settings: &Settings, families: &Families) -> Result<Self> {
+        let mut settings = Settings::from_record(&settings.record())?;
+        let fields = if settings.learner.strategy == Strategy::Particle {
+            Fields::new(&["trace:pdfa".to_owned()], &Families::default())?
+        } else {
+            settings.learner.strategy = Strategy::Mixture;
+            Fields::new(&settings.online.fields, families)?
+        };
+        let summaries = vec![Summary::default(); fields.names.len()];
+        // The particles of `particle` are few, because each is revised at length.
+        let usual = if settings.learner.strategy == Strategy::Particle { 4 } else { 8 };
+        let filter = Filter::new(settings.learner.members.unwrap_or(usual));
+        let memory = Memory { summaries, ..Memory::default() };
+        Ok(Self { settings, fields, memory, filter, challenger: None })
+    }
+
+    /// The settings that shape it.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// What it models.
+    pub fn fields(&self) -> &Fields {
+        &self.fields
+    }
+
+    /// The classes, in the order in which it met them.
+    pub fn labels(&self) -> &[String] {
+        &self.memory.labels
+    }
+
+    /// The number of particles.
+    pub fn particles(&self) -> usize {
+        self.filter.particles.len()
+    }
+
+    /// Learns from each of `records` once. Their order is taken to mean nothing, unless `halflife`
+    /// is set: they are shuffled, and the labelled ones go first.
+    ///
+    /// Returns how many were learned, which is all unless `observer` or `seconds` cut it short.
+    pub fn learn(
+        &mut self,
+        records: &[Record],
+        observer: &dyn Observer,
+        seconds: Option<f64>,
+    ) -> Result<usize> {
+        let mut order = self.order(records.len());
+        if self.settings.online.half_life.is_none() {
+            order.sort_by_key(|&index| records[index].label.is_none());
+        }
+        self.pass(order.into_iter().map(|index| &records[index]), &Watch::new(observer, seconds))
+    }
+
+    pub(super) fn order(&self, records: usize) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..records).collect();
+        if self.settings.online.half_life.is_none() {
+            order.shuffle(&mut seed::stream(self.settings.learner.seed, b"order   ", [0, 0]));
+        }
+        order
+    }
+
+    pub(super) fn pass<R: std::borrow::Borrow<Record>>(
+        &mut self,
+        records: impl ExactSizeIterator<Item = R>,
+        watch: &Watch<'_>,
+    ) -> Result<usize> {
+        let (total, mut done) = (records.len(), 0);
+        // A model of traces sets its own threshold, and a mixture's needs only the last scores.
+        let unscored = match self.settings.learner.strategy {
+            _ if self.settings.online.downsample < 1.0 => 0,
+            Strategy::Particle => total,
+            _ => total.saturating_sub(2 * Scores::KEPT),
+        };
+        for record in records {
+            if !watch.go_on(done as f64 / total as f64)? && done > 0 {
+                break;
+            }
+            let record = record.borrow();
+            self.admit(record)?;
+            let score = (done >= unscored).then(|| self.score(&self.filter, record).anomaly_score);
+            self.offer(record, score);
+            done += 1;
+        }
+        self.release(0);
+        self.filter.revise(&scene(&self.settings, &self.fields, &self.memory), true);
+        Ok(done)
+    }
+
+    /// Refuses a record that cannot be learned from.
+    pub(super) fn admit(&self, record: &Record) -> Result<()> {
+        self.fields.check(record).map_err(Error::Data)?;
+        match &record.label {
+            Some(label) if self.labels().len() >= CLASSES && self.class(record).is_none() => {
+                Err(Error::Data(format!(
+                    "the label {} is past the limit of {CLASSES} classes; name a column with \
+                     fewer values as the class",
+                    quoted(label)
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn class(&self, record: &Record) -> Option<usize> {
+        let label = record.label.as_ref()?;
+        self.labels().iter().position(|known| known == label)
+    }
+
+    pub(super) fn values(&self, record: &Record) -> Vec<Option<Value>> {
+        let fields = self.memory.summaries.iter().zip(&self.fields.blanks).zip(&record.cells);
+        fields.map(|((summary, blank), cell)| summary.value(cell, blank.input())).collect()
+    }
+
+    /// Learns from `record` now, later or, when down-sampling, perhaps never.
+    pub(super) fn offer(&mut self, record: &Record, anomaly_score: Option<f64>) {
+        self.memory.records += 1;
+        self.fade();
+        let chance = self.chance(record, anomaly_score);
+        anomaly_score.into_iter().for_each(|score| self.memory.scores.add(score));
+        let place = [self.memory.records, 0];
+        if Draws::new(self.settings.learner.seed, b"sample  ", place).uniform() >= chance {
+            return;
+        }
+        // The weight makes up for the records that were passed over.
+        let weight = 1.0 / chance;
+        match (&self.fields.class, &record.label) {
+            (None, _) => self.absorb(record, None, weight),
+            (Some(_), Some(label)) => {
+                let class = self.class(record).unwrap_or_else(|| self.add_class(label));
+                self.memory.label_counts[class] += 1;
+                self.absorb(record, Some(class), weight);
+            }
+            (Some(_), None) if self.settings.online.unlabelled > 0.0 => {
+                let weight = weight * self.settings.online.unlabelled;
+                if self.labels().is_empty() {
+                    // For the anomaly scores. The first label starts the particles afresh.
+                    self.absorb(record, None, weight);
+                }
+                self.memory.waiting.push_back((record.clone(), weight));
+            }
+            (Some(_), None) => {}
+        }
+        let Memory { label_counts: counts, .. } = &self.memory;
+        let ready = counts.len() > 1
+            && (counts.iter().all(|&count| count >= ENOUGH_LABELS)
+                || counts.iter().sum::<u64>() >= 10 * ENOUGH_LABELS * counts.len() as u64);
+        self.release(if ready { 0 } else { WAITING });
+    }
+
+    /// The chance of learning from `record`. Labels are all kept while they are scarce.
+    fn chance(&self, record: &Record, anomaly_score: Option<f64>) -> f64 {
+        let (share, memory) = (self.settings.online.downsample, &self.memory);
+        let labelled: u64 = memory.label_counts.iter().sum();
+        let scarce = record.label.is_some()
+            && ((labelled as f64) < share * memory.records as f64 / 2.0
+                || self.class(record).is_none_or(|c| memory.label_counts[c] < ENOUGH_LABELS));
+        match (anomaly_score, memory.scores.mean) {
+            (Some(score), Some(mean)) if share < 1.0 && mean > 0.0 && !scarce => {
+                (share * score / mean).clamp(share / 4.0, 1.0)
+            }
+            _ => 1.0,
+        }
+    }
+
+    fn add_class(&mut self, label: &str) -> usize {
+        if self.labels().is_empty() {
+            self.filter = Filter::new(self.particles());
+            self.start_afresh();
+        }
+        self.memory.labels.push(label.to_owned());
+        self.memory.label_counts.push(0);
+        self.labels().len() - 1
+    }
+
+    /// Learns from the unlabelled records that have waited longest, until `left` are left.
+    fn release(&mut self, left: usize) {
+        while self.memory.waiting.len() > left
+            && let Some((record, weight)) = self.memory.waiting.pop_front()
+        {
+            if !self.labels().is_empty() {
+                self.absorb(&record, None, weight);
+            }
+        }
+    }
+
+    fn filters(&mut self) -> impl Iterator<Item = &mut Filter> {
+        [&mut self.filter].into_iter().chain(&mut self.challenger)
+    }
+
+    fn fade(&mut self) {
+        let Some(half_life) = self.settings.online.half_life else { return };
+        let period = half_life.div_ceil(FADES);
+        if self.memory.records.is_multiple_of(period) {
+            let factor = libm::exp2(-(period as f64) / half_life as f64);
+            self.filters().for_each(|filter| filter.fade(factor));
+        }
+    }
+
+    fn absorb(&mut self, record: &Record, class: Option<usize>, weight: f64) {
+        let most = self.settings.online.vocabulary;
+        for (field, cell) in record.cells.iter().enumerate() {
+            if let Some(kept) = self.memory.summaries[field].make_room(most) {
+                self.filters().for_each(|filter| filter.keep_tokens(field, &kept));
+            }
+            self.memory.summaries[field].add(cell, most);
+        }
+        let values = self.values(record);
+        let scene = scene(&self.settings, &self.fields, &self.memory);
+        for filter in [&mut self.filter].into_iter().chain(&mut self.challenger) {
+            filter.learn(&values, class, weight, &scene);
+        }
+    }
+}

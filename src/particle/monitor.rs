@@ -1,0 +1,89 @@
+//! What watches a stream's scores: the anomaly threshold, and the alarm for drift.
+
+use std::collections::VecDeque;
+
+use serde::{Deserialize, Serialize};
+
+/// The share of usual records that may score above the threshold.
+const FALSE_ALARMS: f64 = 0.001;
+
+/// The anomaly scores of the latest records, each taken before the record was learned.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Scores {
+    seen: u64,
+    latest: VecDeque<f64>,
+    pub(super) threshold: Option<f64>,
+    pub(super) mean: Option<f64>,
+}
+
+impl Scores {
+    pub(super) const KEPT: usize = 4096;
+
+    /// The threshold is first set after so many records, and then at least so often.
+    const PERIOD: u64 = 32;
+
+    /// In nats. The surprise of a new token creeps up as counts grow, so where new tokens are
+    /// usual, each would otherwise score just above all before it.
+    const MARGIN: f64 = 0.1;
+
+    pub(super) fn add(&mut self, score: f64) {
+        self.seen = self.seen.wrapping_add(1);
+        self.latest.push_back(score);
+        // The first half of the scores came from a model that knew much less.
+        if self.latest.len() > Self::KEPT.min(self.seen.div_ceil(2) as usize) {
+            self.latest.pop_front();
+        }
+        // A young model's scores change quickly.
+        let period = (self.seen / 128).clamp(1, Self::PERIOD);
+        if self.seen >= Self::PERIOD && self.seen.is_multiple_of(period) && !self.latest.is_empty()
+        {
+            let mut scores = Vec::from(self.latest.clone());
+            let rank = (scores.len() as f64 * FALSE_ALARMS) as usize;
+            let threshold = *scores.select_nth_unstable_by(rank, |a, b| b.total_cmp(a)).1;
+            self.threshold = Some(threshold + Self::MARGIN);
+            self.mean = crate::metrics::mean(self.latest.iter().map(|score| score.min(threshold)));
+        }
+    }
+}
+
+/// A Page-Hinkley test for a lasting rise of a loss, in standard deviations of that loss.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Alarm {
+    count: f64,
+    mean: f64,
+    variance: f64,
+    excess: f64,
+}
+
+impl Alarm {
+    /// The usual loss is a moving average over about so many records.
+    const MEMORY: f64 = 300.0;
+    const WARM_UP: f64 = 50.0;
+    /// A rise that is smaller than this is ignored.
+    const SLACK: f64 = 0.25;
+    /// One record counts as no more than this, so that outliers are not taken for drift.
+    const CLIP: f64 = 3.0;
+    const LIMIT: f64 = 40.0;
+    /// In nats. A loss that has never varied would otherwise make any change look huge.
+    const LEAST_DEVIATION: f64 = 0.02;
+
+    /// Takes in a loss, and says whether the alarm rings.
+    pub(super) fn add(&mut self, loss: f64) -> bool {
+        let mut offset = loss - self.mean;
+        if self.count >= Self::WARM_UP {
+            let deviation = self.variance.sqrt().max(Self::LEAST_DEVIATION);
+            let rise = (offset / deviation).clamp(-Self::CLIP, Self::CLIP);
+            self.excess = (self.excess + rise - Self::SLACK).max(0.0);
+            offset = offset.max(-10.0 * deviation).min(10.0 * deviation);
+        }
+        // What looks like a change must not become the norm before it is judged.
+        if self.excess < Self::LIMIT / 2.0 {
+            self.count += 1.0;
+            // Early losses, of a model that knew little, are forgotten faster.
+            let rate = 1.0 / (1.0 + (self.count - 1.0) / 4.0).min(Self::MEMORY);
+            self.mean += rate * offset;
+            self.variance = (1.0 - rate) * (self.variance + rate * offset * offset);
+        }
+        self.excess > Self::LIMIT
+    }
+}

@@ -1,0 +1,182 @@
+//! Learning from a live feed, whose source may change.
+//!
+//! A lasting rise of the loss rings an alarm. That starts a trial: a challenger, which has all but
+//! forgotten the past, learns beside the filter. Only if it comes to predict clearly better is
+//! there drift, and it takes over. A false alarm therefore costs time, and loses nothing.
+
+use std::collections::VecDeque;
+
+use serde::{Deserialize, Serialize};
+
+use super::forecast::Forecast;
+use super::mixture::Mixture;
+use super::monitor::{Alarm, Scores};
+use super::record::{Cell, Record};
+use crate::Result;
+use crate::settings::Strategy;
+
+/// What the past is worth to a challenger, in records of each class. It keeps the classes apart
+/// until new labels come.
+const HINT: f64 = 8.0;
+
+/// The records that a challenger has to win in.
+const TRIAL: u64 = 3000;
+
+/// The lead in nats that wins, and the most that one record adds to it.
+const MARGIN: f64 = 60.0;
+const LARGEST_GAIN: f64 = 3.0;
+
+/// A checkpoint of `particle` sets its anomaly threshold by the latest so many traces.
+const RECENT: usize = 1000;
+
+/// What [`Mixture::observe`] made of a record.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Observation {
+    /// The forecast from before the record was learned.
+    pub forecast: Forecast,
+    /// If a change of source was established at this record: the record that rang the alarm.
+    pub drift: Option<u64>,
+}
+
+/// How far a feed has been read. Equal positions mean the same records in the same order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Position {
+    records: u64,
+    digest: u32,
+}
+
+impl Position {
+    /// The number of records.
+    pub fn records(&self) -> u64 {
+        self.records
+    }
+
+    /// Moves past `record`.
+    pub fn advance(&mut self, record: &Record) {
+        // FNV-1a, because a stored digest must mean the same to every release.
+        let mut add = |bytes: &[u8]| {
+            for &byte in bytes.iter().chain(&[0xff]) {
+                self.digest = (self.digest ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+            }
+        };
+        add(record.label.as_deref().unwrap_or_default().as_bytes());
+        for cell in &record.cells {
+            match cell {
+                Cell::Missing => {}
+                Cell::Number(number) => add(&number.to_le_bytes()),
+                Cell::Tokens(tokens) => tokens.iter().for_each(|token| add(token.as_bytes())),
+            }
+            add(&[]);
+        }
+        self.records += 1;
+    }
+}
+
+/// The course of the feed so far.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Course {
+    pub(super) position: Position,
+    /// On the loss of the cells, and on the loss of the label given the cells.
+    alarms: [Alarm; 2],
+    trial: Trial,
+    pub(super) recent: VecDeque<Record>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+struct Trial {
+    started: u64,
+    lead: f64,
+    /// It follows a change that has been reported, and only sheds what is left of the old source.
+    follows_up: bool,
+}
+
+impl Mixture {
+    /// How far [`observe`](Self::observe) has come.
+    pub fn position(&self) -> Position {
+        self.memory.course.position
+    }
+
+    /// Predicts `record`, then learns from it. After an error nothing has been learned, and the
+    /// next record is welcome.
+    pub fn observe(&mut self, record: &Record) -> Result<Observation> {
+        self.memory.course.position.advance(record);
+        self.admit(record)?;
+        let forecast = self.predict(record)?;
+        let drift = if self.settings.online.drift { self.watch(record, &forecast) } else { None };
+        self.offer(record, Some(forecast.anomaly_score));
+        if self.settings.learner.strategy == Strategy::Particle {
+            let recent = &mut self.memory.course.recent;
+            if recent.len() >= RECENT {
+                recent.pop_front();
+            }
+            recent.push_back(record.clone());
+        }
+        Ok(Observation { forecast, drift })
+    }
+
+    /// Drops all that was measured with a filter that has been replaced.
+    pub(super) fn start_afresh(&mut self) {
+        self.challenger = None;
+        self.memory.course.alarms = Default::default();
+        self.memory.course.recent.clear();
+        self.memory.scores = Scores::default();
+    }
+
+    /// `record` without its unknown tokens, if it has any. The less a model has seen, the less
+    /// they surprise it, so a challenger would win on any feed with ids or rare words.
+    fn known_part(&self, record: &Record) -> Option<Record> {
+        let mut known = None;
+        for (field, cell) in record.cells.iter().enumerate() {
+            let input = self.fields.blanks[field].input();
+            if let Some(part) = self.memory.summaries[field].known_part(cell, input) {
+                known.get_or_insert_with(|| record.clone()).cells[field] = part;
+            }
+        }
+        known
+    }
+
+    fn watch(&mut self, record: &Record, forecast: &Forecast) -> Option<u64> {
+        let known = self.known_part(record).map(|known| (self.score(&self.filter, &known), known));
+        let (forecast, record) = known.as_ref().map_or((forecast, record), |(f, r)| (f, r));
+        let class = self.class(record);
+        let joint =
+            |of: &Forecast| of.log_probability + class.map_or(0.0, |class| of.classes[class]);
+        let Some(challenger) = &self.challenger else {
+            let size = |cell: &Cell| match cell {
+                Cell::Missing => 0,
+                Cell::Number(_) => 1,
+                Cell::Tokens(tokens) => tokens.len() + 1,
+            };
+            let size: usize = record.cells.iter().map(size).sum();
+            let [cells, label] = &mut self.memory.course.alarms;
+            let cells = size > 0 && cells.add(-forecast.log_probability / size as f64);
+            let label = class.is_some_and(|c| label.add(1.0 - libm::exp(forecast.classes[c])));
+            if cells || label {
+                self.start_trial(false);
+            }
+            return None;
+        };
+
+        let gain = joint(&self.score(challenger, record)) - joint(forecast);
+        let Course { position, alarms, trial, .. } = &mut self.memory.course;
+        trial.lead = (trial.lead + gain.clamp(-LARGEST_GAIN, LARGEST_GAIN)).max(0.0);
+        let Trial { started, lead, follows_up } = *trial;
+        if lead > MARGIN {
+            self.filter = self.challenger.take()?;
+            self.start_afresh();
+            self.start_trial(true);
+            return (!follows_up).then_some(started);
+        }
+        if position.records.saturating_sub(started) >= if follows_up { TRIAL / 10 } else { TRIAL } {
+            (self.challenger, *alarms) = (None, Default::default());
+        }
+        None
+    }
+
+    fn start_trial(&mut self, follows_up: bool) {
+        self.challenger = Some(self.filter.renewed(HINT, self.labels().len().max(1)));
+        self.memory.course.trial =
+            Trial { started: self.position().records, lead: 0.0, follows_up };
+    }
+}
