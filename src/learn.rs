@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use crate::automaton::{Automaton, Builder, Color};
 use crate::ensemble::cursor::Cursor;
+use crate::ensemble::forest;
 use crate::ensemble::merge_tree::Plan;
 use crate::merge::MergeSpace;
 use crate::merge::evidence::{Evidence, Pairs};
@@ -41,7 +42,13 @@ pub fn learn(sample: &Sample, settings: &Settings, observer: &dyn Observer) -> R
     Job::run(sample, settings, observer, |job| {
         let Some(heuristic) = settings.heuristic() else {
             let Job { sample, watch, .. } = job;
-            return settings.with_threads(|| particle::members(sample, settings, watch));
+            if settings.learner.strategy != Strategy::Forest {
+                return settings.with_threads(|| particle::members(sample, settings, watch));
+            }
+            let forest = settings.with_threads(|| forest::grow(sample, settings, watch))?;
+            (job.doubt, job.findings) = (forest.doubt, Some(forest.summary));
+            job.notes.extend(forest.notes);
+            return Ok(forest.members);
         };
         job.check_suits(heuristic)?;
         let tree = PrefixTree::new(job.sample);
@@ -58,6 +65,7 @@ pub fn learn(sample: &Sample, settings: &Settings, observer: &dyn Observer) -> R
 
 /// As [`learn`], but `random_walk`, `bmte` or `bmte_pruned` drives your own state merger, on the
 /// calling thread. It must hold the prefix tree of `sample` and number symbols as `sample` does.
+/// Among several labels, every trace must have one.
 ///
 /// Every refinement is undone before this returns, after an error too. Set `base-heuristic` to
 /// `alergia` if the model is to give probabilities of traces.
@@ -93,6 +101,9 @@ struct Job<'a> {
     watch: Watch<'a>,
     finished_members: AtomicUsize,
     with_sinks: Option<Automaton>,
+    doubt: f64,
+    /// The learner's own part of the summary.
+    findings: Option<String>,
     notes: Vec<String>,
 }
 
@@ -114,8 +125,16 @@ impl Job<'_> {
         traces::rejecting_label(&mut sample.labels().clone(), named, &[])?;
 
         let finished_members = AtomicUsize::new(0);
-        let mut job =
-            Job { sample, settings, watch, finished_members, with_sinks: None, notes: Vec::new() };
+        let mut job = Job {
+            sample,
+            settings,
+            watch,
+            finished_members,
+            with_sinks: None,
+            doubt: 0.0,
+            findings: None,
+            notes: Vec::new(),
+        };
         if sample.len() < given.len() {
             job.notes.push(format!(
                 "{} traces without a label were left out",
@@ -127,7 +146,7 @@ impl Job<'_> {
         if job.watch.cut_short() {
             job.notes.push("learning was stopped early; this is the best model so far".to_owned());
         }
-        let model = Model::trained(members, sample, settings)?;
+        let model = Model::trained(members, sample, settings)?.with_doubt(job.doubt)?;
         observer.progress(1.0);
         let (strategy, traces) = (settings.learner.strategy, sample.len());
         let summary = match (model.members().len(), model.representative().states().len()) {
@@ -138,6 +157,7 @@ impl Job<'_> {
                 "{strategy}: {members} members from {traces} traces; the representative has {states} states"
             ),
         };
+        let summary = [summary].into_iter().chain(job.findings).collect::<Vec<_>>().join("\n");
         Ok(Learned { model, summary, with_sinks: job.with_sinks, notes: job.notes })
     }
 

@@ -10,15 +10,19 @@ use crate::Sample;
 
 /// So many cases, the same on every run.
 pub(crate) fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 /// Up to `traces` different traces with up to three labels, over alphabets on both sides of the
 /// size at which tables turn sparse.
 pub(crate) fn samples(traces: usize) -> impl Strategy<Value = Sample> {
-    let words = prop_oneof![1..4u8, 8..12u8].prop_flat_map(move |symbols| {
-        btree_map(vec(0..symbols, 0..7), 0..3u8, 1..=traces)
-    });
+    let words = prop_oneof![1..4u8, 8..12u8]
+        .prop_flat_map(move |symbols| btree_map(vec(0..symbols, 0..7), 0..3u8, 1..=traces));
     words.prop_map(|words: BTreeMap<_, _>| {
         let mut sample = Sample::default();
         for (word, label) in words {

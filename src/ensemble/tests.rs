@@ -19,7 +19,9 @@ fn all_children(space: &mut impl MergeSpace) -> Vec<Refinement> {
     for blue in space.blues().to_vec() {
         children.push(Refinement::Promote { blue });
         for red in space.reds().to_vec() {
-            children.extend(space.allows(red, blue).unwrap().then_some(Refinement::Merge { red, blue }));
+            children.extend(
+                space.allows(red, blue).unwrap().then_some(Refinement::Merge { red, blue }),
+            );
         }
     }
     children
@@ -44,7 +46,12 @@ fn with_cursor(sample: &Sample, test: impl FnOnce(&mut Cursor<'_, Merger<'_, Pai
 }
 
 /// The whole path of each member.
-fn paths(cursor: &mut Cursor<'_, impl MergeSpace>, learner: Learner, members: usize, seed: u64) -> Vec<Vec<Refinement>> {
+fn paths(
+    cursor: &mut Cursor<'_, impl MergeSpace>,
+    learner: Learner,
+    members: usize,
+    seed: u64,
+) -> Vec<Vec<Refinement>> {
     let watch = Watch::new(&(), None);
     let plan = Plan::new(cursor, learner, members, seed, &watch).unwrap();
     let path = |member| plan.finish(cursor, member, &watch, 0.0).map(|_| cursor.path().to_vec());
@@ -55,7 +62,8 @@ fn paths(cursor: &mut Cursor<'_, impl MergeSpace>, learner: Learner, members: us
 fn assert_uniform(counts: &BTreeMap<Refinement, u32>, expected: &[Refinement]) {
     assert_eq!(counts.keys().collect::<BTreeSet<_>>(), expected.iter().collect());
     let mean = f64::from(counts.values().sum::<u32>()) / counts.len() as f64;
-    let statistic: f64 = counts.values().map(|&count| (f64::from(count) - mean).powi(2) / mean).sum();
+    let statistic: f64 =
+        counts.values().map(|&count| (f64::from(count) - mean).powi(2) / mean).sum();
     let freedom = counts.len() as f64 - 1.0;
     assert!(statistic < freedom + 7.0 * freedom.sqrt() + 20.0, "{statistic} for {counts:?}");
 }

@@ -79,8 +79,14 @@ impl<'m> Answers<'m> {
         let mut leaders = shares.iter().filter(|share| share.1 == most);
         let sole = leaders.next().filter(|_| leaders.next().is_none());
         let label = sole.map_or(self.model.rejecting_label(), |share| share.0);
-        let probability = shares.iter().find(|share| share.0 == label).map_or(0.0, |share| share.1);
-        Prediction { label, probability }
+        Prediction { label, probability: self.probability(&shares, label) }
+    }
+
+    /// The probability of `label`, given a trace's [`shares`](Self::shares).
+    pub fn probability(&self, shares: &[(Label, f64)], label: Label) -> f64 {
+        let share = shares.iter().find(|share| share.0 == label).map_or(0.0, |share| share.1);
+        let doubt = self.model.doubt();
+        (1.0 - doubt) * share + doubt / self.model.labels().len() as f64
     }
 }
 

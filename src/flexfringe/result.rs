@@ -170,10 +170,7 @@ impl Table<'_> {
             let (predicted, sure, of_truth) = match vote {
                 Some(vote) => {
                     let (verdict, shares) = (vote.prediction(row), vote.shares(row));
-                    let share = shares
-                        .iter()
-                        .find(|share| Some(share.0) == truth)
-                        .map_or(0.0, |share| share.1);
+                    let share = truth.map_or(0.0, |truth| vote.probability(&shares, truth));
                     (verdict.label, verdict.probability, share)
                 }
                 None => {

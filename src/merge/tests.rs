@@ -34,22 +34,32 @@ impl Partition {
     /// The number of blocks with a label, unless one has two.
     fn labelled(&self, tree: &PrefixTree) -> Option<usize> {
         let mut labels = HashMap::new();
-        let agree = |&(node, label): &(StateId, _)| *labels.entry(self.0[node.index()]).or_insert(label) == label;
+        let agree = |&(node, label): &(StateId, _)| {
+            *labels.entry(self.0[node.index()]).or_insert(label) == label
+        };
         tree.ends.iter().all(agree).then_some(labels.len())
     }
 }
 
 /// Merges the chosen pair, or promotes its blue state if that is refused. Gives a pair that merged.
-fn refine<E: Evidence>(engine: &mut Engine<'_, E>, (red, blue): &(Index, Index)) -> Option<(StateId, StateId)> {
+fn refine<E: Evidence>(
+    engine: &mut Engine<'_, E>,
+    (red, blue): &(Index, Index),
+) -> Option<(StateId, StateId)> {
     let (red, blue) = (*red.get(engine.reds()), *blue.get(engine.blues()));
-    let merged = engine.score(red, blue, &Trial::WHOLE).is_some() && engine.merge(red, blue, &Trial::WHOLE);
+    let merged =
+        engine.score(red, blue, &Trial::WHOLE).is_some() && engine.merge(red, blue, &Trial::WHOLE);
     if !merged {
         engine.promote(blue);
     }
     merged.then_some((red, blue))
 }
 
-fn undo_restores<E: Evidence + PartialEq>(tree: &PrefixTree, evidence: E, choices: &[(Index, Index)]) {
+fn undo_restores<E: Evidence + PartialEq>(
+    tree: &PrefixTree,
+    evidence: E,
+    choices: &[(Index, Index)],
+) {
     let mut engine = Engine::new(tree, evidence, true);
     let mut history = Vec::new();
     for choice in choices {

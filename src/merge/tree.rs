@@ -22,22 +22,29 @@ pub(crate) struct PrefixTree {
 impl PrefixTree {
     /// The tree of the labelled traces of `sample`.
     pub(crate) fn new(sample: &Sample) -> Self {
+        Self::of(sample, sample.iter().filter_map(|trace| Some((trace.symbols, trace.label?))))
+    }
+
+    /// The tree of some `traces` of `sample`.
+    pub(crate) fn of<'a>(
+        sample: &Sample,
+        traces: impl Iterator<Item = (&'a [Symbol], Label)> + Clone,
+    ) -> Self {
+        let length: usize = traces.clone().map(|(word, _)| word.len()).sum();
         let symbols = sample.alphabet().len();
         let mut tree = Self {
             symbols,
             labels: sample.labels().len(),
-            children: Table::new(sample.total_length() + 1, symbols),
+            children: Table::new(length + 1, symbols),
             parents: vec![StateId::ROOT],
             entries: vec![Symbol::UNKNOWN],
             depths: vec![0],
             sizes: vec![0],
-            ends: Vec::with_capacity(sample.len()),
+            ends: Vec::new(),
         };
-        for trace in sample.iter() {
-            let Some(label) = trace.label else { continue };
+        for (word, label) in traces {
             tree.sizes[0] += 1;
-            let end =
-                trace.symbols.iter().fold(StateId::ROOT, |node, &symbol| tree.visit(node, symbol));
+            let end = word.iter().fold(StateId::ROOT, |node, &symbol| tree.visit(node, symbol));
             tree.ends.push((end, label));
         }
         tree.children.settle(tree.len());

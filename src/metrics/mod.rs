@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 pub use self::auc::{Ranking, auc, stratified_turns};
 pub use self::variety::Agreement;
 use crate::error::quoted;
-use crate::{Error, Label, Model, Result, Sample};
+use crate::{Error, Label, Model, Result, Sample, traces};
 
 /// A model's figures on a test sample. One that is not defined there is `None`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,7 +81,11 @@ pub fn evaluate(model: &Model, sample: &Sample) -> Result<Evaluation> {
 
     let (traces, counts) = (labelled.len() as f64, labelled.label_counts());
     let recall = |label: usize| right[label] as f64 / counts[label] as f64;
-    let rejecting = truths.iter().position(|&truth| truth == model.rejecting_label());
+    // A forest may reject by another label, but a label such as `0` is still the negative one.
+    let plain = traces::plain_rejecting_label(model.labels())
+        .filter(|_| model.settings().learner.rejecting_label.is_none());
+    let rejecting =
+        truths.iter().position(|&truth| truth == plain.unwrap_or(model.rejecting_label()));
     let positive = (0..truths.len()).filter(|&label| Some(label) != rejecting);
     Ok(Evaluation {
         members,

@@ -1,19 +1,27 @@
 //! The probability of a trace, for models that learned how often traces occur.
 //!
 //! A state gives each outcome its count less a discount, and spreads what is left, and a
-//! concentration, by the outcomes' overall frequencies (a Pitman-Yor process). An outcome is a
+//! concentration, by the [`Backoff`] (a Pitman-Yor process). An outcome is a
 //! symbol, the end of the trace, or any unknown symbol, so every trace has a probability above 0.
 //! A member without the transition goes to the state that the symbol most often leads to.
+
+use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Model;
+use super::backoff::{Backoff, Bigram, bigrams, steps};
+use super::bags::Bags;
 use crate::automaton::Automaton;
 use crate::{Sample, StateId, Symbol};
 
 /// The share of training traces that may score above the threshold.
 const FALSE_ALARMS: f64 = 0.001;
+
+/// About how many training symbols the smoothing is fitted on, and the threshold.
+const FITTED_ON: usize = 100_000;
+const RANKED_ON: usize = 1_000_000;
 
 /// How usual a trace is.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,34 +29,48 @@ const FALSE_ALARMS: f64 = 0.001;
 pub struct Score {
     /// The natural logarithm of its probability, end of trace included. Always finite.
     pub log_probability: f64,
-    /// The surprise, in nats, of its least expected symbol or end. It does not grow with length.
+    /// In nats, the surprise of its least expected symbol or end, plus that of having these symbols
+    /// in any order. It does not grow with length.
     pub anomaly_score: f64,
     /// Whether that is above the threshold that the training traces set.
     pub anomalous: bool,
-    /// The position of that symbol, from 0; the trace's length if it is the end.
+    /// The position of the least expected symbol, from 0; the trace's length if it is the end.
     pub most_surprising: usize,
 }
 
 /// What a model file keeps of a density. The rest follows from the members' counts.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Parameters {
-    concentration: f64,
-    discount: f64,
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Stored {
+    #[serde(flatten)]
+    smoothing: Smoothing,
     threshold: f64,
+    bigrams: Vec<Bigram>,
+    bags: Bags,
+    /// The least that any bag adds to a score.
+    bag_floor: f64,
 }
 
-impl Parameters {
-    pub(super) fn are_valid(&self) -> bool {
-        (1e-9..1e9).contains(&self.concentration) && (0.0..1.0).contains(&self.discount)
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct Smoothing {
+    concentration: f64,
+    discount: f64,
+}
+
+impl Stored {
+    pub(super) fn suits(&self, symbols: usize) -> bool {
+        let Smoothing { concentration, discount } = self.smoothing;
+        (1e-9..1e9).contains(&concentration)
+            && (0.0..1.0).contains(&discount)
+            && (0.0..1e9).contains(&self.bag_floor)
+            && self.bigrams.is_sorted_by(|a, b| a[..2] < b[..2])
+            && self.bigrams.iter().all(|&[last, next, _]| last.max(next) as usize <= symbols)
     }
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Density {
-    pub(super) parameters: Parameters,
-    /// The overall frequency of each symbol, then of the end, then of unknown symbols.
-    base: Vec<f64>,
+    pub(super) stored: Stored,
+    backoff: Backoff,
     members: Vec<Emitter>,
 }
 
@@ -70,94 +92,122 @@ struct Outcomes {
 }
 
 impl Density {
-    pub(super) fn new(model: &Model, parameters: Parameters) -> Self {
-        let symbols = model.alphabet.len();
-        let mut base = vec![1.0; symbols + 2];
-        let shown = model.representative();
-        for state in shown.state_ids() {
-            shown
-                .edges(state)
-                .iter()
-                .for_each(|edge| base[edge.symbol.index()] += edge.count as f64);
-            base[symbols] += shown.ends(state) as f64;
-        }
-        let total: f64 = base.iter().sum();
-        base.iter_mut().for_each(|count| *count /= total);
+    pub(super) fn new(model: &Model, stored: Stored) -> Self {
+        let backoff = Backoff::new(model.representative(), model.alphabet.len(), &stored.bigrams);
         let weight: f64 = model.weights.iter().sum();
         let members = model.members.iter().zip(&model.weights);
         let members = members.map(|(member, share)| Emitter::new(member, share / weight)).collect();
-        Self { parameters, base, members }
+        Self { stored, backoff, members }
     }
 
-    /// Chooses the smoothing from the counts, and the threshold from the training traces.
+    /// Chooses the smoothing and the threshold by how well each training trace is predicted with
+    /// its own counts left out. Without the traces, both have fixed values.
     pub(super) fn fit(model: &Model, training: Option<&Sample>) -> Self {
-        let mut density =
-            Self::new(model, Parameters { concentration: 1.0, discount: 0.0, threshold: 0.0 });
-        let grid = (-8..=6).flat_map(|power| (0..10).map(move |tenths| (power, tenths)));
-        let fits = grid.map(|(power, tenths)| {
-            let (concentration, discount) = (libm::exp2(power.into()), f64::from(tenths) / 10.0);
-            let parameters = Parameters { concentration, discount, threshold: 0.0 };
-            (density.left_out_likelihood(model, parameters), parameters)
-        });
-        density.parameters =
-            fits.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(density.parameters, |fit| fit.1);
-
-        density.parameters.threshold = match training {
-            Some(sample) => {
-                let score = |index| {
-                    worst(&density.log_probabilities(model, sample.trace(index).symbols, 1.0)).1
-                };
-                let mut scores: Vec<f64> = (0..sample.len()).map(score).collect();
-                scores.sort_by(|a, b| b.total_cmp(a));
-                scores[(scores.len() as f64 * FALSE_ALARMS) as usize]
-            }
-            None => -libm::log(FALSE_ALARMS),
+        let smoothing = Smoothing { concentration: 1.0, discount: 0.0 };
+        let bigrams = training.map(bigrams).unwrap_or_default();
+        let bags = training.map(Bags::of).unwrap_or_default();
+        let mut density = Self::new(
+            model,
+            Stored {
+                smoothing,
+                threshold: -libm::log(FALSE_ALARMS),
+                bigrams,
+                bags,
+                bag_floor: 0.0,
+            },
+        );
+        let Some(sample) = training.filter(|sample| !sample.is_empty()) else { return density };
+        let spread = |most: usize| {
+            let stride = sample.total_length().div_ceil(most).max(1);
+            sample.iter().step_by(stride).map(|trace| trace.symbols).collect::<Vec<_>>()
         };
+
+        density.stored.smoothing = density.best_smoothing(model, &spread(FITTED_ON));
+        let surprises = spread(RANKED_ON).into_iter().map(|word| {
+            let score = density.score(model, word, 1.0).anomaly_score;
+            (score, score - density.stored.bags.surprise(word, 1.0))
+        });
+        let (mut scores, of_symbols): (Vec<f64>, Vec<f64>) = surprises.unzip();
+        scores.sort_by(|a, b| b.total_cmp(a));
+        let threshold = scores[(scores.len() as f64 * FALSE_ALARMS) as usize];
+        // However usual its bag, a trace is anomalous if a symbol is more surprising than any in training.
+        let bag_floor = (threshold - of_symbols.into_iter().fold(0.0, f64::max)).max(0.0);
+        (density.stored.threshold, density.stored.bag_floor) = (threshold, bag_floor);
         density
     }
 
-    /// How well the representative predicts each of its counts from all the others.
-    fn left_out_likelihood(&self, model: &Model, parameters: Parameters) -> f64 {
+    fn best_smoothing(&self, model: &Model, words: &[&[Symbol]]) -> Smoothing {
         let (shown, emitter) = (model.representative(), &self.members[model.representative]);
-        let of_state = |state: StateId| {
-            let outcomes = emitter.states[state.index()];
-            let edges = shown
-                .edges(state)
+        // Most steps recur, so each kind is scored once.
+        let mut kinds: BTreeMap<(StateId, [u32; 2]), (f64, f64)> = BTreeMap::new();
+        for word in words {
+            let steps = emitter.walk(shown, word).zip(steps(word, model.alphabet.len()));
+            steps.for_each(|((state, count), step)| {
+                kinds.entry((state, step)).or_insert((count, 0.0)).1 += 1.0
+            });
+        }
+        let kinds: Vec<_> = kinds
+            .into_iter()
+            .map(|((state, step), (count, times))| {
+                (emitter.states[state.index()], count, self.backoff.probability(step, 1.0), times)
+            })
+            .collect();
+        let likelihood = |smoothing: &Smoothing| -> f64 {
+            kinds
                 .iter()
-                .map(|edge| (edge.count as f64, self.base[edge.symbol.index()]));
-            let counts =
-                edges.chain([(outcomes.ends, self.end())]).filter(|&(count, _)| count > 0.0);
-            counts
-                .map(|(count, base)| {
-                    count * libm::log(outcomes.probability(count, base, parameters, 1.0))
+                .map(|&(outcomes, count, base, times)| {
+                    times * libm::log(outcomes.probability(count, base, *smoothing, 1.0))
                 })
-                .sum::<f64>()
+                .sum()
         };
-        shown.state_ids().map(of_state).sum()
+        let best = |candidates: &mut dyn Iterator<Item = Smoothing>| {
+            let fits = candidates.map(|smoothing| (likelihood(&smoothing), smoothing));
+            fits.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(self.stored.smoothing, |fit| fit.1)
+        };
+        let mut smoothing = self.stored.smoothing;
+        for _ in 0..2 {
+            smoothing =
+                best(&mut (-4i32..=8).map(|power| Smoothing {
+                    concentration: libm::exp2(power.into()),
+                    ..smoothing
+                }));
+            smoothing = best(
+                &mut (0..10)
+                    .map(|tenths| Smoothing { discount: f64::from(tenths) / 10.0, ..smoothing }),
+            );
+        }
+        smoothing
     }
 
-    fn end(&self) -> f64 {
-        self.base[self.base.len() - 2]
+    fn score(&self, model: &Model, word: &[Symbol], own: f64) -> Score {
+        let steps = self.log_probabilities(model, word, own);
+        let lowest = steps.iter().copied().enumerate().min_by(|a, b| a.1.total_cmp(&b.1));
+        let (most_surprising, lowest) = lowest.unwrap_or_default();
+        let anomaly_score =
+            self.stored.bags.surprise(word, own).max(self.stored.bag_floor) - lowest;
+        let anomalous = anomaly_score > self.stored.threshold;
+        Score { log_probability: steps.iter().sum(), anomaly_score, anomalous, most_surprising }
     }
 
     /// The log probability of each symbol of `word`, then of its end. `own` is 1 for a training
     /// trace, whose own counts are then left out, and otherwise 0.
     fn log_probabilities(&self, model: &Model, word: &[Symbol], own: f64) -> Vec<f64> {
-        let mut sums = vec![0.0; word.len() + 1];
+        let bases: Vec<f64> = steps(word, model.alphabet.len())
+            .map(|step| self.backoff.probability(step, own))
+            .collect();
+        let mut sums = vec![0.0; bases.len()];
         for (member, emitter) in model.members.iter().zip(&self.members) {
-            let mut state = StateId::ROOT;
-            let probability = |state: StateId, count: f64, base: f64| {
-                emitter.share
-                    * emitter.states[state.index()].probability(count, base, self.parameters, own)
-            };
-            for (sum, &symbol) in sums.iter_mut().zip(word) {
-                let edge = member.edge(state, symbol);
-                let base = self.base[symbol.index().min(self.base.len() - 1)];
-                *sum += probability(state, edge.map_or(0.0, |edge| edge.count as f64), base);
-                let target = edge.and_then(|edge| edge.target.state());
-                state = target.or_else(|| emitter.landing(symbol)).unwrap_or(state);
+            for ((sum, &base), (state, count)) in
+                sums.iter_mut().zip(&bases).zip(emitter.walk(member, word))
+            {
+                *sum += emitter.share
+                    * emitter.states[state.index()].probability(
+                        count,
+                        base,
+                        self.stored.smoothing,
+                        own,
+                    );
             }
-            sums[word.len()] += probability(state, emitter.states[state.index()].ends, self.end());
         }
         sums.into_iter().map(libm::log).collect()
     }
@@ -165,8 +215,8 @@ impl Density {
 
 impl Outcomes {
     #[inline]
-    fn probability(self, count: f64, base: f64, parameters: Parameters, own: f64) -> f64 {
-        let Parameters { concentration, discount, .. } = parameters;
+    fn probability(self, count: f64, base: f64, smoothing: Smoothing, own: f64) -> f64 {
+        let Smoothing { concentration, discount } = smoothing;
         let own = own.min(count);
         let distinct = self.distinct - f64::from(u8::from(own > 0.0 && count == own));
         let kept = (count - own - discount).max(0.0);
@@ -201,47 +251,51 @@ impl Emitter {
         }
     }
 
+    /// For each outcome of `word`, its end included: the state that emits it, and its count there.
+    #[inline]
+    fn walk(&self, member: &Automaton, word: &[Symbol]) -> impl Iterator<Item = (StateId, f64)> {
+        word.iter().map(Some).chain([None]).scan(StateId::ROOT, |state, symbol| {
+            let here = *state;
+            let Some(&symbol) = symbol else { return Some((here, self.states[here.index()].ends)) };
+            let edge = member.edge(here, symbol);
+            *state = edge
+                .and_then(|edge| edge.target.state())
+                .or_else(|| self.landing(symbol))
+                .unwrap_or(here);
+            Some((here, edge.map_or(0.0, |edge| edge.count as f64)))
+        })
+    }
+
     fn landing(&self, symbol: Symbol) -> Option<StateId> {
         let found = self.landings.binary_search_by_key(&symbol, |&(symbol, _)| symbol);
         found.ok().map(|position| self.landings[position].1)
     }
 }
 
-/// The position and surprise of the first of the least likely outcomes.
-fn worst(log_probabilities: &[f64]) -> (usize, f64) {
-    let lowest = log_probabilities.iter().enumerate().min_by(|a, b| a.1.total_cmp(b.1));
-    lowest.map_or((0, 0.0), |(position, &lowest)| (position, 0.0 - lowest))
-}
-
 impl Model {
     /// How usual each trace of `sample` is, if the model is probabilistic.
     pub fn scores(&self, sample: &Sample) -> Option<Vec<Score>> {
-        let threshold = self.anomaly_threshold()?;
-        self.map_log_probabilities(sample, |steps| {
-            let (most_surprising, anomaly_score) = worst(&steps);
-            let anomalous = anomaly_score > threshold;
-            Score { log_probability: steps.iter().sum(), anomaly_score, anomalous, most_surprising }
-        })
+        self.map_traces(sample, |density, word| density.score(self, word, 0.0))
     }
 
     /// For each trace, the log probability of each symbol given those before it, then of the end.
     pub fn log_probabilities(&self, sample: &Sample) -> Option<Vec<Vec<f64>>> {
-        self.map_log_probabilities(sample, |steps| steps)
+        self.map_traces(sample, |density, word| density.log_probabilities(self, word, 0.0))
     }
 
     /// The [`Score::anomaly_score`] above which a trace is anomalous.
     pub fn anomaly_threshold(&self) -> Option<f64> {
-        Some(self.density.as_ref()?.parameters.threshold)
+        Some(self.density.as_ref()?.stored.threshold)
     }
 
-    fn map_log_probabilities<T: Send>(
+    fn map_traces<T: Send>(
         &self,
         sample: &Sample,
-        map: impl Fn(Vec<f64>) -> T + Sync,
+        map: impl Fn(&Density, &[Symbol]) -> T + Sync,
     ) -> Option<Vec<T>> {
         let density = self.density.as_ref()?;
         let sample = sample.spelled_in(&self.alphabet);
-        let steps = |index| map(density.log_probabilities(self, sample.trace(index).symbols, 0.0));
-        Some((0..sample.len()).into_par_iter().with_min_len(64).map(steps).collect())
+        let of_trace = |index| map(density, sample.trace(index).symbols);
+        Some((0..sample.len()).into_par_iter().with_min_len(64).map(of_trace).collect())
     }
 }

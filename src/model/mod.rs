@@ -18,6 +18,8 @@
 //! # Ok::<(), mergeforest::Error>(())
 //! ```
 
+mod backoff;
+mod bags;
 mod density;
 mod store;
 
@@ -38,6 +40,7 @@ pub struct Model {
     members: Vec<Automaton>,
     weights: Vec<f64>,
     representative: usize,
+    doubt: f64,
     settings: Settings,
     density: Option<Density>,
 }
@@ -117,6 +120,7 @@ impl Model {
             members,
             weights,
             representative,
+            doubt: 0.0,
             settings,
             density: None,
         })
@@ -126,6 +130,19 @@ impl Model {
     pub(crate) fn with_density_of_counts(mut self) -> Self {
         self.density = Some(Density::fit(&self, None));
         self
+    }
+
+    pub(crate) fn with_doubt(self, doubt: f64) -> Result<Self> {
+        if !(0.0..=1.0).contains(&doubt) {
+            return Err(Error::Data("its doubt is out of range".to_owned()));
+        }
+        Ok(Self { doubt, ..self })
+    }
+
+    /// The share of a prediction's probability that is spread evenly over the labels, because
+    /// the members may all be wrong together. Only `forest` estimates it; otherwise it is 0.
+    pub fn doubt(&self) -> f64 {
+        self.doubt
     }
 
     /// The names of the symbols.
@@ -182,11 +199,12 @@ impl Model {
             members: vec![self.members.get(index)?.clone()],
             weights: vec![1.0],
             representative: 0,
+            doubt: self.doubt,
             settings: self.settings.clone(),
             density: None,
         };
         alone.density =
-            self.density.as_ref().map(|density| Density::new(&alone, density.parameters));
+            self.density.as_ref().map(|density| Density::new(&alone, density.stored.clone()));
         Some(alone)
     }
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::density::{Density, Parameters};
+use super::density::{Density, Stored};
 use super::{Members, Model};
 use crate::automaton::{Automaton, Builder, Color, Tally};
 use crate::files::{Outputs, Text};
@@ -33,8 +33,9 @@ struct Ensemble<'a> {
     alphabet: Vec<Cow<'a, str>>,
     rejecting: u32,
     representative: usize,
+    doubt: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
-    density: Option<Parameters>,
+    density: Option<Stored>,
     members: Vec<Member>,
 }
 
@@ -155,11 +156,12 @@ impl Model {
             rejecting: Some(Label(stored.rejecting)),
         };
         let mut model =
-            Self::new(members, alphabet, labels, &Settings::from_record(&stored.settings)?)?;
-        if stored.density.is_some_and(|parameters| !parameters.are_valid()) {
+            Self::new(members, alphabet, labels, &Settings::from_record(&stored.settings)?)?
+                .with_doubt(stored.doubt)?;
+        if stored.density.as_ref().is_some_and(|density| !density.suits(model.alphabet.len())) {
             return Err(Error::Data("its density is out of range".to_owned()));
         }
-        model.density = stored.density.map(|parameters| Density::new(&model, parameters));
+        model.density = stored.density.map(|density| Density::new(&model, density));
         Ok(model)
     }
 
@@ -178,7 +180,8 @@ impl Model {
             alphabet: self.alphabet.iter().map(Cow::from).collect(),
             rejecting: self.rejecting.0,
             representative: self.representative,
-            density: self.density.as_ref().map(|density| density.parameters),
+            doubt: self.doubt,
+            density: self.density.as_ref().map(|density| density.stored.clone()),
             members: members.map(|(member, &weight)| Member::pack(member, weight)).collect(),
         };
         json::write_with(out, self.view(self.representative()), Some(&ensemble))

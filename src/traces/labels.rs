@@ -32,11 +32,19 @@ pub(crate) fn rejecting_label(
             Error::Setting(format!("rejecting-label is {name}, but the labels are {found}"))
         });
     }
-    let rank = |&(number, name): &(usize, &str)| {
-        let plain = REJECTING.iter().position(|word| name.eq_ignore_ascii_case(word));
-        (plain.unwrap_or(usize::MAX), Reverse(claim.get(number).copied()), name.to_owned())
-    };
-    Ok(Label::new(labels.iter().enumerate().min_by_key(rank).map_or(0, |(number, _)| number)))
+    let rank =
+        |&(number, name): &(usize, &str)| (Reverse(claim.get(number).copied()), name.to_owned());
+    let claimed = labels.iter().enumerate().min_by_key(rank).map_or(0, |(number, _)| number);
+    Ok(plain_rejecting_label(labels).unwrap_or(Label::new(claimed)))
+}
+
+/// The label whose name says that it rejects, if there is one.
+pub(crate) fn plain_rejecting_label(labels: &Names) -> Option<Label> {
+    let rank = |name: &str| REJECTING.iter().position(|word| name.eq_ignore_ascii_case(word));
+    let plain = (0..)
+        .zip(labels.iter())
+        .filter_map(|(number, name)| Some((rank(name)?, name, Label(number))));
+    plain.min().map(|(.., label)| label)
 }
 
 /// The same trace under two labels.

@@ -25,7 +25,7 @@ mod table;
 
 use std::path::Path;
 
-pub(crate) use self::labels::{contradictions, rejecting_label};
+pub(crate) use self::labels::{contradictions, plain_rejecting_label, rejecting_label};
 pub use self::log::column_named;
 pub use self::names::Names;
 pub use self::sample::{Origin, Sample, Trace};

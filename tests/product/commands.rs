@@ -20,7 +20,9 @@ fn one_seed_gives_the_same_files_on_any_number_of_threads() {
     let folder = problem();
     for strategy in ["random_walk", "bmte", "bmte_pruned", "forest"] {
         let files = |flags: &str| {
-            folder.ok(&format!("learn p.train.dat --heuristic-name {strategy} --outputfile m {flags}"));
+            folder.ok(&format!(
+                "learn p.train.dat --heuristic-name {strategy} --outputfile m {flags}"
+            ));
             [folder.read("m.final.json"), folder.read("m.final.dot")]
         };
         let alone = files("--threads 1");
@@ -32,11 +34,17 @@ fn one_seed_gives_the_same_files_on_any_number_of_threads() {
 #[test]
 fn every_shipped_ini_file_for_traces_learns_a_model_that_predicts() {
     let folder = problem();
-    for name in ["edsm", "count_driven", "alergia", "aic", "random_walk", "bmte", "bmte_pruned", "forest"] {
+    for name in
+        ["edsm", "count_driven", "alergia", "aic", "random_walk", "bmte", "bmte_pruned", "forest"]
+    {
         folder.copy("run.ini", &repo(&format!("ini/{name}.ini")));
         let messages = folder.ok("learn p.train.dat --ini run.ini").stderr;
-        assert!(messages.starts_with(if name == "edsm" { "evidence_driven" } else { name }), "{messages}");
-        let scores = json(&folder.ok("evaluate p.train.dat.ff.final.json p.train.dat --json").stdout);
+        assert!(
+            messages.starts_with(if name == "edsm" { "evidence_driven" } else { name }),
+            "{messages}"
+        );
+        let scores =
+            json(&folder.ok("evaluate p.train.dat.ff.final.json p.train.dat --json").stdout);
         assert_eq!(scores["balanced_accuracy"], 1.0, "{name}");
     }
 }
@@ -45,11 +53,15 @@ fn every_shipped_ini_file_for_traces_learns_a_model_that_predicts() {
 fn predict_gives_the_vote_of_the_members_and_a_tie_is_a_rejection() {
     let folder = problem();
     folder.ok("learn p.train.dat --heuristic-name random_walk --nrestimators 4 --outputfile m");
-    let csv = folder.run("predict m.final.json - --members", &folder.read("p.train.dat").replace(" 0 ", " 0  ")).stdout;
+    let csv = folder
+        .run("predict m.final.json - --members", &folder.read("p.train.dat").replace(" 0 ", " 0  "))
+        .stdout;
     assert_eq!(column(&csv, "label"), column(&csv, "member_4"));
 
     let csv = folder.ok("predict m.final.json p.test.dat --members").stdout;
-    assert!(csv.starts_with("row,label,predicted,probability,member_1,member_2,member_3,member_4\n1,"));
+    assert!(
+        csv.starts_with("row,label,predicted,probability,member_1,member_2,member_3,member_4\n1,")
+    );
     let mut ties = 0;
     for row in csv.lines().skip(1).map(|row| row.split(',').collect::<Vec<_>>()) {
         let accepting = row[4..].iter().filter(|&&answer| answer == "1").count();
@@ -64,10 +76,20 @@ fn predict_gives_the_vote_of_the_members_and_a_tie_is_a_rejection() {
 fn the_rejecting_label_does_not_depend_on_the_order_of_the_file() {
     let folder = Folder::new();
     folder.write("unseen", "1 1\n? 1 z\n");
-    for (a, b, flags, expected) in [("0", "1", "", "0"), ("yes", "No", "", "No"), ("cat", "dog", "", "cat"), ("0", "1", "--rejecting-label 1", "1")] {
+    for (a, b, flags, expected) in [
+        ("0", "1", "", "0"),
+        ("yes", "No", "", "No"),
+        ("cat", "dog", "", "cat"),
+        ("0", "1", "--rejecting-label 1", "1"),
+    ] {
         for lines in [format!("{a} 1 a\n{b} 1 b"), format!("{b} 1 b\n{a} 1 a")] {
-            folder.write("t", format!("2 2\n{lines}\n")).ok(&format!("learn t --heuristic-name evidence_driven {flags}"));
-            assert_eq!(column(&folder.ok("predict t.ff.final.json unseen").stdout, "predicted"), [expected]);
+            folder
+                .write("t", format!("2 2\n{lines}\n"))
+                .ok(&format!("learn t --heuristic-name evidence_driven {flags}"));
+            assert_eq!(
+                column(&folder.ok("predict t.ff.final.json unseen").stdout, "predicted"),
+                [expected]
+            );
         }
     }
 }
@@ -92,16 +114,36 @@ fn export_writes_members_that_answer_as_they_do_in_the_ensemble() {
 #[test]
 fn models_of_the_thesis_fork_load() {
     let member = |label: usize| {
-        let node = |id: usize, ends: &str| format!(r#"{{"id": {id}, "source": 0, "isred": true, "data": {{"final_counts": {ends}}}}}"#);
+        let node = |id: usize, ends: &str| {
+            format!(
+                r#"{{"id": {id}, "source": 0, "isred": true, "data": {{"final_counts": {ends}}}}}"#
+            )
+        };
         let (root, leaf) = (node(0, "null"), node(4, &format!(r#"{{"{label}": 2}}"#)));
-        let edge = r#"{"source": 0, "target": 4, "label": "a", "min_guards": {}, "max_guards": null}"#;
-        format!(r#"{{"types": ["1", "0"], "alphabet": ["a"], "nodes": [{leaf}, {root}, {leaf}], "edges": [{edge}]}}"#)
+        let edge =
+            r#"{"source": 0, "target": 4, "label": "a", "min_guards": {}, "max_guards": null}"#;
+        format!(
+            r#"{{"types": ["1", "0"], "alphabet": ["a"], "nodes": [{leaf}, {root}, {leaf}], "edges": [{edge}]}}"#
+        )
     };
     let folder = Folder::new();
     folder.write("test", "2 1\n1 1 a\n1 2 a a\n").write("one.json", member(0));
     assert_eq!(column(&folder.ok("predict one.json test").stdout, "predicted"), ["1", "0"]);
-    folder.write("f.random.json", format!("{{\n \"Automaton 1\": {},\n \"Automaton 10\": {},\n \"Automaton 2\": {},\n}}\n", member(0), member(0), member(1)));
-    assert!(folder.ok("predict f.random.json test --members").stdout.contains("\n1,1,1,0.666667,1,0,1\n"));
+    folder.write(
+        "f.random.json",
+        format!(
+            "{{\n \"Automaton 1\": {},\n \"Automaton 10\": {},\n \"Automaton 2\": {},\n}}\n",
+            member(0),
+            member(0),
+            member(1)
+        ),
+    );
+    assert!(
+        folder
+            .ok("predict f.random.json test --members")
+            .stdout
+            .contains("\n1,1,1,0.666667,1,0,1\n")
+    );
 }
 
 #[test]
@@ -125,12 +167,22 @@ fn a_missing_transition_can_reset_remain_or_align() {
     folder.write("t", "2 3\n1 3 a b c\n0 0\n").write("test", "2 3\n1 4 a z b c\n1 2 a c\n");
     folder.ok("t --heuristic-name=count_driven --origktail=3 --mergeroot=0 --markovian=1");
     let states = |flag: &str| {
-        folder.ok(&format!("test --mode=predict --aptafile=t.ff.final.json --{flag}=1 --predicttrace=0"));
-        folder.read("t.ff.final.json.result").lines().skip(1).map(|row| row.splitn(3, "; ").last().unwrap().to_owned()).collect::<Vec<_>>()
+        folder.ok(&format!(
+            "test --mode=predict --aptafile=t.ff.final.json --{flag}=1 --predicttrace=0"
+        ));
+        folder
+            .read("t.ff.final.json.result")
+            .lines()
+            .skip(1)
+            .map(|row| row.splitn(3, "; ").last().unwrap().to_owned())
+            .collect::<Vec<_>>()
     };
     assert_eq!(states("predictreset")[0], "[1,-1,-1,-1]; [0,0,0,0]");
     assert_eq!(states("predictremain")[0], "[1,1,2,3]; [0,0,0,0]");
-    assert_eq!(states("predictalign"), ["[1,1,2,3]; [0,-1,0,0]; [1,0,1,1]; 1", "[1,1]; [0,-1]; [1,0]; 1"]);
+    assert_eq!(
+        states("predictalign"),
+        ["[1,1,2,3]; [0,-1,0,0]; [1,0,1,1]; 1", "[1,1]; [0,-1]; [1,0]; 1"]
+    );
 }
 
 #[test]
@@ -140,9 +192,17 @@ fn a_failed_run_leaves_earlier_files_as_they_were() {
     folder.write("bad.dat", "2 2\n1 1 a\n\n0 3 a b\n").write("both.dat", "2 2\n1 1 a\n0 1 a\n");
     let before = (folder.files(), folder.read("m.final.json"));
     folder.fails("learn bad.dat --outputfile m", 1, &["bad.dat:4:", "3 but 2"]);
-    folder.fails("learn both.dat --outputfile m --heuristic-name bmte", 1, &["both.dat:3:", "line 2", "forest"]);
+    folder.fails(
+        "learn both.dat --outputfile m --heuristic-name bmte",
+        1,
+        &["both.dat:3:", "line 2", "forest"],
+    );
     folder.fails("learn none.dat --outputfile m", 1, &["none.dat", "No such file"]);
-    folder.fails("learn p.train.dat --outputfile no/folder", 1, &["no/folder.final.json", "No such file"]);
+    folder.fails(
+        "learn p.train.dat --outputfile no/folder",
+        1,
+        &["no/folder.final.json", "No such file"],
+    );
     folder.fails("predict none.json p.test.dat", 1, &["none.json", "No such file"]);
     assert!(before == (folder.files(), folder.read("m.final.json")));
 }
@@ -164,27 +224,54 @@ fn wrong_usage_exits_with_2_and_what_we_lack_is_named() {
 fn ini_keys_are_suggested_warned_of_or_overruled() {
     let folder = problem();
     let with = |ini: &str| folder.write("run.ini", format!("heuristic-name = bmte\n{ini}"));
-    with("nrestimator = 3").fails("p.train.dat --ini run.ini", 1, &["run.ini:2:", "`nrestimators`"]);
+    with("nrestimator = 3").fails(
+        "p.train.dat --ini run.ini",
+        1,
+        &["run.ini:2:", "`nrestimators`"],
+    );
     with("nrestimators 3").fails("p.train.dat --ini run.ini", 1, &["run.ini:2:", "`=`"]);
     with("seed = many").fails("p.train.dat --ini run.ini", 1, &["run.ini:2:", "`many`"]);
-    assert!(with("colour = red").ok("p.train.dat --ini run.ini").stderr.contains("run.ini:2: unknown setting `colour`"));
-    let messages = with("finalred = 1\nNrEstimators = \"3\" ; few\nmode = stream").ok("p.train.dat --ini run.ini --mode greedy").stderr;
+    assert!(
+        with("colour = red")
+            .ok("p.train.dat --ini run.ini")
+            .stderr
+            .contains("run.ini:2: unknown setting `colour`")
+    );
+    let messages = with("finalred = 1\nNrEstimators = \"3\" ; few\nmode = stream")
+        .ok("p.train.dat --ini run.ini --mode greedy")
+        .stderr;
     assert!(messages.starts_with("bmte: 3 members"), "{messages}");
-    folder.write("run.ini", "[settings]\nheuristic-name = bmte").fails("p.train.dat --ini run.ini", 1, &["[default]"]);
+    folder.write("run.ini", "[settings]\nheuristic-name = bmte").fails(
+        "p.train.dat --ini run.ini",
+        1,
+        &["[default]"],
+    );
 }
 
 #[test]
 fn one_label_under_edsm_says_what_to_use_instead() {
-    let messages = Folder::new().write("t", "2 2\n1 2 a b\n1 1 a\n").ok("t --heuristic-name evidence_driven").stderr;
+    let messages = Folder::new()
+        .write("t", "2 2\n1 2 a b\n1 1 a\n")
+        .ok("t --heuristic-name evidence_driven")
+        .stderr;
     assert!(messages.contains("one state") && messages.contains("forest"), "{messages}");
 }
 
 #[test]
 fn unlabelled_test_traces_are_predicted_and_not_scored() {
     let folder = Folder::new();
-    folder.write("t", "2 2\n1 1 a\n0 1 b\n").write("test", "3 2\n-1 1 a\n? 1 b\n1 1 a\n").ok("learn t --heuristic-name count_driven");
+    folder
+        .write("t", "2 2\n1 1 a\n0 1 b\n")
+        .write("test", "3 2\n-1 1 a\n? 1 b\n1 1 a\n")
+        .ok("learn t --heuristic-name count_driven");
     let csv = folder.ok("predict t.ff.final.json test").stdout;
-    assert_eq!((column(&csv, "label"), column(&csv, "predicted").len()), (vec![String::new(), String::new(), "1".to_owned()], 3));
+    assert_eq!(
+        (column(&csv, "label"), column(&csv, "predicted").len()),
+        (vec![String::new(), String::new(), "1".to_owned()], 3)
+    );
     let scores = json(&folder.ok("evaluate t.ff.final.json test --json").stdout);
-    assert_eq!((&scores["traces"], &scores["unlabelled"], &scores["specificity"]), (&1.into(), &2.into(), &Value::Null));
+    assert_eq!(
+        (&scores["traces"], &scores["unlabelled"], &scores["specificity"]),
+        (&1.into(), &2.into(), &Value::Null)
+    );
 }

@@ -14,17 +14,24 @@ use crate::common::{Folder, column};
 use crate::properties::seeded;
 
 const ABBADINGO: &str = "3 3\n1 2 open close\n0 0\n1 3 open read close\n";
-const LOG: &str = "time,id,type,symb\n1,x,1,open\n2,y,0,\n3,z,0,open\n4,z,0,read\n5,x,1,close\n6,z,1,close\n";
+const LOG: &str =
+    "time,id,type,symb\n1,x,1,open\n2,y,0,\n3,z,0,open\n4,z,0,read\n5,x,1,close\n6,z,1,close\n";
 const TRACES: [&str; 3] = ["1: open close", "0: ", "1: open read close"];
 
 /// Each trace as `LABEL: SYMBOL ...`.
 fn read_with(name: &str, bytes: impl AsRef<[u8]>, flags: &[(&str, &str)]) -> Result<Vec<String>> {
     let mut settings = Settings::default();
     flags.iter().try_for_each(|(key, value)| settings.set(key, value))?;
-    let sample = traces::parse(&Text::read(name.as_ref(), bytes.as_ref())?, &settings, Purpose::Learn)?;
+    let sample =
+        traces::parse(&Text::read(name.as_ref(), bytes.as_ref())?, &settings, Purpose::Learn)?;
     let show = |trace: traces::Trace<'_>| {
-        let symbols: Vec<_> = trace.symbols.iter().map(|symbol| sample.alphabet().name(symbol.0)).collect();
-        format!("{}: {}", trace.label.map_or("?", |label| sample.labels().name(label.0)), symbols.join(" "))
+        let symbols: Vec<_> =
+            trace.symbols.iter().map(|symbol| sample.alphabet().name(symbol.0)).collect();
+        format!(
+            "{}: {}",
+            trace.label.map_or("?", |label| sample.labels().name(label.0)),
+            symbols.join(" ")
+        )
     };
     Ok(sample.iter().map(show).collect())
 }
@@ -38,7 +45,9 @@ fn error(name: &str, bytes: impl AsRef<[u8]>) -> String {
 }
 
 fn ways_to_save(text: &str) -> Vec<Vec<u8>> {
-    let utf16 = |bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect();
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()
+    };
     let texts = [
         format!("\u{feff}{text}"),
         text.replace('\n', "\r\n"),
@@ -49,7 +58,11 @@ fn ways_to_save(text: &str) -> Vec<Vec<u8>> {
         text.trim_end().to_owned(),
         format!("\nSessions of 2026\nExported by hand\n\n{text}"),
     ];
-    texts.into_iter().map(String::into_bytes).chain([utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)]).collect()
+    texts
+        .into_iter()
+        .map(String::into_bytes)
+        .chain([utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)])
+        .collect()
 }
 
 #[test]
@@ -57,7 +70,14 @@ fn however_a_file_is_saved_it_reads_the_same() {
     for bytes in ways_to_save(ABBADINGO) {
         assert_eq!(read("t.dat", &bytes), TRACES, "{}", String::from_utf8_lossy(&bytes));
     }
-    let logs = [LOG.to_owned(), LOG.replace(',', ";"), LOG.replace(',', "\t"), LOG.replace("id,type,symb", "ID,Type,\"Symb:call\""), LOG.replace("time", ""), format!("{LOG},,,\n")];
+    let logs = [
+        LOG.to_owned(),
+        LOG.replace(',', ";"),
+        LOG.replace(',', "\t"),
+        LOG.replace("id,type,symb", "ID,Type,\"Symb:call\""),
+        LOG.replace("time", ""),
+        format!("{LOG},,,\n"),
+    ];
     for bytes in logs.iter().flat_map(|log| ways_to_save(log)) {
         for name in ["t.csv", "T.CSV", "stdin"] {
             assert_eq!(read(name, &bytes), TRACES, "{}", String::from_utf8_lossy(&bytes));
@@ -107,11 +127,21 @@ fn a_bad_row_is_an_error_with_its_line() {
 #[test]
 fn columns_can_be_named_and_traces_cut_into_windows() {
     let export = "User;Type;Device;Verdict\n1;open;disk;ok\n2;ping;net;bad\n1;close;disk;ok\n";
-    let flags = [("id-column", "user"), ("symbol-column", "type,device"), ("label-column", "verdict")];
-    assert_eq!(read_with("t.csv", export, &flags).unwrap(), ["ok: open__disk close__disk", "bad: ping__net"]);
+    let flags =
+        [("id-column", "user"), ("symbol-column", "type,device"), ("label-column", "verdict")];
+    assert_eq!(
+        read_with("t.csv", export, &flags).unwrap(),
+        ["ok: open__disk close__disk", "bad: ping__net"]
+    );
     assert_eq!(read_with("t.csv", export, &flags[..2]).unwrap()[1], "?: ping__net");
 
-    let windows = |more: (&str, &str)| read_with("t", "1 8\n1 8 a b c d e f g h", &[("slidingwindow", "1"), ("swsize", "3"), ("swstride", "2"), more]);
+    let windows = |more: (&str, &str)| {
+        read_with(
+            "t",
+            "1 8\n1 8 a b c d e f g h",
+            &[("slidingwindow", "1"), ("swsize", "3"), ("swstride", "2"), more],
+        )
+    };
     assert_eq!(windows(("swtype", "1")).unwrap(), ["c: a b c", "e: c d e", "g: e f g"]);
     assert_eq!(windows(("swstride", "3")).unwrap(), ["1: a b c", "1: d e f"]);
     assert_eq!(windows(("reversetraces", "1")).unwrap()[0], "1: c b a");
@@ -124,13 +154,17 @@ fn awkward_symbols_survive_learning_saving_and_drawing() {
     folder.write("t.csv", "Session,Event,Verdict\n1,GET /a,=good\n2,\"say \"\"hi\"\"\",\"b,ad\"\n1,<C-v>,=good\n2,a\\b,\"b,ad\"\n3,x;&lt;,=good\n");
     folder.ok("learn t.csv --heuristic-name count_driven --id-column session --symbol-column event --label-column verdict --outputfile m");
     // The model remembers the columns.
-    assert_eq!(column(&folder.ok("predict m.final.json t.csv").stdout, "predicted"), ["'=good", "b,ad", "'=good"]);
+    assert_eq!(
+        column(&folder.ok("predict m.final.json t.csv").stdout, "predicted"),
+        ["'=good", "b,ad", "'=good"]
+    );
     folder.ok("t.csv --mode predict --aptafile m.final.json");
     assert!(folder.read("m.final.json.result").lines().all(|row| row.split(';').count() == 7));
 
     let ours = folder.ok("export m.final.json --format svg").stdout;
     assert!(ours.contains("&lt;C-v&gt;") && !ours.contains("<C-v>"));
-    let Ok(drawn) = Command::new("dot").arg("-Tsvg").arg(folder.path("m.final.dot")).output() else {
+    let Ok(drawn) = Command::new("dot").arg("-Tsvg").arg(folder.path("m.final.dot")).output()
+    else {
         return assert!(std::env::var_os("CI").is_none(), "Graphviz is missing");
     };
     let svg = String::from_utf8(drawn.stdout).unwrap().replace("&#45;", "-");
@@ -140,7 +174,8 @@ fn awkward_symbols_survive_learning_saving_and_drawing() {
 }
 
 fn model_text() -> String {
-    let sample = traces::parse(&Text::new("t", ABBADINGO), &Settings::default(), Purpose::Learn).unwrap();
+    let sample =
+        traces::parse(&Text::new("t", ABBADINGO), &Settings::default(), Purpose::Learn).unwrap();
     learn(&sample, &Settings::for_strategy(Learner::Alergia), &()).unwrap().model.to_json()
 }
 
@@ -167,15 +202,34 @@ fn a_damaged_model_is_refused_with_its_cause() {
 
 /// `text` with some stretches replaced by pieces that mean something to a parser.
 fn mangled(text: String) -> impl Strategy<Value = String> {
-    const PIECES: [&str; 16] = ["", "\n", "\r", " ", ",", ";", "\"", ":", "/", "-1", "0", "9", "18446744073709551615", "é", "[", "="];
-    proptest::collection::vec((any::<Index>(), 0..3usize, select(&PIECES[..])), 1..4).prop_map(move |edits| {
-        let mut text = text.clone();
-        for (place, length, piece) in edits {
-            let start = text.floor_char_boundary(place.index(text.len()));
-            text.replace_range(start..text.floor_char_boundary(start + length), piece);
-        }
-        text
-    })
+    const PIECES: [&str; 16] = [
+        "",
+        "\n",
+        "\r",
+        " ",
+        ",",
+        ";",
+        "\"",
+        ":",
+        "/",
+        "-1",
+        "0",
+        "9",
+        "18446744073709551615",
+        "é",
+        "[",
+        "=",
+    ];
+    proptest::collection::vec((any::<Index>(), 0..3usize, select(&PIECES[..])), 1..4).prop_map(
+        move |edits| {
+            let mut text = text.clone();
+            for (place, length, piece) in edits {
+                let start = text.floor_char_boundary(place.index(text.len()));
+                text.replace_range(start..text.floor_char_boundary(start + length), piece);
+            }
+            text
+        },
+    )
 }
 
 proptest! {
@@ -192,7 +246,7 @@ proptest! {
     #[test]
     fn a_mangled_ini_gives_settings_or_an_error_that_names_the_file(text in mangled("[default]\nheuristic-name = \"aic\" ; c\nswsize=3\nfinalprob\n".into())) {
         let applied = Ini::parse(&Text::new("i", &text)).and_then(|ini| ini.apply(&mut Settings::default()));
-        prop_assert!(applied.map_or_else(|error| vec![error.to_string()], |warnings| warnings).iter().all(|message| message.starts_with("i:")));
+        prop_assert!(applied.unwrap_or_else(|error| vec![error.to_string()]).iter().all(|message| message.starts_with("i:")));
     }
 
     #[test]

@@ -13,7 +13,10 @@ use serde_json::Value;
 use crate::common::{Folder, column, repo, shared};
 
 fn files_in(folder: &str) -> Vec<String> {
-    let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path().display().to_string()).collect();
+    let mut paths: Vec<_> = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path().display().to_string())
+        .collect();
     paths.sort();
     paths
 }
@@ -27,13 +30,23 @@ fn json_facts(text: &str) -> Vec<String> {
     let model: Value = serde_json::from_str(text).unwrap();
     let counts = |node: &Value, key: &str| -> BTreeMap<String, String> {
         let all = node["data"][key].as_object().cloned().unwrap_or_default();
-        all.into_iter().map(|(key, count)| (key, count.to_string())).filter(|(_, count)| count.trim_matches('"') != "0").collect()
+        all.into_iter()
+            .map(|(key, count)| (key, count.to_string()))
+            .filter(|(_, count)| count.trim_matches('"') != "0")
+            .collect()
     };
     let nodes = model["nodes"].as_array().unwrap().iter().map(|node| {
         let fields = ["id", "size", "isred", "isblue", "issink"].map(|key| node[key].to_string());
-        format!("{fields:?} {:?}", ["final_counts", "path_counts", "trans_counts"].map(|key| counts(node, key)))
+        format!(
+            "{fields:?} {:?}",
+            ["final_counts", "path_counts", "trans_counts"].map(|key| counts(node, key))
+        )
     });
-    let edges = model["edges"].as_array().unwrap().iter().map(|edge| format!("{} {} {}", edge["source"], edge["name"], edge["target"]));
+    let edges = model["edges"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|edge| format!("{} {} {}", edge["source"], edge["name"], edge["target"]));
     nodes.chain(edges).chain([model["types"].to_string(), model["alphabet"].to_string()]).collect()
 }
 
@@ -52,7 +65,10 @@ fn run_case(case: &str) -> Vec<(String, String, String)> {
     folder.ok(&folder.read("args.txt"));
     let expected = files_in(&format!("{case}/expected"));
     assert_eq!(folder.files().len(), before + expected.len(), "{case}: {:?}", folder.files());
-    expected.iter().map(|path| (path.clone(), folder.read(file_name(path)), fs::read_to_string(path).unwrap())).collect()
+    expected
+        .iter()
+        .map(|path| (path.clone(), folder.read(file_name(path)), fs::read_to_string(path).unwrap()))
+        .collect()
 }
 
 #[test]
@@ -71,7 +87,9 @@ fn learning_gives_flexfringes_automata() {
 
 fn result_rows(case: &str) -> [Vec<Vec<String>>; 2] {
     let (_, ours, theirs) = run_case(&shared(&format!("flexfringe/golden/{case}"))).remove(0);
-    let rows = [ours, theirs].map(|text| text.lines().map(|row| row.split("; ").map(str::to_owned).collect()).collect::<Vec<_>>());
+    let rows = [ours, theirs].map(|text| {
+        text.lines().map(|row| row.split("; ").map(str::to_owned).collect()).collect::<Vec<_>>()
+    });
     assert_eq!(rows[0].len(), rows[1].len());
     rows
 }
@@ -88,7 +106,10 @@ fn predicted_labels_are_flexfringes_but_for_its_faults() {
         assert!((ours - theirs).abs() < 0.06, "{ours} {theirs}");
     }
     assert_eq!(ours[21].join("; "), "21; \"ok 0 \"; []; [0]; 0; 0; 0; ok; 0.909091; ok; 0.909091");
-    assert_eq!(ours[22].join("; "), "22; \"ok 2 a z\"; [1,-2]; [0,0]; 0; 0; 0; ok; 0.333333; fail; 0.333333");
+    assert_eq!(
+        ours[22].join("; "),
+        "22; \"ok 2 a z\"; [1,-2]; [0,0]; 0; 0; 0; ok; 0.333333; fail; 0.333333"
+    );
     assert_eq!(ours[23][7..10], ["other", "0", "warn"]);
 }
 
@@ -111,7 +132,14 @@ fn scores_are_flexfringes_but_for_its_faults() {
 }
 
 pub fn stamina(problem: usize, settings: &Settings) -> (Model, Evaluation) {
-    let read = |part| traces::read(shared(&format!("data/stamina/{problem}.{part}.dat")), settings, Purpose::Learn).unwrap();
+    let read = |part| {
+        traces::read(
+            shared(&format!("data/stamina/{problem}.{part}.dat")),
+            settings,
+            Purpose::Learn,
+        )
+        .unwrap()
+    };
     let model = learn(&read("train"), settings, &()).unwrap().model;
     let scores = evaluate(&model, &read("test")).unwrap();
     (model, scores)
@@ -124,12 +152,16 @@ fn edsm_reproduces_the_baselines_of_all_stamina_problems() {
     for (name, largest_blue) in [("flexfringe_edsm", true), ("flexfringe_edsm_allblue", false)] {
         let mut settings = Settings::for_strategy(Strategy::EvidenceDriven);
         (settings.merging.largest_blue, settings.merging.extend) = (largest_blue, !largest_blue);
-        let expected = column(&baselines, name).into_iter().zip(column(&baselines, &format!("{name}_states")));
+        let expected =
+            column(&baselines, name).into_iter().zip(column(&baselines, &format!("{name}_states")));
         assert_eq!(expected.len(), 100);
         for (problem, (accuracy, states)) in (1..).zip(expected) {
             let (_, scores) = stamina(problem, &settings);
             assert_eq!(scores.states.to_string(), states, "{name} {problem}");
-            assert!((scores.balanced_accuracy - accuracy.parse::<f64>().unwrap()).abs() < 0.000_051, "{name} {problem}");
+            assert!(
+                (scores.balanced_accuracy - accuracy.parse::<f64>().unwrap()).abs() < 0.000_051,
+                "{name} {problem}"
+            );
         }
     }
 }
@@ -138,7 +170,8 @@ fn edsm_reproduces_the_baselines_of_all_stamina_problems() {
 #[ignore = "needs ../shared"]
 fn the_ensembles_score_as_in_the_thesis() {
     for strategy in [Strategy::RandomWalk, Strategy::Bmte] {
-        let runs: Vec<_> = (1..=20).map(|problem| stamina(problem, &Settings::for_strategy(strategy)).1).collect();
+        let runs: Vec<_> =
+            (1..=20).map(|problem| stamina(problem, &Settings::for_strategy(strategy)).1).collect();
         let accuracy = mean(runs.iter().map(|run| run.balanced_accuracy)).unwrap();
         assert!((accuracy - 0.70).abs() <= 0.025, "{strategy}: {accuracy}");
         // The published entropy of the random walk. docs/results.md explains why BMTE shares it.
@@ -156,8 +189,14 @@ fn each_stock_ini_file_runs_or_is_refused_as_the_docs_say() {
     folder.ok("learn train.dat --heuristic-name alergia --outputfile model");
     for path in files_in(&shared("flexfringe/ini")) {
         let name = file_name(&path);
-        let row = docs.lines().find(|line| line.starts_with('|') && line.contains(&format!("`{name}`")));
-        let verdict = row.unwrap_or_else(|| panic!("{name} is not in the docs")).split('|').nth(1).unwrap().trim();
+        let row =
+            docs.lines().find(|line| line.starts_with('|') && line.contains(&format!("`{name}`")));
+        let verdict = row
+            .unwrap_or_else(|| panic!("{name} is not in the docs"))
+            .split('|')
+            .nth(1)
+            .unwrap()
+            .trim();
         folder.copy(name, &path);
         let command = format!("train.dat --ini {name} --aptafile model.final.json");
         match verdict.strip_prefix("Refused: ") {
@@ -165,7 +204,11 @@ fn each_stock_ini_file_runs_or_is_refused_as_the_docs_say() {
             Some(lacking) => {
                 let outcome = folder.run(&command, "");
                 let named = outcome.stderr.split('`').nth(1).unwrap_or_default();
-                assert!(outcome.code == Some(1) && lacking.contains(&format!("`{named}`")), "{name}: {}", outcome.stderr);
+                assert!(
+                    outcome.code == Some(1) && lacking.contains(&format!("`{named}`")),
+                    "{name}: {}",
+                    outcome.stderr
+                );
             }
         }
     }
@@ -176,7 +219,11 @@ fn each_stock_ini_file_runs_or_is_refused_as_the_docs_say() {
 fn real_users_files_load() {
     let folder = Folder::new();
     let file = |name: &str| shared(&format!("flexfringe/user-files/{name}"));
-    for (traces, ini, count) in [("tutorial1.traces", "edsm.ini", 20000), ("prefix-traces.txt", "alergia.ini", 536), ("suffix-traces.txt", "edsm.ini", 536)] {
+    for (traces, ini, count) in [
+        ("tutorial1.traces", "edsm.ini", 20000),
+        ("prefix-traces.txt", "alergia.ini", 536),
+        ("suffix-traces.txt", "edsm.ini", 536),
+    ] {
         folder.copy("traces", &file(traces)).copy("run.ini", &file(ini));
         assert!(folder.ok("traces --ini run.ini").stderr.contains(&format!("from {count} traces")));
     }

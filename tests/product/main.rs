@@ -8,3 +8,5 @@ mod forest;
 mod golden;
 mod online;
 mod properties;
+mod report;
+mod study;

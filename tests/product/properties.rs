@@ -41,13 +41,20 @@ const TWISTS: [(&str, &str); 12] = [
 ];
 
 pub fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 /// Different traces under the labels `0`, `1` and `2`, over up to ten awkward symbols.
 pub fn samples() -> impl Strategy<Value = Sample> {
-    const SYMBOLS: [&str; 10] = ["a", "GET /a", "say \"hi\"", "a\\b", "<C-v>", "café", "b-c", "0", "x;y", "&amp;"];
-    let words = (1..=SYMBOLS.len()).prop_flat_map(|size| btree_map(vec(select(&SYMBOLS[..size]), 0..8), 0..3u8, 1..40));
+    const SYMBOLS: [&str; 10] =
+        ["a", "GET /a", "say \"hi\"", "a\\b", "<C-v>", "café", "b-c", "0", "x;y", "&amp;"];
+    let words = (1..=SYMBOLS.len())
+        .prop_flat_map(|size| btree_map(vec(select(&SYMBOLS[..size]), 0..8), 0..3u8, 1..40));
     words.prop_map(|words: BTreeMap<_, _>| {
         let mut sample = Sample::default();
         for (word, label) in words {
@@ -58,13 +65,15 @@ pub fn samples() -> impl Strategy<Value = Sample> {
 }
 
 fn settings() -> impl Strategy<Value = Settings> {
-    (select(&EXACT[..]), select(&TWISTS[..]), 1..8usize).prop_map(|(learner, (key, value), members)| {
-        let mut settings = Settings::for_strategy(learner);
-        settings.learner.members = Some(members);
-        settings.statistics.state_count = 2;
-        settings.set(key, value).unwrap();
-        settings
-    })
+    (select(&EXACT[..]), select(&TWISTS[..]), 1..8usize).prop_map(
+        |(learner, (key, value), members)| {
+            let mut settings = Settings::for_strategy(learner);
+            settings.learner.members = Some(members);
+            settings.statistics.state_count = 2;
+            settings.set(key, value).unwrap();
+            settings
+        },
+    )
 }
 
 fn model(sample: &Sample, settings: &Settings) -> Model {
@@ -75,7 +84,9 @@ fn model(sample: &Sample, settings: &Settings) -> Model {
 fn answers(model: &Model, sample: &Sample) -> Vec<Vec<String>> {
     let mut rows = Vec::new();
     for block in model.answers(sample) {
-        let names = |trace| block.of_trace(trace).map(|label| model.labels().name(label.0).to_owned()).collect();
+        let names = |trace| {
+            block.of_trace(trace).map(|label| model.labels().name(label.0).to_owned()).collect()
+        };
         rows.extend(block.traces().map(names));
     }
     rows
@@ -176,11 +187,18 @@ fn a_split_is_stratified() {
 
 #[test]
 fn generated_traces_are_labelled_by_their_target() {
-    for recipe in [Recipe::stamina(50, 2, 400), Recipe::stamina(30, 20, 400), Recipe::abbadingo(32, 400)] {
+    for recipe in
+        [Recipe::stamina(50, 2, 400), Recipe::stamina(30, 20, 400), Recipe::abbadingo(32, 400)]
+    {
         let problem = Recipe { noise: 0.1, ..recipe }.generate(7).unwrap();
-        assert!(problem.target.representative().states().len().abs_diff(recipe.states) <= recipe.states / 10);
+        assert!(
+            problem.target.representative().states().len().abs_diff(recipe.states)
+                <= recipe.states / 10
+        );
         assert_eq!(evaluate(&problem.target, &problem.test).unwrap().accuracy, 1.0);
-        assert!((0.85..0.95).contains(&evaluate(&problem.target, &problem.train).unwrap().accuracy));
+        assert!(
+            (0.85..0.95).contains(&evaluate(&problem.target, &problem.train).unwrap().accuracy)
+        );
     }
 }
 
@@ -191,11 +209,19 @@ fn an_observer_can_cancel_any_learner_or_keep_what_it_has() {
         let settings = Settings::for_strategy(learner);
         let from_the_fourth_call = |control| {
             let calls = AtomicUsize::new(0);
-            learn(&train, &settings, &|_| if calls.fetch_add(1, Ordering::Relaxed) < 3 { Control::Continue } else { control })
+            learn(&train, &settings, &|_| {
+                if calls.fetch_add(1, Ordering::Relaxed) < 3 { Control::Continue } else { control }
+            })
         };
-        assert!(matches!(from_the_fourth_call(Control::Cancel), Err(Error::Cancelled)), "{learner}");
+        assert!(
+            matches!(from_the_fourth_call(Control::Cancel), Err(Error::Cancelled)),
+            "{learner}"
+        );
         let early = from_the_fourth_call(Control::Finish).unwrap();
-        assert!(early.model.members().len() < 100 && early.notes.concat().contains("stopped early"), "{learner}");
+        assert!(
+            early.model.members().len() < 100 && early.notes.concat().contains("stopped early"),
+            "{learner}"
+        );
         assert_eq!(evaluate(&early.model, &train).unwrap().accuracy, 1.0, "{learner}");
     }
 }

@@ -144,6 +144,12 @@ impl<'t, E: Evidence> Engine<'t, E> {
         &self.edges
     }
 
+    /// The transitions, beside evidence that can be consulted.
+    #[inline]
+    pub(crate) fn edges_and_evidence(&mut self) -> (&Table, &mut E) {
+        (&self.edges, &mut self.evidence)
+    }
+
     /// Makes a blue state red.
     pub(crate) fn promote(&mut self, blue: StateId) {
         self.changed.clear();

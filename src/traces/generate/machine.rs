@@ -14,6 +14,9 @@ const BACKWARD: f64 = FORWARD * 0.385;
 const SELF_LOOP: f64 = 0.2;
 const PARALLEL_EDGE: f64 = 0.2;
 
+/// The chance of a link back to the state that enters a new one.
+const RETURN: f64 = 0.25;
+
 /// A deterministic machine whose start state is 0.
 #[derive(Default)]
 pub(super) struct Machine {
@@ -125,10 +128,16 @@ impl Machine {
 fn forest_fire(states: usize, symbols: usize, rng: &mut Rng) -> Vec<Vec<(usize, usize)>> {
     let mut graph =
         Graph { edges: vec![Vec::new(); states], sources: vec![Vec::new(); states], symbols };
+    // The entries come first, or a small alphabet would leave no symbol free for them.
+    let mut ambassadors = Vec::new();
     for new in 1..states {
         let open: Vec<usize> =
             (0..new).filter(|&state| graph.edges[state].len() < symbols).collect();
-        let ambassador = open.choose(rng).copied().unwrap_or(new - 1);
+        let ambassador = open.choose(rng).copied().unwrap_or(0);
+        graph.link(ambassador, new, rng);
+        ambassadors.push(ambassador);
+    }
+    for (new, ambassador) in (1..).zip(ambassadors) {
         let mut burnt = vec![ambassador];
         let mut spreading = 0;
         while let Some(&state) = burnt.get(spreading) {
@@ -137,18 +146,20 @@ fn forest_fire(states: usize, symbols: usize, rng: &mut Rng) -> Vec<Vec<(usize, 
             for (mut neighbours, chance) in
                 [(targets, FORWARD), (graph.sources[state].clone(), BACKWARD)]
             {
+                neighbours.retain(|&neighbour| neighbour < new);
                 neighbours.shuffle(rng);
                 for neighbour in neighbours.into_iter().take_while(|_| rng.random_bool(chance)) {
                     burnt.extend((!burnt.contains(&neighbour)).then_some(neighbour));
                 }
             }
         }
-        graph.link(ambassador, new, rng);
         if rng.random_bool(SELF_LOOP) {
             graph.link(new, new, rng);
         }
-        // One more link goes anywhere, or nothing would lead back to a distant part.
-        burnt[0] = rng.random_range(0..new);
+        // Mostly the first link goes anywhere, or nothing would lead back to a distant part.
+        if !rng.random_bool(RETURN) {
+            burnt[0] = rng.random_range(0..new);
+        }
         burnt.into_iter().for_each(|state| graph.link(new, state, rng));
     }
     graph.edges.iter_mut().for_each(|edges| edges.sort_unstable());

@@ -1,0 +1,162 @@
+//! One line of search: ruin a part of the machine, grow it back, and keep the result by the
+//! Metropolis rule.
+
+use rand::Rng as _;
+
+use super::grower::{Grower, Manner};
+use super::machine::{Habits, Machine, Transition};
+use super::prior::Style;
+use super::problem::{HIGHEST_RATE, Problem};
+use super::ruin::ruin;
+use super::walks::{Judge, Origin, VETO};
+use crate::seed::Rng;
+use crate::{Result, StateId};
+
+/// The size of the memo of a judge that will score many merges, and of one for a single machine.
+const LARGE_MEMO: usize = 1 << 13;
+pub(super) const SMALL_MEMO: usize = 1 << 6;
+
+/// A machine with the style that suits it, and the log probability of both it and the data.
+#[derive(Clone)]
+pub(super) struct Chain {
+    pub(super) machine: Machine,
+    pub(super) style: Style,
+    pub(super) habits: Habits,
+    pub(super) evidence: f64,
+    /// The labels that the machine takes to be wrong.
+    pub(super) mistakes: u32,
+}
+
+/// A stretch of search.
+pub(super) struct Stint<'a> {
+    pub(super) work: u64,
+    /// Whether the chain tries machines that contradict labels without having met a wrong one.
+    pub(super) lenient: bool,
+    /// Whether to begin with a ruin that is accepted whatever comes of it.
+    pub(super) kick: bool,
+    pub(super) go_on: &'a dyn Fn() -> Result<bool>,
+}
+
+impl Chain {
+    /// A chain that has yet to grow a machine. Its style is that of the busiest nodes of the
+    /// tree, each of which shows some state of the machine.
+    pub(super) fn new(problem: &Problem) -> Self {
+        let blank = |style| Self {
+            machine: Machine::default(),
+            style,
+            habits: Habits::VAGUE,
+            evidence: f64::NEG_INFINITY,
+            mistakes: 0,
+        };
+        let mut chain = blank(Style::VAGUE);
+        let walks = problem.walks(problem.judge(Style::VAGUE, SMALL_MEMO));
+        let busy = (0..problem.tree.len())
+            .map(StateId::new)
+            .filter(|&node| walks.visits.get(node).total >= 4);
+        for node in busy.take(2000) {
+            let transitions =
+                walks.uses.row(node).map(|(symbol, uses)| Transition { symbol, target: 0, uses });
+            chain.machine.push(walks.visits.get(node), transitions);
+        }
+        if !chain.machine.states.is_empty() {
+            chain.refit(problem);
+        }
+        blank(chain.style)
+    }
+
+    /// Searches for about `stint.work`. Gives the best state on the way, and the work done.
+    pub(super) fn advance(
+        &mut self,
+        problem: &Problem,
+        stint: &Stint<'_>,
+        rng: &mut Rng,
+    ) -> Result<(Self, u64)> {
+        let memo = problem.tree.len().next_power_of_two().clamp(SMALL_MEMO, LARGE_MEMO);
+        let mut grower =
+            Grower::new(&problem.tree, problem.walks(problem.judge(self.style.clone(), memo)));
+        // The traces may have changed since the last stint, so the first round is always accepted.
+        let (mut dropped, mut fits) = (Vec::new(), None);
+        if stint.kick {
+            dropped = self.machine.transitions.iter().map(|_| rng.random_bool(0.5)).collect();
+        }
+        self.evidence = f64::NEG_INFINITY;
+        let mut best = self.clone();
+        loop {
+            let manner = self.manner(problem, stint.lenient, rng);
+            let machine = grower.grow(&self.machine, &dropped, &manner, rng, stint.go_on)?;
+            let (evidence, mistakes) = self.assess(&machine, problem, grower.judge());
+            if evidence - self.evidence >= libm::log(rng.random()) {
+                (self.machine, self.evidence, self.mistakes, fits) =
+                    (machine, evidence, mistakes, None);
+                if evidence > best.evidence {
+                    best = self.clone();
+                }
+            }
+            if grower.work() >= stint.work || !(stint.go_on)()? {
+                self.refit(problem);
+                best.refit(problem);
+                return Ok((best, grower.work()));
+            }
+            dropped = ruin(&self.machine, problem, &mut fits, rng);
+        }
+    }
+
+    fn assess(&self, machine: &Machine, problem: &Problem, judge: &mut Judge) -> (f64, u32) {
+        let (likelihood, mistakes) = machine.likelihood(judge);
+        (likelihood + machine.plausibility(self.habits) + problem.of_mistakes(mistakes), mistakes)
+    }
+
+    fn manner(&self, problem: &Problem, lenient: bool, rng: &mut Rng) -> Manner {
+        // A chain that has needed no wrong labels tries now and then whether they would pay.
+        let lenient = lenient && (self.machine.states.is_empty() || rng.random_bool(0.1));
+        let rate = if lenient {
+            HIGHEST_RATE
+        } else {
+            problem.error_rate(self.mistakes).min(HIGHEST_RATE)
+        };
+        let (habits, of_mistake) = (self.habits, libm::log(rate).max(VETO));
+        // Varying the manner makes the rounds fail in different ways.
+        let (pairs, promotion) =
+            ((40.0 * libm::exp10(rng.random())) as usize, 2.0 * rng.random::<f64>());
+        let for_walks =
+            Manner { habits, of_mistake, window: 6, pairs, promotion, noise: 0.1, edge_cost: 5.0 };
+        match problem.origin {
+            Origin::Walks(_) => for_walks,
+            // Only labels tell, and they lie deep in the tree. This is close to all-blue EDSM.
+            Origin::Unrelated => Manner {
+                window: 40,
+                pairs: 2000,
+                promotion: -1.0,
+                noise: 0.2,
+                edge_cost: f64::INFINITY,
+                ..for_walks
+            },
+        }
+    }
+
+    /// Moves the style and the habits towards those that suit the machine best.
+    fn refit(&mut self, problem: &Problem) {
+        self.habits = self.machine.habits(self.habits);
+        // A state that was seldom visited may have shown only some of its outcomes.
+        let known =
+            self.machine.states.iter().filter(|state| state.total >= 3 * state.distinct + 2);
+        self.style = self.style.with_shares(known.map(|state| (state.distinct, state.ends > 0)));
+        let assess = |chain: &Self, style: &Style| {
+            chain.assess(&chain.machine, problem, &mut problem.judge(style.clone(), SMALL_MEMO)).0
+        };
+        self.evidence = assess(self, &self.style);
+        if problem.origin == Origin::Unrelated {
+            return;
+        }
+        for (evenness, ending) in [(2.0, 1.0), (0.5, 1.0), (1.0, 1.3), (1.0, 1.0 / 1.3)] {
+            loop {
+                let style = self.style.scaled(evenness, ending);
+                let evidence = assess(self, &style);
+                if evidence <= self.evidence {
+                    break;
+                }
+                (self.style, self.evidence) = (style, evidence);
+            }
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! The search under one [`Origin`]: chains that work side by side, a generation at a time.
+//!
+//! An origin is a complete story of the words and their labels. What the machine does not explain,
+//! a [`background`](super::background) model does, so the evidence of two stories can be compared.
+
+use rayon::prelude::*;
+
+use super::Job;
+use super::background::{Ngrams, categorical, unexplained};
+use super::chain::{Chain, Stint};
+use super::doubts::{agreement, suspects};
+use super::problem::{Example, Problem, SetAside};
+use super::walks::Origin;
+use crate::{Result, seed};
+
+/// A gain of fewer nats is no progress.
+const PROGRESS: f64 = 3.0;
+
+/// Past this many nodes, a larger tree gets no more work in a generation.
+const LARGEST_PACED: f64 = 3500.0;
+
+/// The nats that it takes to reject by another label than the one that other strategies would.
+const UNUSUAL: f64 = 25.0;
+
+/// The traces of a stage of the search, with the evidence that they have without any machine.
+pub(super) struct Stage<'a> {
+    pub(super) examples: &'a [Example<'a>],
+    pub(super) words: f64,
+    labels: f64,
+    /// The work of a chain in one generation, for each node of the tree.
+    pace: f64,
+}
+
+impl<'a> Stage<'a> {
+    pub(super) fn new(job: &Job<'_>, examples: &'a [Example<'a>], pace: f64) -> Self {
+        let mut counts = vec![0; job.sample.labels().len()];
+        examples.iter().for_each(|example| counts[example.label.index()] += example.votes);
+        let words = if counts.len() < 2 {
+            0.0
+        } else {
+            unexplained(examples, job.sample.alphabet().len(), Origin::Unrelated).0
+        };
+        Self { examples, words, labels: categorical(counts.iter().copied(), counts.len()), pace }
+    }
+}
+
+pub(super) struct Story<'a> {
+    job: &'a Job<'a>,
+    stage: &'a Stage<'a>,
+    pub(super) problem: Problem,
+    /// The evidence of what the machine leaves unexplained, and a model of the rejected traces.
+    background: f64,
+    rejected: Ngrams,
+    /// The first half admit no wrong labels of their own accord. Each half is an island.
+    pub(super) chains: Vec<Chain>,
+    /// The best states that chains have been in, the best first.
+    pub(super) finds: Vec<Chain>,
+    /// The best of those that agree with every label.
+    pub(super) faithful: Vec<Chain>,
+    /// How far the island that agrees less agrees with the best machine.
+    pub(super) agreement: f64,
+    record: f64,
+    generation: u64,
+    stalled: u64,
+    /// For each chain, what its last stint gained.
+    gains: Vec<f64>,
+}
+
+impl<'a> Story<'a> {
+    /// A story that starts from `chains`, or afresh.
+    pub(super) fn new(
+        job: &'a Job<'a>,
+        stage: &'a Stage<'a>,
+        origin: Origin,
+        chains: Option<Vec<Chain>>,
+    ) -> Self {
+        let symbols = job.sample.alphabet().len();
+        let (problem, (background, rejected)) = rayon::join(
+            || Problem::new(job.sample, stage.examples, origin, SetAside::default()),
+            || {
+                if origin.stray().is_some() {
+                    unexplained(stage.examples, symbols, origin)
+                } else {
+                    (stage.words, Ngrams::new(symbols))
+                }
+            },
+        );
+        let chains = chains.unwrap_or_else(|| vec![Chain::new(&problem); 2]);
+        let (finds, gains, record) = (Vec::new(), Vec::new(), f64::NEG_INFINITY);
+        Self {
+            job,
+            stage,
+            problem,
+            background,
+            rejected,
+            chains,
+            finds,
+            faithful: Vec::new(),
+            agreement: 0.0,
+            record,
+            generation: 0,
+            stalled: 0,
+            gains,
+        }
+    }
+
+    fn evidence(&self) -> f64 {
+        self.background + self.finds.first().map_or(f64::NEG_INFINITY, |best| best.evidence)
+    }
+
+    /// Whether the machine pays for itself: the data are likelier with it than without any.
+    pub(super) fn is_credible(&self) -> bool {
+        self.evidence() > self.stage.words + 0.9 * self.stage.labels
+    }
+
+    /// The evidence by which stories are ranked. Until their machines are found, walks look worse
+    /// than they will, since they have to explain the words too; so unrelated words must be ahead.
+    pub(super) fn standing(&self) -> f64 {
+        let handicapped = self.problem.origin == Origin::Unrelated && !self.is_credible();
+        let unusual =
+            self.problem.origin.stray().is_some_and(|stray| stray != self.job.usual_stray);
+        self.evidence()
+            - if handicapped { 0.6 * self.stage.examples.len() as f64 } else { 0.0 }
+            - if unusual { UNUSUAL } else { 0.0 }
+    }
+
+    /// Whether more search is unlikely to help: soon if the islands agree, else after long.
+    pub(super) fn is_settled(&self) -> bool {
+        let patience = if self.agreement > 0.95 { 2.0 } else { 30.0 };
+        self.stalled as f64 >= patience * self.job.settings.learner.effort.max(1.0)
+    }
+
+    /// Lets every chain search for a stint, and gives the work done.
+    pub(super) fn advance(&mut self, done: f64) -> Result<u64> {
+        let kicks = self.select();
+        if !self.is_settled() {
+            self.review_labels();
+        }
+        let (job, problem, generation) = (self.job, &self.problem, self.generation);
+        let (seed, effort) = (job.settings.learner.seed, job.settings.learner.effort);
+        let work = (self.stage.pace
+            * (problem.tree.len() as f64).min(LARGEST_PACED)
+            * effort.min(1.0)) as u64;
+        let half = self.chains.len() / 2;
+        let stints =
+            self.chains.par_iter_mut().enumerate().with_max_len(1).map(|(number, chain)| {
+                let stint = Stint {
+                    work,
+                    lenient: number >= half,
+                    kick: kicks.contains(&number),
+                    go_on: &|| job.watch.go_on(done),
+                };
+                let (before, place) =
+                    (chain.evidence, [generation, (number + problem.tree.len()) as u64]);
+                let (best, work) =
+                    chain.advance(problem, &stint, &mut seed::stream(seed, b"forest  ", place))?;
+                Ok((best, work, chain.evidence - before))
+            });
+        let stints = stints.collect::<Result<Vec<_>>>()?;
+        let work = stints.iter().map(|stint| stint.1).sum();
+        self.gains = stints.iter().map(|stint| stint.2).collect();
+        let found = stints.into_iter().map(|stint| stint.0);
+        self.faithful
+            .extend(found.clone().filter(|chain| self.problem.error_rate(chain.mistakes) == 0.0));
+        self.finds.extend(found);
+        for finds in [&mut self.finds, &mut self.faithful] {
+            finds.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
+            finds.truncate(job.members());
+        }
+        self.take_stock();
+        Ok(work)
+    }
+
+    fn take_stock(&mut self) {
+        let best = &self.finds[0];
+        (self.generation, self.stalled) = (self.generation + 1, self.stalled + 1);
+        // Probabilities can always be polished, so there a gain has to show in each trace's.
+        let polish = if self.problem.origin == Origin::Walks(None) {
+            0.005 * self.stage.examples.len() as f64
+        } else {
+            0.0
+        };
+        if best.evidence > self.record + PROGRESS + polish {
+            (self.record, self.stalled) = (best.evidence, 0);
+        }
+        let rng =
+            &mut seed::stream(self.job.settings.learner.seed, b"probes  ", [self.generation, 0]);
+        let closest = |island: &[Chain]| {
+            island
+                .iter()
+                .map(|chain| agreement(&best.machine, &chain.machine, rng))
+                .fold(0.0, f64::max)
+        };
+        self.agreement = self.chains.chunks(self.chains.len() / 2).map(closest).fold(1.0, f64::min);
+    }
+
+    /// Chains that lag start again from a better one. Gives those that are to ruin it first.
+    fn select(&mut self) -> Vec<usize> {
+        let Some(leader) = self.finds.first() else { return Vec::new() };
+        let (credible, half) = (self.is_credible(), self.chains.len() / 2);
+        for island in self.chains.chunks_mut(half) {
+            let Some(best) =
+                island.iter().max_by(|a, b| a.evidence.total_cmp(&b.evidence)).cloned()
+            else {
+                continue;
+            };
+            island
+                .iter_mut()
+                .filter(|chain| chain.evidence < best.evidence - 10.0)
+                .for_each(|chain| *chain = best.clone());
+        }
+        // An island that is far behind and not catching up has to find the leader again from a
+        // ruin, so that its agreement still means something.
+        let mut kicks = Vec::new();
+        for (number, (chain, gain)) in self.chains.iter_mut().zip(&self.gains).enumerate() {
+            let gap = leader.evidence - chain.evidence;
+            let lost = gap > 40.0 && gap > gain * 10.0 && self.generation.is_multiple_of(4);
+            if lost && (credible || leader.mistakes == 0 || number >= half) {
+                *chain = leader.clone();
+                kicks.push(number);
+            }
+        }
+        kicks
+    }
+
+    /// Sets aside the traces that the best machine takes for rejected ones with a wrong label.
+    fn review_labels(&mut self) {
+        let origin = self.problem.origin;
+        if origin.stray().is_none() || !self.is_credible() {
+            return;
+        }
+        let suspects = suspects(&self.finds[0], &self.problem, self.stage.examples, &self.rejected);
+        if suspects != self.problem.set_aside {
+            self.problem = Problem::new(self.job.sample, self.stage.examples, origin, suspects);
+            // Their counts are of other traces.
+            self.finds.clear();
+        }
+    }
+}
