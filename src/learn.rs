@@ -84,7 +84,7 @@ pub fn learn_in(
     Job::run(sample, settings, observer, |job| {
         let mut cursor = Cursor::new(space);
         let members = job.plan(&mut cursor).and_then(|plan| {
-            let members = (0..plan.len()).map(|member| job.member(&plan, &mut cursor, member));
+            let members = job.own.iter().map(|&member| job.member(&plan, &mut cursor, member));
             members.filter_map(Result::transpose).collect::<Result<Vec<_>>>()
         });
         let restored = cursor.go_to(&[]);
@@ -102,6 +102,9 @@ struct Job<'a> {
     finished_members: AtomicUsize,
     with_sinks: Option<Automaton>,
     doubt: f64,
+    /// The members of the whole ensemble, and those that this run is to build.
+    planned: usize,
+    own: Vec<usize>,
     /// The learner's own part of the summary.
     findings: Option<String>,
     notes: Vec<String>,
@@ -115,6 +118,7 @@ impl Job<'_> {
         learner: impl FnOnce(&mut Job<'_>) -> Result<Members>,
     ) -> Result<Learned> {
         settings.check()?;
+        settings.check_shard()?;
         let watch = Watch::new(observer, settings.run.time_limit);
         let sample = &*given.fully_labelled()?;
         if sample.is_empty() {
@@ -132,6 +136,8 @@ impl Job<'_> {
             finished_members,
             with_sinks: None,
             doubt: 0.0,
+            planned: 0,
+            own: Vec::new(),
             findings: None,
             notes: Vec::new(),
         };
@@ -146,7 +152,10 @@ impl Job<'_> {
         if job.watch.cut_short() {
             job.notes.push("learning was stopped early; this is the best model so far".to_owned());
         }
-        let model = Model::trained(members, sample, settings)?.with_doubt(job.doubt)?;
+        let mut model = Model::trained(members, sample, settings)?.with_doubt(job.doubt)?;
+        if let Some(shard) = settings.run.shard {
+            model = model.into_part(shard, job.planned, sample);
+        }
         observer.progress(1.0);
         let (strategy, traces) = (settings.learner.strategy, sample.len());
         let summary = match (model.members().len(), model.representative().states().len()) {
@@ -210,9 +219,8 @@ impl Job<'_> {
         let job = &*self;
         settings.with_threads(|| {
             // Neighbours share the start of their paths, so each run of them keeps one cursor.
-            let members: Vec<usize> = (0..plan.len()).collect();
             let runs =
-                members.par_chunks(plan.len().div_ceil(4 * rayon::current_num_threads()).max(1));
+                job.own.par_chunks(job.own.len().div_ceil(4 * rayon::current_num_threads()).max(1));
             let runs = runs.with_max_len(1).map(|run| {
                 let mut merger = merger.clone();
                 let mut cursor = Cursor::new(&mut merger);
@@ -233,6 +241,17 @@ impl Job<'_> {
                 plan.len()
             ));
         }
+        let shard = self.settings.run.shard;
+        if shard.is_some_and(|shard| shard.count() > plan.len()) {
+            return Err(Error::Setting(format!(
+                "there are more shards than the {} members",
+                plan.len()
+            )));
+        }
+        self.own = (0..plan.len())
+            .filter(|&member| shard.is_none_or(|shard| shard.contains(member)))
+            .collect();
+        self.planned = plan.len();
         Ok(plan)
     }
 
@@ -243,8 +262,8 @@ impl Job<'_> {
         cursor: &mut Cursor<'_, S>,
         member: usize,
     ) -> Result<Option<Automaton>> {
-        let done = self.finished_members.load(Ordering::Relaxed) as f64 / plan.len() as f64;
-        if !self.watch.go_on(done)? && member > 0 {
+        let done = self.finished_members.load(Ordering::Relaxed) as f64 / self.own.len() as f64;
+        if !self.watch.go_on(done)? && member > self.own[0] {
             return Ok(None);
         }
         let automaton = self.automaton(plan.finish(cursor, member, &self.watch, done)?)?;

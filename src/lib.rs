@@ -34,6 +34,7 @@ pub mod particle;
 pub mod report;
 mod seed;
 pub mod settings;
+pub mod shard;
 #[cfg(test)]
 mod testing;
 pub mod traces;

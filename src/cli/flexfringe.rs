@@ -2,10 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use mergeforest::files::{Outputs, with_suffix};
-use mergeforest::flexfringe::result;
+use mergeforest::flexfringe::outputs::write_result;
 use mergeforest::settings::Mode;
-use mergeforest::traces::{self, Purpose};
 use mergeforest::{Error, Result, Settings};
 
 use super::flags::{Flags, NONE};
@@ -34,14 +32,8 @@ pub fn run(args: &Args) -> Result<()> {
     };
     let model = mixture::load_automata(model_file, "a .result file")?;
     let settings = changes.over(model.settings())?;
-    let text = io::text(traces)?;
-    let sample = traces::parse(&text, &settings, Purpose::Predict)?;
-    let shown = traces::parse(&text, &settings, Purpose::Show)?;
+    let (path, sample) = write_result(model_file, &model, &io::text(traces)?, &settings)?;
     io::check_alphabets(&model, &sample);
-    let path = with_suffix(model_file, ".result");
-    settings.with_threads(|| {
-        Outputs::replace(&path, |out| result::write(out, &model, &sample, &shown, &settings))
-    })?;
     io::say(format_args!("wrote {}", path.display()));
     Ok(())
 }

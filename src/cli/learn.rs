@@ -2,11 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use mergeforest::files::{Outputs, with_suffix};
-use mergeforest::flexfringe::{dot, json};
-use mergeforest::settings::Output;
+use mergeforest::flexfringe::outputs::ModelFiles;
 use mergeforest::traces::Purpose;
-use mergeforest::{Error, Learned, Result, Settings};
+use mergeforest::{Error, Result, Settings};
 
 use super::flags::{ALL, Flags};
 use super::progress::{self, Progress};
@@ -31,72 +29,27 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 pub fn learn(train: &Path, settings: &Settings) -> Result<()> {
-    let prefix = match &settings.run.output_file {
-        Some(prefix) => prefix.clone(),
-        None if io::is_stdin(train) => {
-            return Err(Error::Setting("traces from stdin need --outputfile PREFIX".to_owned()));
-        }
-        None => with_suffix(train, ".ff"),
-    };
+    if io::is_stdin(train) && settings.run.output_file.is_none() {
+        return Err(Error::Setting("traces from stdin need --outputfile PREFIX".to_owned()));
+    }
+    settings.check_shard()?;
+    let files = ModelFiles::for_training(train, settings);
     if mixture::is_asked_for(settings) {
-        return mixture::learn(train, &prefix, settings);
+        return mixture::learn(train, files.prefix(), settings);
     }
     let sample = io::sample(train, settings, Purpose::Learn)?;
-    let files = Files { prefix: &prefix, output: settings.run.output };
     files.check()?;
 
     progress::finish_on_interrupt();
     let learned = mergeforest::learn(&sample, settings, &Progress::new("learning"))?;
-    files.write(&learned)?;
-    learned.notes.iter().for_each(|note| io::say(format_args!("note: {note}")));
+    files.write(&learned.model, learned.with_sinks.as_ref())?;
     io::say(&learned.summary);
-    io::say(format_args!("wrote {}", files.names().join(" and ")));
+    learned.notes.iter().for_each(|note| io::say(format_args!("note: {note}")));
+    say_written(&files);
     Ok(())
 }
 
-/// The files of a model.
-pub struct Files<'a> {
-    pub prefix: &'a Path,
-    pub output: Output,
-}
-
-impl Files<'_> {
-    fn json(&self, stem: &str) -> Option<PathBuf> {
-        (self.output != Output::Dot).then(|| with_suffix(self.prefix, &format!(".{stem}.json")))
-    }
-
-    fn dot(&self, stem: &str) -> Option<PathBuf> {
-        (self.output != Output::Json).then(|| with_suffix(self.prefix, &format!(".{stem}.dot")))
-    }
-
-    fn paths(&self) -> impl Iterator<Item = PathBuf> {
-        self.json("final").into_iter().chain(self.dot("final"))
-    }
-
-    pub fn names(&self) -> Vec<String> {
-        self.paths().map(|path| path.display().to_string()).collect()
-    }
-
-    pub fn check(&self) -> Result<()> {
-        self.paths().try_for_each(|path| Outputs::check(&path))
-    }
-
-    pub fn write(&self, Learned { model, with_sinks, .. }: &Learned) -> Result<()> {
-        let mut outputs = Outputs::default();
-        if let Some(path) = self.json("final") {
-            outputs.add(&path, |out| model.write_json(out))?;
-        }
-        if let Some(path) = self.dot("final") {
-            outputs.add(&path, |out| dot::write(out, model.view(model.representative())))?;
-        }
-        if let Some(sinks) = with_sinks.as_ref().map(|all| model.view(all).without_red_states()) {
-            if let Some(path) = self.json("finalsinks") {
-                outputs.add(&path, |out| json::write(out, sinks))?;
-            }
-            if let Some(path) = self.dot("finalsinks") {
-                outputs.add(&path, |out| dot::write(out, sinks))?;
-            }
-        }
-        outputs.commit()
-    }
+pub fn say_written(files: &ModelFiles) {
+    let names: Vec<String> = files.paths().map(|path| path.display().to_string()).collect();
+    io::say(format_args!("wrote {}", names.join(" and ")));
 }

@@ -1,5 +1,6 @@
 //! The command line. Each command reads its arguments, calls the library and prints.
 
+mod combine;
 mod compare;
 mod evaluate;
 mod export;
@@ -16,10 +17,10 @@ mod progress;
 mod stream;
 mod table;
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use mergeforest::{Error, Result};
 
 /// Learns ensembles of automata from traces.
@@ -55,6 +56,15 @@ enum Command {
     Export(export::Args),
     Generate(generate::Args),
     Stream(stream::Args),
+    Combine(combine::Args),
+    /// Print a completion script for a shell
+    #[command(
+        after_help = "Example:\n  mergeforest completions bash > ~/.local/share/bash-completion/completions/mergeforest"
+    )]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 fn run(cli: Cli) -> Result<()> {
@@ -67,6 +77,13 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Export(args)) => export::run(&args),
         Some(Command::Generate(args)) => generate::run(&args),
         Some(Command::Stream(args)) => stream::run(&args),
+        Some(Command::Combine(args)) => combine::run(&args),
+        Some(Command::Completions { shell }) => {
+            // The generator panics if it cannot write, so it writes to memory.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "mergeforest", &mut script);
+            io::print(|out| out.write_all(&script))
+        }
     }
 }
 

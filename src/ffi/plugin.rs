@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::bridge::ffi::Contents;
 use crate::error::quoted;
-use crate::files::{Outputs, Text, with_suffix};
-use crate::flexfringe::{dot, ini::Ini, result};
-use crate::settings::{Heuristic, Mode, Output, Strategy};
+use crate::files::Text;
+use crate::flexfringe::ini::Ini;
+use crate::flexfringe::outputs::{ModelFiles, write_result};
+use crate::settings::{Heuristic, Mode, Strategy};
 use crate::traces::{self, Names, Purpose};
 use crate::{Error, Learned, Model, Result, Sample, Settings, learn};
 
@@ -81,25 +82,13 @@ impl Command {
     }
 
     fn learn(&self, learner: impl FnOnce(&Sample) -> Result<Learned>) -> Result<Vec<String>> {
-        let run = &self.settings.run;
         let sample = traces::read(&self.trace_file, &self.settings, Purpose::Learn)?;
-        let prefix =
-            run.output_file.clone().unwrap_or_else(|| with_suffix(&self.trace_file, ".ff"));
-        let json = (run.output != Output::Dot).then(|| with_suffix(&prefix, ".final.json"));
-        let drawing = (run.output != Output::Json).then(|| with_suffix(&prefix, ".final.dot"));
-        json.iter().chain(&drawing).try_for_each(|path| Outputs::check(path))?;
-
+        let files = ModelFiles::for_training(&self.trace_file, &self.settings);
+        files.check()?;
         let Learned { model, summary, notes, .. } = learner(&sample)?;
-        let mut outputs = Outputs::default();
-        if let Some(path) = &json {
-            outputs.add(path, |out| model.write_json(out))?;
-        }
-        if let Some(path) = &drawing {
-            outputs.add(path, |out| dot::write(out, model.view(model.representative())))?;
-        }
-        outputs.commit()?;
+        files.write(&model, None)?;
         let notes = notes.iter().map(|note| format!("note: {note}"));
-        Ok(self.report(notes.chain([summary]), json.iter().chain(&drawing)))
+        Ok(self.report([summary].into_iter().chain(notes), files.paths()))
     }
 
     fn predict(&self) -> Result<Vec<String>> {
@@ -108,20 +97,15 @@ impl Command {
         };
         let model = Model::load(model_file)?;
         let settings = changed(model.settings().clone(), &self.changes)?;
-        let text = Text::open(&self.trace_file)?;
-        let sample = traces::parse(&text, &settings, Purpose::Predict)?;
-        let shown = traces::parse(&text, &settings, Purpose::Show)?;
-        let path = with_suffix(model_file, ".result");
-        settings.with_threads(|| {
-            Outputs::replace(&path, |out| result::write(out, &model, &sample, &shown, &settings))
-        })?;
-        Ok(self.report([], [&path]))
+        let (path, _) =
+            write_result(model_file, &model, &Text::open(&self.trace_file)?, &settings)?;
+        Ok(self.report([], [path]))
     }
 
-    fn report<'a>(
+    fn report(
         &self,
         lines: impl IntoIterator<Item = String>,
-        files: impl IntoIterator<Item = &'a PathBuf>,
+        files: impl IntoIterator<Item = PathBuf>,
     ) -> Vec<String> {
         let warnings = self.warnings.iter().map(|warning| format!("warning: {warning}"));
         let files = files.into_iter().map(|path| format!("wrote {}", path.display()));

@@ -21,10 +21,12 @@
 mod backoff;
 mod bags;
 mod density;
+mod part;
 mod store;
 
 pub(crate) use self::density::Density;
 pub use self::density::Score;
+use self::part::Part;
 pub use self::store::FORMAT_VERSION;
 use crate::automaton::Automaton;
 pub use crate::ensemble::vote::{Answers, Prediction};
@@ -43,6 +45,7 @@ pub struct Model {
     doubt: f64,
     settings: Settings,
     density: Option<Density>,
+    part: Option<Part>,
 }
 
 /// What a learner found.
@@ -123,6 +126,7 @@ impl Model {
             doubt: 0.0,
             settings,
             density: None,
+            part: None,
         })
     }
 
@@ -202,6 +206,7 @@ impl Model {
             doubt: self.doubt,
             settings: self.settings.clone(),
             density: None,
+            part: None,
         };
         alone.density =
             self.density.as_ref().map(|density| Density::new(&alone, density.stored.clone()));

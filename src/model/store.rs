@@ -9,6 +9,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::density::{Density, Stored};
+use super::part::Part;
 use super::{Members, Model};
 use crate::automaton::{Automaton, Builder, Color, Tally};
 use crate::files::{Outputs, Text};
@@ -36,6 +37,8 @@ struct Ensemble<'a> {
     doubt: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     density: Option<Stored>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    part: Option<Part>,
     members: Vec<Member>,
 }
 
@@ -161,6 +164,7 @@ impl Model {
         if stored.density.as_ref().is_some_and(|density| !density.suits(model.alphabet.len())) {
             return Err(Error::Data("its density is out of range".to_owned()));
         }
+        model.part = stored.part;
         model.density = stored.density.map(|density| Density::new(&model, density));
         Ok(model)
     }
@@ -181,6 +185,7 @@ impl Model {
             rejecting: self.rejecting.0,
             representative: self.representative,
             doubt: self.doubt,
+            part: self.part.clone(),
             density: self.density.as_ref().map(|density| density.stored.clone()),
             members: members.map(|(member, &weight)| Member::pack(member, weight)).collect(),
         };

@@ -189,6 +189,22 @@ impl Settings {
         )
     }
 
+    /// Checks that the strategy's members can be built apart, if `shard` asks for that.
+    pub fn check_shard(&self) -> Result<()> {
+        let strategy = self.learner.strategy;
+        let reason = match strategy {
+            _ if self.run.shard.is_none() => return Ok(()),
+            Strategy::RandomWalk | Strategy::Bmte => return Ok(()),
+            Strategy::BmtePruned => "each member avoids the refinements of those before it",
+            Strategy::Forest => "its searches share their best machines as they go",
+            Strategy::Particle | Strategy::Mixture => "its particles are resampled together",
+            _ => "it learns one automaton",
+        };
+        Err(Error::Setting(format!(
+            "{strategy} cannot be sharded, because {reason}; random_walk and bmte can"
+        )))
+    }
+
     /// The heuristic that judges merges, for the strategies that use one of FlexFringe's.
     pub fn heuristic(&self) -> Option<Heuristic> {
         match self.learner.strategy {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::value::{Bound, choice, section};
+use crate::shard::Shard;
 
 choice! {
     /// A way to learn a model.
@@ -119,6 +120,8 @@ section! {
         "threads" threads: usize = 0,
         /// Seconds after which learning stops with the best model so far
         "timelimit" time_limit: Option<f64> = None,
+        /// I/N: do only part I of N of the work; combine joins the parts
+        "shard" shard: Option<Shard> = None,
         /// On FlexFringe's command line: greedy learns, predict writes a .result file
         "mode" mode: Mode = Mode::Greedy,
         /// On FlexFringe's command line: the model to predict with

@@ -109,6 +109,25 @@ impl Sample {
         self.symbols.len()
     }
 
+    /// A hash of the traces, their labels and their order, which is the same on every machine.
+    pub fn fingerprint(&self) -> String {
+        let names = self
+            .alphabet
+            .iter()
+            .chain(self.labels.iter())
+            .flat_map(|name| name.bytes().map(u32::from).chain([u32::MAX]));
+        let heads = self
+            .heads
+            .iter()
+            .flat_map(|head| [head.end, head.label.map_or(u32::MAX, |label| label.0)]);
+        let numbers = names.chain(heads).chain(self.symbols.iter().map(|symbol| symbol.0));
+        // FNV-1a, a number at a time.
+        let hash = numbers.fold(0xCBF2_9CE4_8422_2325, |hash, number| {
+            (hash ^ u64::from(number)).wrapping_mul(0x100_0000_01B3)
+        });
+        format!("{hash:016x}")
+    }
+
     pub(crate) fn has_splittable_attribute(&self) -> bool {
         self.splittable
     }

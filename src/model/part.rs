@@ -1,0 +1,113 @@
+//! The models that `shard` makes, and joining them into the one that a single run would give.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Density, Members, Model};
+use crate::shard::Shard;
+use crate::{Error, Result, Sample};
+
+/// What marks a model as a part of a larger ensemble.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Part {
+    shard: Shard,
+    /// The members of all parts together.
+    members: usize,
+    /// The training sample's fingerprint.
+    data: String,
+    /// The release that built it, since another may draw other members from the same seed.
+    release: String,
+    /// The training traces, in the first part of a probabilistic ensemble. Its threshold depends
+    /// on all members, so only `combine` can set it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    traces: Vec<Vec<u32>>,
+}
+
+impl Model {
+    /// Marks this as `shard` of an ensemble of `members` that is learned from `sample`.
+    pub(crate) fn into_part(self, shard: Shard, members: usize, sample: &Sample) -> Self {
+        let needed = sample.iter().filter(|_| shard.number() == 1 && self.is_probabilistic());
+        let traces =
+            needed.map(|trace| trace.symbols.iter().map(|symbol| symbol.0).collect()).collect();
+        let release = env!("CARGO_PKG_VERSION").to_owned();
+        Self {
+            part: Some(Part { shard, members, data: sample.fingerprint(), release, traces }),
+            ..self
+        }
+    }
+
+    /// Which part of a larger ensemble this is, if it was learned with `shard`.
+    pub fn shard(&self) -> Option<Shard> {
+        self.part.as_ref().map(|part| part.shard)
+    }
+
+    /// Joins all parts of an ensemble, each with the name of its file, in any order.
+    pub fn combine(models: Vec<(String, Self)>) -> Result<Self> {
+        let take_part = |(name, mut model): (String, Self)| match model.part.take() {
+            Some(part) => Ok((name, part, model)),
+            None => Err(Error::Data(format!(
+                "{name} is a whole model; only parts learned with --shard combine"
+            ))),
+        };
+        let mut parts = models.into_iter().map(take_part).collect::<Result<Vec<_>>>()?;
+        parts.sort_by_key(|(_, part, _)| part.shard);
+        parts.iter().try_for_each(|other| check_belongs(&parts[0], other))?;
+        Shard::check_complete(parts.iter().map(|(name, part, _)| (name.as_str(), part.shard)))?;
+
+        let count = parts.len();
+        let (_, part, first) = &parts[0];
+        let member = |index: usize| parts[index % count].2.members[index / count].clone();
+        let mut members =
+            Members::equal((0..part.members).map(member).collect(), first.is_probabilistic());
+        // The representative of the whole is also that of its part, which chose the label by it.
+        members.rejecting = Some(parts[members.representative % count].2.rejecting);
+        let mut model =
+            Self::new(members, first.alphabet.clone(), first.labels.clone(), &first.settings)?;
+        if first.is_probabilistic() {
+            let mut sample = Sample::default();
+            for trace in &part.traces {
+                sample.push(None, trace.iter().map(|&symbol| model.alphabet.name(symbol)))?;
+            }
+            let sample = sample.spelled_in(&model.alphabet);
+            if sample
+                .iter()
+                .flat_map(|trace| trace.symbols)
+                .any(|symbol| symbol.index() >= model.alphabet.len())
+            {
+                return Err(Error::Data(format!("{}: its traces are damaged", parts[0].0)));
+            }
+            model.density = Some(Density::fit(&model, Some(&sample)));
+        }
+        Ok(model)
+    }
+}
+
+fn check_belongs(
+    (first_name, first_part, first): &(String, Part, Model),
+    (name, part, model): &(String, Part, Model),
+) -> Result<()> {
+    let (ours, theirs) = (first.settings.record(), model.settings.record());
+    let expected =
+        part.members.saturating_sub(part.shard.number() - 1).div_ceil(part.shard.count());
+    let difference = if part.data != first_part.data
+        || model.alphabet != first.alphabet
+        || model.labels != first.labels
+    {
+        "from other traces".to_owned()
+    } else if let Some((key, value)) =
+        theirs.iter().find(|(key, value)| ours.get(*key) != Some(value))
+    {
+        format!("with another {key} ({value})")
+    } else if part.release != first_part.release || part.members != first_part.members {
+        "by another release of mergeforest".to_owned()
+    } else if model.members.len() != expected {
+        return Err(Error::Data(format!(
+            "{name} has {} of its {expected} members, as it was stopped early; learn it again",
+            model.members.len()
+        )));
+    } else {
+        return Ok(());
+    };
+    Err(Error::Data(format!(
+        "{name} was learned {difference} than {first_name}; learn all parts alike"
+    )))
+}
