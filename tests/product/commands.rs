@@ -275,3 +275,63 @@ fn unlabelled_test_traces_are_predicted_and_not_scored() {
         (&1.into(), &2.into(), &Value::Null)
     );
 }
+
+#[test]
+fn three_shards_combine_into_the_files_of_one_run() {
+    let folder = problem();
+    for flags in
+        ["random_walk", "bmte", "bmte --base-heuristic alergia --state_count 5 --reversetraces 1"]
+    {
+        let learn = format!("learn p.train.dat --nrestimators 20 --heuristic-name {flags}");
+        folder.ok(&format!("{learn} --outputfile whole"));
+        (1..=3).for_each(|part| drop(folder.ok(&format!("{learn} --shard {part}/3"))));
+        let parts = [3, 1, 2].map(|part| format!("p.train.dat.ff.{part}-of-3.final.json"));
+        folder.ok(&format!("combine {} --outputfile joined", parts.join(" ")));
+        assert!(folder.read("joined.final.json") == folder.read("whole.final.json"), "{flags}");
+        assert_eq!(folder.read("joined.final.dot"), folder.read("whole.final.dot"));
+    }
+}
+
+#[test]
+fn parts_that_do_not_belong_together_are_refused() {
+    let folder = problem();
+    for (name, flags) in [
+        ("a", "p.train.dat --shard 1/2"),
+        ("seed", "p.train.dat --shard 2/2 --seed 5"),
+        ("data", "p.test.dat --shard 2/2"),
+        ("third", "p.train.dat --shard 2/3"),
+        ("whole", "p.train.dat"),
+    ] {
+        folder.ok(&format!(
+            "learn {flags} --heuristic-name bmte --nrestimators 6 --outputfile {name}"
+        ));
+    }
+    folder.fails("combine a.final.json --outputfile m", 1, &["2/2 is missing"]);
+    for (other, cause) in [
+        ("a", "both part 1/2"),
+        ("seed", "another seed"),
+        ("data", "other traces"),
+        ("third", "different runs"),
+        ("whole", "whole model"),
+    ] {
+        folder.fails(
+            &format!("combine a.final.json {other}.final.json --outputfile m"),
+            1,
+            &[cause],
+        );
+    }
+    for strategy in ["forest", "bmte_pruned", "particle", "aic"] {
+        folder.fails(
+            &format!("learn p.train.dat --heuristic-name {strategy} --shard 1/2"),
+            2,
+            &["because"],
+        );
+    }
+    folder.fails("learn p.train.dat --heuristic-name bmte --shard 0/2", 2, &["I from 1"]);
+}
+
+#[test]
+fn completions_know_the_commands_and_the_settings() {
+    let script = Folder::new().ok("completions bash").stdout;
+    assert!(script.contains("combine") && script.contains("--nrestimators"));
+}

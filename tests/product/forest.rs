@@ -1,1 +1,319 @@
+//! The default learner, on generated problems and on the public benchmarks.
 
+use std::fs;
+
+use mergeforest::generate::{Problem, Recipe};
+use mergeforest::metrics::{evaluate, mean};
+use mergeforest::settings::Strategy as Learner;
+use mergeforest::traces::{self, Purpose};
+use mergeforest::{Control, Error, Learned, Model, Sample, Settings, learn};
+use proptest::prelude::*;
+
+use crate::common::{Folder, column, shared};
+use crate::golden::stamina;
+use crate::properties::{samples, seeded};
+
+fn forest(train: &Sample) -> Learned {
+    learn(train, &Settings::default(), &()).unwrap()
+}
+
+fn accuracy(train: &Sample, test: &Sample) -> f64 {
+    evaluate(&forest(train).model, test).unwrap().balanced_accuracy
+}
+
+fn problem(noise: f64) -> Problem {
+    Recipe { noise, ..Recipe::stamina(15, 6, 500) }.generate(2).unwrap()
+}
+
+type Named<'a> = (&'a str, Vec<&'a str>);
+
+fn named(sample: &Sample) -> Vec<Named<'_>> {
+    let word = |trace: traces::Trace<'_>| {
+        trace.symbols.iter().map(|symbol| sample.alphabet().name(symbol.0)).collect()
+    };
+    sample
+        .iter()
+        .map(|trace| (trace.label.map_or("?", |label| sample.labels().name(label.0)), word(trace)))
+        .collect()
+}
+
+fn sample_of<'a>(traces: impl IntoIterator<Item = Named<'a>>) -> Sample {
+    let mut sample = Sample::default();
+    traces.into_iter().for_each(|(label, word)| sample.push(Some(label), word).unwrap());
+    sample
+}
+
+/// The estimated share of wrong labels, in percent.
+fn wrong_labels(learned: &Learned) -> f64 {
+    learned.summary.split("estimated ").nth(1).unwrap().split('%').next().unwrap().parse().unwrap()
+}
+
+#[test]
+fn it_finds_the_target_where_edsm_does_not() {
+    let Problem { train, test, target } = problem(0.0);
+    let learned = forest(&train);
+    let edsm = learn(&train, &Settings::for_strategy(Learner::EvidenceDriven), &()).unwrap().model;
+    assert!(evaluate(&edsm, &test).unwrap().balanced_accuracy < 0.9);
+    assert!(evaluate(&learned.model, &test).unwrap().balanced_accuracy > 0.98);
+    assert!(
+        learned
+            .model
+            .representative()
+            .states()
+            .len()
+            .abs_diff(target.representative().states().len())
+            <= 1
+    );
+    assert_eq!((wrong_labels(&learned), learned.notes.len()), (0.0, 0));
+    assert_eq!(evaluate(&learned.model, &train).unwrap().accuracy, 1.0);
+}
+
+#[test]
+fn it_tolerates_wrong_labels_and_estimates_their_share() {
+    let Problem { train, test, target } = problem(0.05);
+    let learned = forest(&train);
+    assert!(evaluate(&learned.model, &test).unwrap().balanced_accuracy > 0.96);
+    let flipped = 100.0 * (1.0 - evaluate(&target, &train).unwrap().accuracy);
+    assert!((wrong_labels(&learned) - flipped).abs() < 1.5, "{flipped}: {}", learned.summary);
+}
+
+#[test]
+fn names_order_repeats_and_balance_do_not_matter() {
+    let Problem { train, test, .. } = problem(0.0);
+    let swapped = |sample| {
+        sample_of(
+            named(sample)
+                .into_iter()
+                .rev()
+                .map(|(label, word)| (if label == "0" { "1" } else { "0" }, word)),
+        )
+    };
+    assert!(accuracy(&swapped(&train), &swapped(&test)) > 0.98);
+    let repeated = named(&train)
+        .into_iter()
+        .enumerate()
+        .flat_map(|(place, trace)| vec![trace; 3 + place % 7 * (place % 3)]);
+    assert!(accuracy(&sample_of(repeated), &test) > 0.98);
+    let few_rejected = named(&train)
+        .into_iter()
+        .enumerate()
+        .filter(|(place, trace)| trace.0 == "1" || place % 25 == 0);
+    assert!(accuracy(&sample_of(few_rejected.map(|(_, trace)| trace)), &test) > 0.98);
+}
+
+#[test]
+fn it_learns_more_than_two_labels() {
+    let Problem { train, test, target } = problem(0.0);
+    let by_state = |sample| {
+        let (machine, alphabet) = (target.representative(), target.alphabet());
+        sample_of(named(sample).into_iter().map(|(label, word)| {
+            let symbols: Vec<_> = word
+                .iter()
+                .map(|name| mergeforest::Symbol(alphabet.number(name).unwrap()))
+                .collect();
+            let state = machine.run(&symbols).filter(|_| label == "1");
+            (state.map_or("broken", |state| ["ok", "warn", "fail"][state.index() % 3]), word)
+        }))
+    };
+    let (train, test) = (by_state(&train), by_state(&test));
+    assert!(train.labels().len() > 2 && accuracy(&train, &test) > 0.95);
+}
+
+#[test]
+fn it_learns_from_words_that_are_no_walks_and_from_a_large_alphabet() {
+    for recipe in [Recipe::abbadingo(16, 600), Recipe::stamina(15, 3000, 500)] {
+        let Problem { train, test, .. } = recipe.generate(1).unwrap();
+        assert!(accuracy(&train, &test) > 0.97, "{recipe:?}");
+    }
+}
+
+#[test]
+fn it_says_when_the_data_are_too_sparse_and_is_not_sure_then() {
+    let Problem { train, test, .. } = Recipe::abbadingo(64, 200).generate(1).unwrap();
+    let mut settings = Settings::default();
+    settings.learner.effort = 0.2;
+    let learned = learn(&train, &settings, &()).unwrap();
+    assert!(learned.notes.concat().contains("too sparse"), "{}", learned.summary);
+    assert!(learned.model.predict(&test).iter().all(|prediction| prediction.probability < 0.8));
+    assert_eq!(evaluate(&learned.model, &train).unwrap().accuracy, 1.0);
+}
+
+#[test]
+fn a_trace_under_two_labels_is_reported_and_the_majority_wins() {
+    let folder = Folder::new();
+    folder
+        .write("t", format!("9 2\n0 1 b\n{}0 2 a b\n", "1 2 a b\n".repeat(5)))
+        .write("test", "2 2\n? 2 a b\n? 1 z\n");
+    let messages = folder.ok("learn t").stderr;
+    assert!(messages.contains("t:8:") && messages.contains("line 3"), "{messages}");
+    assert_eq!(column(&folder.ok("predict t.ff.final.json test").stdout, "predicted"), ["1", "0"]);
+}
+
+#[test]
+fn it_can_be_cancelled_or_stopped_with_a_model() {
+    let Problem { train, test, .. } = problem(0.0);
+    let late = |control| move |done: f64| if done > 0.0 { control } else { Control::Continue };
+    assert!(matches!(
+        learn(&train, &Settings::default(), &late(Control::Cancel)),
+        Err(Error::Cancelled)
+    ));
+    let early = learn(&train, &Settings::default(), &|_| Control::Finish).unwrap();
+    assert!(early.notes.concat().contains("stopped early"));
+    assert!(evaluate(&early.model, &test).unwrap().balanced_accuracy > 0.6);
+}
+
+#[test]
+fn with_one_label_it_flags_unusual_traces_and_shows_where() {
+    let Problem { train, test, .. } = problem(0.0);
+    let lines = |sample, label: &str| {
+        let walks =
+            named(sample).into_iter().filter(|trace| trace.0 == label && !trace.1.is_empty());
+        walks.map(|(_, word)| format!("e{}\n", word.join(" e"))).collect::<String>()
+    };
+    let folder = Folder::new();
+    folder
+        .write("t", lines(&train, "1"))
+        .write("usual", lines(&test, "1"))
+        .write("edited", lines(&test, "0"));
+    folder.ok("learn t");
+    let flagged = |name| {
+        let flags =
+            column(&folder.ok(&format!("predict t.ff.final.json {name}")).stdout, "anomalous");
+        mean(flags.iter().map(|flag| flag.parse().unwrap())).unwrap()
+    };
+    assert!(
+        flagged("usual") < 0.05 && flagged("edited") > 0.9,
+        "{} {}",
+        flagged("usual"),
+        flagged("edited")
+    );
+
+    let usual = folder.read("usual");
+    let word: Vec<&str> = usual.lines().find(|line| line.len() > 15).unwrap().split(' ').collect();
+    folder.write("odd", [&word[..3], &["new"], &word[3..]].concat().join(" "));
+    let row = folder.ok("predict t.ff.final.json odd --explain").stdout;
+    assert!(
+        row.ends_with(",1,4,new\n")
+            && column(&row, "log_probability")[0].parse::<f64>().unwrap().is_finite(),
+        "{row}"
+    );
+}
+
+proptest! {
+    #![proptest_config(seeded(24))]
+
+    #[test]
+    fn any_sample_gives_the_members_asked_for(sample in samples(), members in 1..12usize) {
+        let mut settings = Settings::default();
+        (settings.learner.members, settings.learner.effort) = (Some(members), 0.1);
+        let model = learn(&sample, &settings, &()).unwrap().model;
+        prop_assert_eq!(model.members().len(), members);
+        prop_assert!(model.predict(&sample).iter().all(|prediction| (0.0..=1.0).contains(&prediction.probability)));
+    }
+
+    #[test]
+    fn the_outcomes_after_any_prefix_have_probabilities_that_sum_to_one(
+        sample in samples(),
+        learner in prop::sample::select(&[Learner::Forest, Learner::Alergia, Learner::Bmte][..]),
+    ) {
+        let train = sample_of(named(&sample).into_iter().map(|(_, word)| ("?", word)));
+        let mut settings = Settings::for_strategy(learner);
+        [("base-heuristic", "aic"), ("nrestimators", "3"), ("sinkson", "1"), ("sinkcount", "2")].iter().for_each(|(key, value)| settings.set(key, value).unwrap());
+        let model = learn(&train, &settings, &()).unwrap().model;
+        let prefix: Vec<&str> = named(&train).pop().unwrap().1.into_iter().rev().collect();
+        let longer = train.alphabet().iter().chain(["unknown"]).map(|next| [&prefix[..], &[next]].concat());
+        let steps = model.log_probabilities(&sample_of(longer.chain([prefix.clone()]).map(|word| ("?", word)))).unwrap();
+        prop_assert!((steps.iter().map(|steps| steps[prefix.len()].exp()).sum::<f64>() - 1.0).abs() < 1e-9);
+    }
+}
+
+fn read(path: &str) -> Sample {
+    traces::read(shared(&format!("data/{path}")), &Settings::default(), Purpose::Learn).unwrap()
+}
+
+/// Every twelfth problem, to stay quick. `docs/results.md` has all hundred.
+#[test]
+#[ignore = "needs ../shared"]
+fn it_solves_stamina_and_its_sure_predictions_are_right() {
+    let (mut accuracies, mut sure) = (Vec::new(), Vec::new());
+    for problem in (5..=100).step_by(12) {
+        let (model, scores) = stamina(problem, &Settings::default());
+        accuracies.push(scores.balanced_accuracy);
+        let test = read(&format!("stamina/{problem}.test.dat"));
+        let predictions = model
+            .predict(&test)
+            .into_iter()
+            .zip(named(&test))
+            .filter(|(prediction, _)| prediction.probability >= 0.95);
+        sure.extend(predictions.map(|(prediction, (truth, _))| {
+            f64::from(model.labels().name(prediction.label.0) == truth)
+        }));
+    }
+    assert!(mean(accuracies.clone()).unwrap() >= 0.96, "{accuracies:?}");
+    assert!(sure.len() > 1000 && mean(sure).unwrap() >= 0.95);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn it_solves_stamina_with_one_label_in_twenty_flipped() {
+    let accuracies = [6, 10, 26, 31, 46, 51, 66, 71, 86, 91].map(|problem| {
+        let clean = read(&format!("stamina/{problem}.train.dat"));
+        let flipped = named(&clean).into_iter().enumerate().map(|(place, (label, word))| {
+            (if (place % 20 == 0) == (label == "1") { "0" } else { "1" }, word)
+        });
+        accuracy(&sample_of(flipped), &read(&format!("stamina/{problem}.test.dat")))
+    });
+    println!("balanced accuracy {accuracies:.3?}, mean {:.4}", mean(accuracies).unwrap());
+    assert!(mean(accuracies).unwrap() >= 0.94, "{accuracies:?}");
+}
+
+/// Perplexity over its minimum, less one, as the PAutomaC competition scores it.
+fn excess_perplexity(model: &Model, problem: usize) -> f64 {
+    let solution =
+        fs::read_to_string(shared(&format!("data/pautomac/{problem}.solution.txt"))).unwrap();
+    let truths: Vec<f64> =
+        solution.split_whitespace().skip(1).map(|number| number.parse().unwrap()).collect();
+    let ours: Vec<f64> = model
+        .scores(&read(&format!("pautomac/{problem}.test.dat")))
+        .unwrap()
+        .iter()
+        .map(|score| score.log_probability)
+        .collect();
+    let (true_sum, our_sum) =
+        (truths.iter().sum::<f64>(), ours.iter().map(|ours| ours.exp()).sum::<f64>());
+    let divergence = truths
+        .iter()
+        .zip(ours)
+        .map(|(truth, ours)| truth / true_sum * ((truth / true_sum).ln() - ours + our_sum.ln()));
+    divergence.sum::<f64>().exp_m1()
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn it_is_within_a_percent_of_the_least_perplexity_on_pautomac() {
+    let problems = [1, 3, 6, 7, 9, 10, 11, 12, 14, 24, 26, 27, 35, 42];
+    let excess = problems.map(|problem| {
+        100.0
+            * excess_perplexity(
+                &forest(&read(&format!("pautomac/{problem}.train.dat"))).model,
+                problem,
+            )
+    });
+    println!("excess perplexity in percent {excess:.2?}, mean {:.2}", mean(excess).unwrap());
+    assert!(mean(excess).unwrap() <= 1.0, "{excess:?}");
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn it_finds_the_anomalies_of_hdfs() {
+    let model = forest(&read("hdfs/hdfs_train.txt")).model;
+    let [(found, anomalies), (false_alarms, normal)] =
+        ["test_abnormal", "normal_sample"].map(|name| {
+            let scores = model.scores(&read(&format!("hdfs/hdfs_{name}.txt"))).unwrap();
+            (scores.iter().filter(|score| score.anomalous).count() as f64, scores.len() as f64)
+        });
+    // The normal traces are a sample of the 553,366 that the published figures use.
+    let f1 = 2.0 * found / (found + false_alarms * 553_366.0 / normal + anomalies);
+    println!("recall {:.3}, {false_alarms} false alarms, estimated F1 {f1:.4}", found / anomalies);
+    assert!(f1 >= 0.96, "{f1}");
+}

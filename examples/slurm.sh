@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Learns one ensemble as a Slurm job array, and joins the parts once all have succeeded.
+#
+#   examples/slurm.sh SHARDS TRAIN PREFIX [SETTING...]
+#   examples/slurm.sh 10 train.dat model --heuristic-name bmte --nrestimators 1000
+#
+# The nodes need mergeforest on their PATH and a shared file system. Choose the partition, time
+# and memory through sbatch's variables, such as SBATCH_PARTITION and SBATCH_TIMELIMIT.
+#SBATCH --job-name=mergeforest
+set -euo pipefail
+
+case "${1-}" in
+  --part)
+    shards=$2 train=$3 prefix=$4
+    exec mergeforest learn "$train" "${@:5}" --shard "$SLURM_ARRAY_TASK_ID/$shards" \
+      --threads "${SLURM_CPUS_ON_NODE:-1}" --output json --outputfile "$prefix.part$SLURM_ARRAY_TASK_ID"
+    ;;
+  --combine)
+    shards=$2 prefix=$3 parts=()
+    for ((part = 1; part <= shards; part++)); do parts+=("$prefix.part$part.final.json"); done
+    exec mergeforest combine "${parts[@]}" --outputfile "$prefix"
+    ;;
+  *)
+    (($# >= 3)) || { echo "usage: $0 SHARDS TRAIN PREFIX [SETTING...]" >&2; exit 2; }
+    array=$(sbatch --parsable --array="1-$1" "$0" --part "$@")
+    sbatch --dependency="afterok:${array%%;*}" --kill-on-invalid-dep=yes "$0" --combine "$1" "$3"
+    ;;
+esac
