@@ -14,7 +14,7 @@ use crate::merge::frequencies::Frequencies;
 use crate::merge::greedy::greedy;
 use crate::merge::merger::Merger;
 use crate::merge::tree::PrefixTree;
-use crate::model::Members;
+use crate::model::{Appeal, Members};
 use crate::observer::Watch;
 use crate::settings::{Heuristic, Strategy};
 use crate::{Error, Model, Observer, Result, Sample, Settings, particle, traces};
@@ -46,7 +46,8 @@ pub fn learn(sample: &Sample, settings: &Settings, observer: &dyn Observer) -> R
                 return settings.with_threads(|| particle::members(sample, settings, watch));
             }
             let forest = settings.with_threads(|| forest::grow(sample, settings, watch))?;
-            (job.doubt, job.findings) = (forest.doubt, Some(forest.summary));
+            (job.doubt, job.appeal, job.findings) =
+                (forest.doubt, forest.appeal, Some(forest.summary));
             job.notes.extend(forest.notes);
             return Ok(forest.members);
         };
@@ -102,6 +103,7 @@ struct Job<'a> {
     finished_members: AtomicUsize,
     with_sinks: Option<Automaton>,
     doubt: f64,
+    appeal: Option<Appeal>,
     /// The members of the whole ensemble, and those that this run is to build.
     planned: usize,
     own: Vec<usize>,
@@ -136,6 +138,7 @@ impl Job<'_> {
             finished_members,
             with_sinks: None,
             doubt: 0.0,
+            appeal: None,
             planned: 0,
             own: Vec::new(),
             findings: None,
@@ -152,7 +155,8 @@ impl Job<'_> {
         if job.watch.cut_short() {
             job.notes.push("learning was stopped early; this is the best model so far".to_owned());
         }
-        let mut model = Model::trained(members, sample, settings)?.with_doubt(job.doubt)?;
+        let mut model =
+            Model::trained(members, sample, settings)?.with_reservations(job.doubt, job.appeal)?;
         if let Some(shard) = settings.run.shard {
             model = model.into_part(shard, job.planned, sample);
         }

@@ -15,7 +15,8 @@ const BLOCK: usize = 256;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Prediction {
-    /// The label with the most weight. A tie is a rejection.
+    /// The label with the most weight. A tie is a rejection. A forest overturns a rejection if
+    /// the trace looks like a walk that takes one step which training happened not to show.
     pub label: Label,
     /// How sure the model is of that label.
     pub probability: f64,
@@ -28,6 +29,8 @@ pub struct Answers<'m> {
     traces: Range<usize>,
     /// Member by member.
     labels: Vec<Label>,
+    /// For each trace, the label and log odds of a successful appeal.
+    appeals: Vec<Option<(Label, f64)>>,
 }
 
 impl<'m> Answers<'m> {
@@ -40,7 +43,9 @@ impl<'m> Answers<'m> {
             };
             labels.extend(traces.clone().map(answer));
         }
-        Self { model, traces, labels }
+        let appeals =
+            traces.clone().map(|index| model.appeal(sample.trace(index).symbols)).collect();
+        Self { model, traces, labels, appeals }
     }
 
     /// The positions of the block's traces in the sample.
@@ -62,31 +67,53 @@ impl<'m> Answers<'m> {
     pub fn shares(&self, trace: usize) -> Vec<(Label, f64)> {
         let mut shares: Vec<(Label, f64)> = Vec::with_capacity(2);
         for (label, weight) in self.of_trace(trace).zip(self.model.weights()) {
-            match shares.iter_mut().find(|share| share.0 == label) {
-                Some(share) => share.1 += weight,
-                None => shares.push((label, *weight)),
-            }
+            add(&mut shares, label, *weight);
         }
         let total: f64 = shares.iter().map(|share| share.1).sum();
         shares.iter_mut().for_each(|share| share.1 /= total);
         shares
     }
 
-    /// The vote on one of the block's traces.
+    /// The verdict on one of the block's traces.
     pub fn prediction(&self, trace: usize) -> Prediction {
-        let shares = self.shares(trace);
-        let most = shares.iter().map(|share| share.1).fold(0.0, f64::max);
-        let mut leaders = shares.iter().filter(|share| share.1 == most);
+        let support = self.support(trace);
+        let most = support.iter().map(|share| share.1).fold(0.0, f64::max);
+        let mut leaders = support.iter().filter(|share| share.1 == most);
         let sole = leaders.next().filter(|_| leaders.next().is_none());
         let label = sole.map_or(self.model.rejecting_label(), |share| share.0);
-        Prediction { label, probability: self.probability(&shares, label) }
+        Prediction { label, probability: self.probability_in(&support, label) }
     }
 
-    /// The probability of `label`, given a trace's [`shares`](Self::shares).
-    pub fn probability(&self, shares: &[(Label, f64)], label: Label) -> f64 {
-        let share = shares.iter().find(|share| share.0 == label).map_or(0.0, |share| share.1);
+    /// The probability that one of the block's traces has `label`.
+    pub fn probability(&self, trace: usize, label: Label) -> f64 {
+        self.probability_in(&self.support(trace), label)
+    }
+
+    /// The [`shares`](Self::shares), after an appeal has moved its part of the rejections.
+    fn support(&self, trace: usize) -> Vec<(Label, f64)> {
+        let mut shares = self.shares(trace);
+        let rejections = shares.iter().position(|share| share.0 == self.model.rejecting_label());
+        if let Some(((label, odds), rejections)) =
+            self.appeals[trace - self.traces.start].zip(rejections)
+        {
+            let moved = shares[rejections].1 / (1.0 + libm::exp(-odds));
+            shares[rejections].1 -= moved;
+            add(&mut shares, label, moved);
+        }
+        shares
+    }
+
+    fn probability_in(&self, support: &[(Label, f64)], label: Label) -> f64 {
+        let share = support.iter().find(|share| share.0 == label).map_or(0.0, |share| share.1);
         let doubt = self.model.doubt();
         (1.0 - doubt) * share + doubt / self.model.labels().len() as f64
+    }
+}
+
+fn add(shares: &mut Vec<(Label, f64)>, label: Label, weight: f64) {
+    match shares.iter_mut().find(|share| share.0 == label) {
+        Some(share) => share.1 += weight,
+        None => shares.push((label, weight)),
     }
 }
 

@@ -169,8 +169,8 @@ impl Table<'_> {
             let truth = label.and_then(|name| model.labels().number(name)).map(Label);
             let (predicted, sure, of_truth) = match vote {
                 Some(vote) => {
-                    let (verdict, shares) = (vote.prediction(row), vote.shares(row));
-                    let share = truth.map_or(0.0, |truth| vote.probability(&shares, truth));
+                    let verdict = vote.prediction(row);
+                    let share = truth.map_or(0.0, |truth| vote.probability(row, truth));
                     (verdict.label, verdict.probability, share)
                 }
                 None => {

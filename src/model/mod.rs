@@ -18,12 +18,14 @@
 //! # Ok::<(), mergeforest::Error>(())
 //! ```
 
+mod appeal;
 mod backoff;
 mod bags;
 mod density;
 mod part;
 mod store;
 
+pub(crate) use self::appeal::{Appeal, Court};
 pub(crate) use self::density::Density;
 pub use self::density::Score;
 use self::part::Part;
@@ -31,7 +33,7 @@ pub use self::store::FORMAT_VERSION;
 use crate::automaton::Automaton;
 pub use crate::ensemble::vote::{Answers, Prediction};
 use crate::traces::{self, Names};
-use crate::{Error, Label, Result, Sample, Settings, limits};
+use crate::{Error, Label, Result, Sample, Settings, Symbol, limits};
 
 /// An ensemble of automata, or a single one.
 #[derive(Clone, Debug)]
@@ -45,6 +47,7 @@ pub struct Model {
     doubt: f64,
     settings: Settings,
     density: Option<Density>,
+    appeal: Option<Appeal>,
     part: Option<Part>,
 }
 
@@ -126,6 +129,7 @@ impl Model {
             doubt: 0.0,
             settings,
             density: None,
+            appeal: None,
             part: None,
         })
     }
@@ -136,11 +140,23 @@ impl Model {
         self
     }
 
-    pub(crate) fn with_doubt(self, doubt: f64) -> Result<Self> {
-        if !(0.0..=1.0).contains(&doubt) {
-            return Err(Error::Data("its doubt is out of range".to_owned()));
+    /// Adds what a forest knows of its own limits.
+    pub(crate) fn with_reservations(self, doubt: f64, appeal: Option<Appeal>) -> Result<Self> {
+        let misfits = |appeal: &Appeal| !appeal.suits(self.representative(), self.labels.len());
+        if !(0.0..=1.0).contains(&doubt) || appeal.as_ref().is_some_and(misfits) {
+            return Err(Error::Data("its doubt or its appeal is out of range".to_owned()));
         }
-        Ok(Self { doubt, ..self })
+        Ok(Self { doubt, appeal, ..self })
+    }
+
+    /// The label and log odds of a word that the vote rejects, if a forest takes it for a walk.
+    pub(crate) fn appeal(&self, word: &[Symbol]) -> Option<(Label, f64)> {
+        let court = Court {
+            automaton: self.representative(),
+            symbols: self.alphabet.len(),
+            rejecting: self.rejecting,
+        };
+        self.appeal.as_ref()?.hear(court, word)
     }
 
     /// The share of a prediction's probability that is spread evenly over the labels, because
@@ -206,6 +222,7 @@ impl Model {
             doubt: self.doubt,
             settings: self.settings.clone(),
             density: None,
+            appeal: None,
             part: None,
         };
         alone.density =

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::density::{Density, Stored};
 use super::part::Part;
-use super::{Members, Model};
+use super::{Appeal, Members, Model};
 use crate::automaton::{Automaton, Builder, Color, Tally};
 use crate::files::{Outputs, Text};
 use crate::flexfringe::{dialects, json};
@@ -37,6 +37,8 @@ struct Ensemble<'a> {
     doubt: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     density: Option<Stored>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    appeal: Option<Appeal>,
     #[serde(skip_serializing_if = "Option::is_none")]
     part: Option<Part>,
     members: Vec<Member>,
@@ -160,7 +162,7 @@ impl Model {
         };
         let mut model =
             Self::new(members, alphabet, labels, &Settings::from_record(&stored.settings)?)?
-                .with_doubt(stored.doubt)?;
+                .with_reservations(stored.doubt, stored.appeal)?;
         if stored.density.as_ref().is_some_and(|density| !density.suits(model.alphabet.len())) {
             return Err(Error::Data("its density is out of range".to_owned()));
         }
@@ -185,6 +187,7 @@ impl Model {
             rejecting: self.rejecting.0,
             representative: self.representative,
             doubt: self.doubt,
+            appeal: self.appeal.clone(),
             part: self.part.clone(),
             density: self.density.as_ref().map(|density| density.stored.clone()),
             members: members.map(|(member, &weight)| Member::pack(member, weight)).collect(),

@@ -6,8 +6,9 @@ use rand::Rng as _;
 use super::background::Ngrams;
 use super::chain::{Chain, SMALL_MEMO};
 use super::machine::Machine;
+use super::prior::{Prior, Status, Style};
 use super::problem::{Example, Problem, SetAside};
-use super::walks::Judge;
+use super::walks::{Judge, Visits};
 use crate::Symbol;
 use crate::seed::Rng;
 
@@ -99,6 +100,33 @@ pub(super) fn novelty(machine: &Machine) -> f64 {
     });
     let walks: u32 = machine.states.iter().map(|state| state.ends).sum();
     1.0 - libm::exp(-(lone.sum::<usize>() as f64) / f64::from(walks.max(1)))
+}
+
+/// For each state, the chance that the next walk leaves it by a symbol that none has, and the
+/// chance that it ends there although none has.
+pub(super) fn unseen(leader: &Chain, symbols: usize) -> Vec<[f64; 2]> {
+    let mut prior = Prior::new(leader.style.clone(), symbols, SMALL_MEMO);
+    let chances = |state: &Visits| {
+        let Visits { total, distinct, .. } = *state;
+        let before = prior.of_totals(total, distinct, state.status());
+        let mut chance = |ways: usize, first: f64, distinct, status| match ways {
+            0 => 0.0,
+            _ => (ways as f64
+                * libm::exp(prior.of_totals(total + 1, distinct, status) + first - before))
+            .min(1.0),
+        };
+        let Style { evenness, ending, .. } = leader.style;
+        [
+            chance(symbols - distinct as usize, log(evenness), distinct + 1, state.status()),
+            chance(
+                (state.status() == Status::Open).into(),
+                log(evenness * ending),
+                distinct,
+                Status::Accepting,
+            ),
+        ]
+    };
+    leader.machine.states.iter().map(chances).collect()
 }
 
 /// The share of random walks through `leader` that `rival` gives the same label.

@@ -22,7 +22,7 @@ use rayon::prelude::*;
 
 use self::race::Outcome;
 use crate::error::quoted;
-use crate::model::Members;
+use crate::model::{Appeal, Court, Members};
 use crate::observer::Watch;
 use crate::{Label, Result, Sample, Settings, traces};
 
@@ -55,6 +55,7 @@ pub(crate) struct Forest {
     pub(crate) members: Members,
     /// The estimated share of new traces on which its vote is no better than a guess.
     pub(crate) doubt: f64,
+    pub(crate) appeal: Option<Appeal>,
     pub(crate) summary: String,
     pub(crate) notes: Vec<String>,
 }
@@ -89,6 +90,22 @@ pub(crate) fn grow(sample: &Sample, settings: &Settings, watch: &Watch<'_>) -> R
         rejecting: (!probabilistic).then(|| origin.stray().unwrap_or(usual_stray)),
     };
 
+    let appeal = origin.stray().filter(|_| credible).and_then(|stray| {
+        let court = Court {
+            automaton: &members.automata[0],
+            symbols: sample.alphabet().len(),
+            rejecting: stray,
+        };
+        let counts = sample.label_counts();
+        let commonest = (0..counts.len())
+            .map(Label::new)
+            .filter(|&label| label != stray)
+            .max_by_key(|label| counts[label.index()])?;
+        let rejected =
+            examples.iter().filter(|example| example.label == stray).map(|example| example.word);
+        Appeal::new(court, doubts::unseen(&finds[0], court.symbols), commonest, rejected)
+    });
+
     // Once a machine has proved itself, an island that has not found it says little against it.
     let dissent = if credible || probabilistic {
         (1.0 - agreement).min(0.1)
@@ -118,5 +135,5 @@ pub(crate) fn grow(sample: &Sample, settings: &Settings, watch: &Watch<'_>) -> R
             100.0 * error_rate
         ),
     };
-    Ok(Forest { members, doubt: if probabilistic { 0.0 } else { doubt }, summary, notes })
+    Ok(Forest { members, doubt: if probabilistic { 0.0 } else { doubt }, appeal, summary, notes })
 }

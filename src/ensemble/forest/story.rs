@@ -126,7 +126,12 @@ impl<'a> Story<'a> {
 
     /// Whether more search is unlikely to help: soon if the islands agree, else after long.
     pub(super) fn is_settled(&self) -> bool {
-        let patience = if self.agreement > 0.95 { 2.0 } else { 30.0 };
+        let patience = match self.problem.origin {
+            Origin::Walks(None) => 2.0,
+            _ if self.agreement > 0.995 => 3.0,
+            _ if self.agreement > 0.95 => 8.0,
+            _ => 50.0,
+        };
         self.stalled as f64 >= patience * self.job.settings.learner.effort.max(1.0)
     }
 

@@ -81,7 +81,7 @@ impl Visits {
     }
 
     #[inline(always)]
-    fn status(self) -> Status {
+    pub(super) fn status(self) -> Status {
         match self {
             Self { ends: 1.., .. } => Status::Accepting,
             Self { strays: 1.., .. } => Status::Rejecting,
