@@ -2,33 +2,55 @@
 
 use std::path::PathBuf;
 
+use mergeforest::files::Outputs;
 use mergeforest::flexfringe::outputs::ModelFiles;
 use mergeforest::settings::Output;
-use mergeforest::{Model, Result};
+use mergeforest::{Error, Model, Result};
 
+use super::compare::{self, Part};
 use super::{io, learn};
 
 /// Join the parts made with --shard I/N into what one run would have made
 #[derive(clap::Args)]
 #[command(after_help = "\
-Example:
+Examples:
   mergeforest learn train.dat --heuristic-name bmte --shard 1/2 --outputfile part1
   mergeforest learn train.dat --heuristic-name bmte --shard 2/2 --outputfile part2
-  mergeforest combine part1.final.json part2.final.json --outputfile model")]
+  mergeforest combine part1.final.json part2.final.json --outputfile model
+  mergeforest combine part1.study.json part2.study.json --report report.html")]
 pub struct Args {
-    /// All parts, in any order
+    /// All parts of a model from learn, or of a study from compare, in any order
     #[arg(required = true)]
     parts: Vec<PathBuf>,
     /// Prefix of the model's files
     #[arg(long, value_name = "PREFIX")]
-    outputfile: PathBuf,
+    outputfile: Option<PathBuf>,
+    #[command(flatten, next_help_heading = "For a study")]
+    output: compare::Output,
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let files = ModelFiles::new(args.outputfile.clone(), Output::Both);
+    let texts = args.parts.iter().map(|path| io::text(path)).collect::<Result<Vec<_>>>()?;
+    let wrong = |usage: &str| Err(Error::Setting(usage.to_owned()));
+    if texts.iter().any(Part::is_in) {
+        if args.outputfile.is_some() {
+            return wrong("a study is printed; leave out --outputfile, or use --report FILE.html");
+        }
+        if let Some(report) = &args.output.report {
+            args.parts.iter().try_for_each(|part| io::check_not_input(report, part))?;
+            Outputs::check(report)?;
+        }
+        return args.output.write(&Part::combine(&texts)?);
+    }
+    let Some(prefix) = args.outputfile.as_ref().filter(|_| !args.output.is_given()) else {
+        return wrong(
+            "parts of a model need --outputfile PREFIX, and no --json, --csv or --report",
+        );
+    };
+    let files = ModelFiles::new(prefix.clone(), Output::Both);
     files.check()?;
-    let load = |path: &PathBuf| Ok((path.display().to_string(), Model::parse(&io::text(path)?)?));
-    let model = Model::combine(args.parts.iter().map(load).collect::<Result<_>>()?)?;
+    let models = texts.into_iter().map(|text| Model::parse(&text).map(|model| (text.name, model)));
+    let model = Model::combine(models.collect::<Result<_>>()?)?;
     files.write(&model, None)?;
     learn::say_written(&files);
     Ok(())

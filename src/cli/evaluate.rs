@@ -1,9 +1,14 @@
 //! `mergeforest evaluate`
 
-use std::path::PathBuf;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
 
+use mergeforest::files::Outputs;
+use mergeforest::metrics::{self, Evaluation};
+use mergeforest::report::{self, Portrait, Problem, Run, Study, Subject};
 use mergeforest::traces::Purpose;
-use mergeforest::{Result, metrics};
+use mergeforest::{Error, Model, Result, Sample, Settings};
 
 use super::flags::{FOR_READING, Flags};
 use super::io;
@@ -12,7 +17,10 @@ use super::table::{self, figure};
 
 /// Score a model on labelled traces
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  mergeforest evaluate model.final.json test.dat --json")]
+#[command(after_help = "\
+Examples:
+  mergeforest evaluate model.final.json test.dat --json
+  mergeforest evaluate model.final.json test.dat --report report.html")]
 pub struct Args {
     /// A model of mergeforest or FlexFringe
     model: PathBuf,
@@ -21,6 +29,9 @@ pub struct Args {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    /// Also write a report with figures: one HTML file that works offline
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     #[command(flatten)]
     flags: Flags<FOR_READING>,
 }
@@ -28,6 +39,11 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let model = match mixture::load(&args.model)? {
         Loaded::Automata(model) => model,
+        Loaded::Mixture(_) if args.report.is_some() => {
+            return Err(Error::Setting(
+                "a mixture has no automata to report on; leave out --report".into(),
+            ));
+        }
         Loaded::Mixture(model) => {
             let settings = args.flags.over(model.settings())?;
             return mixture::evaluate(&model, &args.test, &settings, args.json);
@@ -37,6 +53,14 @@ pub fn run(args: &Args) -> Result<()> {
     let sample = io::sample(&args.test, &settings, Purpose::Predict)?;
     io::check_alphabets(&model, &sample);
     let scores = metrics::evaluate(&model, &sample)?;
+    if let Some(path) = &args.report {
+        [&args.model, &args.test]
+            .into_iter()
+            .try_for_each(|input| io::check_not_input(path, input))?;
+        let page = page(&args.model, &model, &sample, scores.clone(), &settings)?;
+        Outputs::replace(path, |out| out.write_all(page.as_bytes()))?;
+        io::say(format_args!("wrote {}", path.display()));
+    }
     if args.json {
         return io::print_json(&scores);
     }
@@ -64,4 +88,36 @@ pub fn run(args: &Args) -> Result<()> {
         );
     }
     io::print(|out| table::write(out, 1, &rows))
+}
+
+/// The report of a study with one run. A model does not record how long it took to learn, so the
+/// time is that of predicting.
+fn page(
+    file: &Path,
+    model: &Model,
+    sample: &Sample,
+    scores: Evaluation,
+    settings: &Settings,
+) -> Result<String> {
+    let mut alone = settings.clone();
+    alone.run.threads = 1;
+    let seconds = alone.with_threads(|| {
+        let clock = Instant::now();
+        std::hint::black_box(model.predict(sample));
+        Ok(clock.elapsed().as_secs_f64())
+    })?;
+    let learner = &model.settings().learner;
+    let problem = Problem { name: sample.name().to_owned(), training_traces: None };
+    let mut study = Study::new(vec![problem], vec![learner.strategy.to_string()], 1, settings);
+    study.add([Run {
+        problem: 0,
+        strategy: 0,
+        repeat: 0,
+        seed: learner.seed,
+        seconds,
+        scores,
+        growth: report::growth(model, sample),
+        portrait: Some(Portrait::of(model, sample)),
+    }]);
+    Ok(report::page(&study, Subject::Model(&file.display().to_string())))
 }

@@ -1,0 +1,52 @@
+//! Runs the user's own FlexFringe, and scores its model as ours are scored.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use mergeforest::files::Outputs;
+use mergeforest::metrics::{self, Evaluation};
+use mergeforest::report::Numbered;
+use mergeforest::{Error, Model, Result, Sample, Settings};
+
+const EDSM: &str = include_str!("../../../ini/edsm.ini");
+
+/// The wall time of the whole program, and the scores of its stock EDSM.
+pub fn run(
+    program: &Path,
+    train: &Sample,
+    test: &Sample,
+    settings: &Settings,
+) -> Result<(f64, Evaluation)> {
+    let name = program.display();
+    let failed = |source| Error::Io { action: "run", path: name.to_string(), source };
+    // FlexFringe reads only plain words, and drops files where it runs.
+    let numbered = Numbered::new(train, test, settings)?;
+    let folder = tempfile::tempdir().map_err(failed)?;
+    let file = |name| folder.path().join(name);
+    Outputs::replace(&file("train.dat"), |out| numbered.train.write_abbadingo(out))?;
+    std::fs::write(file("edsm.ini"), EDSM).map_err(failed)?;
+
+    // A path must survive the change of folder; a bare name that is no file is sought on PATH.
+    let absolute = std::path::absolute(program).ok().filter(|path| path.is_file());
+    let mut command = Command::new(absolute.unwrap_or_else(|| PathBuf::from(program)));
+    command.args(["--ini", "edsm.ini", "train.dat"]).current_dir(folder.path());
+    let clock = Instant::now();
+    let ended = command.stdin(Stdio::null()).stdout(Stdio::null()).output().map_err(failed)?;
+    let seconds = clock.elapsed().as_secs_f64();
+
+    let model = file("train.dat.ff.final.json");
+    if !ended.status.success() || !model.exists() {
+        let stderr = String::from_utf8_lossy(&ended.stderr);
+        let last = stderr.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("no message");
+        let (data, status) = (train.name(), ended.status);
+        return Err(failed(std::io::Error::other(format!(
+            "it learned no model from {data} ({status}; {last}); --flexfringe needs FlexFringe's binary"
+        ))));
+    }
+    let mut scores = metrics::evaluate(&Model::load(model)?, &numbered.test)?;
+    let label = |number: &str| numbered.labels.name(number.parse().unwrap_or(u32::MAX)).to_owned();
+    scores.recall = scores.recall.iter().map(|(number, &recall)| (label(number), recall)).collect();
+    scores.unlabelled = test.len() - numbered.test.len();
+    Ok((seconds, scores))
+}

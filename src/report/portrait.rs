@@ -1,0 +1,157 @@
+//! What a report shows of one model, beyond its scores.
+
+use rand::seq::SliceRandom;
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+use super::diagram::Diagram;
+use crate::metrics::{Agreement, mean};
+use crate::model::Answers;
+use crate::{Label, Model, Sample, seed};
+
+/// The most members in a heat map.
+const MOST_MEMBERS: usize = 50;
+
+/// The most disputed traces, and the most symbols kept of each.
+const MOST_TRACES: usize = 8;
+const MOST_SYMBOLS: usize = 40;
+
+/// The random orders of the members over which [`growth`] averages.
+const ORDERS: u64 = 8;
+
+/// How a model's members agree on a sample, and its representative.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Portrait {
+    /// The members in `agreement`, from 1: all, or an evenly spaced choice.
+    pub(super) members: Vec<usize>,
+    /// For each two of them, the percentage of traces that they answer alike.
+    pub(super) agreement: Vec<Vec<u8>>,
+    pub(super) disputes: Vec<Dispute>,
+    pub(super) diagram: Diagram,
+}
+
+/// A trace on which the members disagree.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Dispute {
+    pub(super) line: u32,
+    pub(super) length: usize,
+    /// Its first symbols.
+    pub(super) symbols: Vec<String>,
+    pub(super) label: Option<String>,
+    pub(super) predicted: String,
+    /// The share of the weights that is behind `predicted`.
+    pub(super) share: f64,
+}
+
+impl Portrait {
+    /// The portrait of `model` on `sample`.
+    pub fn of(model: &Model, sample: &Sample) -> Self {
+        let (all, agreement) = (model.members().len(), Agreement::of(model, sample));
+        let shown = all.min(MOST_MEMBERS);
+        let members = (0..shown).map(|place| place * (all - 1) / (shown - 1).max(1));
+        let percent = |a, b| Some((100.0 * agreement.between(a, b)?).round() as u8);
+        let rows = members.clone().map(|a| members.clone().map(|b| percent(a, b)).collect());
+        Self {
+            agreement: rows.collect::<Option<_>>().unwrap_or_default(),
+            members: members.map(|member| member + 1).collect(),
+            disputes: disputes(model, sample),
+            diagram: Diagram::of(model, model.representative()),
+        }
+    }
+
+    pub(super) fn is_sound(&self) -> bool {
+        self.diagram.is_sound() && self.agreement.len() <= self.members.len()
+    }
+}
+
+/// The distinct traces whose leading label has the smallest share of the vote.
+fn disputes(model: &Model, sample: &Sample) -> Vec<Dispute> {
+    let mut split = Vec::new();
+    for answers in model.answers(sample) {
+        for trace in answers.traces() {
+            let shares = answers.shares(trace);
+            if shares.len() > 1 {
+                let lead = shares.iter().map(|share| share.1).fold(0.0, f64::max);
+                let label = answers.prediction(trace).label;
+                let behind = shares.iter().find(|share| share.0 == label);
+                split.push((lead, sample.trace(trace), label, behind.map_or(0.0, |share| share.1)));
+            }
+        }
+    }
+    split.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.symbols.len().cmp(&b.1.symbols.len())));
+    let mut seen = FxHashSet::default();
+    let distinct = split.into_iter().filter(|(_, trace, ..)| seen.insert(trace.symbols));
+    let disputes = distinct.take(MOST_TRACES).map(|(_, trace, predicted, share)| {
+        let symbols = trace.symbols.iter().take(MOST_SYMBOLS);
+        Dispute {
+            line: trace.origin.line,
+            length: trace.symbols.len(),
+            symbols: symbols.map(|symbol| sample.alphabet().name(symbol.0).to_owned()).collect(),
+            label: trace.label.map(|label| sample.labels().name(label.0).to_owned()),
+            predicted: model.labels().name(predicted.0).to_owned(),
+            share,
+        }
+    });
+    disputes.collect()
+}
+
+/// The balanced accuracy of the weighted vote of 1, 3, 7, ... members drawn at random, and of all.
+pub fn growth(model: &Model, sample: &Sample) -> Vec<(usize, f64)> {
+    let all = model.members().len();
+    let odd = std::iter::successors(Some(1), |size| Some(2 * size + 1));
+    let sizes: Vec<usize> = odd.take_while(|&size| size < all).chain([all]).collect();
+    let order = |number| {
+        let mut order: Vec<usize> = (0..all).collect();
+        order.shuffle(&mut seed::stream(0, b"growth  ", [number, 0]));
+        order
+    };
+    let orders: Vec<_> = (0..ORDERS).map(order).collect();
+    let truth = |name| model.labels().number(name).map(Label);
+    let truths: Vec<_> = sample.labels().iter().map(truth).collect();
+
+    let mut right = vec![vec![0u64; truths.len()]; sizes.len()];
+    for answers in model.answers(sample) {
+        for trace in answers.traces() {
+            let Some(label) = sample.trace(trace).label.map(Label::index) else { continue };
+            for order in &orders {
+                let votes = votes(model, &answers, trace, order, &sizes);
+                for (right, vote) in right.iter_mut().zip(votes) {
+                    right[label] += u64::from(Some(vote) == truths[label]);
+                }
+            }
+        }
+    }
+    let counts = sample.label_counts();
+    let balanced = |right: Vec<u64>| {
+        let present = right.into_iter().zip(&counts).filter(|&(_, &count)| count > 0);
+        mean(present.map(|(right, count)| right as f64 / (count * ORDERS) as f64)).unwrap_or(0.0)
+    };
+    sizes.into_iter().zip(right.into_iter().map(balanced)).collect()
+}
+
+/// For each of `sizes`, the vote on `trace` of that many members from the front of `order`.
+fn votes(
+    model: &Model,
+    answers: &Answers<'_>,
+    trace: usize,
+    order: &[usize],
+    sizes: &[usize],
+) -> impl Iterator<Item = Label> {
+    let answers: Vec<Label> = answers.of_trace(trace).collect();
+    let mut weights: Vec<(Label, f64)> = Vec::new();
+    let mut heard = 0;
+    sizes.iter().map(move |&size| {
+        for &member in &order[heard..size] {
+            let (label, weight) = (answers[member], model.weights()[member]);
+            match weights.iter_mut().find(|entry| entry.0 == label) {
+                Some(entry) => entry.1 += weight,
+                None => weights.push((label, weight)),
+            }
+        }
+        heard = size;
+        let most = weights.iter().map(|entry| entry.1).fold(0.0, f64::max);
+        let mut leaders = weights.iter().filter(|entry| entry.1 == most);
+        let sole = leaders.next().filter(|_| leaders.next().is_none());
+        sole.map_or(model.rejecting_label(), |entry| entry.0)
+    })
+}
