@@ -188,7 +188,7 @@ impl<'a, E: Evidence> Merger<'a, E> {
     }
 
     /// Whether at most `steps` tree edges separate them. As in FlexFringe, the state that was
-    /// deeper in the prefix tree climbs first, and a climb past the root ends the count.
+    /// deeper in the prefix tree climbs first.
     fn are_within(&self, mut a: StateId, mut b: StateId, steps: u32) -> bool {
         let depth = |state: StateId| self.engine.tree.depths[state.index()];
         for _ in 0..steps {

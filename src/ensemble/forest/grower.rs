@@ -255,7 +255,16 @@ impl<'t> Grower<'t> {
         }
     }
 
+    /// One more state makes every transition's target dearer to name. That is negligible until
+    /// states have many transitions each, as they do over a large alphabet.
+    fn crowding(&self) -> f64 {
+        const NEGLIGIBLE: f64 = 16.0;
+        let transitions = self.engine.depth() + self.queue.len();
+        (transitions as f64 / self.engine.reds().len() as f64 - NEGLIGIBLE).max(0.0)
+    }
+
     fn score_shortlist(&mut self, candidate: &mut Candidate, manner: &Manner, rng: &mut Rng) {
+        let promotion = manner.promotion - self.crowding();
         let Self { engine, previewer, shortlist, siblings, .. } = self;
         let (blue, reds) = (candidate.blue, engine.reds().len());
         let (parent, _) = engine.entry(blue);
@@ -264,7 +273,7 @@ impl<'t> Grower<'t> {
         siblings.extend(targets.filter(|&target| engine.color(target) == Color::Red));
         candidate.merges.clear();
         // No habit or noise lifts a merge from below this.
-        let mut floor = manner.promotion - 5.0;
+        let mut floor = promotion - 5.0;
         for &red in shortlist.iter() {
             let preview = previewer.gain(engine, red, blue, manner.pairs, manner.edge_cost);
             if preview > floor {
@@ -279,7 +288,7 @@ impl<'t> Grower<'t> {
                 candidate.merges.push(Merge { red, score, preview });
             }
         }
-        candidate.promotion = manner.promotion + previewer.take_prospects();
+        candidate.promotion = promotion + previewer.take_prospects();
         candidate.merges.retain(|merge| merge.score > candidate.promotion);
         candidate
             .merges

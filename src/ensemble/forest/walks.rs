@@ -215,6 +215,7 @@ impl Walks {
         if a.total == 0 && b.ends == 0 || b.total == 0 && b.strays == 0 {
             return 0.0;
         }
+        self.work += u64::from(b.distinct / 8);
         let (mut gain, mut common) = (0.0, 0);
         for (symbol, y) in self.uses.row(right) {
             let x = self.uses.count(left, symbol);

@@ -111,6 +111,11 @@ impl<'t, E: Evidence> Engine<'t, E> {
         &self.changed
     }
 
+    /// The number of refinements in force.
+    pub(crate) fn depth(&self) -> usize {
+        self.steps.len()
+    }
+
     /// The number of states of all colors.
     pub(crate) fn state_count(&self) -> usize {
         self.states
