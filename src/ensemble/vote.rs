@@ -69,8 +69,7 @@ impl<'m> Answers<'m> {
         for (label, weight) in self.of_trace(trace).zip(self.model.weights()) {
             add(&mut shares, label, *weight);
         }
-        let total: f64 = shares.iter().map(|share| share.1).sum();
-        shares.iter_mut().for_each(|share| share.1 /= total);
+        normalize(&mut shares);
         shares
     }
 
@@ -89,10 +88,14 @@ impl<'m> Answers<'m> {
         self.probability_in(&self.support(trace), label)
     }
 
-    /// The [`shares`](Self::shares), after an appeal has moved its part of the rejections.
+    /// The [`shares`](Self::shares), after a forest has had its second thoughts about rejections.
     fn support(&self, trace: usize) -> Vec<(Label, f64)> {
         let mut shares = self.shares(trace);
         let rejections = shares.iter().position(|share| share.0 == self.model.rejecting_label());
+        if let Some(rejections) = rejections.filter(|_| self.model.lean() > 1.0) {
+            shares[rejections].1 /= self.model.lean();
+            normalize(&mut shares);
+        }
         if let Some(((label, odds), rejections)) =
             self.appeals[trace - self.traces.start].zip(rejections)
         {
@@ -108,6 +111,11 @@ impl<'m> Answers<'m> {
         let doubt = self.model.doubt();
         (1.0 - doubt) * share + doubt / self.model.labels().len() as f64
     }
+}
+
+fn normalize(shares: &mut [(Label, f64)]) {
+    let total: f64 = shares.iter().map(|share| share.1).sum();
+    shares.iter_mut().for_each(|share| share.1 /= total);
 }
 
 fn add(shares: &mut Vec<(Label, f64)>, label: Label, weight: f64) {

@@ -25,6 +25,9 @@ const MOST_TRANSITIONS: usize = 20_000;
 /// The models are rough, so a walk has to be at least twice as likely.
 const LOWEST_BAR: f64 = std::f64::consts::LN_2;
 
+/// A trace that a member accepts is about this many times likelier as its walk than as an edit.
+const LEAN: f64 = 20.0;
+
 /// The share of rejected training traces that an appeal may overturn.
 const FALSE_APPEALS: f64 = 0.005;
 
@@ -37,6 +40,8 @@ pub(crate) struct Appeal {
     label: u32,
     /// The log odds that a walk has to exceed.
     bar: f64,
+    /// How many rejections a member's acceptance outweighs.
+    pub(crate) lean: f64,
 }
 
 /// What an appeal needs of a model.
@@ -58,7 +63,7 @@ impl Appeal {
         if court.automaton.edge_count() > MOST_TRANSITIONS {
             return None;
         }
-        let mut appeal = Self { unseen, label: label.0, bar: LOWEST_BAR };
+        let mut appeal = Self { unseen, label: label.0, bar: LOWEST_BAR, lean: LEAN };
         let odds =
             rejected.take(2000).map(|word| appeal.hear(court, word).map_or(0.0, |(_, odds)| odds));
         let mut odds: Vec<f64> = odds.collect();
@@ -72,6 +77,7 @@ impl Appeal {
             && self.unseen.as_flattened().iter().all(|chance| (0.0..=1.0).contains(chance))
             && (self.label as usize) < labels
             && self.bar >= 0.0
+            && (1.0..1e6).contains(&self.lean)
     }
 
     /// The label of `word` as a walk and its log odds over the bar, if the appeal succeeds.

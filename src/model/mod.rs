@@ -159,6 +159,11 @@ impl Model {
         self.appeal.as_ref()?.hear(court, word)
     }
 
+    /// How many rejections a member's acceptance outweighs.
+    pub(crate) fn lean(&self) -> f64 {
+        self.appeal.as_ref().map_or(1.0, |appeal| appeal.lean)
+    }
+
     /// The share of a prediction's probability that is spread evenly over the labels, because
     /// the members may all be wrong together. Only `forest` estimates it; otherwise it is 0.
     pub fn doubt(&self) -> f64 {

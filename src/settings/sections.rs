@@ -110,7 +110,7 @@ section! {
 section! {
     /// How a run is carried out. None of this is kept in a model.
     pub struct Run in run {
-        /// Prefix of the output files; unset, the training file's name and .ff
+        /// Prefix of the output files; unset, learn takes the training file's name and .ff
         "outputfile" output_file: Option<PathBuf> = None,
         /// Model files to write: json, dot or both
         "output" output: Output = Output::Both,

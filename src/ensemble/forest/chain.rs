@@ -71,34 +71,81 @@ impl Chain {
         stint: &Stint<'_>,
         rng: &mut Rng,
     ) -> Result<(Self, u64)> {
-        let memo = problem.tree.len().next_power_of_two().clamp(SMALL_MEMO, LARGE_MEMO);
-        let mut grower =
-            Grower::new(&problem.tree, problem.walks(problem.judge(self.style.clone(), memo)));
+        let mut grower = self.grower(problem);
         // The traces may have changed since the last stint, so the first round is always accepted.
-        let (mut dropped, mut fits) = (Vec::new(), None);
+        let (mut dropped, mut fits, mut best) = (Vec::new(), None, None::<Self>);
         if stint.kick {
             dropped = self.machine.transitions.iter().map(|_| rng.random_bool(0.5)).collect();
         }
-        self.evidence = f64::NEG_INFINITY;
-        let mut best = self.clone();
         loop {
             let manner = self.manner(problem, stint.lenient, rng);
-            let machine = grower.grow(&self.machine, &dropped, &manner, rng, stint.go_on)?;
+            let Some(machine) = grower.grow(&self.machine, &dropped, &manner, rng, stint.go_on)?
+            else {
+                break;
+            };
             let (evidence, mistakes) = self.assess(&machine, problem, grower.judge());
-            if evidence - self.evidence >= libm::log(rng.random()) {
+            if best.is_none() || evidence - self.evidence >= libm::log(rng.random()) {
                 (self.machine, self.evidence, self.mistakes, fits) =
                     (machine, evidence, mistakes, None);
-                if evidence > best.evidence {
-                    best = self.clone();
+                if best.as_ref().is_none_or(|best| evidence > best.evidence) {
+                    best = Some(self.clone());
                 }
             }
             if grower.work() >= stint.work || !(stint.go_on)()? {
-                self.refit(problem);
-                best.refit(problem);
-                return Ok((best, grower.work()));
+                break;
             }
             dropped = ruin(&self.machine, problem, &mut fits, rng);
         }
+        let Some(mut best) = best else {
+            // Time ran out in the first round. A part of a machine is better than none.
+            if self.machine.states.is_empty() {
+                self.machine = grower.machine();
+            }
+            self.evidence = f64::MIN;
+            return Ok((self.clone(), grower.work()));
+        };
+        self.refit(problem);
+        best.refit(problem);
+        Ok((best, grower.work()))
+    }
+
+    /// Machines that differ from this one where few traces decide, drawn roughly as the evidence
+    /// would have it. The search is too greedy to show how open those decisions are.
+    pub(super) fn variants(
+        &self,
+        problem: &Problem,
+        count: usize,
+        rng: &mut Rng,
+        go_on: &dyn Fn() -> Result<bool>,
+    ) -> Result<Vec<Self>> {
+        let (mut grower, mut variants) = (self.grower(problem), Vec::new());
+        while variants.len() < count && go_on()? {
+            let few = 6.0 * rng.random::<f64>();
+            let dropped: Vec<bool> = self
+                .machine
+                .transitions
+                .iter()
+                .map(|step| f64::from(step.uses) <= 1.0 + few)
+                .collect();
+            let manner = Manner { noise: 1.0, ..self.manner(problem, false, rng) };
+            let Some(machine) = grower.grow(&self.machine, &dropped, &manner, rng, go_on)? else {
+                break;
+            };
+            let (evidence, mistakes) = self.assess(&machine, problem, grower.judge());
+            variants.push(Self {
+                machine,
+                evidence,
+                mistakes,
+                style: self.style.clone(),
+                habits: self.habits,
+            });
+        }
+        Ok(variants)
+    }
+
+    fn grower<'t>(&self, problem: &'t Problem) -> Grower<'t> {
+        let memo = problem.tree.len().next_power_of_two().clamp(SMALL_MEMO, LARGE_MEMO);
+        Grower::new(&problem.tree, problem.walks(problem.judge(self.style.clone(), memo)))
     }
 
     fn assess(&self, machine: &Machine, problem: &Problem, judge: &mut Judge) -> (f64, u32) {

@@ -92,7 +92,7 @@ impl<'t> Grower<'t> {
     }
 
     /// A machine with the transitions of `earlier` that are not `dropped`, and others for the
-    /// remaining walks. It is left unfinished if `go_on` says no.
+    /// remaining walks. There is none if `go_on` says no before it is finished.
     pub(super) fn grow(
         &mut self,
         earlier: &Machine,
@@ -100,7 +100,7 @@ impl<'t> Grower<'t> {
         manner: &Manner,
         rng: &mut Rng,
         go_on: &dyn Fn() -> Result<bool>,
-    ) -> Result<Machine> {
+    ) -> Result<Option<Machine>> {
         // What a round costs besides folding, so that rounds on a tiny tree use up a budget too.
         self.engine.evidence.work += 10 * earlier.transitions.len() as u64 + 100;
         self.judge().of_mistake = manner.of_mistake;
@@ -128,11 +128,11 @@ impl<'t> Grower<'t> {
             if self.work() > checked_at + 1_000_000 {
                 checked_at = self.work();
                 if !go_on()? {
-                    break;
+                    return Ok(None);
                 }
             }
         }
-        Ok(self.machine())
+        Ok(Some(self.machine()))
     }
 
     fn visits(&self, state: StateId) -> u32 {
@@ -297,7 +297,7 @@ impl<'t> Grower<'t> {
     }
 
     /// The red states and the transitions between them that walks use.
-    fn machine(&mut self) -> Machine {
+    pub(super) fn machine(&mut self) -> Machine {
         let (engine, mut machine) = (&self.engine, Machine::default());
         (0..).zip(engine.reds()).for_each(|(number, red)| self.numbers[red.index()] = number);
         for &red in engine.reds() {

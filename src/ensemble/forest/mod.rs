@@ -27,7 +27,7 @@ use crate::observer::Watch;
 use crate::{Label, Result, Sample, Settings, traces};
 
 /// The most members, unless `nrestimators` says otherwise.
-const MEMBERS: usize = 16;
+const MEMBERS: usize = 32;
 
 /// A member with this many nats less evidence has 1/e of the weight. The search is not a fair
 /// sample of the posterior, so the weights are gentler than Bayes's rule would make them.
@@ -90,7 +90,7 @@ pub(crate) fn grow(sample: &Sample, settings: &Settings, watch: &Watch<'_>) -> R
         rejecting: (!probabilistic).then(|| origin.stray().unwrap_or(usual_stray)),
     };
 
-    let appeal = origin.stray().filter(|_| credible).and_then(|stray| {
+    let appeal = origin.stray().and_then(|stray| {
         let court = Court {
             automaton: &members.automata[0],
             symbols: sample.alphabet().len(),
@@ -103,7 +103,13 @@ pub(crate) fn grow(sample: &Sample, settings: &Settings, watch: &Watch<'_>) -> R
             .max_by_key(|label| counts[label.index()])?;
         let rejected =
             examples.iter().filter(|example| example.label == stray).map(|example| example.word);
-        Appeal::new(court, doubts::unseen(&finds[0], court.symbols), commonest, rejected)
+        // Only a machine that has proved itself can tell what its states may still lack.
+        let unseen = if credible {
+            doubts::unseen(&finds[0], court.symbols)
+        } else {
+            vec![[0.0; 2]; court.automaton.states().len()]
+        };
+        Appeal::new(court, unseen, commonest, rejected)
     });
 
     // Once a machine has proved itself, an island that has not found it says little against it.

@@ -12,7 +12,7 @@ use super::chain::Chain;
 use super::problem::{Example, first};
 use super::story::{Stage, Story};
 use super::walks::Origin;
-use crate::{Label, Result};
+use crate::{Label, Result, seed};
 
 /// The sizes of the small and the large part, in symbols.
 const SMALL: usize = 12_000;
@@ -64,24 +64,28 @@ pub(super) fn run(job: &Job<'_>, examples: &[Example<'_>]) -> Result<Outcome> {
     Ok(Outcome { agreement: winner.agreement, ..outcome(job, whole)? })
 }
 
-fn outcome(job: &Job<'_>, mut story: Story<'_>) -> Result<Outcome> {
+/// The best finds of `story`, and variants of the best one if `nrestimators` asks for more.
+fn outcome(job: &Job<'_>, story: Story<'_>) -> Result<Outcome> {
     let (agreement, credible) = (story.agreement, story.is_credible());
     // While no machine has been found, its failures are no reason to doubt the labels.
     let doubts_labels = credible || agreement > 0.9 || story.faithful.is_empty();
-    let wanted = job.settings.learner.members.unwrap_or(1);
-    let found =
-        |story: &Story<'_>| if doubts_labels { story.finds.len() } else { story.faithful.len() };
-    for _ in 0..2 * wanted {
-        if found(&story) >= wanted || !job.watch.go_on(1.0)? {
-            break;
-        }
-        story.advance(1.0)?;
-    }
-    let (finds, error_rate) = match doubts_labels {
-        true => (story.finds.clone(), story.problem.error_rate(story.finds[0].mistakes)),
-        false => (story.faithful, 0.0),
-    };
-    Ok(Outcome { origin: story.problem.origin, finds, agreement, credible, error_rate })
+    let mut finds = if doubts_labels { story.finds } else { story.faithful };
+    let (problem, best) = (&story.problem, &finds[0]);
+    let error_rate = if doubts_labels { problem.error_rate(best.mistakes) } else { 0.0 };
+
+    let wanted = job.settings.learner.members.unwrap_or(0).saturating_sub(finds.len());
+    let halves = [wanted / 2, wanted.div_ceil(2)]
+        .into_par_iter()
+        .enumerate()
+        .filter(|&(_, count)| count > 0);
+    let variants = halves.map(|(half, count)| {
+        let rng = &mut seed::stream(job.settings.learner.seed, b"variants", [half as u64, 0]);
+        best.variants(problem, count, rng, &|| job.watch.go_on(1.0))
+    });
+    let variants = variants.collect::<Result<Vec<_>>>()?;
+    finds.extend(variants.into_iter().flatten());
+    finds.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
+    Ok(Outcome { origin: problem.origin, finds, agreement, credible, error_rate })
 }
 
 /// The stories that survive a generation on the small part, with their chains.

@@ -138,9 +138,7 @@ impl<'a> Story<'a> {
     /// Lets every chain search for a stint, and gives the work done.
     pub(super) fn advance(&mut self, done: f64) -> Result<u64> {
         let kicks = self.select();
-        if !self.is_settled() {
-            self.review_labels();
-        }
+        self.review_labels();
         let (job, problem, generation) = (self.job, &self.problem, self.generation);
         let (seed, effort) = (job.settings.learner.seed, job.settings.learner.effort);
         let work = (self.stage.pace
