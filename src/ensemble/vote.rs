@@ -65,9 +65,18 @@ impl<'m> Answers<'m> {
 
     /// The labels given to one of the block's traces, each with its share of the weights.
     pub fn shares(&self, trace: usize) -> Vec<(Label, f64)> {
-        let mut shares: Vec<(Label, f64)> = Vec::with_capacity(2);
-        for (label, weight) in self.of_trace(trace).zip(self.model.weights()) {
-            add(&mut shares, label, *weight);
+        self.shares_among(trace, 0..self.model.members().len())
+    }
+
+    fn shares_among(
+        &self,
+        trace: usize,
+        members: impl Iterator<Item = usize>,
+    ) -> Vec<(Label, f64)> {
+        let mut shares = Vec::with_capacity(2);
+        for member in members {
+            let answer = self.labels[member * self.traces.len() + trace - self.traces.start];
+            add(&mut shares, answer, self.model.weights()[member]);
         }
         normalize(&mut shares);
         shares
@@ -75,7 +84,16 @@ impl<'m> Answers<'m> {
 
     /// The verdict on one of the block's traces.
     pub fn prediction(&self, trace: usize) -> Prediction {
-        let support = self.support(trace);
+        self.prediction_among(trace, 0..self.model.members().len())
+    }
+
+    /// The verdict if only some `members` voted.
+    pub fn prediction_among(
+        &self,
+        trace: usize,
+        members: impl Iterator<Item = usize>,
+    ) -> Prediction {
+        let support = self.support(trace, self.shares_among(trace, members));
         let most = support.iter().map(|share| share.1).fold(0.0, f64::max);
         let mut leaders = support.iter().filter(|share| share.1 == most);
         let sole = leaders.next().filter(|_| leaders.next().is_none());
@@ -85,12 +103,11 @@ impl<'m> Answers<'m> {
 
     /// The probability that one of the block's traces has `label`.
     pub fn probability(&self, trace: usize, label: Label) -> f64 {
-        self.probability_in(&self.support(trace), label)
+        self.probability_in(&self.support(trace, self.shares(trace)), label)
     }
 
-    /// The [`shares`](Self::shares), after a forest has had its second thoughts about rejections.
-    fn support(&self, trace: usize) -> Vec<(Label, f64)> {
-        let mut shares = self.shares(trace);
+    /// `shares`, after a forest has had its second thoughts about rejections.
+    fn support(&self, trace: usize, mut shares: Vec<(Label, f64)>) -> Vec<(Label, f64)> {
         let rejections = shares.iter().position(|share| share.0 == self.model.rejecting_label());
         if let Some(rejections) = rejections.filter(|_| self.model.lean() > 1.0) {
             shares[rejections].1 /= self.model.lean();

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use super::diagram::Diagram;
 use crate::metrics::{Agreement, mean};
-use crate::model::Answers;
 use crate::{Label, Model, Sample, seed};
 
 /// The most members in a heat map.
@@ -114,7 +113,9 @@ pub fn growth(model: &Model, sample: &Sample) -> Vec<(usize, f64)> {
         for trace in answers.traces() {
             let Some(label) = sample.trace(trace).label.map(Label::index) else { continue };
             for order in &orders {
-                let votes = votes(model, &answers, trace, order, &sizes);
+                let votes = sizes.iter().map(|&size| {
+                    answers.prediction_among(trace, order[..size].iter().copied()).label
+                });
                 for (right, vote) in right.iter_mut().zip(votes) {
                     right[label] += u64::from(Some(vote) == truths[label]);
                 }
@@ -127,31 +128,4 @@ pub fn growth(model: &Model, sample: &Sample) -> Vec<(usize, f64)> {
         mean(present.map(|(right, count)| right as f64 / (count * ORDERS) as f64)).unwrap_or(0.0)
     };
     sizes.into_iter().zip(right.into_iter().map(balanced)).collect()
-}
-
-/// For each of `sizes`, the vote on `trace` of that many members from the front of `order`.
-fn votes(
-    model: &Model,
-    answers: &Answers<'_>,
-    trace: usize,
-    order: &[usize],
-    sizes: &[usize],
-) -> impl Iterator<Item = Label> {
-    let answers: Vec<Label> = answers.of_trace(trace).collect();
-    let mut weights: Vec<(Label, f64)> = Vec::new();
-    let mut heard = 0;
-    sizes.iter().map(move |&size| {
-        for &member in &order[heard..size] {
-            let (label, weight) = (answers[member], model.weights()[member]);
-            match weights.iter_mut().find(|entry| entry.0 == label) {
-                Some(entry) => entry.1 += weight,
-                None => weights.push((label, weight)),
-            }
-        }
-        heard = size;
-        let most = weights.iter().map(|entry| entry.1).fold(0.0, f64::max);
-        let mut leaders = weights.iter().filter(|entry| entry.1 == most);
-        let sole = leaders.next().filter(|_| leaders.next().is_none());
-        sole.map_or(model.rejecting_label(), |entry| entry.0)
-    })
 }

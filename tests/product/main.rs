@@ -8,5 +8,6 @@ mod forest;
 mod golden;
 mod online;
 mod properties;
+mod readme;
 mod report;
 mod study;

@@ -1,0 +1,70 @@
+//! The README's commands, and the links of all pages.
+
+use std::fs;
+use std::path::Path;
+
+use crate::common::{Folder, repo};
+
+#[test]
+fn every_command_in_the_readme_runs() {
+    let readme = fs::read_to_string(repo("README.md")).unwrap();
+    let ci = fs::read_to_string(repo(".ci/run")).unwrap();
+    let folder = Folder::new();
+    for part in ["examples/data", "ini"] {
+        fs::create_dir_all(folder.path(part)).unwrap();
+        for entry in fs::read_dir(repo(part)).unwrap().map(Result::unwrap) {
+            fs::copy(entry.path(), folder.path(part).join(entry.file_name())).unwrap();
+        }
+    }
+    let blocks = readme.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap());
+    let commands: Vec<&str> =
+        blocks.flat_map(str::lines).map(|line| line.split(" #").next().unwrap().trim()).collect();
+    assert!(commands.len() > 5);
+    for command in commands {
+        match command
+            .strip_prefix("mergeforest ")
+            .or(command.strip_prefix("cargo run --release -- "))
+        {
+            Some(arguments) => drop(folder.ok(arguments)),
+            // A test cannot run the tests or an install, so CI has to.
+            None => assert!(ci.lines().any(|line| line == command), "nothing runs `{command}`"),
+        }
+    }
+}
+
+#[test]
+fn every_link_in_the_docs_leads_to_a_file_and_a_heading() {
+    let pages = fs::read_dir(repo("docs")).unwrap().map(|entry| entry.unwrap().path());
+    for page in pages
+        .filter(|page| page.extension().is_some_and(|extension| extension == "md"))
+        .chain([repo("README.md").into()])
+    {
+        let text = fs::read_to_string(&page).unwrap();
+        let links = text.split("](").skip(1).map(|rest| rest.split(')').next().unwrap());
+        for link in links.filter(|link| !link.starts_with("http")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            assert!(
+                target.exists()
+                    && (anchor.is_empty() || anchors(&target).iter().any(|known| known == anchor)),
+                "{}: {link}",
+                page.display()
+            );
+        }
+    }
+}
+
+fn anchors(page: &Path) -> Vec<String> {
+    let text = fs::read_to_string(page).unwrap().to_lowercase();
+    let headings = text
+        .lines()
+        .filter(|line| line.starts_with('#'))
+        .map(|line| line.trim_start_matches('#').trim());
+    headings
+        .map(|heading| {
+            heading
+                .replace(' ', "-")
+                .replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+        })
+        .collect()
+}
