@@ -5,9 +5,10 @@
 //! takes such an unseen step and then goes on from any state, and a known walk with symbols
 //! inserted, dropped or replaced. If the first is the likelier, the trace gets a walk's label.
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::automaton::Automaton;
+use crate::automaton::{Automaton, Edge};
 use crate::{Label, StateId, Symbol};
 
 /// The share of a rejected trace's steps that are taken to be edits.
@@ -20,16 +21,16 @@ const NEW_STATE: f64 = 0.15;
 const NEGLIGIBLE: f64 = 1e-4;
 
 /// The work on a trace grows with the transitions, and past this many it is not done.
-const MOST_TRANSITIONS: usize = 20_000;
+const MOST_TRANSITIONS: usize = 5_000;
 
-/// The models are rough, so a walk has to be at least twice as likely.
-const LOWEST_BAR: f64 = std::f64::consts::LN_2;
+/// The most rejected training traces that the bar is set by.
+const MOST_HEARD: usize = 10_000;
 
 /// A trace that a member accepts is about this many times likelier as its walk than as an edit.
 const LEAN: f64 = 20.0;
 
-/// The share of rejected training traces that an appeal may overturn.
-const FALSE_APPEALS: f64 = 0.005;
+/// The share of rejected traces that appeals may overturn.
+const FALSE_APPEALS: f64 = 0.02;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Appeal {
@@ -42,6 +43,8 @@ pub(crate) struct Appeal {
     bar: f64,
     /// How many rejections a member's acceptance outweighs.
     pub(crate) lean: f64,
+    /// Training words that are known to be rejected, though an appeal would succeed.
+    upheld: Vec<Vec<u32>>,
 }
 
 /// What an appeal needs of a model.
@@ -53,27 +56,35 @@ pub(crate) struct Court<'a> {
 }
 
 impl Appeal {
-    /// Sets the bar so that it hardly overturns any of the `rejected` training words.
-    pub(crate) fn new<'a>(
+    /// Sets the bar by the `rejected` training words, and notes those that would still pass it.
+    /// Without `unseen`, no appeal is heard and only the lean is left.
+    pub(crate) fn new(
         court: Court<'_>,
-        unseen: Vec<[f64; 2]>,
+        unseen: Option<Vec<[f64; 2]>>,
         label: Label,
-        rejected: impl Iterator<Item = &'a [Symbol]>,
-    ) -> Option<Self> {
-        if court.automaton.edge_count() > MOST_TRANSITIONS {
-            return None;
-        }
-        let mut appeal = Self { unseen, label: label.0, bar: LOWEST_BAR, lean: LEAN };
-        let odds =
-            rejected.take(2000).map(|word| appeal.hear(court, word).map_or(0.0, |(_, odds)| odds));
-        let mut odds: Vec<f64> = odds.collect();
-        odds.sort_by(|a, b| b.total_cmp(a));
-        appeal.bar += odds.get((odds.len() as f64 * FALSE_APPEALS) as usize)?;
-        Some(appeal)
+        rejected: &[&[Symbol]],
+    ) -> Self {
+        let unseen =
+            unseen.filter(|_| court.automaton.edge_count() <= MOST_TRANSITIONS).unwrap_or_default();
+        let mut appeal = Self { unseen, label: label.0, bar: 0.0, lean: LEAN, upheld: Vec::new() };
+        let rejected = &rejected[..rejected.len().min(MOST_HEARD)];
+        let mut won: Vec<_> = rejected
+            .par_iter()
+            .filter_map(|&word| Some((appeal.hear(court, word)?.1, word)))
+            .collect();
+        won.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let allowed = (rejected.len() as f64 * FALSE_APPEALS) as usize;
+        appeal.bar = won.get(allowed).map_or(0.0, |&(odds, _)| odds);
+        appeal.upheld = won
+            .iter()
+            .take(allowed)
+            .map(|(_, word)| word.iter().map(|symbol| symbol.0).collect())
+            .collect();
+        appeal
     }
 
     pub(super) fn suits(&self, automaton: &Automaton, labels: usize) -> bool {
-        self.unseen.len() == automaton.states().len()
+        [0, automaton.states().len()].contains(&self.unseen.len())
             && self.unseen.as_flattened().iter().all(|chance| (0.0..=1.0).contains(chance))
             && (self.label as usize) < labels
             && self.bar >= 0.0
@@ -83,13 +94,23 @@ impl Appeal {
     /// The label of `word` as a walk and its log odds over the bar, if the appeal succeeds.
     pub(crate) fn hear(&self, court: Court<'_>, word: &[Symbol]) -> Option<(Label, f64)> {
         let automaton = court.automaton;
-        let last_known = word
-            .iter()
-            .try_fold(StateId::ROOT, |state, &symbol| automaton.next(state, symbol).ok_or(state));
-        let chance = last_known.map_or_else(
-            |state| self.unseen[state.index()][0],
-            |state| self.unseen[state.index()][1],
-        );
+        let mut doubt: f64 = 0.0;
+        let last_known = word.iter().try_fold(StateId::ROOT, |state, &symbol| {
+            let edge = automaton.edge(state, symbol).ok_or(state)?;
+            doubt = doubt.max(misplaced(edge));
+            edge.target.state().ok_or(state)
+        });
+        let chance = match last_known {
+            Ok(state)
+                if automaton.states()[state.index()]
+                    .label
+                    .is_some_and(|label| label != court.rejecting) =>
+            {
+                0.0
+            }
+            Ok(state) => self.unseen.get(state.index())?[1] + doubt,
+            Err(state) => self.unseen.get(state.index())?[0] + doubt,
+        };
         if chance < NEGLIGIBLE || word.iter().any(|symbol| symbol.index() >= court.symbols) {
             return None;
         }
@@ -101,13 +122,19 @@ impl Appeal {
         let (mut walk, mut edited, mut adrift) = (start.clone(), start, 0.0);
         let any_symbol = 1.0 / court.symbols as f64;
         for &symbol in word {
-            let lacking =
-                automaton.state_ids().filter(|&state| automaton.next(state, symbol).is_none());
             let leaving = |state: StateId| {
-                walk[state.index()] * self.unseen[state.index()][0]
-                    / (court.symbols - automaton.edges(state).len()) as f64
+                walk[state.index()]
+                    * match automaton.edge(state, symbol) {
+                        Some(edge) => {
+                            machine.units[state.index()] * edge.count as f64 * misplaced(edge)
+                        }
+                        None => {
+                            self.unseen[state.index()][0]
+                                / (court.symbols - automaton.edges(state).len()) as f64
+                        }
+                    }
             };
-            let jumping = lacking.map(leaving).sum::<f64>() + adrift * any_symbol;
+            let jumping = automaton.state_ids().map(leaving).sum::<f64>() + adrift * any_symbol;
             walk = machine.step(&walk, Some(symbol));
             let each = jumping * (1.0 - NEW_STATE) / walk.len() as f64;
             walk.iter_mut().for_each(|mass| *mass += each);
@@ -139,7 +166,9 @@ impl Appeal {
         let (_, likeliest) = endings.max_by(|a, b| a.0.total_cmp(&b.0))?;
         let label = automaton.states()[likeliest].label.filter(|&label| label != court.rejecting);
         let odds = libm::log(as_walk / as_edited.max(1e-100)) - self.bar;
-        (odds > 0.0).then_some((label.unwrap_or(Label(self.label)), odds))
+        let is_upheld = |known: &Vec<u32>| known.iter().eq(word.iter().map(|symbol| &symbol.0));
+        (odds > 0.0 && !self.upheld.iter().any(is_upheld))
+            .then_some((label.unwrap_or(Label(self.label)), odds))
     }
 }
 
@@ -193,4 +222,9 @@ impl<'a> Walker<'a> {
             .map(|(dropped, stayed)| stayed + EDIT_RATE / 3.0 * dropped)
             .collect()
     }
+}
+
+/// The chance that a transition leads to the wrong state, which is real only if few traces used it.
+fn misplaced(edge: &Edge) -> f64 {
+    if edge.count > 8 { 0.0 } else { 0.3 / (edge.count * edge.count).max(1) as f64 }
 }

@@ -104,12 +104,8 @@ pub(crate) fn grow(sample: &Sample, settings: &Settings, watch: &Watch<'_>) -> R
         let rejected =
             examples.iter().filter(|example| example.label == stray).map(|example| example.word);
         // Only a machine that has proved itself can tell what its states may still lack.
-        let unseen = if credible {
-            doubts::unseen(&finds[0], court.symbols)
-        } else {
-            vec![[0.0; 2]; court.automaton.states().len()]
-        };
-        Appeal::new(court, unseen, commonest, rejected)
+        let unseen = credible.then(|| doubts::unseen(&finds[0], court.symbols));
+        Some(Appeal::new(court, unseen, commonest, &rejected.collect::<Vec<_>>()))
     });
 
     // Once a machine has proved itself, an island that has not found it says little against it.
