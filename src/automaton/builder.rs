@@ -104,7 +104,7 @@ fn fault(edges: &[Edge], tallies: &[Tally], symbols: usize, labels: usize) -> Op
 /// The dense table, as long as it stays linear in the automaton's size.
 fn table(edges: &[Edge], starts: &[u32], symbols: usize) -> Vec<Step> {
     let states = starts.len() - 1;
-    if states.saturating_mul(symbols) > 32 * (states + edges.len()) {
+    if states.saturating_mul(symbols) > (1 << 14) + 4 * (states + edges.len()) {
         return Vec::new();
     }
     let mut table = vec![Step::NONE; states * symbols];

@@ -1,6 +1,7 @@
 //! The standard streams.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::fmt::Display;
 use std::io::{self, BufWriter, StdoutLock, Write};
 use std::path::Path;
@@ -31,6 +32,21 @@ pub fn check_alphabets(model: &Model, sample: &Sample) {
     let mut symbols = sample.alphabet().iter();
     if symbols.len() > 0 && symbols.all(|name| model.alphabet().number(name).is_none()) {
         say(format_args!("warning: the model knows none of the symbols in {}", sample.name()));
+    }
+}
+
+/// Warns of labels, from the one at `first` on, that look like another spelling of an earlier one.
+pub fn warn_of_twins(labels: &[impl AsRef<str>], first: usize) {
+    let mut spellings = HashMap::new();
+    for (place, label) in
+        labels.iter().map(AsRef::as_ref).enumerate().take_while(|_| first < labels.len())
+    {
+        let twin = *spellings.entry(label.trim_end_matches('.').to_lowercase()).or_insert(label);
+        if twin != label && place >= first {
+            say(format_args!(
+                "warning: {twin:?} and {label:?} count as two classes; if they are one, spell them alike"
+            ));
+        }
     }
 }
 

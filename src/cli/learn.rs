@@ -38,6 +38,7 @@ pub fn learn(train: &Path, settings: &Settings) -> Result<()> {
         return mixture::learn(train, files.prefix(), settings);
     }
     let sample = io::sample(train, settings, Purpose::Learn)?;
+    io::warn_of_twins(&sample.labels().iter().collect::<Vec<_>>(), 0);
     files.check()?;
 
     progress::finish_on_interrupt();

@@ -72,7 +72,7 @@ pub fn learn(train: &Path, prefix: &Path, settings: &Settings) -> Result<()> {
         mixture.learn(&records, &Progress::new("learning"), settings.run.time_limit)
     })?;
     mixture.save(&path)?;
-    warn_of_twins(mixture.labels(), 0);
+    io::warn_of_twins(mixture.labels(), 0);
     if learned < records.len() {
         io::say("note: learning was stopped early; this is the model so far");
     }
@@ -82,18 +82,6 @@ pub fn learn(train: &Path, prefix: &Path, settings: &Settings) -> Result<()> {
     ));
     io::say(format_args!("wrote {}", path.display()));
     Ok(())
-}
-
-/// Warns of labels, from the one at `first` on, that look like another spelling of an earlier one.
-pub fn warn_of_twins(labels: &[String], first: usize) {
-    let plain = |label: &str| label.trim_end_matches('.').to_lowercase();
-    for (class, label) in labels.iter().enumerate().skip(first) {
-        if let Some(twin) = labels[..class].iter().find(|other| plain(other) == plain(label)) {
-            io::say(format_args!(
-                "warning: {twin:?} and {label:?} count as two classes; if they are one, spell them alike"
-            ));
-        }
-    }
 }
 
 pub fn warn_of_absent(columns: &Columns, file: &str) {

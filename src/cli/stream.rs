@@ -173,7 +173,7 @@ fn follow(session: &Mutex<Session>, args: &Args, settings: &Settings) -> Result<
                     .map_err(io::stdout_failed)?,
                 Err(cause) => refuse(line, &cause),
             }
-            mixture::warn_of_twins(session.learner.labels(), classes);
+            io::warn_of_twins(session.learner.labels(), classes);
             if session.unsaved >= args.checkpoint_every
                 || session.saved_at.elapsed() > LONGEST_UNSAVED
             {

@@ -335,3 +335,9 @@ fn completions_know_the_commands_and_the_settings() {
     let script = Folder::new().ok("completions bash").stdout;
     assert!(script.contains("combine") && script.contains("--nrestimators"));
 }
+
+#[test]
+fn labels_that_look_like_one_are_pointed_out() {
+    let messages = Folder::new().write("t", "3 2\nok 1 a\nOK 1 b\nbad 0\n").ok("learn t").stderr;
+    assert!(messages.contains("\"ok\" and \"OK\" count as two"), "{messages}");
+}

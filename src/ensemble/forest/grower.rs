@@ -219,10 +219,8 @@ impl<'t> Grower<'t> {
             let Some(&best) = candidate.merges.last() else {
                 return Some(window.swap_remove(place));
             };
-            let folded = self
-                .engine
-                .score(best.red, candidate.blue, &Trial::WHOLE)
-                .unwrap_or(f64::NEG_INFINITY);
+            let folded = self.engine.score(best.red, candidate.blue, &Trial::WHOLE);
+            let folded = folded.or(self.engine.evidence.cut_short).unwrap_or(f64::NEG_INFINITY);
             if folded > best.preview - SLACK {
                 return Some(window.swap_remove(place));
             }

@@ -10,6 +10,9 @@ use crate::{Label, StateId, Symbol};
 /// A merge that has lost this many nats is given up.
 pub(super) const HOPELESS: f64 = -10.0;
 
+/// A trial follows a walk for this many steps, or each would take as long as the longest trace.
+const LONGEST_TRIED: u32 = 2000;
+
 /// The cost of a wrong label where there are thought to be none.
 pub(super) const VETO: f64 = -40.0;
 
@@ -162,6 +165,8 @@ pub(super) struct Walks {
     pub(super) uses: Table,
     /// Pairs weighed or joined: the measure of effort, which unlike time is the same on every run.
     pub(super) work: u64,
+    /// The gain of the last trial, if it was ended for its length.
+    pub(super) cut_short: Option<f64>,
 }
 
 impl Walks {
@@ -187,7 +192,7 @@ impl Walks {
             }
         }
         uses.settle(tree.len());
-        Self { judge, visits: Logged::new(visits), uses, work: 0 }
+        Self { judge, visits: Logged::new(visits), uses, work: 0, cut_short: None }
     }
 
     /// The [`gain`](Self::gain) of a state that one walk passes, by a symbol that `left` has
@@ -230,16 +235,20 @@ impl Walks {
 }
 
 impl Evidence for Walks {
-    type Sum = f64;
+    /// The gain, and the pairs since the last with a label.
+    type Sum = (f64, u32);
     type Mark = (usize, table::Mark);
 
     #[inline(always)]
-    fn weigh(&mut self, pair: Pair, sum: &mut f64) -> bool {
+    fn weigh(&mut self, pair: Pair, (sum, run): &mut (f64, u32)) -> bool {
         *sum += self.gain(pair.left, pair.right, |_| {});
-        *sum > 2.0 * HOPELESS
+        let Visits { ends, strays, .. } = self.visits.get(pair.right);
+        *run = if ends + strays == 0 { *run + 1 } else { 0 };
+        self.cut_short = (*run > LONGEST_TRIED).then_some(*sum);
+        *sum > 2.0 * HOPELESS && self.cut_short.is_none()
     }
 
-    fn total(&self, sum: f64) -> Option<f64> {
+    fn total(&self, (sum, _): (f64, u32)) -> Option<f64> {
         Some(sum)
     }
 
