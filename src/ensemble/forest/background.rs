@@ -98,12 +98,7 @@ pub(super) fn categorical(counts: impl Iterator<Item = u32>, kinds: usize) -> f6
 }
 
 /// The log probability of the words that are not walks under `origin`, and of which those are.
-/// Also a model of such words.
-pub(super) fn unexplained(
-    examples: &[Example<'_>],
-    symbols: usize,
-    origin: Origin,
-) -> (f64, Ngrams) {
+pub(super) fn unexplained(examples: &[Example<'_>], symbols: usize, origin: Origin) -> f64 {
     let is_walk = move |example: &Example<'_>| {
         origin != Origin::Unrelated && Some(example.label) != origin.stray()
     };
@@ -115,12 +110,6 @@ pub(super) fn unexplained(
     ngrams.learn(words(true));
     let evidence = ngrams.learn(words(false)).max(independent(words(false), symbols));
     let others = words(false).count();
-    (
-        evidence
-            + categorical(
-                [others, examples.len() - others].map(|count| count as u32).into_iter(),
-                2,
-            ),
-        ngrams,
-    )
+    evidence
+        + categorical([others, examples.len() - others].map(|count| count as u32).into_iter(), 2)
 }

@@ -7,7 +7,7 @@ use super::background::Ngrams;
 use super::chain::{Chain, SMALL_MEMO};
 use super::machine::Machine;
 use super::prior::{Prior, Status, Style};
-use super::problem::{Example, Problem, SetAside};
+use super::problem::{Example, HIGHEST_RATE, Problem, SetAside};
 use super::walks::{Judge, Visits};
 use crate::Symbol;
 use crate::seed::Rng;
@@ -28,7 +28,7 @@ pub(super) fn suspects(
     }
     let mut machine = leader.machine.clone();
     let judge = &mut problem.judge(leader.style.clone(), 16 * SMALL_MEMO);
-    let of_mistake = log(problem.error_rate(leader.mistakes));
+    let of_mistake = log(problem.error_rate(leader.mistakes).min(HIGHEST_RATE));
     for (place, example) in examples.iter().enumerate() {
         if Some(example.label) == problem.origin.stray() || example.votes > 1 {
             continue;

@@ -38,7 +38,7 @@ impl<'a> Stage<'a> {
         let words = if counts.len() < 2 {
             0.0
         } else {
-            unexplained(examples, job.sample.alphabet().len(), Origin::Unrelated).0
+            unexplained(examples, job.sample.alphabet().len(), Origin::Unrelated)
         };
         Self { examples, words, labels: categorical(counts.iter().copied(), counts.len()), pace }
     }
@@ -48,9 +48,10 @@ pub(super) struct Story<'a> {
     job: &'a Job<'a>,
     stage: &'a Stage<'a>,
     pub(super) problem: Problem,
-    /// The evidence of what the machine leaves unexplained, and a model of the rejected traces.
+    /// The evidence of what the machine leaves unexplained.
     background: f64,
-    rejected: Ngrams,
+    /// A model of the rejected traces. It must not have seen the walks that it is to judge.
+    rejected: Option<Ngrams>,
     /// The first half admit no wrong labels of their own accord. Each half is an island.
     pub(super) chains: Vec<Chain>,
     /// The best states that chains have been in, the best first.
@@ -75,13 +76,13 @@ impl<'a> Story<'a> {
         chains: Option<Vec<Chain>>,
     ) -> Self {
         let symbols = job.sample.alphabet().len();
-        let (problem, (background, rejected)) = rayon::join(
+        let (problem, background) = rayon::join(
             || Problem::new(job.sample, stage.examples, origin, SetAside::default()),
             || {
                 if origin.stray().is_some() {
                     unexplained(stage.examples, symbols, origin)
                 } else {
-                    (stage.words, Ngrams::new(symbols))
+                    stage.words
                 }
             },
         );
@@ -92,7 +93,7 @@ impl<'a> Story<'a> {
             stage,
             problem,
             background,
-            rejected,
+            rejected: None,
             chains,
             finds,
             faithful: Vec::new(),
@@ -229,10 +230,19 @@ impl<'a> Story<'a> {
     /// Sets aside the traces that the best machine takes for rejected ones with a wrong label.
     fn review_labels(&mut self) {
         let origin = self.problem.origin;
-        if origin.stray().is_none() || !self.is_credible() {
-            return;
-        }
-        let suspects = suspects(&self.finds[0], &self.problem, self.stage.examples, &self.rejected);
+        let Some(stray) = origin.stray().filter(|_| self.is_credible()) else { return };
+        let examples = self.stage.examples;
+        let rejected = self.rejected.get_or_insert_with(|| {
+            let mut model = Ngrams::new(self.problem.tree.symbols);
+            model.learn(
+                examples
+                    .iter()
+                    .filter(|example| example.label == stray)
+                    .map(|example| example.word),
+            );
+            model
+        });
+        let suspects = suspects(&self.finds[0], &self.problem, examples, rejected);
         if suspects != self.problem.set_aside {
             self.problem = Problem::new(self.job.sample, self.stage.examples, origin, suspects);
             // Their counts are of other traces.
