@@ -12,6 +12,9 @@ use crate::Symbol;
 
 const LONGEST_CONTEXT: usize = 4;
 
+/// The outcome that ends a word.
+const END: Symbol = Symbol::UNKNOWN;
+
 /// Predicts a symbol from the few before it, shorter contexts backing up longer ones.
 #[derive(Clone)]
 pub(super) struct Ngrams {
@@ -30,11 +33,14 @@ impl Ngrams {
         }
     }
 
-    /// Learns `words` one by one, and gives their log probability, each given the earlier ones.
-    pub(super) fn learn<'a>(&mut self, words: impl Iterator<Item = &'a [Symbol]>) -> f64 {
-        let mut sum = 0.0;
+    /// Learns `words` one by one, and gives their log probability, each given the earlier ones:
+    /// in full, and given their lengths.
+    pub(super) fn learn<'a>(&mut self, words: impl Iterator<Item = &'a [Symbol]>) -> [f64; 2] {
+        let (mut full, mut given_lengths) = (0.0, 0.0);
         for (contexts, outcome) in words.flat_map(steps) {
-            sum += self.of_step(&contexts, outcome);
+            let [chance, end] = self.chances(&contexts, [outcome, END]);
+            full += log(chance);
+            given_lengths += if outcome == END { 0.0 } else { log(chance / (1.0 - end)) };
             for context in contexts {
                 let count = self.counts.entry((context, outcome)).or_default();
                 let (visits, distinct) = self.contexts.entry(context).or_default();
@@ -42,22 +48,24 @@ impl Ngrams {
                     (*visits + 1, *distinct + u32::from(*count == 0), *count + 1);
             }
         }
-        sum
+        [full, given_lengths]
     }
 
     /// The log probability of `word`.
     pub(super) fn of_word(&self, word: &[Symbol]) -> f64 {
-        steps(word).map(|(contexts, outcome)| self.of_step(&contexts, outcome)).sum()
+        steps(word).map(|(contexts, outcome)| log(self.chances(&contexts, [outcome])[0])).sum()
     }
 
-    fn of_step(&self, contexts: &[u64], outcome: Symbol) -> f64 {
+    fn chances<const N: usize>(&self, contexts: &[u64], outcomes: [Symbol; N]) -> [f64; N] {
         let known =
             contexts.iter().map_while(|&context| Some((context, *self.contexts.get(&context)?)));
-        log(known.fold(1.0 / self.outcomes, |shorter, (context, (visits, distinct))| {
-            let count = self.counts.get(&(context, outcome)).copied().unwrap_or(0);
+        known.fold([1.0 / self.outcomes; N], |shorter, (context, (visits, distinct))| {
             let weight = 2.0 + 3.0 * f64::from(distinct);
-            (f64::from(count) + weight * shorter) / (f64::from(visits) + weight)
-        }))
+            std::array::from_fn(|place| {
+                let count = self.counts.get(&(context, outcomes[place])).copied().unwrap_or(0);
+                (f64::from(count) + weight * shorter[place]) / (f64::from(visits) + weight)
+            })
+        })
     }
 }
 
@@ -67,27 +75,24 @@ fn steps(word: &[Symbol]) -> impl Iterator<Item = ([u64; LONGEST_CONTEXT + 1], S
         (hash.rotate_left(23) ^ (u64::from(symbol.0) + 1)).wrapping_mul(0x9E37_79B9_7F4A_7C15)
     };
     let start = std::array::from_fn(|length| u64::MAX - length as u64);
-    word.iter().copied().chain([Symbol::UNKNOWN]).scan(
-        start,
-        move |contexts: &mut [u64; _], outcome| {
-            let before = *contexts;
-            for length in 1..contexts.len() {
-                contexts[length] = extend(before[length - 1], outcome);
-            }
-            Some((before, outcome))
-        },
-    )
+    word.iter().copied().chain([END]).scan(start, move |contexts: &mut [u64; _], outcome| {
+        let before = *contexts;
+        for length in 1..contexts.len() {
+            contexts[length] = extend(before[length - 1], outcome);
+        }
+        Some((before, outcome))
+    })
 }
 
-/// The log probability of `words` if each has a length, and then symbols that ignore each other.
-fn independent<'a>(words: impl Iterator<Item = &'a [Symbol]>, symbols: usize) -> f64 {
+/// The log probability of the lengths of `words`, and of their symbols if those ignore each other.
+fn independent<'a>(words: impl Iterator<Item = &'a [Symbol]>, symbols: usize) -> [f64; 2] {
     let (mut lengths, mut uses) = (BTreeMap::new(), vec![0; symbols]);
     for word in words {
         *lengths.entry(word.len()).or_default() += 1;
         word.iter().for_each(|symbol| uses[symbol.index()] += 1);
     }
     let longest = lengths.last_key_value().map_or(0, |(&length, _)| length);
-    categorical(lengths.into_values(), longest + 1) + categorical(uses.into_iter(), symbols)
+    [categorical(lengths.into_values(), longest + 1), categorical(uses.into_iter(), symbols)]
 }
 
 /// The log probability of a sequence with these counts, of so many kinds, under Jeffreys's prior.
@@ -108,7 +113,9 @@ pub(super) fn unexplained(examples: &[Example<'_>], symbols: usize, origin: Orig
     // Rejected traces often resemble the walks, so a model that has seen those knows them better.
     let mut ngrams = Ngrams::new(symbols);
     ngrams.learn(words(true));
-    let evidence = ngrams.learn(words(false)).max(independent(words(false), symbols));
+    let [full, given_lengths] = ngrams.learn(words(false));
+    let [of_lengths, of_symbols] = independent(words(false), symbols);
+    let evidence = full.max(of_lengths + given_lengths.max(of_symbols));
     let others = words(false).count();
     evidence
         + categorical([others, examples.len() - others].map(|count| count as u32).into_iter(), 2)

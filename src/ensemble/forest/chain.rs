@@ -1,20 +1,21 @@
 //! One line of search: ruin a part of the machine, grow it back, and keep the result by the
 //! Metropolis rule.
 
+use libm::log;
 use rand::Rng as _;
 
 use super::grower::{Grower, Manner};
-use super::machine::{Habits, Machine, Transition};
-use super::prior::Style;
-use super::problem::{HIGHEST_RATE, Problem};
+use super::habits::Habits;
+use super::machine::Machine;
+use super::problem::{HIGHEST_RATE, LARGE_MEMO, Problem, SMALL_MEMO};
 use super::ruin::ruin;
+use super::style::Style;
 use super::walks::{Judge, Origin, VETO};
+use crate::Result;
 use crate::seed::Rng;
-use crate::{Result, StateId};
 
-/// The size of the memo of a judge that will score many merges, and of one for a single machine.
-const LARGE_MEMO: usize = 1 << 13;
-pub(super) const SMALL_MEMO: usize = 1 << 6;
+/// The rate of wrong labels that a lenient scout allows for. A higher one lets wrong merges pass.
+const SCOUTED_RATE: f64 = 0.02;
 
 /// A machine with the style that suits it, and the log probability of both it and the data.
 #[derive(Clone)]
@@ -38,30 +39,47 @@ pub(super) struct Stint<'a> {
 }
 
 impl Chain {
-    /// A chain that has yet to grow a machine. Its style is that of the busiest nodes of the
-    /// tree, each of which shows some state of the machine.
+    /// A chain that has yet to grow a machine.
     pub(super) fn new(problem: &Problem) -> Self {
-        let blank = |style| Self {
+        Self {
             machine: Machine::default(),
-            style,
+            style: problem.style.clone(),
             habits: Habits::VAGUE,
             evidence: f64::NEG_INFINITY,
             mistakes: 0,
-        };
-        let mut chain = blank(Style::VAGUE);
-        let walks = problem.walks(problem.judge(Style::VAGUE, SMALL_MEMO));
-        let busy = (0..problem.tree.len())
-            .map(StateId::new)
-            .filter(|&node| walks.visits.get(node).total >= 4);
-        for node in busy.take(2000) {
-            let transitions =
-                walks.uses.row(node).map(|(symbol, uses)| Transition { symbol, target: 0, uses });
-            chain.machine.push(walks.visits.get(node), transitions);
         }
-        if !chain.machine.states.is_empty() {
+    }
+
+    /// A new chain whose first machine comes from a beam of so many `lines`, and the work done.
+    /// It searches for two stints, to be a match for chains that have polished theirs.
+    pub(super) fn scout(
+        problem: &Problem,
+        lines: usize,
+        stint: &Stint<'_>,
+        rng: &mut Rng,
+    ) -> Result<(Self, u64)> {
+        let mut chain = Self::new(problem);
+        let mut grower = chain.grower(problem);
+        let usual = chain.manner(problem, false, rng);
+        let manner = Manner {
+            lines,
+            of_mistake: if stint.lenient { log(SCOUTED_RATE) } else { usual.of_mistake },
+            promotion: 0.3 * usual.promotion,
+            caution: 0.15 + 0.35 * rng.random::<f64>(),
+            edge_cost: if problem.origin == Origin::Unrelated { usual.edge_cost } else { 3.5 },
+            ..usual
+        };
+        if let Some(machine) = grower.grow(&chain.machine, &[], &manner, rng, stint.go_on)? {
+            (chain.evidence, chain.mistakes) = chain.assess(&machine, problem, grower.judge());
+            chain.machine = machine;
             chain.refit(problem);
         }
-        blank(chain.style)
+        let mut work = grower.work();
+        drop(grower);
+        for _ in 0..2 {
+            work += chain.advance(problem, stint, rng)?.1;
+        }
+        Ok((chain, work))
     }
 
     /// Searches for about `stint.work`. Gives the best state on the way, and the work done.
@@ -84,7 +102,7 @@ impl Chain {
                 break;
             };
             let (evidence, mistakes) = self.assess(&machine, problem, grower.judge());
-            if best.is_none() || evidence - self.evidence >= libm::log(rng.random()) {
+            if best.is_none() || evidence - self.evidence >= log(rng.random()) {
                 (self.machine, self.evidence, self.mistakes, fits) =
                     (machine, evidence, mistakes, None);
                 if best.as_ref().is_none_or(|best| evidence > best.evidence) {
@@ -150,7 +168,7 @@ impl Chain {
 
     fn assess(&self, machine: &Machine, problem: &Problem, judge: &mut Judge) -> (f64, u32) {
         let (likelihood, mistakes) = machine.likelihood(judge);
-        (likelihood + machine.plausibility(self.habits) + problem.of_mistakes(mistakes), mistakes)
+        (likelihood + self.habits.plausibility(machine) + problem.of_mistakes(mistakes), mistakes)
     }
 
     fn manner(&self, problem: &Problem, lenient: bool, rng: &mut Rng) -> Manner {
@@ -161,12 +179,21 @@ impl Chain {
         } else {
             problem.error_rate(self.mistakes).min(HIGHEST_RATE)
         };
-        let (habits, of_mistake) = (self.habits, libm::log(rate).max(VETO));
+        let (habits, of_mistake) = (self.habits, log(rate).max(VETO));
         // Varying the manner makes the rounds fail in different ways.
         let (pairs, promotion) =
             ((40.0 * libm::exp10(rng.random())) as usize, 2.0 * rng.random::<f64>());
-        let for_walks =
-            Manner { habits, of_mistake, window: 6, pairs, promotion, noise: 0.1, edge_cost: 5.0 };
+        let for_walks = Manner {
+            habits,
+            of_mistake,
+            lines: 1,
+            caution: 0.0,
+            window: 6,
+            pairs,
+            promotion,
+            noise: 0.1,
+            edge_cost: 5.0,
+        };
         match problem.origin {
             Origin::Walks(_) => for_walks,
             // Only labels tell, and they lie deep in the tree. This is close to all-blue EDSM.
@@ -183,11 +210,11 @@ impl Chain {
 
     /// Moves the style and the habits towards those that suit the machine best.
     fn refit(&mut self, problem: &Problem) {
-        self.habits = self.machine.habits(self.habits);
-        // A state that was seldom visited may have shown only some of its outcomes.
-        let known =
-            self.machine.states.iter().filter(|state| state.total >= 3 * state.distinct + 2);
-        self.style = self.style.with_shares(known.map(|state| (state.distinct, state.ends > 0)));
+        self.habits = self.habits.fitted(&self.machine);
+        if problem.origin != Origin::Unrelated {
+            let style = self.style.with_degrees(&self.machine.states, problem.facts);
+            self.style = style.scaled(1.0, 1.0, problem.facts);
+        }
         let assess = |chain: &Self, style: &Style| {
             chain.assess(&chain.machine, problem, &mut problem.judge(style.clone(), SMALL_MEMO)).0
         };
@@ -197,7 +224,7 @@ impl Chain {
         }
         for (evenness, ending) in [(2.0, 1.0), (0.5, 1.0), (1.0, 1.3), (1.0, 1.0 / 1.3)] {
             loop {
-                let style = self.style.scaled(evenness, ending);
+                let style = self.style.scaled(evenness, ending, problem.facts);
                 let evidence = assess(self, &style);
                 if evidence <= self.evidence {
                     break;

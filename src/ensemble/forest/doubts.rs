@@ -4,10 +4,11 @@ use libm::log;
 use rand::Rng as _;
 
 use super::background::Ngrams;
-use super::chain::{Chain, SMALL_MEMO};
+use super::chain::Chain;
 use super::machine::Machine;
-use super::prior::{Prior, Status, Style};
-use super::problem::{Example, HIGHEST_RATE, Problem, SetAside};
+use super::prior::{Prior, Status};
+use super::problem::{Example, HIGHEST_RATE, Problem, SMALL_MEMO, SetAside};
+use super::style::Style;
 use super::walks::{Judge, Visits};
 use crate::Symbol;
 use crate::seed::Rng;
@@ -27,6 +28,8 @@ pub(super) fn suspects(
         return suspects;
     }
     let mut machine = leader.machine.clone();
+    // Which visits of a walk were spared is no longer known.
+    machine.states.iter_mut().for_each(|state| state.spared = 0);
     let judge = &mut problem.judge(leader.style.clone(), 16 * SMALL_MEMO);
     let of_mistake = log(problem.error_rate(leader.mistakes).min(HIGHEST_RATE));
     for (place, example) in examples.iter().enumerate() {

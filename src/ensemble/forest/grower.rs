@@ -6,7 +6,9 @@ use std::collections::BinaryHeap;
 
 use rand::Rng as _;
 
-use super::machine::{Choice, Habits, Machine, Transition};
+use super::beam::Beam;
+use super::habits::{Habits, Surroundings};
+use super::machine::{Machine, Transition};
 use super::preview::Previewer;
 use super::walks::{Judge, Walks};
 use crate::automaton::Color;
@@ -24,12 +26,16 @@ pub(super) struct Manner {
     pub(super) habits: Habits,
     /// The log odds of a wrong label.
     pub(super) of_mistake: f64,
+    /// How many lines of decisions are followed at first. With one, there is no [`Beam`].
+    pub(super) lines: usize,
     /// How many of the busiest blue states compete to be decided next.
     pub(super) window: usize,
     /// How many branching pairs a preview looks at.
     pub(super) pairs: usize,
     /// The score of a promotion, before the prospects of the state's children.
     pub(super) promotion: f64,
+    /// The share of those prospects that a [`Beam`] holds against a merge.
+    pub(super) caution: f64,
     /// The scale of the Gumbel noise on a score.
     pub(super) noise: f64,
     /// What it is taken to cost, in nats, to name the target of a transition.
@@ -65,7 +71,6 @@ pub(super) struct Grower<'t> {
     /// For each red state, its number in the machine that is being read or written.
     numbers: Vec<u32>,
     shortlist: Vec<StateId>,
-    siblings: Vec<StateId>,
     decisions: u64,
 }
 
@@ -77,7 +82,6 @@ impl<'t> Grower<'t> {
             queue: BinaryHeap::new(),
             numbers: vec![0; tree.len()],
             shortlist: Vec::new(),
-            siblings: Vec::new(),
             decisions: 0,
         }
     }
@@ -107,6 +111,9 @@ impl<'t> Grower<'t> {
         self.engine.restart();
         if !earlier.states.is_empty() {
             self.replay(earlier, dropped);
+        }
+        if manner.lines > 1 {
+            Beam::new(&mut self.engine, &mut self.previewer, manner).search(go_on)?;
         }
         self.queue.clear();
         self.queue.extend(self.engine.blues().iter().filter_map(|&blue| rank(&self.engine, blue)));
@@ -263,12 +270,9 @@ impl<'t> Grower<'t> {
 
     fn score_shortlist(&mut self, candidate: &mut Candidate, manner: &Manner, rng: &mut Rng) {
         let promotion = manner.promotion - self.crowding();
-        let Self { engine, previewer, shortlist, siblings, .. } = self;
+        let Self { engine, previewer, shortlist, .. } = self;
         let (blue, reds) = (candidate.blue, engine.reds().len());
-        let (parent, _) = engine.entry(blue);
-        siblings.clear();
-        let targets = engine.edges().row(parent).take(64).map(|(_, target)| StateId(target));
-        siblings.extend(targets.filter(|&target| engine.color(target) == Color::Red));
+        let surroundings = Surroundings::of(engine, blue);
         candidate.merges.clear();
         // No habit or noise lifts a merge from below this.
         let mut floor = promotion - 5.0;
@@ -276,12 +280,9 @@ impl<'t> Grower<'t> {
             let preview = previewer.gain(engine, red, blue, manner.pairs, manner.edge_cost);
             if preview > floor {
                 floor = floor.max(preview - 8.0);
-                let parallel = siblings.iter().filter(|&&target| target == red).count() as u32;
-                let choice =
-                    Choice { loops: red == parent, parallel, siblings: siblings.len() as u32 };
                 let gumbel = -libm::logf(-libm::logf(rng.random::<f32>().max(f32::MIN_POSITIVE)));
                 let score = preview
-                    + manner.habits.odds(choice, reds as f64)
+                    + manner.habits.odds(surroundings.choice(red), reds as f64)
                     + manner.noise * f64::from(gumbel);
                 candidate.merges.push(Merge { red, score, preview });
             }
@@ -314,6 +315,6 @@ impl<'t> Grower<'t> {
 }
 
 /// Blue states that no walk reaches are left alone.
-fn rank(engine: &Engine<'_, Walks>, blue: StateId) -> Option<(u32, Reverse<StateId>)> {
+pub(super) fn rank(engine: &Engine<'_, Walks>, blue: StateId) -> Option<(u32, Reverse<StateId>)> {
     Some((engine.evidence.visits.get(blue).total, Reverse(blue))).filter(|&(visits, _)| visits > 0)
 }

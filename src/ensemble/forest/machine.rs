@@ -1,7 +1,5 @@
 //! A candidate automaton, small enough to copy, with the counts that its evidence needs.
 
-use libm::{lgamma, log};
-
 use super::walks::{Judge, Visits};
 use crate::Symbol;
 use crate::automaton::Builder;
@@ -52,48 +50,6 @@ impl Machine {
         states.fold((uses, 0), |sum, state| (sum.0 + state.0, sum.1 + state.1))
     }
 
-    /// The log prior probability of where the transitions lead. Any numbering of the states will do.
-    pub(super) fn plausibility(&self, habits: Habits) -> f64 {
-        let count = self.states.len() as f64;
-        let mut sum = lgamma(count) - self.transitions.len() as f64 * log(count);
-        self.for_each_choice(|choice| sum += habits.odds(choice, count));
-        sum
-    }
-
-    fn for_each_choice(&self, mut visit: impl FnMut(Choice)) {
-        let mut siblings = vec![0; self.states.len()];
-        for state in 0..self.states.len() {
-            let transitions = &self.transitions[self.span(state)];
-            for (earlier, transition) in transitions.iter().enumerate() {
-                let target = transition.target as usize;
-                visit(Choice {
-                    loops: target == state,
-                    parallel: siblings[target],
-                    siblings: earlier as u32,
-                });
-                siblings[target] += 1;
-            }
-            transitions.iter().for_each(|transition| siblings[transition.target as usize] = 0);
-        }
-    }
-
-    /// The habits that suit this machine better than `habits` do: a step of EM.
-    pub(super) fn habits(&self, habits: Habits) -> Habits {
-        let count = self.states.len() as f64;
-        let (mut loops, mut parallel, mut with_siblings) = (0.5, 0.5, 10.0);
-        self.for_each_choice(|choice| {
-            let shares = habits.shares(choice, count);
-            let total: f64 = shares.iter().sum();
-            loops += shares[0] / total;
-            parallel += shares[1] / total;
-            with_siblings += f64::from(u8::from(choice.siblings > 0));
-        });
-        Habits {
-            looping: (loops / (self.transitions.len() as f64 + 10.0)).min(0.4),
-            parallel: (parallel / with_siblings).min(0.5),
-        }
-    }
-
     pub(super) fn states(&self) -> Builder {
         let id = |state: usize| if state == 0 { -1 } else { state as i32 };
         let mut builder = Builder::default();
@@ -104,40 +60,5 @@ impl Machine {
             }
         }
         builder
-    }
-}
-
-/// How often a transition stays in its state, and how often it goes where a sibling does. The
-/// others go anywhere.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Habits {
-    looping: f64,
-    parallel: f64,
-}
-
-/// A target, as seen from the state that a transition leaves.
-#[derive(Clone, Copy)]
-pub(super) struct Choice {
-    pub(super) loops: bool,
-    /// How many of the state's other transitions go there, and how many it has.
-    pub(super) parallel: u32,
-    pub(super) siblings: u32,
-}
-
-impl Habits {
-    pub(super) const VAGUE: Self = Self { looping: 0.05, parallel: 0.05 };
-
-    /// The log odds of `choice` against a uniform choice among so many states.
-    pub(super) fn odds(self, choice: Choice, states: f64) -> f64 {
-        log(self.shares(choice, states).iter().sum())
-    }
-
-    fn shares(self, choice: Choice, states: f64) -> [f64; 3] {
-        let parallel = if choice.siblings > 0 { self.parallel } else { 0.0 };
-        [
-            if choice.loops { self.looping * states } else { 0.0 },
-            parallel * states * f64::from(choice.parallel) / f64::from(choice.siblings.max(1)),
-            1.0 - self.looping - parallel,
-        ]
     }
 }

@@ -3,12 +3,16 @@
 //!
 //! From the outside in: a [`race`] between stories of how the traces arose; in each [`story`],
 //! a few [`chain`]s; in each round of a chain, a [`ruin`] of its [`machine`] and a [`grower`] that
-//! finishes it again on the engine, scoring merges by the [`walks`] under a fitted [`prior`].
+//! finishes it again on the engine, scoring merges by the [`walks`] under a [`prior`] of a fitted
+//! [`style`]. Where the chains are lost, new ones start from a [`beam`].
 
 mod background;
+mod beam;
 mod chain;
 mod doubts;
+mod ends;
 mod grower;
+mod habits;
 mod machine;
 mod preview;
 mod prior;
@@ -16,6 +20,7 @@ mod problem;
 mod race;
 mod ruin;
 mod story;
+mod style;
 mod walks;
 
 use rayon::prelude::*;

@@ -55,7 +55,7 @@ impl Previewer {
             let (mut gain, mut lowest) = (0.0, f64::INFINITY);
             // Most of a tree is single walks, which need no queue.
             for _ in 0..LONGEST_RUN {
-                let (Visits { total: 1, ends: 0, strays: 0, exit, .. }, 1..) =
+                let (Visits { total: 1, ends: 0, strays: 0, spared: 0, exit, .. }, 1..) =
                     (walks.visits.get(right), next)
                 else {
                     gain += walks.gain(left, right, |symbol| {

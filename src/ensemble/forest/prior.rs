@@ -7,63 +7,17 @@
 
 use libm::{exp, lgamma, log};
 
+use super::style::Style;
+
 /// Counts below this have their terms in a table.
 const TABULATED: usize = 1024;
 
-/// Numbers of symbols below this have a probability of their own; a geometric tail has the rest.
-const COUNTED_DEGREES: usize = 16;
-
-/// What the states of a machine have in common. It is fitted to the data.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Style {
-    /// The Dirichlet weight of a symbol. The larger, the more evenly a state chooses.
-    pub(super) evenness: f64,
-    /// The weight of the end, as a multiple of a symbol's.
-    pub(super) ending: f64,
-    /// The share of states where walks end.
-    accepting: f64,
-    mean_degree: f64,
-    /// The probability of each small number of symbols, besides its share of the tail.
-    degrees: [f64; COUNTED_DEGREES],
-}
-
 /// What is known of whether walks end in a state.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Status {
     Open,
     Accepting,
     Rejecting,
-}
-
-impl Style {
-    pub(super) const VAGUE: Self =
-        Self { evenness: 2.0, ending: 0.5, accepting: 0.5, mean_degree: 2.0, degrees: [0.0; _] };
-
-    /// This style with its two weights multiplied, within bounds.
-    pub(super) fn scaled(&self, evenness: f64, ending: f64) -> Self {
-        let evenness = (self.evenness * evenness).clamp(1.0 / 64.0, 64.0);
-        Self { evenness, ending: (self.ending * ending).clamp(1e-3, 1e3), ..*self }
-    }
-
-    /// Fits the shares to states given as (symbols seen, whether a walk ends there).
-    pub(super) fn with_shares(&self, states: impl Iterator<Item = (u32, bool)>) -> Self {
-        // The prior counts as this many states.
-        const PRIOR: f64 = 8.0;
-        let (mut count, mut accepting, mut symbols) = (PRIOR, PRIOR / 2.0, PRIOR * 2.0);
-        let mut degrees = [0.0; COUNTED_DEGREES];
-        for (degree, accepts) in states {
-            count += 1.0;
-            accepting += f64::from(u8::from(accepts));
-            symbols += f64::from(degree);
-            degrees.get_mut(degree as usize).into_iter().for_each(|seen| *seen += 1.0);
-        }
-        Self {
-            accepting: accepting / count,
-            mean_degree: symbols / count,
-            degrees: degrees.map(|seen| seen / count),
-            ..*self
-        }
-    }
 }
 
 /// A [`Style`] with the tables that make it quick.
@@ -71,14 +25,13 @@ impl Style {
 pub(super) struct Prior {
     pub(super) style: Style,
     symbols: u32,
-    /// The tail's share, divided by its mass within the alphabet.
-    tail: f64,
     uses: Vec<f64>,
     ends: Vec<f64>,
     /// Recent results of `totals`, by their arguments.
     memo: Vec<(u64, f64)>,
     steps: Vec<(u64, [f32; 2])>,
     repeats: Vec<f32>,
+    degrees: Vec<Degree>,
 }
 
 impl Prior {
@@ -90,10 +43,8 @@ impl Prior {
             });
             sums.collect()
         };
-        let beyond = libm::pow(style.mean_degree / (1.0 + style.mean_degree), symbols as f64 + 1.0);
         Self {
             symbols: symbols as u32,
-            tail: (1.0 - style.degrees.iter().sum::<f64>()) / (1.0 - beyond),
             uses: rising(style.evenness),
             ends: rising(style.evenness * style.ending),
             steps: vec![(u64::MAX, [0.0; 2]); memo],
@@ -101,6 +52,7 @@ impl Prior {
                 .map(|count| log(style.evenness + count as f64) as f32)
                 .collect(),
             memo: vec![(u64::MAX, 0.0); memo],
+            degrees: Vec::new(),
             style,
         }
     }
@@ -123,7 +75,7 @@ impl Prior {
     pub(super) fn of_totals(&mut self, visits: u32, distinct: u32, status: Status) -> f64 {
         let (key, slot) = self.place(visits, distinct, status);
         if self.memo[slot].0 != key {
-            self.memo[slot] = (key, self.totals(visits, distinct, status));
+            self.memo[slot] = (key, self.totals(visits, distinct, status, |_| {}));
         }
         self.memo[slot].1
     }
@@ -169,46 +121,75 @@ impl Prior {
         )
     }
 
-    /// Sums over how many symbols the state may have that were not seen.
+    /// Sums over how many symbols the state may have that were not seen. `visit` is called with
+    /// each number of symbols and its term.
     #[cold]
-    fn totals(&self, visits: u32, distinct: u32, status: Status) -> f64 {
-        let Style { evenness, ending, accepting, .. } = self.style;
-        let cases =
-            [(Status::Rejecting, ending, accepting), (Status::Accepting, 0.0, 1.0 - accepting)];
-        let mut sum = f64::NEG_INFINITY;
-        for (_, end, chance) in cases.into_iter().filter(|case| case.0 != status) {
-            let mut degree = distinct.max(u32::from(end == 0.0));
-            while degree <= self.symbols {
+    pub(super) fn totals(
+        &mut self,
+        visits: u32,
+        distinct: u32,
+        status: Status,
+        mut visit: impl FnMut((u32, f64)),
+    ) -> f64 {
+        let which = self.of_degree(distinct).of_orders;
+        // The sum is `scale` times the exponential of the largest term.
+        let (mut largest, mut scale) = (f64::NEG_INFINITY, 0.0);
+        for (case, ruled_out) in [Status::Rejecting, Status::Accepting].into_iter().enumerate() {
+            let mut degree = distinct.max(case as u32);
+            while status != ruled_out && degree <= self.symbols {
                 // Far from what was seen, one degree stands for its neighbours.
                 let width = (1 + (degree - distinct) / 4).min(self.symbols - degree + 1);
-                let has_those_seen = falling(degree, distinct) - falling(self.symbols, distinct);
-                let term = log(chance * f64::from(width)) + self.of_degree(degree) + has_those_seen
-                    - rising(evenness * (f64::from(degree) + end), visits);
-                if term < sum - 8.0 {
+                let (weight, constant) = self.of_degree(degree).cases[case];
+                let term = constant
+                    - self.of_degree(degree - distinct).of_factorial
+                    - which
+                    - lgamma(weight + f64::from(visits))
+                    + if width > 1 { log(width.into()) } else { 0.0 };
+                if term < largest - 8.0 {
                     break;
                 }
-                sum = log_add(sum, term);
+                visit((degree, term));
+                (largest, scale) = if term > largest {
+                    (term, scale * exp(largest - term) + 1.0)
+                } else {
+                    (largest, scale + exp(term - largest))
+                };
                 degree += width;
             }
         }
-        sum
+        largest + log(scale)
     }
 
-    fn of_degree(&self, degree: u32) -> f64 {
-        let Style { mean_degree: mean, degrees, .. } = &self.style;
-        let tail = log(self.tail / (1.0 + mean)) + f64::from(degree) * log(mean / (1.0 + mean));
-        degrees.get(degree as usize).map_or(tail, |own| log(own + exp(tail)))
+    fn of_degree(&mut self, degree: u32) -> &Degree {
+        for next in self.degrees.len() as u32..=degree {
+            let Style { evenness, ending, accepting, .. } = self.style;
+            let of_factorial = lgamma(f64::from(next) + 1.0);
+            let common = self.style.of_degree(next, self.symbols) + of_factorial;
+            let cases = [(ending, accepting), (0.0, 1.0 - accepting)].map(|(end, chance)| {
+                let weight = evenness * (f64::from(next) + end);
+                (weight, common + log(chance) + lgamma(weight))
+            });
+            let of_orders = rising(f64::from(self.symbols - next + 1), next);
+            self.degrees.push(Degree { of_factorial, of_orders, cases });
+        }
+        &self.degrees[degree as usize]
     }
+}
+
+/// What [`Prior::totals`] needs of a number of symbols, as logarithms.
+#[derive(Clone)]
+struct Degree {
+    of_factorial: f64,
+    /// The ways to draw so many from the alphabet, in order.
+    of_orders: f64,
+    /// For a state where walks may end and for one where they may not: the Dirichlet weight of
+    /// all its outcomes, and the part of its term that the visits do not change.
+    cases: [(f64, f64); 2],
 }
 
 /// The logarithm of `start (start + 1) ...`, with `count` factors.
 pub(super) fn rising(start: f64, count: u32) -> f64 {
     lgamma(start + f64::from(count)) - lgamma(start)
-}
-
-/// The logarithm of `start (start - 1) ...`, with `count` factors.
-fn falling(start: u32, count: u32) -> f64 {
-    rising(f64::from(start - count + 1), count)
 }
 
 pub(super) fn log_add(a: f64, b: f64) -> f64 {

@@ -3,10 +3,12 @@
 use rand::seq::SliceRandom;
 use rustc_hash::FxHashMap;
 
-use super::prior::{Style, log_add, rising};
-use super::walks::{Judge, Origin, Walks};
+use super::ends::hazard;
+use super::prior::{log_add, rising};
+use super::style::{Facts, Style};
+use super::walks::{Judge, Origin, Visits, Walks};
 use crate::merge::tree::PrefixTree;
-use crate::{Label, Sample, Symbol, seed};
+use crate::{Label, Sample, StateId, Symbol, seed};
 
 /// However often a trace is repeated, its label counts at most this many times.
 const MOST_VOTES: u32 = 8;
@@ -17,6 +19,10 @@ const NOISY: f64 = -5.0;
 /// A wrong label costs at least as much as it would at this rate. Otherwise a machine that
 /// explains nothing could call a third of the labels wrong, and the search would settle there.
 pub(super) const HIGHEST_RATE: f64 = 0.06;
+
+/// The size of the memo of a judge that will score many merges, and of one for a single machine.
+pub(super) const LARGE_MEMO: usize = 1 << 13;
+pub(super) const SMALL_MEMO: usize = 1 << 6;
 
 #[derive(Clone, Copy)]
 pub(super) struct Example<'a> {
@@ -85,6 +91,11 @@ pub(super) struct Problem {
     votes: Vec<u32>,
     pub(super) set_aside: SetAside,
     labels: u32,
+    pub(super) facts: Facts,
+    /// The part of the evidence that is the same for every machine.
+    pub(super) of_sparing: f64,
+    /// The style to begin with, before there is a machine to fit one to.
+    pub(super) style: Style,
 }
 
 impl Problem {
@@ -98,7 +109,7 @@ impl Problem {
             .iter()
             .enumerate()
             .filter(|(place, _)| set_aside.places.binary_search(place).is_err());
-        Self {
+        let mut problem = Self {
             origin,
             tree: PrefixTree::of(
                 sample,
@@ -107,7 +118,36 @@ impl Problem {
             votes: kept.map(|(_, example)| example.votes).collect(),
             labels: examples.iter().map(|example| example.votes).sum(),
             set_aside,
+            facts: Facts { symbols: sample.alphabet().len(), hazard: 0.0 },
+            style: Style::VAGUE,
+            of_sparing: 0.0,
+        };
+        if origin != Origin::Unrelated {
+            problem.fit_to_tree();
         }
+        problem
+    }
+
+    fn fit_to_tree(&mut self) {
+        const EVENNESS: [f64; 4] = [0.2, 1.0, 4.0, 32.0];
+        let Walks { visits, uses, of_sparing, .. } = self.walks(self.judge(Style::VAGUE, 1));
+        self.facts.hazard = hazard(visits.values());
+        self.of_sparing = of_sparing;
+        let busy =
+            (0..self.tree.len()).map(StateId::new).filter(|&node| visits.get(node).total > 1);
+        let busy = busy.take(2000);
+        // Rejected traces end only where walks do not, so they would make such nodes seem common.
+        let nodes: Vec<_> =
+            busy.clone().map(|node| Visits { strays: 0, ..visits.get(node) }).collect();
+        let fit = |evenness| {
+            let style = Style::of_nodes(&nodes, evenness, self.facts);
+            let mut judge = self.judge(style.clone(), SMALL_MEMO);
+            let symbols = busy.clone().flat_map(|node| uses.row(node));
+            let of_uses: f64 = symbols.map(|(_, count)| judge.uses(count)).sum();
+            (of_uses + nodes.iter().map(|&node| judge.paths(node)).sum::<f64>(), style)
+        };
+        let best = EVENNESS.into_iter().map(fit).max_by(|a, b| a.0.total_cmp(&b.0));
+        self.style = best.map_or(Style::VAGUE, |(_, style)| style);
     }
 
     pub(super) fn judge(&self, style: Style, memo: usize) -> Judge {

@@ -24,6 +24,9 @@ const BUDGET: f64 = 250e6;
 /// The chains of a story that has no rival left.
 const CHAINS: usize = 4;
 
+/// While no machine is found, scouts go out every so many generations, with ever wider beams.
+const SCOUTING: usize = 5;
+
 /// Among many labels, only the commonest few are tried as the rejected one.
 const CANDIDATES: usize = 4;
 
@@ -67,8 +70,12 @@ pub(super) fn run(job: &Job<'_>, examples: &[Example<'_>]) -> Result<Outcome> {
 /// The best finds of `story`, and variants of the best one if `nrestimators` asks for more.
 fn outcome(job: &Job<'_>, story: Story<'_>) -> Result<Outcome> {
     let (agreement, credible) = (story.agreement, story.is_credible());
-    // While no machine has been found, its failures are no reason to doubt the labels.
-    let doubts_labels = credible || agreement > 0.9 || story.faithful.is_empty();
+    // While no machine has been found, its failures are a reason to doubt the labels only if that
+    // explains much for each label doubted.
+    let (best, faithful) = (&story.finds[0], story.faithful.first());
+    let bar = best.evidence - 20.0 - 2.0 * f64::from(best.mistakes);
+    let doubts_labels =
+        credible || agreement > 0.9 || faithful.is_none_or(|find| find.evidence < bar);
     let mut finds = if doubts_labels { story.finds } else { story.faithful };
     let (problem, best) = (&story.problem, &finds[0]);
     let error_rate = if doubts_labels { problem.error_rate(best.mistakes) } else { 0.0 };
@@ -144,7 +151,13 @@ fn search<'a>(job: &Job<'_>, mut stories: Vec<Story<'a>>) -> Result<Story<'a>> {
     let mut work = 0.0;
     for turn in 0.. {
         let done = work / budget;
-        let working = if turn % 3 == 0 { stories.len() } else { 1 };
+        let mut working = if turn % 3 == 0 { stories.len() } else { 1 };
+        if turn % SCOUTING == 1 && stories[0].needs_scouts() {
+            working = if turn == 1 { stories.len() } else { 1 };
+            let lines = 60.0 + 90.0 * (turn / SCOUTING) as f64;
+            let scouts = stories[..working].par_iter_mut().map(|story| story.scout(lines, done));
+            work += scouts.sum::<Result<u64>>()? as f64;
+        }
         let stints =
             stories[..working].par_iter_mut().with_max_len(1).map(|story| story.advance(done));
         work += stints.sum::<Result<u64>>()? as f64;

@@ -20,7 +20,7 @@ pub(super) fn ruin(
 ) -> Vec<bool> {
     let Machine { states, transitions, .. } = machine;
     let first = if problem.origin == Origin::Unrelated { 10 } else { 0 };
-    match rng.random_range(first..20) {
+    match rng.random_range(first..22) {
         // Those after which the machine predicts little better than chance.
         0..10 => {
             let bar = 15.0 * rng.random::<f64>();

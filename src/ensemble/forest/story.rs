@@ -22,6 +22,12 @@ const LARGEST_PACED: f64 = 3500.0;
 /// The nats that it takes to reject by another label than the one that other strategies would.
 const UNUSUAL: f64 = 25.0;
 
+/// With this surplus the machine is found, and what the islands differ on is left open by the data.
+const AMPLE: f64 = 0.8;
+
+/// Past this many nodes, a larger tree gets a narrower beam.
+const LARGEST_SCOUTED: f64 = 16_000.0;
+
 /// The traces of a stage of the search, with the evidence that they have without any machine.
 pub(super) struct Stage<'a> {
     pub(super) examples: &'a [Example<'a>],
@@ -106,23 +112,42 @@ impl<'a> Story<'a> {
     }
 
     fn evidence(&self) -> f64 {
-        self.background + self.finds.first().map_or(f64::NEG_INFINITY, |best| best.evidence)
+        self.background
+            + self.problem.of_sparing
+            + self.finds.first().map_or(f64::NEG_INFINITY, |best| best.evidence)
     }
 
-    /// Whether the machine pays for itself: the data are likelier with it than without any.
+    /// By how many nats a trace the data are likelier with the machine than without any. Walks have
+    /// to clear a higher bar, since even a wrong machine catches some of their habits.
+    fn surplus(&self) -> f64 {
+        let unexplained = if self.problem.origin == Origin::Unrelated { 0.9 } else { 0.7 };
+        (self.evidence() - self.stage.words - unexplained * self.stage.labels)
+            / self.stage.examples.len() as f64
+    }
+
+    /// Whether the machine pays for itself.
     pub(super) fn is_credible(&self) -> bool {
-        self.evidence() > self.stage.words + 0.9 * self.stage.labels
+        self.surplus() > 0.0
     }
 
-    /// The evidence by which stories are ranked. Until their machines are found, walks look worse
-    /// than they will, since they have to explain the words too; so unrelated words must be ahead.
+    /// The evidence by which stories are ranked. Until their machines are found, they differ mostly
+    /// by chance, and walks look worse than they will, since they have to explain the words too.
     pub(super) fn standing(&self) -> f64 {
-        let handicapped = self.problem.origin == Origin::Unrelated && !self.is_credible();
-        let unusual =
-            self.problem.origin.stray().is_some_and(|stray| stray != self.job.usual_stray);
+        let unproven = if self.is_credible() { 0.0 } else { self.stage.examples.len() as f64 };
         self.evidence()
-            - if handicapped { 0.6 * self.stage.examples.len() as f64 } else { 0.0 }
-            - if unusual { UNUSUAL } else { 0.0 }
+            - match self.problem.origin {
+                Origin::Unrelated => 0.4 * unproven,
+                Origin::Walks(Some(stray)) if stray != self.job.usual_stray => {
+                    UNUSUAL + 0.1 * unproven
+                }
+                Origin::Walks(_) => 0.0,
+            }
+    }
+
+    /// Whether the chains may have gone wrong in their first decisions, so that scouts could help.
+    pub(super) fn needs_scouts(&self) -> bool {
+        let found = self.surplus() > AMPLE || self.is_credible() && self.agreement > 0.95;
+        !found && self.problem.origin != Origin::Walks(None)
     }
 
     /// Whether more search is unlikely to help: soon if the islands agree, else after long.
@@ -131,6 +156,7 @@ impl<'a> Story<'a> {
             Origin::Walks(None) => 2.0,
             _ if self.agreement > 0.995 => 3.0,
             _ if self.agreement > 0.95 => 8.0,
+            _ if self.surplus() > AMPLE => 14.0,
             _ => 50.0,
         };
         self.stalled as f64 >= patience * self.job.settings.learner.effort.max(1.0)
@@ -141,10 +167,7 @@ impl<'a> Story<'a> {
         let kicks = self.select();
         self.review_labels();
         let (job, problem, generation) = (self.job, &self.problem, self.generation);
-        let (seed, effort) = (job.settings.learner.seed, job.settings.learner.effort);
-        let work = (self.stage.pace
-            * (problem.tree.len() as f64).min(LARGEST_PACED)
-            * effort.min(1.0)) as u64;
+        let (seed, work) = (job.settings.learner.seed, self.stint_work());
         let half = self.chains.len() / 2;
         let stints =
             self.chains.par_iter_mut().enumerate().with_max_len(1).map(|(number, chain)| {
@@ -173,6 +196,41 @@ impl<'a> Story<'a> {
         }
         self.take_stock();
         Ok(work)
+    }
+
+    /// Sends a scout from each island, and takes it in if it does better than a chain there.
+    /// Gives the work done.
+    pub(super) fn scout(&mut self, lines: f64, done: f64) -> Result<u64> {
+        let (job, problem) = (self.job, &self.problem);
+        let narrowing = (LARGEST_SCOUTED / problem.tree.len() as f64).min(1.0);
+        let lines @ 4.. = (lines * narrowing * job.settings.learner.effort.min(1.0)) as usize
+        else {
+            return Ok(0);
+        };
+        let (work, generation) = (self.stint_work(), self.generation);
+        let half = self.chains.len() / 2;
+        let islands = self.chains.par_chunks_mut(half).enumerate().with_max_len(1);
+        let scouts = islands.map(|(number, island)| {
+            let rng = &mut seed::stream(
+                job.settings.learner.seed,
+                b"scouts  ",
+                [generation, number as u64],
+            );
+            let stint =
+                Stint { work, lenient: number > 0, kick: false, go_on: &|| job.watch.go_on(done) };
+            let (scout, work) = Chain::scout(problem, lines, &stint, rng)?;
+            let worst = island.iter_mut().min_by(|a, b| a.evidence.total_cmp(&b.evidence));
+            if let Some(worst) = worst.filter(|worst| worst.evidence < scout.evidence) {
+                *worst = scout;
+            }
+            Ok(work)
+        });
+        scouts.sum()
+    }
+
+    fn stint_work(&self) -> u64 {
+        let nodes = (self.problem.tree.len() as f64).min(LARGEST_PACED);
+        (self.stage.pace * nodes * self.job.settings.learner.effort.min(1.0)) as u64
     }
 
     fn take_stock(&mut self) {

@@ -1,6 +1,8 @@
 //! The forest's evidence: how much likelier the traces become when two states are one.
 
-use super::prior::{Prior, Status, Style};
+use super::ends::spare;
+use super::prior::{Prior, Status};
+use super::style::Style;
 use crate::merge::evidence::{Evidence, Pair};
 use crate::merge::logged::Logged;
 use crate::merge::table::{self, Table};
@@ -18,6 +20,10 @@ pub(super) const VETO: f64 = -40.0;
 
 /// The log probability that a trace stops where nothing explains it: about one time in ten.
 const UNEXPLAINED_END: f64 = -2.3;
+
+/// A trace that stays in the machine is rejected about every other time. So a rejected trace that
+/// ends in a rejecting state is this many nats likelier than one whose state is unknown.
+const REFUSED: f64 = 0.6;
 
 /// How the traces relate to the machine.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,6 +59,8 @@ pub(super) struct Visits {
     pub(super) support: u32,
     /// The votes of the rejected traces that end here.
     pub(super) strays: u32,
+    /// The visits that do not count against ending here. See [`spare`].
+    pub(super) spared: u32,
 }
 
 impl Visits {
@@ -75,6 +83,7 @@ impl Visits {
             label,
             support,
             strays: self.strays + other.strays,
+            spared: self.spared + other.spared,
         }
     }
 
@@ -126,15 +135,16 @@ impl Judge {
     #[inline(always)]
     pub(super) fn state(&mut self, visits: Visits) -> (f64, u32) {
         let Visits { ends, votes, support, strays, .. } = visits;
+        let refused = f64::from(strays) * REFUSED;
         if ends == 0 {
-            (self.paths(visits), 0)
+            (if visits.total > 0 { self.paths(visits) + refused } else { 0.0 }, 0)
         } else if strays <= votes {
             let labels = self.of_label + f64::from(votes - support) * self.of_dissent;
             (labels + self.paths(visits), votes - support + strays)
         } else {
             // The walks that end here are the mistakes, and no longer explain their own ends.
             let passing = Visits { total: visits.total - ends, ends: 0, ..visits };
-            (self.paths(passing) + f64::from(ends) * UNEXPLAINED_END, votes)
+            (self.paths(passing) + f64::from(ends) * UNEXPLAINED_END + refused, votes)
         }
     }
 
@@ -142,7 +152,15 @@ impl Judge {
     #[inline(always)]
     pub(super) fn paths(&mut self, visits: Visits) -> f64 {
         let Some(prior) = self.prior.as_mut().filter(|_| visits.total > 0) else { return 0.0 };
-        prior.of_ends(visits.ends) + prior.of_totals(visits.total, visits.distinct, visits.status())
+        let (Visits { total, distinct, ends, spared, .. }, status) = (visits, visits.status());
+        if spared == 0 || status == Status::Rejecting {
+            return prior.of_ends(ends) + prior.of_totals(total, distinct, status);
+        }
+        // The symbols of all visits, and then the ends of those that are not spared.
+        prior.of_totals(total - ends, distinct, Status::Rejecting)
+            + prior.of_ends(ends)
+            + prior.of_totals(total - spared, distinct, status)
+            - prior.of_totals(total - spared - ends, distinct, Status::Rejecting)
     }
 
     #[inline(always)]
@@ -163,6 +181,8 @@ pub(super) struct Walks {
     pub(super) judge: Judge,
     pub(super) visits: Logged<Visits>,
     pub(super) uses: Table,
+    /// The term of the likelihood that [`spare`] leaves out. No merge changes it.
+    pub(super) of_sparing: f64,
     /// Pairs weighed or joined: the measure of effort, which unlike time is the same on every run.
     pub(super) work: u64,
     /// The gain of the last trial, if it was ended for its length.
@@ -192,7 +212,8 @@ impl Walks {
             }
         }
         uses.settle(tree.len());
-        Self { judge, visits: Logged::new(visits), uses, work: 0, cut_short: None }
+        let of_sparing = if origin.stray().is_some() { spare(tree, &mut visits) } else { 0.0 };
+        Self { judge, visits: Logged::new(visits), uses, of_sparing, work: 0, cut_short: None }
     }
 
     /// The [`gain`](Self::gain) of a state that one walk passes, by a symbol that `left` has
@@ -217,7 +238,7 @@ impl Walks {
     ) -> f64 {
         self.work += 1;
         let (a, b) = (self.visits.get(left), self.visits.get(right));
-        if a.total == 0 && b.ends == 0 || b.total == 0 && b.strays == 0 {
+        if a.total + a.strays == 0 && b.ends == 0 || b.total + b.strays == 0 {
             return 0.0;
         }
         self.work += u64::from(b.distinct / 8);
