@@ -253,11 +253,10 @@ fn it_solves_stamina_and_its_sure_predictions_are_right() {
     assert!(sure.len() > 1000 && mean(sure).unwrap() >= 0.95);
 }
 
-/// Problem 6 is not among these: with flipped labels its machine is not found (`docs/results.md`).
 #[test]
 #[ignore = "needs ../shared"]
 fn it_solves_stamina_with_one_label_in_twenty_flipped() {
-    let accuracies = [10, 26, 31, 46, 51, 66, 71, 86, 91].map(|problem| {
+    let accuracies = [6, 10, 26, 31, 46, 51, 66, 71, 86, 91].map(|problem| {
         let clean = read(&format!("stamina/{problem}.train.dat"));
         let flipped = named(&clean).into_iter().enumerate().map(|(place, (label, word))| {
             (if (place % 20 == 0) == (label == "1") { "0" } else { "1" }, word)
@@ -265,7 +264,7 @@ fn it_solves_stamina_with_one_label_in_twenty_flipped() {
         accuracy(&sample_of(flipped), &read(&format!("stamina/{problem}.test.dat")))
     });
     println!("balanced accuracy {accuracies:.3?}, mean {:.4}", mean(accuracies).unwrap());
-    assert!(mean(accuracies).unwrap() >= 0.97, "{accuracies:?}");
+    assert!(mean(accuracies).unwrap() >= 0.94, "{accuracies:?}");
 }
 
 /// Perplexity over its minimum, less one, as the PAutomaC competition scores it.
