@@ -30,6 +30,7 @@ pub(crate) use self::density::Density;
 pub use self::density::Score;
 use self::part::Part;
 pub use self::store::FORMAT_VERSION;
+pub(crate) use self::store::check_version;
 use crate::automaton::Automaton;
 pub use crate::ensemble::vote::{Answers, Prediction};
 use crate::traces::{self, Names};

@@ -20,6 +20,16 @@ use crate::{Error, Label, Result, Settings, Symbol};
 /// The version of the files that this release writes, and the newest that it reads.
 pub const FORMAT_VERSION: u32 = 1;
 
+/// Refuses a file whose format this release does not know.
+pub(crate) fn check_version(version: u32) -> Result<()> {
+    if (1..=FORMAT_VERSION).contains(&version) {
+        return Ok(());
+    }
+    Err(Error::Data(format!(
+        "it has format version {version}, and this release reads up to {FORMAT_VERSION}; upgrade mergeforest"
+    )))
+}
+
 #[derive(Deserialize)]
 struct Version {
     version: u32,
@@ -42,6 +52,15 @@ struct Ensemble<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     part: Option<Part>,
     members: Vec<Member>,
+}
+
+/// The `mergeforest` key as it is written.
+#[derive(Serialize)]
+struct Key<'a, S> {
+    #[serde(flatten)]
+    ensemble: Ensemble<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stream: Option<S>,
 }
 
 /// An automaton as flat lists, which are far smaller and quicker than objects.
@@ -134,11 +153,7 @@ impl Model {
 
     fn from_ensemble(text: &str) -> Result<Self> {
         let Version { version, mixture } = dialects::parse(text)?;
-        if !(1..=FORMAT_VERSION).contains(&version) {
-            return Err(Error::Data(format!(
-                "it has format version {version}, and this release reads up to {FORMAT_VERSION}; upgrade mergeforest"
-            )));
-        }
+        check_version(version)?;
         if mixture.is_some() {
             return Err(Error::Data(
                 "it is a mixture over records, which has no automata".to_owned(),
@@ -178,6 +193,15 @@ impl Model {
 
     /// Writes what [`save`](Self::save) would.
     pub fn write_json(&self, out: &mut impl Write) -> io::Result<()> {
+        self.write_json_with(out, None::<()>)
+    }
+
+    /// Writes the model, and beside its members the `stream` that is still learning it.
+    pub(crate) fn write_json_with(
+        &self,
+        out: &mut impl Write,
+        stream: Option<impl Serialize>,
+    ) -> io::Result<()> {
         let members = self.members.iter().zip(&self.weights);
         let ensemble = Ensemble {
             version: FORMAT_VERSION,
@@ -192,7 +216,7 @@ impl Model {
             density: self.density.as_ref().map(|density| density.stored.clone()),
             members: members.map(|(member, &weight)| Member::pack(member, weight)).collect(),
         };
-        json::write_with(out, self.view(self.representative()), Some(&ensemble))
+        json::write_with(out, self.view(self.representative()), Some(&Key { ensemble, stream }))
     }
 
     /// The text that [`save`](Self::save) would write.

@@ -26,11 +26,8 @@ impl Mixture {
         if recent.alphabet().is_empty() {
             recent.push(Some("0"), self.memory.summaries[0].names().take(1))?;
         }
-        // The other tokens come first: a sample keeps an alphabet that merely starts like another.
         let mut alphabet = Names::default();
-        let others = self.memory.summaries[0].names();
-        let others = others.filter(|name| recent.alphabet().number(name).is_none());
-        for name in others.chain(recent.alphabet().iter()) {
+        for name in self.memory.summaries[0].names().chain(recent.alphabet().iter()) {
             alphabet.intern(name)?;
         }
         Model::trained(self.members(&alphabet)?, &recent.spelled_in(&alphabet), &self.settings)

@@ -15,7 +15,7 @@ use super::filter::Filter;
 use super::mixture::{CLASSES, Memory, Mixture, scene};
 use crate::files::{Outputs, Text};
 use crate::flexfringe::dialects;
-use crate::model::FORMAT_VERSION;
+use crate::model::{FORMAT_VERSION, check_version};
 use crate::settings::Strategy;
 use crate::{Error, Result, Settings};
 
@@ -57,11 +57,7 @@ impl Mixture {
     fn from_json(json: &str, families: &Families) -> Result<Self> {
         let File::<&RawValue> { mergeforest: Key { version, mixture, stream } } =
             dialects::parse(json)?;
-        if !(1..=FORMAT_VERSION).contains(&version) {
-            return Err(Error::Data(format!(
-                "it has format version {version}, and this release reads up to {FORMAT_VERSION}; upgrade mergeforest"
-            )));
-        }
+        check_version(version)?;
         let Some(learner) = mixture.or(stream) else {
             return Err(Error::Data(
                 "it is neither a mixture nor a stream's checkpoint".to_owned(),
@@ -102,16 +98,10 @@ impl Mixture {
             challenger: self.challenger.as_ref(),
         };
         let traces = self.settings.learner.strategy == Strategy::Particle;
-        let model = if traces { Some(self.to_model()?.to_json()) } else { None };
+        let model = traces.then(|| self.to_model()).transpose()?;
         Outputs::replace(path.as_ref(), |out| {
-            // A model ends by closing its `mergeforest` key and then itself.
-            let open = model
-                .as_ref()
-                .and_then(|json| json.trim_end().strip_suffix('}')?.trim_end().strip_suffix('}'));
-            if let Some(open) = open {
-                write!(out, "{open},\"stream\":")?;
-                serde_json::to_writer(&mut *out, &learner)?;
-                writeln!(out, "}}\n}}")?;
+            if let Some(model) = model {
+                model.write_json_with(out, Some(learner))?;
             } else {
                 let key = Key { version: FORMAT_VERSION, mixture: Some(learner), stream: None };
                 serde_json::to_writer(&mut *out, &File { mergeforest: key })?;

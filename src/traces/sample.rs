@@ -204,7 +204,7 @@ impl Sample {
     pub(crate) fn spelled_in(&self, alphabet: &Names) -> Cow<'_, Self> {
         let number = |name| alphabet.number(name).map_or(Symbol::UNKNOWN, Symbol);
         let renumbered: Vec<Symbol> = self.alphabet.iter().map(number).collect();
-        if renumbered.iter().enumerate().all(|(old, new)| old == new.index()) {
+        if renumbered.iter().copied().eq((0..alphabet.len()).map(Symbol::new)) {
             return Cow::Borrowed(self);
         }
         Cow::Owned(Self {

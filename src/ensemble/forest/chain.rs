@@ -112,7 +112,12 @@ impl Chain {
             if grower.work() >= stint.work || !(stint.go_on)()? {
                 break;
             }
+            let unfitted = fits.is_none();
             dropped = ruin(&self.machine, problem, &mut fits, rng);
+            if unfitted && fits.is_some() {
+                // That took a pass over the tree, which can be far more than a round folds.
+                grower.add_work(problem.tree.len() as u64 / 8);
+            }
         }
         let Some(mut best) = best else {
             // Time ran out in the first round. A part of a machine is better than none.

@@ -95,6 +95,10 @@ impl<'t> Grower<'t> {
         self.engine.evidence.work
     }
 
+    pub(super) fn add_work(&mut self, work: u64) {
+        self.engine.evidence.work += work;
+    }
+
     /// A machine with the transitions of `earlier` that are not `dropped`, and others for the
     /// remaining walks. There is none if `go_on` says no before it is finished.
     pub(super) fn grow(
@@ -106,7 +110,7 @@ impl<'t> Grower<'t> {
         go_on: &dyn Fn() -> Result<bool>,
     ) -> Result<Option<Machine>> {
         // What a round costs besides folding, so that rounds on a tiny tree use up a budget too.
-        self.engine.evidence.work += 10 * earlier.transitions.len() as u64 + 100;
+        self.add_work(10 * earlier.transitions.len() as u64 + 100);
         self.judge().of_mistake = manner.of_mistake;
         self.engine.restart();
         if !earlier.states.is_empty() {

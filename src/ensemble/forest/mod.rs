@@ -21,6 +21,8 @@ mod race;
 mod ruin;
 mod story;
 mod style;
+#[cfg(test)]
+mod tests;
 mod walks;
 
 use rayon::prelude::*;

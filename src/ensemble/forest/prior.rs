@@ -135,6 +135,8 @@ impl Prior {
         // The sum is `scale` times the exponential of the largest term.
         let (mut largest, mut scale) = (f64::NEG_INFINITY, 0.0);
         for (case, ruled_out) in [Status::Rejecting, Status::Accepting].into_iter().enumerate() {
+            // A dead end explains no visit. The rest is not scaled up for that, which makes each
+            // state a little dearer; sparse samples gain by it.
             let mut degree = distinct.max(case as u32);
             while status != ruled_out && degree <= self.symbols {
                 // Far from what was seen, one degree stands for its neighbours.

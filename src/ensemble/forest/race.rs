@@ -70,12 +70,11 @@ pub(super) fn run(job: &Job<'_>, examples: &[Example<'_>]) -> Result<Outcome> {
 /// The best finds of `story`, and variants of the best one if `nrestimators` asks for more.
 fn outcome(job: &Job<'_>, story: Story<'_>) -> Result<Outcome> {
     let (agreement, credible) = (story.agreement, story.is_credible());
-    // While no machine has been found, its failures are a reason to doubt the labels only if that
-    // explains much for each label doubted.
-    let (best, faithful) = (&story.finds[0], story.faithful.first());
-    let bar = best.evidence - 20.0 - 2.0 * f64::from(best.mistakes);
-    let doubts_labels =
-        credible || agreement > 0.9 || faithful.is_none_or(|find| find.evidence < bar);
+    // Labels are doubted only if that clearly pays. While no machine has been found, its failures
+    // are little reason to, so then it has to pay for each label.
+    let (best, found) = (&story.finds[0], credible || agreement > 0.9);
+    let bar = best.evidence - if found { 8.0 } else { 20.0 + 2.0 * f64::from(best.mistakes) };
+    let doubts_labels = story.faithful.first().is_none_or(|find| find.evidence < bar);
     let mut finds = if doubts_labels { story.finds } else { story.faithful };
     let (problem, best) = (&story.problem, &finds[0]);
     let error_rate = if doubts_labels { problem.error_rate(best.mistakes) } else { 0.0 };
