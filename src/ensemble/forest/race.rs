@@ -19,7 +19,7 @@ const SMALL: usize = 12_000;
 const LARGE: usize = 400_000;
 
 /// The work, in pairs of states, after which the search ends at an `effort` of 1.
-const BUDGET: f64 = 250e6;
+const BUDGET: f64 = 350e6;
 
 /// The chains of a story that has no rival left.
 const CHAINS: usize = 4;
