@@ -92,7 +92,8 @@ impl<'t> Grower<'t> {
 
     /// The effort so far.
     pub(super) fn work(&self) -> u64 {
-        self.engine.evidence.work
+        let Walks { work, judge, .. } = &self.engine.evidence;
+        work + judge.prior.as_ref().map_or(0, |prior| prior.work)
     }
 
     pub(super) fn add_work(&mut self, work: u64) {

@@ -19,6 +19,7 @@ mod prior;
 mod problem;
 mod race;
 mod ruin;
+mod standing;
 mod story;
 mod style;
 #[cfg(test)]

@@ -12,6 +12,9 @@ use super::style::Style;
 /// Counts below this have their terms in a table.
 const TABULATED: usize = 1024;
 
+/// Up to this many symbols, the sums are short, and part of the usual cost of a pair of states.
+const FEW_SYMBOLS: u32 = 100;
+
 /// What is known of whether walks end in a state.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Status {
@@ -32,6 +35,8 @@ pub(super) struct Prior {
     steps: Vec<(u64, [f32; 2])>,
     repeats: Vec<f32>,
     degrees: Vec<Degree>,
+    /// The effort of long sums, in pairs of states. Over a large alphabet it is most of the search.
+    pub(super) work: u64,
 }
 
 impl Prior {
@@ -53,6 +58,7 @@ impl Prior {
                 .collect(),
             memo: vec![(u64::MAX, 0.0); memo],
             degrees: Vec::new(),
+            work: 0,
             style,
         }
     }
@@ -75,7 +81,9 @@ impl Prior {
     pub(super) fn of_totals(&mut self, visits: u32, distinct: u32, status: Status) -> f64 {
         let (key, slot) = self.place(visits, distinct, status);
         if self.memo[slot].0 != key {
-            self.memo[slot] = (key, self.totals(visits, distinct, status, |_| {}));
+            let mut terms = 0;
+            self.memo[slot] = (key, self.totals(visits, distinct, status, |_| terms += 1));
+            self.work += if self.symbols > FEW_SYMBOLS { 2 * terms } else { 0 };
         }
         self.memo[slot].1
     }

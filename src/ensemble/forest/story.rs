@@ -19,12 +19,6 @@ const PROGRESS: f64 = 3.0;
 /// Past this many nodes, a larger tree gets no more work in a generation.
 const LARGEST_PACED: f64 = 3500.0;
 
-/// The nats that it takes to reject by another label than the one that other strategies would.
-const UNUSUAL: f64 = 25.0;
-
-/// With this surplus the machine is found, and what the islands differ on is left open by the data.
-const AMPLE: f64 = 0.8;
-
 /// Past this many nodes, a larger tree gets a narrower beam.
 const LARGEST_SCOUTED: f64 = 16_000.0;
 
@@ -32,7 +26,7 @@ const LARGEST_SCOUTED: f64 = 16_000.0;
 pub(super) struct Stage<'a> {
     pub(super) examples: &'a [Example<'a>],
     pub(super) words: f64,
-    labels: f64,
+    pub(super) labels: f64,
     /// The work of a chain in one generation, for each node of the tree.
     pace: f64,
 }
@@ -51,11 +45,11 @@ impl<'a> Stage<'a> {
 }
 
 pub(super) struct Story<'a> {
-    job: &'a Job<'a>,
-    stage: &'a Stage<'a>,
+    pub(super) job: &'a Job<'a>,
+    pub(super) stage: &'a Stage<'a>,
     pub(super) problem: Problem,
     /// The evidence of what the machine leaves unexplained.
-    background: f64,
+    pub(super) background: f64,
     /// A model of the rejected traces. It must not have seen the walks that it is to judge.
     rejected: Option<Ngrams>,
     /// The first half admit no wrong labels of their own accord. Each half is an island.
@@ -68,7 +62,7 @@ pub(super) struct Story<'a> {
     pub(super) agreement: f64,
     record: f64,
     generation: u64,
-    stalled: u64,
+    pub(super) stalled: u64,
     /// For each chain, what its last stint gained.
     gains: Vec<f64>,
 }
@@ -109,57 +103,6 @@ impl<'a> Story<'a> {
             stalled: 0,
             gains,
         }
-    }
-
-    fn evidence(&self) -> f64 {
-        self.background
-            + self.problem.of_sparing
-            + self.finds.first().map_or(f64::NEG_INFINITY, |best| best.evidence)
-    }
-
-    /// By how many nats a trace the data are likelier with the machine than without any. Walks have
-    /// to clear a higher bar, since even a wrong machine catches some of their habits.
-    fn surplus(&self) -> f64 {
-        let unexplained = if self.problem.origin == Origin::Unrelated { 0.9 } else { 0.7 };
-        (self.evidence() - self.stage.words - unexplained * self.stage.labels)
-            / self.stage.examples.len() as f64
-    }
-
-    /// Whether the machine pays for itself.
-    pub(super) fn is_credible(&self) -> bool {
-        self.surplus() > 0.0
-    }
-
-    /// The evidence by which stories are ranked. Until their machines are found, they differ mostly
-    /// by chance, and walks look worse than they will, since they have to explain the words too.
-    pub(super) fn standing(&self) -> f64 {
-        let unproven = if self.is_credible() { 0.0 } else { self.stage.examples.len() as f64 };
-        self.evidence()
-            - match self.problem.origin {
-                Origin::Unrelated => 0.4 * unproven,
-                Origin::Walks(Some(stray)) if stray != self.job.usual_stray => {
-                    UNUSUAL + 0.1 * unproven
-                }
-                Origin::Walks(_) => 0.0,
-            }
-    }
-
-    /// Whether the chains may have gone wrong in their first decisions, so that scouts could help.
-    pub(super) fn needs_scouts(&self) -> bool {
-        let found = self.surplus() > AMPLE || self.is_credible() && self.agreement > 0.95;
-        !found && self.problem.origin != Origin::Walks(None)
-    }
-
-    /// Whether more search is unlikely to help: soon if the islands agree, else after long.
-    pub(super) fn is_settled(&self) -> bool {
-        let patience = match self.problem.origin {
-            Origin::Walks(None) => 2.0,
-            _ if self.agreement > 0.995 => 3.0,
-            _ if self.agreement > 0.95 => 8.0,
-            _ if self.surplus() > AMPLE => 14.0,
-            _ => 50.0,
-        };
-        self.stalled as f64 >= patience * self.job.settings.learner.effort.max(1.0)
     }
 
     /// Lets every chain search for a stint, and gives the work done.
