@@ -7,7 +7,7 @@
 
 use libm::log;
 
-use super::grower::{Manner, rank};
+use super::grower::{Manner, folded, rank};
 use super::habits::Surroundings;
 use super::preview::Previewer;
 use super::walks::Walks;
@@ -151,8 +151,7 @@ impl<'a, 't> Beam<'a, 't> {
             let red = engine.reds()[place];
             let score = score + manner.habits.odds(surroundings.choice(red), states);
             if score + preview + SLACK > shortlist.bar()
-                && let Some(gain) =
-                    engine.score(red, blue, &Trial::WHOLE).or(engine.evidence.cut_short)
+                && let Some(gain) = folded(engine, red, blue)
             {
                 shortlist.offer(score + gain, line, Refinement::Merge { red, blue });
             }

@@ -30,12 +30,9 @@ fn rate([ends, visits]: [f64; 2]) -> f64 {
 /// An end at such a node is less likely than its state makes it. Gives the log of that factor, over
 /// all ends.
 pub(super) fn spare(tree: &PrefixTree, nodes: &mut [Visits]) -> f64 {
-    let mut depths = vec![0; tree.len()];
-    for node in tree.descendants() {
-        depths[node.index()] = depths[tree.parents[node.index()].index()] + 1;
-    }
-    let mut levels = vec![[0.0; 2]; depths.iter().max().map_or(0, |deepest| deepest + 1)];
-    for (node, &depth) in nodes.iter().zip(&depths) {
+    let depths = tree.depths.iter().map(|&depth| depth as usize);
+    let mut levels = vec![[0.0; 2]; depths.clone().max().map_or(0, |deepest| deepest + 1)];
+    for (node, depth) in nodes.iter().zip(depths.clone()) {
         levels[depth][0] += f64::from(node.ends);
         levels[depth][1] += f64::from(node.total);
     }
@@ -43,7 +40,7 @@ pub(super) fn spare(tree: &PrefixTree, nodes: &mut [Visits]) -> f64 {
     let deep = rate([0, 1].map(|count| levels[shallow..].iter().map(|level| level[count]).sum()));
 
     let (mut left_out, mut remainder) = (0.0, 0.5);
-    for (node, &depth) in nodes.iter_mut().zip(&depths).filter(|&(_, &depth)| depth < shallow) {
+    for (node, depth) in nodes.iter_mut().zip(depths).filter(|&(_, depth)| depth < shallow) {
         let ([ends, visits], passing) = (levels[depth], node.total - node.ends);
         let share = ((ends + 1.0) / (visits * deep + 1.0)).min(1.0);
         let share = share.min(MOST_TOLD / deep / f64::from(passing.max(1)));

@@ -231,8 +231,8 @@ impl<'t> Grower<'t> {
             let Some(&best) = candidate.merges.last() else {
                 return Some(window.swap_remove(place));
             };
-            let folded = self.engine.score(best.red, candidate.blue, &Trial::WHOLE);
-            let folded = folded.or(self.engine.evidence.cut_short).unwrap_or(f64::NEG_INFINITY);
+            let folded =
+                folded(&mut self.engine, best.red, candidate.blue).unwrap_or(f64::NEG_INFINITY);
             if folded > best.preview - SLACK {
                 return Some(window.swap_remove(place));
             }
@@ -317,6 +317,11 @@ impl<'t> Grower<'t> {
         }
         machine
     }
+}
+
+/// What a real fold of `blue` into `red` gains, as far as it is tried, unless it is hopeless.
+pub(super) fn folded(engine: &mut Engine<'_, Walks>, red: StateId, blue: StateId) -> Option<f64> {
+    engine.score(red, blue, &Trial::WHOLE).or(engine.evidence.cut_short)
 }
 
 /// Blue states that no walk reaches are left alone.
