@@ -10,4 +10,5 @@ mod online;
 mod properties;
 mod readme;
 mod report;
+mod stored;
 mod study;
