@@ -98,6 +98,10 @@ impl Outputs {
             write(&mut out)?;
             out.flush()?;
             drop(out);
+            // Otherwise a power cut could leave neither the earlier content nor the new.
+            if destination.exists() {
+                file.as_file().sync_data()?;
+            }
             Ok((file, destination))
         });
         self.staged.push(staged.map_err(|cause| Error::writing(path, cause))?);

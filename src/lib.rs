@@ -1,8 +1,9 @@
 //! Learns ensembles of automata from traces.
 //!
-//! Data flows one way. A [`Sample`] of [`traces`] and the [`Settings`] go into [`learn`], which
-//! returns a [`Model`] of [`automaton`]s. The model predicts, [`metrics`] scores it, and
-//! [`flexfringe`] reads and writes its files. Nothing here prints, exits or panics on input.
+//! [`traces`] reads a file into a [`Sample`]. [`learn()`] runs the [`Learner`] that the
+//! [`Settings`] name, and returns a [`Model`] of [`automaton`]s with [`Finding`]s about the data.
+//! The model predicts, [`metrics`] scores it, and [`store`] keeps it in a file. Nothing here
+//! prints, exits or panics on input.
 //!
 //! ```
 //! use mergeforest::generate::{self, Problem};
@@ -17,32 +18,36 @@
 //! ```
 
 pub mod automaton;
-mod ensemble;
+mod context;
 mod error;
 mod ffi;
 pub mod files;
 pub mod flexfringe;
+pub mod generate;
 mod ids;
-mod learn;
+pub mod learn;
 pub mod limits;
+mod math;
 pub mod merge;
 pub mod metrics;
 pub mod model;
-mod observer;
 pub mod particle;
-#[cfg(feature = "cli")]
 pub mod report;
+pub mod sample;
 mod seed;
 pub mod settings;
 pub mod shard;
+pub mod store;
+mod strategy;
 #[cfg(test)]
 mod testing;
 pub mod traces;
 
+pub use crate::context::{Context, Control, Observer};
 pub use crate::error::{Error, Result};
 pub use crate::ids::{Label, StateId, Symbol};
-pub use crate::learn::{Learned, learn, learn_in};
+pub use crate::learn::{Finding, Fit, Learner};
 pub use crate::model::Model;
-pub use crate::observer::{Control, Observer};
+pub use crate::sample::Sample;
 pub use crate::settings::Settings;
-pub use crate::traces::{Sample, generate};
+pub use crate::strategy::{learn, learn_in};

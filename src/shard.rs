@@ -22,7 +22,6 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::settings::Value;
 use crate::{Error, Result};
 
 /// Part `I` of `N`, written `I/N`. It takes every `N`th item of a job, from the `I`th on.
@@ -34,6 +33,9 @@ pub struct Shard {
 }
 
 impl Shard {
+    /// How a shard is written, for messages.
+    pub(crate) const FORM: &str = "I/N with I from 1 to N";
+
     /// `I`, from 1.
     pub fn number(self) -> usize {
         self.number
@@ -82,22 +84,6 @@ impl Shard {
     }
 }
 
-impl Value for Shard {
-    fn parse(text: &str) -> Result<Self, String> {
-        let numbers = text
-            .split_once('/')
-            .and_then(|(i, n)| i.trim().parse().ok().zip(n.trim().parse().ok()));
-        let shard = numbers.map(|(number, count)| Self { number, count });
-        shard
-            .filter(|shard| (1..=shard.count).contains(&shard.number))
-            .ok_or_else(|| "I/N with I from 1 to N".to_owned())
-    }
-
-    fn show(&self) -> String {
-        self.to_string()
-    }
-}
-
 impl fmt::Display for Shard {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.number, self.count)
@@ -108,7 +94,13 @@ impl FromStr for Shard {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        Self::parse(text).map_err(|expected| format!("expected {expected}"))
+        let numbers = text
+            .split_once('/')
+            .and_then(|(i, n)| i.trim().parse().ok().zip(n.trim().parse().ok()));
+        let shard = numbers.map(|(number, count)| Self { number, count });
+        shard
+            .filter(|shard| (1..=shard.count).contains(&shard.number))
+            .ok_or_else(|| format!("expected {}", Self::FORM))
     }
 }
 

@@ -1,7 +1,14 @@
 //! Counts a sample's traces in an automaton.
 
-use super::{Automaton, NOWHERE, Tally, majority, span};
-use crate::{Sample, StateId};
+use super::{Automaton, Builder, NOWHERE, Tally, majority, span};
+use crate::{Result, Sample, StateId};
+
+impl Builder {
+    /// The automaton over the symbols and labels of `sample`, with its [counts](Automaton::counted).
+    pub fn count(self, sample: &Sample) -> Result<Automaton> {
+        Ok(self.finish(sample.alphabet().len(), sample.labels().len())?.counted(sample))
+    }
+}
 
 impl Automaton {
     /// Replaces all counts, and so the states' labels, with those of `sample`, which must number

@@ -163,6 +163,12 @@ impl Automaton {
         self.ends(state) + self.passes(state)
     }
 
+    /// Whether all its symbols and labels are among so many.
+    pub(crate) fn fits(&self, symbols: usize, labels: usize) -> bool {
+        self.edges.iter().all(|edge| edge.symbol.index() < symbols)
+            && self.tallies.iter().all(|tally| tally.label.index() < labels)
+    }
+
     /// The id that files give `target`.
     pub fn id_of(&self, target: Target) -> i32 {
         match target {

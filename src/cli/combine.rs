@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use mergeforest::files::Outputs;
-use mergeforest::flexfringe::outputs::ModelFiles;
 use mergeforest::settings::Output;
+use mergeforest::store::ModelFiles;
 use mergeforest::{Error, Model, Result};
 
 use super::compare::{self, Part};

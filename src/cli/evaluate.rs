@@ -12,8 +12,9 @@ use mergeforest::{Error, Model, Result, Sample, Settings};
 
 use super::flags::{FOR_READING, Flags};
 use super::io;
-use super::mixture::{self, Loaded};
+use super::mixture;
 use super::table::{self, figure};
+use mergeforest::store::Stored;
 
 /// Score a model on labelled traces
 #[derive(clap::Args)]
@@ -38,13 +39,13 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let model = match mixture::load(&args.model)? {
-        Loaded::Automata(model) => model,
-        Loaded::Mixture(_) if args.report.is_some() => {
+        Stored::Automata(model) => model,
+        Stored::Mixture(_) if args.report.is_some() => {
             return Err(Error::Setting(
                 "a mixture has no automata to report on; leave out --report".into(),
             ));
         }
-        Loaded::Mixture(model) => {
+        Stored::Mixture(model) => {
             let settings = args.flags.over(model.settings())?;
             return mixture::evaluate(&model, &args.test, &settings, args.json);
         }
@@ -101,7 +102,7 @@ fn page(
 ) -> Result<String> {
     let mut alone = settings.clone();
     alone.run.threads = 1;
-    let seconds = alone.with_threads(|| {
+    let seconds = alone.context(&()).install(|| {
         let clock = Instant::now();
         std::hint::black_box(model.predict(sample));
         Ok(clock.elapsed().as_secs_f64())

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mergeforest::flexfringe::outputs::write_result;
+use mergeforest::flexfringe::result;
 use mergeforest::settings::Mode;
 use mergeforest::{Error, Result, Settings};
 
@@ -32,7 +32,7 @@ pub fn run(args: &Args) -> Result<()> {
     };
     let model = mixture::load_automata(model_file, "a .result file")?;
     let settings = changes.over(model.settings())?;
-    let (path, sample) = write_result(model_file, &model, &io::text(traces)?, &settings)?;
+    let (path, sample) = result::save(model_file, &model, &io::text(traces)?, &settings)?;
     io::check_alphabets(&model, &sample);
     io::say(format_args!("wrote {}", path.display()));
     Ok(())

@@ -166,7 +166,7 @@ pub fn run(
             ranking
         };
         let rankings: Vec<_> =
-            settings.with_threads(|| Ok(folds.par_iter().map(test).collect()))?;
+            settings.context(&()).install(|| Ok(folds.par_iter().map(test).collect()))?;
         match rankings.into_iter().collect::<Result<Vec<_>>>() {
             Ok(rankings) => runs.push(Run::new(problem.name, entrant, &rankings, clock)),
             // The data may suit the other strategies.
@@ -223,7 +223,7 @@ impl Problem {
                     .map(|test| part(test).map(|case| records[case].clone()).collect::<Vec<_>>());
                 hide_labels(&mut train, labelled, settings.learner.seed.wrapping_add(fold as u64));
                 let mut mixture = Mixture::new(settings, &Families::default())?;
-                mixture.learn(&train, &(), settings.run.time_limit)?;
+                mixture.learn(&train, &settings.context(&()))?;
                 Ok(mixture.ranking(&test, &mixture.predict_all(&test)?))
             }
             Cases::Traces(sample) => {
@@ -255,7 +255,7 @@ fn named_folds(text: &Text, blank: &Mixture, column: &str) -> Result<Vec<Option<
         let message = format!("there is no column `{column}`; correct the header or --fold-column");
         return Err(Error::Line { file, line, message });
     };
-    let (mut names, mut folds) = (mergeforest::traces::Names::default(), Vec::new());
+    let (mut names, mut folds) = (mergeforest::sample::Names::default(), Vec::new());
     while let Some(row) = table.next_row()? {
         let name = Some(row.cell(position)).filter(|name| !name.is_empty());
         folds.push(name.map(|name| names.intern(name)).transpose()?.map(|fold| fold as usize));

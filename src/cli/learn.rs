@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mergeforest::flexfringe::outputs::ModelFiles;
+use mergeforest::store::ModelFiles;
 use mergeforest::traces::Purpose;
 use mergeforest::{Error, Result, Settings};
 
@@ -44,8 +44,7 @@ pub fn learn(train: &Path, settings: &Settings) -> Result<()> {
     progress::finish_on_interrupt();
     let learned = mergeforest::learn(&sample, settings, &Progress::new("learning"))?;
     files.write(&learned.model, learned.with_sinks.as_ref())?;
-    io::say(&learned.summary);
-    learned.notes.iter().for_each(|note| io::say(format_args!("note: {note}")));
+    learned.report().for_each(io::say);
     say_written(&files);
     Ok(())
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 use mergeforest::files::{Outputs, Text, with_suffix};
 use mergeforest::particle::{Columns, Estimate, Families, Forecast, Mixture, Record};
 use mergeforest::settings::{Output, Strategy};
+use mergeforest::store::Stored;
 use mergeforest::traces::Purpose;
 use mergeforest::{Error, Model, Result, Settings};
 
@@ -20,27 +21,15 @@ pub fn is_asked_for(settings: &Settings) -> bool {
         || strategy == Settings::default().learner.strategy && !settings.online.fields.is_empty()
 }
 
-/// What a model file can hold.
-pub enum Loaded {
-    Automata(Box<Model>),
-    Mixture(Box<Mixture>),
-}
-
-pub fn load(path: &Path) -> Result<Loaded> {
-    let text = io::text(path)?;
-    match Model::parse(&text) {
-        Err(_) if Mixture::is_in(&text) => {
-            Ok(Loaded::Mixture(Mixture::parse(&text, &Families::default())?.into()))
-        }
-        model => Ok(Loaded::Automata(model?.into())),
-    }
+pub fn load(path: &Path) -> Result<Stored> {
+    Stored::parse(&io::text(path)?, &Families::default())
 }
 
 /// The model in `path`, for a `command` that needs automata.
 pub fn load_automata(path: &Path, command: &str) -> Result<Model> {
     match load(path)? {
-        Loaded::Automata(model) => Ok(*model),
-        Loaded::Mixture(_) => Err(Error::Data(format!(
+        Stored::Automata(model) => Ok(*model),
+        Stored::Mixture(_) => Err(Error::Data(format!(
             "{} is a mixture over records, which has no automata for {command}; use \
              `mergeforest predict` or `evaluate` on it, or learn from traces with particle",
             path.display()
@@ -68,9 +57,7 @@ pub fn learn(train: &Path, prefix: &Path, settings: &Settings) -> Result<()> {
     Outputs::check(&path)?;
 
     progress::finish_on_interrupt();
-    let learned = settings.with_threads(|| {
-        mixture.learn(&records, &Progress::new("learning"), settings.run.time_limit)
-    })?;
+    let learned = mixture.learn(&records, &settings.context(&Progress::new("learning")))?;
     mixture.save(&path)?;
     io::warn_of_twins(mixture.labels(), 0);
     if learned < records.len() {
@@ -99,7 +86,7 @@ fn test_records(mixture: &Mixture, path: &Path) -> Result<Vec<Record>> {
 
 pub fn predict(mixture: &Mixture, path: &Path, settings: &Settings) -> Result<()> {
     let records = test_records(mixture, path)?;
-    let forecasts = settings.with_threads(|| mixture.predict_all(&records))?;
+    let forecasts = settings.context(&()).install(|| mixture.predict_all(&records))?;
     let mut classes: Vec<_> = mixture.labels().iter().zip(0..).collect();
     classes.sort();
     io::print(|out| {
@@ -179,7 +166,7 @@ pub fn write_estimates(
 
 pub fn evaluate(mixture: &Mixture, path: &Path, settings: &Settings, json: bool) -> Result<()> {
     let records = test_records(mixture, path)?;
-    let scores = settings.with_threads(|| mixture.evaluate(&records))?;
+    let scores = settings.context(&()).install(|| mixture.evaluate(&records))?;
     if json {
         return io::print_json(&scores);
     }

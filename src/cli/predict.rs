@@ -9,7 +9,8 @@ use mergeforest::{Error, Label, Model, Result, Sample};
 
 use super::flags::{FOR_READING, Flags};
 use super::io::{self, csv_field};
-use super::mixture::{self, Loaded};
+use super::mixture;
+use mergeforest::store::Stored;
 
 /// Predict each trace's label, as CSV on stdout
 #[derive(clap::Args)]
@@ -34,18 +35,18 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let model = match mixture::load(&args.model)? {
-        Loaded::Automata(model) => model,
-        Loaded::Mixture(_) if args.members || args.explain => {
+        Stored::Automata(model) => model,
+        Stored::Mixture(_) if args.members || args.explain => {
             return Err(Error::Setting("--members and --explain are not for a mixture".to_owned()));
         }
-        Loaded::Mixture(model) => {
+        Stored::Mixture(model) => {
             return mixture::predict(&model, &args.traces, &args.flags.over(model.settings())?);
         }
     };
     let settings = args.flags.over(model.settings())?;
     let sample = io::sample(&args.traces, &settings, Purpose::Predict)?;
     io::check_alphabets(&model, &sample);
-    settings.with_threads(|| io::print(|out| write(out, args, &model, &sample)))
+    settings.context(&()).install(|| io::print(|out| write(out, args, &model, &sample)))
 }
 
 fn write(out: &mut impl Write, args: &Args, model: &Model, sample: &Sample) -> std::io::Result<()> {

@@ -94,7 +94,7 @@ pub fn run(args: &Args) -> Result<()> {
             std::process::exit(130);
         });
     }
-    let followed = settings.with_threads(|| follow(&session, args, &settings));
+    let followed = settings.context(&()).install(|| follow(&session, args, &settings));
     let saved = lock(&session).save();
     saved.and(followed)
 }

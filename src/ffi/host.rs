@@ -9,7 +9,7 @@ use super::bridge::ffi::Host;
 use crate::automaton::{Builder, Color};
 use crate::error::quoted;
 use crate::merge::{MergeSpace, Refinement};
-use crate::{Error, Learned, Observer, Result, Sample, Settings, StateId, Symbol};
+use crate::{Error, Fit, Observer, Result, Sample, Settings, StateId, Symbol};
 
 /// Runs a merge-tree strategy on `host`, and leaves it as it was.
 pub fn learn(
@@ -17,7 +17,7 @@ pub fn learn(
     sample: &Sample,
     settings: &Settings,
     observer: &dyn Observer,
-) -> Result<Learned> {
+) -> Result<Fit> {
     let labelled = sample.fully_labelled()?;
     let mut space = Space {
         host,

@@ -7,8 +7,8 @@ use super::status::{Failure, Outcome, c_string};
 use crate::automaton::Automaton;
 use crate::files::{Outputs, Text};
 use crate::flexfringe::{dot, ini::Ini};
-use crate::traces::Names;
-use crate::{Error, Learned, Sample, Settings, metrics};
+use crate::sample::Names;
+use crate::{Error, Fit, Sample, Settings, metrics};
 
 /// The label of a state that has none. A trace that ends there is rejected.
 pub const NO_LABEL: u32 = 0xFFFF_FFFF;
@@ -113,8 +113,9 @@ impl Handle {
         Box::new(Self { model, labels, symbols, notes })
     }
 
-    pub fn learned(Learned { model, notes, .. }: Learned) -> Box<Self> {
-        Self::new(model, &notes)
+    pub fn learned(fit: Fit) -> Box<Self> {
+        let notes: Vec<_> = fit.notes().map(ToString::to_string).collect();
+        Self::new(fit.model, &notes)
     }
 
     pub fn load(path: &str) -> Outcome<Box<Self>> {

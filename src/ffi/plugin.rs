@@ -7,10 +7,12 @@ use super::bridge::ffi::Contents;
 use crate::error::quoted;
 use crate::files::Text;
 use crate::flexfringe::ini::Ini;
-use crate::flexfringe::outputs::{ModelFiles, write_result};
+use crate::flexfringe::result;
+use crate::sample::Names;
 use crate::settings::{Heuristic, Mode, Strategy};
-use crate::traces::{self, Names, Purpose};
-use crate::{Error, Learned, Model, Result, Sample, Settings, learn};
+use crate::store::ModelFiles;
+use crate::traces::{self, Purpose};
+use crate::{Error, Fit, Model, Result, Sample, Settings, learn};
 
 /// The values of `heuristic-name` that FlexFringe does not have itself.
 pub fn strategies() -> Vec<String> {
@@ -69,7 +71,7 @@ impl Command {
     pub fn run_hosted(
         &self,
         contents: &Contents,
-        drive: impl FnOnce(&Sample, &Settings) -> Result<Learned>,
+        drive: impl FnOnce(&Sample, &Settings) -> Result<Fit>,
     ) -> Result<Vec<String>> {
         let mut settings = self.settings.clone();
         if contents.probabilistic && !settings.learner.base.is_probabilistic() {
@@ -81,14 +83,13 @@ impl Command {
         })
     }
 
-    fn learn(&self, learner: impl FnOnce(&Sample) -> Result<Learned>) -> Result<Vec<String>> {
+    fn learn(&self, learner: impl FnOnce(&Sample) -> Result<Fit>) -> Result<Vec<String>> {
         let sample = traces::read(&self.trace_file, &self.settings, Purpose::Learn)?;
         let files = ModelFiles::for_training(&self.trace_file, &self.settings);
         files.check()?;
-        let Learned { model, summary, notes, .. } = learner(&sample)?;
-        files.write(&model, None)?;
-        let notes = notes.iter().map(|note| format!("note: {note}"));
-        Ok(self.report([summary].into_iter().chain(notes), files.paths()))
+        let fit = learner(&sample)?;
+        files.write(&fit.model, None)?;
+        Ok(self.report(fit.report(), files.paths()))
     }
 
     fn predict(&self) -> Result<Vec<String>> {
@@ -98,7 +99,7 @@ impl Command {
         let model = Model::load(model_file)?;
         let settings = changed(model.settings().clone(), &self.changes)?;
         let (path, _) =
-            write_result(model_file, &model, &Text::open(&self.trace_file)?, &settings)?;
+            result::save(model_file, &model, &Text::open(&self.trace_file)?, &settings)?;
         Ok(self.report([], [path]))
     }
 

@@ -9,9 +9,9 @@ use serde_json::value::RawValue;
 
 use crate::automaton::{Builder, Color, Tally};
 use crate::error::quoted;
-use crate::model::Members;
+use crate::model::{Members, Record};
+use crate::sample::Names;
 use crate::settings::Strategy;
-use crate::traces::Names;
 use crate::{Error, Label, Model, Result, Settings, Symbol};
 
 /// The keys of a JSON object, each with its value as text.
@@ -105,9 +105,10 @@ pub(crate) fn read(keys: &Keys) -> Result<Model> {
     };
     let Reader { alphabet, labels, probabilistic } = reader;
     let automata = states.into_iter().map(|states| states.finish(alphabet.len(), labels.len()));
-    let members = Members::equal(automata.collect::<Result<_>>()?, probabilistic);
-    let model = Model::new(members, alphabet, labels, &Settings::for_strategy(strategy))?;
-    Ok(if probabilistic { model.with_density_of_counts() } else { model })
+    let mut model =
+        Model::new(Members::equal(automata.collect::<Result<_>>()?), alphabet, labels, None)?;
+    model.record = Record::of(&Settings::for_strategy(strategy))?;
+    Ok(if probabilistic { model.probabilistic(None) } else { model })
 }
 
 #[derive(Default)]

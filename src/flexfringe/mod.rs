@@ -22,7 +22,6 @@ pub(crate) mod dialects;
 pub mod dot;
 pub mod ini;
 pub mod json;
-pub mod outputs;
 pub mod result;
 mod route;
 

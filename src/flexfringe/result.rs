@@ -5,18 +5,36 @@
 
 use std::fmt::{self, Display};
 use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
 use super::route::{Move, Router, last_state};
-use crate::automaton::Tally;
-use crate::model::Answers;
+use crate::files::{Outputs, Text, with_suffix};
+use crate::model::{Answers, Prediction, Probabilities};
+use crate::sample::Trace;
 use crate::settings::Strategy;
-use crate::traces::Trace;
-use crate::{Label, Model, Sample, Settings, StateId};
+use crate::traces::{self, Purpose};
+use crate::{Label, Model, Result, Sample, Settings, StateId};
 
 /// The state of a trace that has left the automaton. FlexFringe's -1 is also its root.
 const OUTSIDE: i32 = -2;
+
+/// Predicts the traces in `text` into `MODEL_FILE.result`. Gives that path, and the traces.
+pub fn save(
+    model_file: &Path,
+    model: &Model,
+    text: &Text,
+    settings: &Settings,
+) -> Result<(PathBuf, Sample)> {
+    let sample = traces::parse(text, settings, Purpose::Predict)?;
+    let shown = traces::parse(text, settings, Purpose::Show)?;
+    let path = with_suffix(model_file, ".result");
+    settings
+        .context(&())
+        .install(|| Outputs::replace(&path, |out| write(out, model, &sample, &shown, settings)))?;
+    Ok((path, sample))
+}
 
 /// Writes a row for each trace of `sample`. `shown` is the same file read for
 /// [`Purpose::Show`](crate::traces::Purpose::Show), or just `sample` again.
@@ -167,21 +185,10 @@ impl Table<'_> {
         let end = last_state(moves);
         if results.label {
             let truth = label.and_then(|name| model.labels().number(name)).map(Label);
-            let (predicted, sure, of_truth) = match vote {
-                Some(vote) => {
-                    let verdict = vote.prediction(row);
-                    let share = truth.map_or(0.0, |truth| vote.probability(row, truth));
-                    (verdict.label, verdict.probability, share)
-                }
-                None => {
-                    let predicted = self.label_of(end);
-                    (
-                        predicted,
-                        self.probability(end, predicted),
-                        truth.map_or(0.0, |truth| self.probability(end, truth)),
-                    )
-                }
-            };
+            let probabilities =
+                vote.map_or_else(|| self.probabilities(end), |vote| vote.probabilities(row));
+            let Prediction { label: predicted, probability: sure } = probabilities.prediction();
+            let of_truth = truth.map_or(0.0, |truth| probabilities.of(truth));
             write!(
                 out,
                 "; {label_cell}; {}; {}; {}",
@@ -220,34 +227,36 @@ impl Table<'_> {
             .collect()
     }
 
-    fn label_of(&self, end: Option<StateId>) -> Label {
+    /// FlexFringe's rule for one automaton: the smoothed shares of the labels in the last state.
+    fn probabilities(&self, end: Option<StateId>) -> Probabilities {
         let automaton = self.model.representative();
-        let by_state = |state: StateId| {
-            if !self.settings.results.label_by_path {
-                return automaton.states()[state.index()].label;
-            }
-            let labels = automaton.tallies(state).iter().rev().map(|tally| tally.label);
-            labels.max_by(|&a, &b| self.probability(end, a).total_cmp(&self.probability(end, b)))
+        let tallies = end.map_or(&[][..], |state| automaton.tallies(state));
+        let correction = f64::from(self.settings.statistics.correction);
+        let (labels, by_path) =
+            (self.model.labels().len() as f64, self.settings.results.label_by_path);
+        let totals =
+            [end.map_or(0, |end| automaton.ends(end)), end.map_or(0, |end| automaton.passes(end))];
+        let share = |count: u64, total: u64| match total as f64 + correction * labels {
+            0.0 => 1.0 / labels,
+            total => (count as f64 + correction) / total,
         };
-        end.and_then(by_state).unwrap_or(self.model.rejecting_label())
-    }
-
-    /// The smoothed share of `label` in a state. Over the model's labels these sum to 1.
-    fn probability(&self, end: Option<StateId>, label: Label) -> f64 {
-        let tallies = end.map_or(&[][..], |state| self.model.representative().tallies(state));
-        let (correction, labels) =
-            (f64::from(self.settings.statistics.correction), self.model.labels().len() as f64);
-        let share = |count: fn(&Tally) -> u64| {
-            let total = tallies.iter().map(count).sum::<u64>() as f64 + correction * labels;
-            let own = tallies.iter().find(|tally| tally.label == label).map_or(0, count) as f64;
-            if total > 0.0 { (own + correction) / total } else { 1.0 / labels }
+        let probability = |ends, passes| match by_path {
+            true => share(ends, totals[0]).midpoint(share(passes, totals[1])),
+            false => share(ends, totals[0]),
         };
-        let of_ends = share(|tally| tally.ends);
-        if self.settings.results.label_by_path {
-            of_ends.midpoint(share(|tally| tally.passes))
-        } else {
-            of_ends
-        }
+        let listed: Vec<_> = tallies
+            .iter()
+            .map(|tally| (tally.label, probability(tally.ends, tally.passes)))
+            .collect();
+        let predicted = match by_path {
+            true => listed.iter().rev().max_by(|a, b| a.1.total_cmp(&b.1)).map(|entry| entry.0),
+            false => end.and_then(|state| automaton.states()[state.index()].label),
+        };
+        Probabilities::new(
+            listed,
+            probability(0, 0),
+            predicted.unwrap_or(self.model.rejecting_label()),
+        )
     }
 }
 

@@ -9,15 +9,15 @@ use rand::Rng as _;
 use super::Refinement;
 use super::evidence::Evidence;
 use super::merger::{Merger, Rank};
+use crate::Context;
 use crate::automaton::Color;
-use crate::observer::Watch;
 use crate::{Result, StateId, seed};
 
-/// Refines until no blue state is on offer. Says `false` if `watch` stopped it before that.
+/// Refines until no blue state is on offer. Says `false` if `context` stopped it before that.
 pub(crate) fn greedy<E: Evidence>(
     merger: &mut Merger<'_, E>,
     seed: u64,
-    watch: &Watch<'_>,
+    context: &Context<'_>,
 ) -> Result<bool> {
     let mut search = Greedy {
         reds: vec![StateId::ROOT],
@@ -27,7 +27,7 @@ pub(crate) fn greedy<E: Evidence>(
         merger,
     };
     while let Some(refinement) = search.best() {
-        if !watch.go_on(search.merger.engine.settled_share())? {
+        if !context.go_on(search.merger.engine.settled_share())? {
             return Ok(false);
         }
         // Under `blueblue`, the state merged into is promoted first.

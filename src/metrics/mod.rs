@@ -12,6 +12,7 @@
 //! ```
 
 mod auc;
+mod split;
 mod variety;
 
 use std::collections::BTreeMap;
@@ -19,9 +20,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 pub use self::auc::{Ranking, auc, stratified_turns};
+pub use self::split::split;
 pub use self::variety::Agreement;
 use crate::error::quoted;
-use crate::{Error, Label, Model, Result, Sample, traces};
+use crate::{Error, Label, Model, Result, Sample, sample};
 
 /// A model's figures on a test sample. One that is not defined there is `None`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -82,7 +84,7 @@ pub fn evaluate(model: &Model, sample: &Sample) -> Result<Evaluation> {
     let (traces, counts) = (labelled.len() as f64, labelled.label_counts());
     let recall = |label: usize| right[label] as f64 / counts[label] as f64;
     // A forest may reject by another label, but a label such as `0` is still the negative one.
-    let plain = traces::plain_rejecting_label(model.labels())
+    let plain = sample::plain_rejecting_label(model.labels())
         .filter(|_| model.settings().learner.rejecting_label.is_none());
     let rejecting =
         truths.iter().position(|&truth| truth == plain.unwrap_or(model.rejecting_label()));

@@ -3,6 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::ngrams::{Ngrams, Smoothing};
 use crate::automaton::Automaton;
 use crate::{Sample, Symbol};
 
@@ -10,13 +11,13 @@ use crate::{Sample, Symbol};
 /// stands for the start of a trace as the last symbol, and for its end as the next.
 pub(super) type Bigram = [u32; 3];
 
+const WITTEN_BELL: Smoothing = Smoothing { constant: 0.0, per_outcome: 1.0 };
+
 #[derive(Clone, Debug)]
 pub(super) struct Backoff {
     /// The frequency of each symbol, then of the end, then of unknown symbols.
     overall: Vec<f64>,
-    counts: FxHashMap<[u32; 2], u32>,
-    /// For each last symbol, how often it was seen, and with how many different outcomes.
-    contexts: Vec<[f64; 2]>,
+    after_last: Ngrams,
 }
 
 /// The bigrams of `sample`, sorted.
@@ -24,6 +25,7 @@ pub(super) fn bigrams(sample: &Sample) -> Vec<Bigram> {
     let mut counts: FxHashMap<[u32; 2], u32> = FxHashMap::default();
     for trace in sample.iter() {
         steps(trace.symbols, sample.alphabet().len())
+            .filter(|step| step.iter().all(|&outcome| outcome as usize <= sample.alphabet().len()))
             .for_each(|step| *counts.entry(step).or_default() += 1);
     }
     let mut bigrams: Vec<Bigram> =
@@ -34,10 +36,15 @@ pub(super) fn bigrams(sample: &Sample) -> Vec<Bigram> {
 
 /// Each outcome of `word`, its end included, behind the symbol before it.
 pub(super) fn steps(word: &[Symbol], symbols: usize) -> impl Iterator<Item = [u32; 2]> {
+    let outcomes =
+        word.iter().copied().map(Some).chain([None]).map(move |next| outcome(next, symbols));
+    outcomes.scan(symbols as u32, |last, next| Some([std::mem::replace(last, next), next]))
+}
+
+/// The number that a bigram gives to a symbol, or for `None` to the start or the end.
+pub(super) fn outcome(symbol: Option<Symbol>, symbols: usize) -> u32 {
     let boundary = symbols as u32;
-    let known =
-        word.iter().map(move |symbol| if symbol.0 < boundary { symbol.0 } else { boundary + 1 });
-    known.chain([boundary]).scan(boundary, |last, next| Some([std::mem::replace(last, next), next]))
+    symbol.map_or(boundary, |symbol| if symbol.0 < boundary { symbol.0 } else { boundary + 1 })
 }
 
 impl Backoff {
@@ -53,24 +60,16 @@ impl Backoff {
         }
         let total: f64 = overall.iter().sum();
         overall.iter_mut().for_each(|count| *count /= total);
-        let mut contexts = vec![[0.0; 2]; symbols + 2];
-        for &[last, _, count] in bigrams {
-            let [seen, distinct] = &mut contexts[last as usize];
-            (*seen, *distinct) = (*seen + f64::from(count), *distinct + 1.0);
+        let mut after_last = Ngrams::new(WITTEN_BELL);
+        for &[last, next, count] in bigrams {
+            after_last.add(last.into(), Symbol(next), count.into());
         }
-        Self {
-            overall,
-            counts: bigrams.iter().map(|&[last, next, count]| ([last, next], count)).collect(),
-            contexts,
-        }
+        Self { overall, after_last }
     }
 
-    /// The probability of a step, with `own` of its count left out (Witten and Bell).
+    /// The probability of a step, with `own` of its count left out.
     #[inline]
-    pub(super) fn probability(&self, step: [u32; 2], own: f64) -> f64 {
-        let count = self.counts.get(&step).map_or(0.0, |&count| f64::from(count));
-        let ([seen, distinct], own) = (self.contexts[step[0] as usize], own.min(count));
-        let weight = distinct.max(1.0);
-        (count - own + weight * self.overall[step[1] as usize]) / (seen - own + weight)
+    pub(super) fn probability(&self, [last, next]: [u32; 2], own: f64) -> f64 {
+        self.after_last.probability(&[last.into()], Symbol(next), self.overall[next as usize], own)
     }
 }

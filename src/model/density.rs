@@ -7,13 +7,13 @@
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Model;
-use super::backoff::{Backoff, Bigram, bigrams, steps};
+use super::backoff::{Backoff, Bigram, bigrams, outcome, steps};
 use super::bags::Bags;
 use crate::automaton::Automaton;
+use crate::context::map_in_pool;
 use crate::{Sample, StateId, Symbol};
 
 /// The share of training traces that may score above the threshold.
@@ -40,7 +40,7 @@ pub struct Score {
 
 /// What a model file keeps of a density. The rest follows from the members' counts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Stored {
+pub(crate) struct DensityParameters {
     #[serde(flatten)]
     smoothing: Smoothing,
     threshold: f64,
@@ -56,8 +56,8 @@ struct Smoothing {
     discount: f64,
 }
 
-impl Stored {
-    pub(super) fn suits(&self, symbols: usize) -> bool {
+impl DensityParameters {
+    pub(crate) fn suits(&self, symbols: usize) -> bool {
         let Smoothing { concentration, discount } = self.smoothing;
         (1e-9..1e9).contains(&concentration)
             && (0.0..1.0).contains(&discount)
@@ -69,7 +69,7 @@ impl Stored {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Density {
-    pub(super) stored: Stored,
+    pub(crate) parameters: DensityParameters,
     backoff: Backoff,
     members: Vec<Emitter>,
 }
@@ -91,24 +91,34 @@ struct Outcomes {
     ends: f64,
 }
 
+/// Where a trace has come to: its last outcome, and the state of each member.
+#[derive(Clone, Debug)]
+pub(super) struct Position {
+    last: u32,
+    states: Vec<StateId>,
+}
+
 impl Density {
-    pub(super) fn new(model: &Model, stored: Stored) -> Self {
-        let backoff = Backoff::new(model.representative(), model.alphabet.len(), &stored.bigrams);
-        let weight: f64 = model.weights.iter().sum();
-        let members = model.members.iter().zip(&model.weights);
+    pub(crate) fn new(model: &Model, parameters: DensityParameters) -> Self {
+        let backoff =
+            Backoff::new(model.representative(), model.alphabet.len(), &parameters.bigrams);
+        let weight: f64 = model.weights().iter().sum();
+        let members = model.members().iter().zip(model.weights());
         let members = members.map(|(member, share)| Emitter::new(member, share / weight)).collect();
-        Self { stored, backoff, members }
+        Self { parameters, backoff, members }
     }
 
     /// Chooses the smoothing and the threshold by how well each training trace is predicted with
     /// its own counts left out. Without the traces, both have fixed values.
     pub(super) fn fit(model: &Model, training: Option<&Sample>) -> Self {
         let smoothing = Smoothing { concentration: 1.0, discount: 0.0 };
+        let training = training.map(|sample| sample.spelled_in(&model.alphabet));
+        let training = training.as_deref();
         let bigrams = training.map(bigrams).unwrap_or_default();
         let bags = training.map(Bags::of).unwrap_or_default();
         let mut density = Self::new(
             model,
-            Stored {
+            DensityParameters {
                 smoothing,
                 threshold: -libm::log(FALSE_ALARMS),
                 bigrams,
@@ -122,22 +132,23 @@ impl Density {
             sample.iter().step_by(stride).map(|trace| trace.symbols).collect::<Vec<_>>()
         };
 
-        density.stored.smoothing = density.best_smoothing(model, &spread(FITTED_ON));
+        density.parameters.smoothing = density.best_smoothing(model, &spread(FITTED_ON));
         let surprises = spread(RANKED_ON).into_iter().map(|word| {
             let score = density.score(model, word, 1.0).anomaly_score;
-            (score, score - density.stored.bags.surprise(word, 1.0))
+            (score, score - density.parameters.bags.surprise(word, 1.0))
         });
         let (mut scores, of_symbols): (Vec<f64>, Vec<f64>) = surprises.unzip();
         scores.sort_by(|a, b| b.total_cmp(a));
         let threshold = scores[(scores.len() as f64 * FALSE_ALARMS) as usize];
         // However usual its bag, a trace is anomalous if a symbol is more surprising than any in training.
         let bag_floor = (threshold - of_symbols.into_iter().fold(0.0, f64::max)).max(0.0);
-        (density.stored.threshold, density.stored.bag_floor) = (threshold, bag_floor);
+        (density.parameters.threshold, density.parameters.bag_floor) = (threshold, bag_floor);
         density
     }
 
     fn best_smoothing(&self, model: &Model, words: &[&[Symbol]]) -> Smoothing {
-        let (shown, emitter) = (model.representative(), &self.members[model.representative]);
+        let (shown, emitter) =
+            (model.representative(), &self.members[model.representative_index()]);
         // Most steps recur, so each kind is scored once.
         let mut kinds: BTreeMap<(StateId, [u32; 2]), (f64, f64)> = BTreeMap::new();
         for word in words {
@@ -162,9 +173,9 @@ impl Density {
         };
         let best = |candidates: &mut dyn Iterator<Item = Smoothing>| {
             let fits = candidates.map(|smoothing| (likelihood(&smoothing), smoothing));
-            fits.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(self.stored.smoothing, |fit| fit.1)
+            fits.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(self.parameters.smoothing, |fit| fit.1)
         };
-        let mut smoothing = self.stored.smoothing;
+        let mut smoothing = self.parameters.smoothing;
         for _ in 0..2 {
             smoothing =
                 best(&mut (-4i32..=8).map(|power| Smoothing {
@@ -179,13 +190,43 @@ impl Density {
         smoothing
     }
 
+    pub(super) fn start(&self, model: &Model) -> Position {
+        let states = vec![StateId::ROOT; self.members.len()];
+        Position { last: outcome(None, model.alphabet.len()), states }
+    }
+
+    pub(super) fn advance(&self, model: &Model, position: &mut Position, symbol: Symbol) {
+        position.last = outcome(Some(symbol), model.alphabet.len());
+        let members = model.members().iter().zip(&self.members);
+        for (state, (member, emitter)) in position.states.iter_mut().zip(members) {
+            *state = emitter.step(member, *state, Some(symbol)).0;
+        }
+    }
+
+    /// The log probability of `symbol`, or of the end, at `position`.
+    pub(super) fn log_probability(
+        &self,
+        model: &Model,
+        position: &Position,
+        symbol: Option<Symbol>,
+    ) -> f64 {
+        let step = [position.last, outcome(symbol, model.alphabet.len())];
+        let (base, smoothing) = (self.backoff.probability(step, 0.0), self.parameters.smoothing);
+        let members = model.members().iter().zip(&self.members);
+        let shares = position.states.iter().zip(members).map(|(&state, (member, emitter))| {
+            let (_, count) = emitter.step(member, state, symbol);
+            emitter.share * emitter.states[state.index()].probability(count, base, smoothing, 0.0)
+        });
+        libm::log(shares.sum())
+    }
+
     fn score(&self, model: &Model, word: &[Symbol], own: f64) -> Score {
         let steps = self.log_probabilities(model, word, own);
         let lowest = steps.iter().copied().enumerate().min_by(|a, b| a.1.total_cmp(&b.1));
         let (most_surprising, lowest) = lowest.unwrap_or_default();
         let anomaly_score =
-            self.stored.bags.surprise(word, own).max(self.stored.bag_floor) - lowest;
-        let anomalous = anomaly_score > self.stored.threshold;
+            self.parameters.bags.surprise(word, own).max(self.parameters.bag_floor) - lowest;
+        let anomalous = anomaly_score > self.parameters.threshold;
         Score { log_probability: steps.iter().sum(), anomaly_score, anomalous, most_surprising }
     }
 
@@ -196,7 +237,7 @@ impl Density {
             .map(|step| self.backoff.probability(step, own))
             .collect();
         let mut sums = vec![0.0; bases.len()];
-        for (member, emitter) in model.members.iter().zip(&self.members) {
+        for (member, emitter) in model.members().iter().zip(&self.members) {
             for ((sum, &base), (state, count)) in
                 sums.iter_mut().zip(&bases).zip(emitter.walk(member, word))
             {
@@ -204,7 +245,7 @@ impl Density {
                     * emitter.states[state.index()].probability(
                         count,
                         base,
-                        self.stored.smoothing,
+                        self.parameters.smoothing,
                         own,
                     );
             }
@@ -254,16 +295,19 @@ impl Emitter {
     /// For each outcome of `word`, its end included: the state that emits it, and its count there.
     #[inline]
     fn walk(&self, member: &Automaton, word: &[Symbol]) -> impl Iterator<Item = (StateId, f64)> {
-        word.iter().map(Some).chain([None]).scan(StateId::ROOT, |state, symbol| {
-            let here = *state;
-            let Some(&symbol) = symbol else { return Some((here, self.states[here.index()].ends)) };
-            let edge = member.edge(here, symbol);
-            *state = edge
-                .and_then(|edge| edge.target.state())
-                .or_else(|| self.landing(symbol))
-                .unwrap_or(here);
-            Some((here, edge.map_or(0.0, |edge| edge.count as f64)))
+        word.iter().copied().map(Some).chain([None]).scan(StateId::ROOT, |state, symbol| {
+            let (next, count) = self.step(member, *state, symbol);
+            Some((std::mem::replace(state, next), count))
         })
+    }
+
+    /// The state after `symbol`, and how often `state` has emitted that symbol or the end.
+    #[inline]
+    fn step(&self, member: &Automaton, state: StateId, symbol: Option<Symbol>) -> (StateId, f64) {
+        let Some(symbol) = symbol else { return (state, self.states[state.index()].ends) };
+        let edge = member.edge(state, symbol);
+        let next = edge.and_then(|edge| edge.target.state()).or_else(|| self.landing(symbol));
+        (next.unwrap_or(state), edge.map_or(0.0, |edge| edge.count as f64))
     }
 
     fn landing(&self, symbol: Symbol) -> Option<StateId> {
@@ -285,7 +329,7 @@ impl Model {
 
     /// The [`Score::anomaly_score`] above which a trace is anomalous.
     pub fn anomaly_threshold(&self) -> Option<f64> {
-        Some(self.density.as_ref()?.stored.threshold)
+        Some(self.density.as_ref()?.parameters.threshold)
     }
 
     fn map_traces<T: Send>(
@@ -296,6 +340,6 @@ impl Model {
         let density = self.density.as_ref()?;
         let sample = sample.spelled_in(&self.alphabet);
         let of_trace = |index| map(density, sample.trace(index).symbols);
-        Some((0..sample.len()).into_par_iter().with_min_len(64).map(of_trace).collect())
+        Some(map_in_pool(sample.len(), of_trace))
     }
 }

@@ -1,7 +1,11 @@
 //! A learned model: one or more automata, their weights and the names that they use.
 //!
-//! A [`Model`] is immutable, so threads can share it. [`Model::predict`] gives labels; a
-//! probabilistic model also gives a [`Score`] for how usual each trace is.
+//! A [`Model`] is immutable, so threads can share it. [`Model::predict`] gives labels, and
+//! [`Model::probabilities`] the probability of each. A probabilistic model also gives a [`Score`]
+//! for how usual each trace is. A [`Cursor`] follows one trace a symbol at a time.
+//!
+//! A batch is predicted on the threads of the caller's pool, as within
+//! [`Context::install`](crate::Context::install), and otherwise on the calling thread.
 //!
 //! ```
 //! use mergeforest::settings::Strategy;
@@ -18,23 +22,29 @@
 //! # Ok::<(), mergeforest::Error>(())
 //! ```
 
-mod appeal;
 mod backoff;
 mod bags;
+mod cursor;
 mod density;
+pub(crate) mod ngrams;
 mod part;
-mod store;
+mod probabilities;
+mod record;
+mod unseen;
+mod vote;
 
-pub(crate) use self::appeal::{Appeal, Court};
-pub(crate) use self::density::Density;
+pub use self::cursor::Cursor;
 pub use self::density::Score;
-use self::part::Part;
-pub use self::store::FORMAT_VERSION;
-pub(crate) use self::store::check_version;
+pub(crate) use self::density::{Density, DensityParameters};
+pub(crate) use self::part::Part;
+pub use self::probabilities::{Prediction, Probabilities};
+pub(crate) use self::record::Record;
+pub(crate) use self::unseen::{Appeal, Court};
+pub use self::vote::Answers;
+pub(crate) use self::vote::Vote;
 use crate::automaton::Automaton;
-pub use crate::ensemble::vote::{Answers, Prediction};
-use crate::traces::{self, Names};
-use crate::{Error, Label, Result, Sample, Settings, Symbol, limits};
+use crate::sample::{self, Names};
+use crate::{Error, Label, Result, Sample, Settings, limits};
 
 /// An ensemble of automata, or a single one.
 #[derive(Clone, Debug)]
@@ -42,133 +52,84 @@ pub struct Model {
     alphabet: Names,
     labels: Names,
     rejecting: Label,
-    members: Vec<Automaton>,
-    weights: Vec<f64>,
-    representative: usize,
-    doubt: f64,
-    settings: Settings,
-    density: Option<Density>,
-    appeal: Option<Appeal>,
-    part: Option<Part>,
+    members: Members,
+    /// How the members' answers become probabilities of labels.
+    pub(crate) vote: Vote,
+    /// How their counts become probabilities of traces.
+    pub(crate) density: Option<Density>,
+    /// Where it came from. Predicting needs none of this.
+    pub(crate) record: Record,
 }
 
-/// What a learner found.
+/// Automata with weights.
 #[derive(Clone, Debug)]
-pub(crate) struct Members {
-    pub(crate) automata: Vec<Automaton>,
-    pub(crate) weights: Vec<f64>,
-    pub(crate) representative: usize,
-    pub(crate) probabilistic: bool,
-    /// The label that the learner took for rejection, if it had a view.
-    pub(crate) rejecting: Option<Label>,
+pub struct Members {
+    /// The automata.
+    pub automata: Vec<Automaton>,
+    /// The say of each in the vote. Only their ratios matter.
+    pub weights: Vec<f64>,
+    /// The position of the one that FlexFringe sees, and that drawings show.
+    pub representative: usize,
 }
 
 impl Members {
     /// Members with an equal say. The smallest represents them, being the easiest to read.
-    pub(crate) fn equal(automata: Vec<Automaton>, probabilistic: bool) -> Self {
+    pub fn equal(automata: Vec<Automaton>) -> Self {
         let smallest = (0..automata.len()).min_by_key(|&member| automata[member].states().len());
-        let (weights, representative) = (vec![1.0; automata.len()], smallest.unwrap_or(0));
-        Self { automata, weights, representative, probabilistic, rejecting: None }
+        Self { weights: vec![1.0; automata.len()], representative: smallest.unwrap_or(0), automata }
+    }
+
+    fn check(&self, symbols: usize, labels: usize) -> Result<()> {
+        let Self { automata, weights, representative } = self;
+        let fault = if !(1..=limits::MEMBERS).contains(&automata.len()) {
+            &format!("a model has from 1 to {} members", limits::MEMBERS)
+        } else if *representative >= automata.len() {
+            "the representative is not one of the members"
+        } else if weights.len() != automata.len()
+            || !weights.iter().all(|weight| (1e-100..1e100).contains(weight))
+        {
+            "each member needs a weight above 0"
+        } else if !automata.iter().all(|automaton| automaton.fits(symbols, labels)) {
+            "a member has a symbol or a label that is not listed"
+        } else {
+            return Ok(());
+        };
+        Err(Error::Data(fault.to_owned()))
     }
 }
 
 impl Model {
-    /// The model of `members` that were learned from `sample`.
-    pub(crate) fn trained(members: Members, sample: &Sample, settings: &Settings) -> Result<Self> {
-        let probabilistic = members.probabilistic;
-        let mut model =
-            Self::new(members, sample.alphabet().clone(), sample.labels().clone(), settings)?;
-        if probabilistic {
-            model.density = Some(Density::fit(&model, Some(sample)));
-        }
-        Ok(model)
-    }
-
-    /// A model without a density, checked.
-    pub(crate) fn new(
+    /// The model in which `members` vote. Unless `rejecting` names the
+    /// [rejecting label](Self::rejecting_label), that is a plain word for rejection such as `0`,
+    /// or else the label of most traces that the representative has counted.
+    pub fn new(
         members: Members,
         alphabet: Names,
         mut labels: Names,
-        settings: &Settings,
+        rejecting: Option<&str>,
     ) -> Result<Self> {
-        let Members { automata: members, weights, representative, rejecting, .. } = members;
-        if !(1..=limits::MEMBERS).contains(&members.len()) {
-            return Err(Error::Data(format!("a model has from 1 to {} members", limits::MEMBERS)));
+        members.check(alphabet.len(), labels.len())?;
+        let shown = &members.automata[members.representative];
+        let mut ends = vec![0u64; labels.len()];
+        for tally in shown.state_ids().flat_map(|state| shown.tallies(state)) {
+            ends[tally.label.index()] = ends[tally.label.index()].saturating_add(tally.ends);
         }
-        let Some(shown) = members.get(representative) else {
-            return Err(Error::Data("the representative is not one of the members".to_owned()));
-        };
-        if weights.len() != members.len()
-            || !weights.iter().all(|weight| (1e-100..1e100).contains(weight))
-        {
-            return Err(Error::Data("each member needs a weight above 0".to_owned()));
-        }
-        let rejecting = match rejecting {
-            Some(label) if label.index() < labels.len() => label,
-            Some(_) => return Err(Error::Data("the rejecting label is not listed".to_owned())),
-            None => {
-                let mut ends = vec![0u64; labels.len()];
-                for tally in shown.state_ids().flat_map(|state| shown.tallies(state)) {
-                    ends[tally.label.index()] =
-                        ends[tally.label.index()].saturating_add(tally.ends);
-                }
-                traces::rejecting_label(
-                    &mut labels,
-                    settings.learner.rejecting_label.as_deref(),
-                    &ends,
-                )?
-            }
-        };
-        let settings = Settings::from_record(&settings.record())?;
-        Ok(Self {
-            alphabet,
-            labels,
-            rejecting,
-            members,
-            weights,
-            representative,
-            doubt: 0.0,
-            settings,
-            density: None,
-            appeal: None,
-            part: None,
-        })
+        let rejecting = sample::rejecting_label(&mut labels, rejecting, &ends)?;
+        let (vote, record) = Default::default();
+        Ok(Self { alphabet, labels, rejecting, members, vote, density: None, record })
     }
 
-    /// Makes a model that came without its training traces probabilistic.
-    pub(crate) fn with_density_of_counts(mut self) -> Self {
-        self.density = Some(Density::fit(&self, None));
+    /// As [`new`](Self::new), with the symbols and labels of `sample`.
+    pub fn over(sample: &Sample, members: Members, rejecting: Option<&str>) -> Result<Self> {
+        Self::new(members, sample.alphabet().clone(), sample.labels().clone(), rejecting)
+    }
+
+    /// Lets the model give [`scores`](Self::scores). The smoothing and the anomaly threshold are
+    /// fitted to the `training` traces that the members have counted, or else have fixed values.
+    #[must_use]
+    pub fn probabilistic(mut self, training: Option<&Sample>) -> Self {
+        self.density = Some(Density::fit(&self, training));
         self
-    }
-
-    /// Adds what a forest knows of its own limits.
-    pub(crate) fn with_reservations(self, doubt: f64, appeal: Option<Appeal>) -> Result<Self> {
-        let misfits = |appeal: &Appeal| !appeal.suits(self.representative(), self.labels.len());
-        if !(0.0..=1.0).contains(&doubt) || appeal.as_ref().is_some_and(misfits) {
-            return Err(Error::Data("its doubt or its appeal is out of range".to_owned()));
-        }
-        Ok(Self { doubt, appeal, ..self })
-    }
-
-    /// The label and log odds of a word that the vote rejects, if a forest takes it for a walk.
-    pub(crate) fn appeal(&self, word: &[Symbol]) -> Option<(Label, f64)> {
-        let court = Court {
-            automaton: self.representative(),
-            symbols: self.alphabet.len(),
-            rejecting: self.rejecting,
-        };
-        self.appeal.as_ref()?.hear(court, word)
-    }
-
-    /// How many rejections a member's acceptance outweighs.
-    pub(crate) fn lean(&self) -> f64 {
-        self.appeal.as_ref().map_or(1.0, |appeal| appeal.lean)
-    }
-
-    /// The share of a prediction's probability that is spread evenly over the labels, because
-    /// the members may all be wrong together. Only `forest` estimates it; otherwise it is 0.
-    pub fn doubt(&self) -> f64 {
-        self.doubt
     }
 
     /// The names of the symbols.
@@ -188,27 +149,28 @@ impl Model {
 
     /// The automata. There is at least one.
     pub fn members(&self) -> &[Automaton] {
-        &self.members
+        &self.members.automata
     }
 
     /// Each member's say in the vote. Only their ratios matter.
     pub fn weights(&self) -> &[f64] {
-        &self.weights
+        &self.members.weights
     }
 
     /// The member that FlexFringe sees, and that the dot file draws.
     pub fn representative(&self) -> &Automaton {
-        &self.members[self.representative]
+        &self.members()[self.representative_index()]
     }
 
     /// The position of the [`representative`](Self::representative) among the members.
     pub fn representative_index(&self) -> usize {
-        self.representative
+        self.members.representative
     }
 
-    /// The settings that shaped it. Read traces with these to have them cut as in training.
+    /// The settings that it was learned with, or the defaults if it was made without any. Read
+    /// traces with these to have them cut as in training.
     pub fn settings(&self) -> &Settings {
-        &self.settings
+        self.record.settings()
     }
 
     /// Whether it gives [`scores`](Self::scores).
@@ -222,17 +184,13 @@ impl Model {
             alphabet: self.alphabet.clone(),
             labels: self.labels.clone(),
             rejecting: self.rejecting,
-            members: vec![self.members.get(index)?.clone()],
-            weights: vec![1.0],
-            representative: 0,
-            doubt: self.doubt,
-            settings: self.settings.clone(),
+            members: Members::equal(vec![self.members().get(index)?.clone()]),
+            vote: Vote { uniform_share: self.vote.uniform_share, unseen_step: None },
             density: None,
-            appeal: None,
-            part: None,
+            record: self.record.of_whole(),
         };
         alone.density =
-            self.density.as_ref().map(|density| Density::new(&alone, density.stored.clone()));
+            (self.density.as_ref()).map(|density| Density::new(&alone, density.parameters.clone()));
         Some(alone)
     }
 }

@@ -2,13 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Density, Members, Model};
+use super::{Members, Model};
 use crate::shard::Shard;
-use crate::{Error, Result, Sample};
+use crate::{Error, Result, Sample, Symbol};
 
 /// What marks a model as a part of a larger ensemble.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Part {
+pub(crate) struct Part {
     shard: Shard,
     /// The members of all parts together.
     members: usize,
@@ -24,25 +24,24 @@ pub(super) struct Part {
 
 impl Model {
     /// Marks this as `shard` of an ensemble of `members` that is learned from `sample`.
-    pub(crate) fn into_part(self, shard: Shard, members: usize, sample: &Sample) -> Self {
+    pub(crate) fn into_part(mut self, shard: Shard, members: usize, sample: &Sample) -> Self {
         let needed = sample.iter().filter(|_| shard.number() == 1 && self.is_probabilistic());
         let traces =
             needed.map(|trace| trace.symbols.iter().map(|symbol| symbol.0).collect()).collect();
         let release = env!("CARGO_PKG_VERSION").to_owned();
-        Self {
-            part: Some(Part { shard, members, data: sample.fingerprint(), release, traces }),
-            ..self
-        }
+        self.record.part =
+            Some(Part { shard, members, data: sample.fingerprint(), release, traces });
+        self
     }
 
     /// Which part of a larger ensemble this is, if it was learned with `shard`.
     pub fn shard(&self) -> Option<Shard> {
-        self.part.as_ref().map(|part| part.shard)
+        self.record.part.as_ref().map(|part| part.shard)
     }
 
     /// Joins all parts of an ensemble, each with the name of its file, in any order.
     pub fn combine(models: Vec<(String, Self)>) -> Result<Self> {
-        let take_part = |(name, mut model): (String, Self)| match model.part.take() {
+        let take_part = |(name, mut model): (String, Self)| match model.record.part.take() {
             Some(part) => Ok((name, part, model)),
             None => Err(Error::Data(format!(
                 "{name} is a whole model; only parts learned with --shard combine"
@@ -54,30 +53,24 @@ impl Model {
         Shard::check_complete(parts.iter().map(|(name, part, _)| (name.as_str(), part.shard)))?;
 
         let count = parts.len();
-        let (_, part, first) = &parts[0];
-        let member = |index: usize| parts[index % count].2.members[index / count].clone();
-        let mut members =
-            Members::equal((0..part.members).map(member).collect(), first.is_probabilistic());
+        let (name, part, first) = &parts[0];
+        let member = |index: usize| parts[index % count].2.members()[index / count].clone();
+        let members = Members::equal((0..part.members).map(member).collect());
         // The representative of the whole is also that of its part, which chose the label by it.
-        members.rejecting = Some(parts[members.representative % count].2.rejecting);
+        let rejecting = first.labels.name(parts[members.representative % count].2.rejecting.0);
         let mut model =
-            Self::new(members, first.alphabet.clone(), first.labels.clone(), &first.settings)?;
-        if first.is_probabilistic() {
-            let mut sample = Sample::default();
-            for trace in &part.traces {
-                sample.push(None, trace.iter().map(|&symbol| model.alphabet.name(symbol)))?;
-            }
-            let sample = sample.spelled_in(&model.alphabet);
-            if sample
-                .iter()
-                .flat_map(|trace| trace.symbols)
-                .any(|symbol| symbol.index() >= model.alphabet.len())
-            {
-                return Err(Error::Data(format!("{}: its traces are damaged", parts[0].0)));
-            }
-            model.density = Some(Density::fit(&model, Some(&sample)));
+            Self::new(members, first.alphabet.clone(), first.labels.clone(), Some(rejecting))?;
+        model.record = first.record.of_whole();
+        if !first.is_probabilistic() {
+            return Ok(model);
         }
-        Ok(model)
+        let mut training = Sample::over(first.alphabet.clone(), first.labels.clone());
+        for trace in &part.traces {
+            let word: Vec<_> = trace.iter().copied().map(Symbol).collect();
+            let damaged = |_| Error::Data(format!("{name}: its traces are damaged"));
+            training.push_numbers(None, &word).map_err(damaged)?;
+        }
+        Ok(model.probabilistic(Some(&training)))
     }
 }
 
@@ -85,7 +78,7 @@ fn check_belongs(
     (first_name, first_part, first): &(String, Part, Model),
     (name, part, model): &(String, Part, Model),
 ) -> Result<()> {
-    let (ours, theirs) = (first.settings.record(), model.settings.record());
+    let (ours, theirs) = (&first.record.text, &model.record.text);
     let expected =
         part.members.saturating_sub(part.shard.number() - 1).div_ceil(part.shard.count());
     let difference = if part.data != first_part.data
@@ -99,10 +92,10 @@ fn check_belongs(
         format!("with another {key} ({value})")
     } else if part.release != first_part.release || part.members != first_part.members {
         "by another release of mergeforest".to_owned()
-    } else if model.members.len() != expected {
+    } else if model.members().len() != expected {
         return Err(Error::Data(format!(
             "{name} has {} of its {expected} members, as it was stopped early; learn it again",
-            model.members.len()
+            model.members().len()
         )));
     } else {
         return Ok(());

@@ -1,15 +1,51 @@
-//! The particles of `particle` as the members of a [`Model`].
+//! The strategy `particle`, whose particles are the members of a [`Model`].
 
-use super::family::END;
+use super::family::{END, Families};
 use super::filter::Particle;
 use super::mixture::Mixture;
 use super::pdfa::State;
-use super::record::Cell;
+use super::record::{Cell, Record};
 use crate::automaton::{Automaton, Builder, Tally};
-use crate::model::Members;
-use crate::settings::Strategy;
-use crate::traces::Names;
-use crate::{Error, Label, Model, Result, Sample, Symbol};
+use crate::learn::{Fit, Labelled, Learner};
+use crate::model::{self, Members};
+use crate::sample::Names;
+use crate::settings::{Online, Strategy};
+use crate::{Context, Error, Label, Model, Result, Sample, Settings, Symbol};
+
+/// Probabilistic automata, learned in one pass by a particle filter.
+#[derive(Clone, Debug, Default)]
+pub struct Particles {
+    /// How many; unset, 4.
+    pub particles: Option<usize>,
+    /// The seed of all random choices.
+    pub seed: u64,
+    /// The bounds on states and memory, and how the past fades.
+    pub online: Online,
+    /// See [`Model::new`].
+    pub rejecting_label: Option<String>,
+}
+
+impl Learner for Particles {
+    fn search(&self, sample: Labelled<'_>, context: &Context<'_>) -> Result<Fit> {
+        // A mixture keeps its options as settings, since its checkpoint has to record them.
+        let mut settings = Settings::for_strategy(Strategy::Particle);
+        (settings.learner.members, settings.learner.seed) = (self.particles, self.seed);
+        settings.online = self.online.clone();
+        let mut learner = Mixture::new(&settings, &Families::default())?;
+        let records =
+            learner.order(sample.len()).into_iter().map(|index| Record::of_trace(&sample, index));
+        context.install(|| learner.pass(records, context))?;
+
+        let mut members = learner.members(sample.alphabet())?;
+        // The filter knows no labels. Faded counts stay as they are, for want of a way to share them.
+        if sample.labels().len() > 1 || self.online.half_life.is_none() {
+            members.automata =
+                members.automata.into_iter().map(|one| one.counted(&sample)).collect();
+        }
+        let model = Model::over(&sample, members, self.rejecting_label.as_deref())?;
+        Ok(Fit::new(model.probabilistic(Some(&sample))))
+    }
+}
 
 impl Mixture {
     /// The model of a learner of traces, as it stands.
@@ -30,11 +66,16 @@ impl Mixture {
         for name in self.memory.summaries[0].names().chain(recent.alphabet().iter()) {
             alphabet.intern(name)?;
         }
-        Model::trained(self.members(&alphabet)?, &recent.spelled_in(&alphabet), &self.settings)
+        let (members, rejecting) =
+            (self.members(&alphabet)?, &self.settings.learner.rejecting_label);
+        let mut model =
+            Model::new(members, alphabet, recent.labels().clone(), rejecting.as_deref())?;
+        model.record = model::Record::of(&self.settings)?;
+        Ok(model.probabilistic(Some(&recent)))
     }
 
     /// Each particle's automaton, with its counts under the first label.
-    pub(super) fn members(&self, alphabet: &Names) -> Result<Members> {
+    fn members(&self, alphabet: &Names) -> Result<Members> {
         let particles = &self.filter.particles;
         let automata = particles.iter().map(|particle| self.automaton(particle, alphabet));
         let weights: Vec<f64> =
@@ -44,8 +85,6 @@ impl Mixture {
             automata: automata.collect::<Result<_>>()?,
             weights,
             representative: heaviest.unwrap_or(0),
-            probabilistic: true,
-            rejecting: None,
         })
     }
 

@@ -7,7 +7,7 @@ use libm::{exp, log, log1p};
 use serde::{Deserialize, Serialize};
 
 use super::family::{Context, Draws, Family, Value, is_count};
-use super::math::{beta_cumulative, log_beta, log_sum};
+use crate::math::{beta_cumulative, log_beta, log_sum};
 
 /// 0 and 1 have no finite logarithm, so shares are kept this far from them.
 const MARGIN: f64 = 1e-6;

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::forecast::Forecast;
 use super::mixture::Mixture;
 use super::record::{Cell, Record};
+use crate::context::map_in_pool;
 use crate::error::quoted;
 use crate::metrics::{Ranking, mean};
 use crate::{Error, Result};
@@ -52,9 +52,9 @@ pub struct Regression {
 }
 
 impl Mixture {
-    /// [`predict`](Self::predict) for each of `records`, on all threads.
+    /// [`predict`](Self::predict) for each of `records`, in the caller's pool.
     pub fn predict_all(&self, records: &[Record]) -> Result<Vec<Forecast>> {
-        records.par_iter().map(|record| self.predict(record)).collect()
+        map_in_pool(records.len(), |index| self.predict(&records[index])).into_iter().collect()
     }
 
     /// The labelled ones among `records`, with the classes ranked by log odds.
@@ -111,8 +111,10 @@ impl Mixture {
             let estimate = self.predict(&hidden).ok()?.estimates[field]?;
             Some((estimate.mean - truth, (estimate.low..=estimate.high).contains(&truth)))
         };
-        let spread = records.par_iter().step_by(records.len().div_ceil(REGRESSED));
-        let outcomes: Vec<(f64, bool)> = spread.filter_map(outcome).collect();
+        let stride = records.len().div_ceil(REGRESSED);
+        let outcomes =
+            map_in_pool(records.len().div_ceil(stride), |n| outcome(&records[n * stride]));
+        let outcomes: Vec<(f64, bool)> = outcomes.into_iter().flatten().collect();
         Some(Regression {
             rmse: mean(outcomes.iter().map(|(error, _)| error * error))?.sqrt(),
             coverage: mean(outcomes.iter().map(|&(_, inside)| f64::from(u8::from(inside))))?,

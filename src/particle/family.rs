@@ -153,7 +153,7 @@ pub trait Family: Send + Sync + 'static {
 }
 
 /// A family that can be copied and stored without knowing its type.
-pub(super) trait Stored: Family + std::any::Any {
+pub(crate) trait Stored: Family + std::any::Any {
     fn duplicate(&self) -> Arc<dyn Stored>;
     fn save(&self) -> serde_json::Result<Box<RawValue>>;
     fn load(&self, text: &RawValue) -> serde_json::Result<Slot>;
@@ -175,7 +175,7 @@ impl<F: Family + Clone + Serialize + DeserializeOwned> Stored for F {
 
 /// A family's statistics, which particles share until one of them writes.
 #[derive(Clone)]
-pub(super) struct Slot(Arc<dyn Stored>);
+pub(crate) struct Slot(Arc<dyn Stored>);
 
 impl Slot {
     pub(super) fn edit(&mut self, edit: impl FnOnce(&mut dyn Stored)) {

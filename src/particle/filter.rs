@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::family::{Context, Draws, Slot, Stored, Value, is_count};
-use super::math::log_sum;
+use crate::context::{in_pool, map_in_pool};
+use crate::math::log_sum;
 
 /// Stands for the log of 0, so that one impossible value cannot make every weight undefined.
 const IMPOSSIBLE: f64 = -1e12;
@@ -46,7 +47,7 @@ pub(super) struct Particle<S = Slot> {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Filter<S = Slot> {
+pub(crate) struct Filter<S = Slot> {
     /// The records learned, which keys the random draws.
     steps: u64,
     pub(super) particles: Vec<Particle<S>>,
@@ -120,13 +121,15 @@ impl Filter {
         map: impl Fn((usize, &'a Particle)) -> T + Sync + Send,
     ) -> Vec<T> {
         match parallel {
-            true => self.particles.par_iter().enumerate().map(map).collect(),
+            true => {
+                map_in_pool(self.particles.len(), |number| map((number, &self.particles[number])))
+            }
             false => self.particles.iter().enumerate().map(map).collect(),
         }
     }
 
     fn update(&mut self, parallel: bool, update: impl Fn((usize, &mut Particle)) + Sync + Send) {
-        match parallel {
+        match parallel && in_pool() {
             true => self.particles.par_iter_mut().enumerate().for_each(update),
             false => self.particles.iter_mut().enumerate().for_each(update),
         }

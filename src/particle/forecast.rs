@@ -4,10 +4,11 @@ use libm::exp;
 
 use super::family::{Context, Value};
 use super::filter::{Cause, Filter};
-use super::math::log_sum;
 use super::mixture::{Mixture, scene};
 use super::record::Record;
-use crate::{Error, Result};
+use crate::math::log_sum;
+use crate::model::{Prediction, Probabilities};
+use crate::{Error, Label, Result};
 
 /// The share of values that lie below an interval, and the share that lie above it.
 const TAIL: f64 = 0.025;
@@ -43,8 +44,16 @@ pub struct Estimate {
 impl Forecast {
     /// The likeliest class and its probability, once there are classes.
     pub fn predicted(&self) -> Option<(usize, f64)> {
-        let classes = self.classes.iter().enumerate().rev();
-        classes.max_by(|a, b| a.1.total_cmp(b.1)).map(|(class, &log)| (class, exp(log)))
+        let Prediction { label, probability } = self.probabilities()?.prediction();
+        Some((label.index(), probability))
+    }
+
+    /// The probability of each class, once there are classes. Of equals, the first is predicted.
+    pub fn probabilities(&self) -> Option<Probabilities> {
+        let classes = (0..).map(Label).zip(self.classes.iter().copied());
+        let (predicted, _) = classes.clone().min_by(|a, b| b.1.total_cmp(&a.1))?;
+        let listed = classes.map(|(label, log)| (label, exp(log))).collect();
+        Some(Probabilities::new(listed, 0.0, predicted))
     }
 
     /// The log odds of `class` against all others, if there are others. Unlike probabilities,

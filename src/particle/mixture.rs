@@ -12,9 +12,8 @@ use super::record::{Fields, Record};
 use super::stream::Course;
 use super::summary::Summary;
 use crate::error::quoted;
-use crate::observer::Watch;
 use crate::settings::Strategy;
-use crate::{Error, Observer, Result, Settings, seed};
+use crate::{Error, Result, Settings, seed};
 
 /// The most classes. More are a sign that the wrong column was named.
 pub(super) const CLASSES: usize = 1000;
@@ -119,18 +118,13 @@ impl Mixture {
     /// Learns from each of `records` once. Their order is taken to mean nothing, unless `halflife`
     /// is set: they are shuffled, and the labelled ones go first.
     ///
-    /// Returns how many were learned, which is all unless `observer` or `seconds` cut it short.
-    pub fn learn(
-        &mut self,
-        records: &[Record],
-        observer: &dyn Observer,
-        seconds: Option<f64>,
-    ) -> Result<usize> {
+    /// Returns how many were learned, which is all unless `context` cuts it short.
+    pub fn learn(&mut self, records: &[Record], context: &crate::Context<'_>) -> Result<usize> {
         let mut order = self.order(records.len());
         if self.settings.online.half_life.is_none() {
             order.sort_by_key(|&index| records[index].label.is_none());
         }
-        self.pass(order.into_iter().map(|index| &records[index]), &Watch::new(observer, seconds))
+        context.install(|| self.pass(order.into_iter().map(|index| &records[index]), context))
     }
 
     pub(super) fn order(&self, records: usize) -> Vec<usize> {
@@ -144,7 +138,7 @@ impl Mixture {
     pub(super) fn pass<R: std::borrow::Borrow<Record>>(
         &mut self,
         records: impl ExactSizeIterator<Item = R>,
-        watch: &Watch<'_>,
+        context: &crate::Context<'_>,
     ) -> Result<usize> {
         let (total, mut done) = (records.len(), 0);
         // A model of traces sets its own threshold, and a mixture's needs only the last scores.
@@ -154,7 +148,7 @@ impl Mixture {
             _ => total.saturating_sub(2 * Scores::KEPT),
         };
         for record in records {
-            if !watch.go_on(done as f64 / total as f64)? && done > 0 {
+            if !context.go_on(done as f64 / total as f64)? && done > 0 {
                 break;
             }
             let record = record.borrow();

@@ -47,7 +47,6 @@ mod evaluation;
 mod family;
 mod filter;
 mod forecast;
-mod math;
 mod mixture;
 mod monitor;
 mod moves;
@@ -55,43 +54,16 @@ mod multinomial;
 mod numeric;
 mod pdfa;
 mod record;
-mod store;
+mod snapshot;
 mod stream;
 mod summary;
 #[cfg(test)]
 mod tests;
 
+pub use self::automata::Particles;
 pub use self::evaluation::{Evaluation, Regression};
 pub use self::family::{Context, Draws, Families, Family, Input, Value};
 pub use self::forecast::{Estimate, Forecast};
 pub use self::mixture::Mixture;
 pub use self::record::{Cell, Columns, Fields, Record};
 pub use self::stream::{Observation, Position};
-use crate::model::Members;
-use crate::observer::Watch;
-use crate::settings::Strategy;
-use crate::{Error, Result, Sample, Settings};
-
-/// The particles after one pass over `sample`, each with its counts and its weight.
-pub(crate) fn members(sample: &Sample, settings: &Settings, watch: &Watch<'_>) -> Result<Members> {
-    match settings.learner.strategy {
-        Strategy::Particle => {}
-        Strategy::Mixture => {
-            return Err(Error::Setting(
-                "mixture learns from CSV records and has no automata; use `mergeforest learn` \
-                 with `fields`, or particle::Mixture. For traces, use particle"
-                    .to_owned(),
-            ));
-        }
-        other => return Err(Error::Unsupported(format!("{other} is not available"))),
-    }
-    let mut learner = Mixture::new(settings, &Families::default())?;
-    let order = learner.order(sample.len());
-    learner.pass(order.into_iter().map(|index| Record::of_trace(sample, index)), watch)?;
-    let mut members = learner.members(sample.alphabet())?;
-    // The filter knows no labels. Faded counts stay as they are, for want of a way to share them.
-    if sample.labels().len() > 1 || settings.online.half_life.is_none() {
-        members.automata = members.automata.into_iter().map(|one| one.counted(sample)).collect();
-    }
-    Ok(members)
-}

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::family::{Context, Draws, Family, Input, Value, is_count};
-use super::math::Product;
+use crate::math::Product;
 
 /// The Dirichlet prior adds this to the count of every token.
 pub(super) const PSEUDO_COUNT: f64 = 0.1;

@@ -7,7 +7,7 @@ use libm::{expm1, lgamma, log, log1p};
 use serde::{Deserialize, Serialize};
 
 use super::family::{Context, Draws, Family, Value, is_count};
-use super::math::beta_cumulative;
+use crate::math::beta_cumulative;
 
 /// A weighted count, mean and sum of squared deviations, under a normal-inverse-gamma prior.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

@@ -8,9 +8,9 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::family::{Context, Draws, END, Family, Input, Value, is_count};
-use super::math::Product;
 use super::moves;
 use super::multinomial::{Multinomial, PSEUDO_COUNT};
+use crate::math::Product;
 
 /// The states that are open from the start. More are opened as the data grow: if all were open
 /// at once, chance would fill them, and none would be free when the data call for another.

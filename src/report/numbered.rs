@@ -1,6 +1,6 @@
 //! A problem in a form that any other learner can read.
 
-use crate::traces::{self, Names};
+use crate::sample::{self, Names};
 use crate::{Result, Sample, Settings};
 
 /// A problem with numbers for its symbols and labels. The rejecting label is `0`.
@@ -19,7 +19,7 @@ impl Numbered {
     pub fn new(train: &Sample, test: &Sample, settings: &Settings) -> Result<Self> {
         let (mut known, named) = (train.labels().clone(), &settings.learner.rejecting_label);
         let rejecting =
-            traces::rejecting_label(&mut known, named.as_deref(), &train.label_counts())?;
+            sample::rejecting_label(&mut known, named.as_deref(), &train.label_counts())?;
         let (mut labels, mut symbols) = (Names::default(), Names::default());
         labels.intern(known.name(rejecting.0))?;
         let mut number = |sample: &Sample| {

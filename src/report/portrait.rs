@@ -114,7 +114,10 @@ pub fn growth(model: &Model, sample: &Sample) -> Vec<(usize, f64)> {
             let Some(label) = sample.trace(trace).label.map(Label::index) else { continue };
             for order in &orders {
                 let votes = sizes.iter().map(|&size| {
-                    answers.prediction_among(trace, order[..size].iter().copied()).label
+                    answers
+                        .probabilities_among(trace, order[..size].iter().copied())
+                        .prediction()
+                        .label
                 });
                 for (right, vote) in right.iter_mut().zip(votes) {
                     right[label] += u64::from(Some(vote) == truths[label]);

@@ -1,4 +1,5 @@
-//! Settings. Each is a struct field, an ini key and a flag, declared once in a section.
+//! Settings as users write them. Each is a struct field, an ini key and a flag, declared once in a
+//! section. [`learn`](fn@crate::learn) turns them into a [`Learner`](crate::Learner).
 //!
 //! ```
 //! use mergeforest::settings::{Settings, Strategy};
@@ -23,14 +24,14 @@ pub use self::sections::*;
 pub use self::value::Bound;
 pub(crate) use self::value::Value;
 use crate::error::quoted;
-use crate::{Error, Result, limits};
+use crate::{Context, Error, Observer, Result, limits};
 
 /// Everything that a run can be told.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Settings {
     /// Which learner runs.
-    pub learner: Learner,
+    pub learner: Learning,
     /// How the run is carried out.
     pub run: Run,
     /// How events become traces.
@@ -75,7 +76,7 @@ pub struct Section {
 
 /// All keys, in the order of the help.
 pub const SECTIONS: &[Section] = &[
-    Section { title: "Learner", keys: Learner::KEYS, shapes_model: true },
+    Section { title: "Learner", keys: Learning::KEYS, shapes_model: true },
     Section { title: "Run", keys: Run::KEYS, shapes_model: false },
     Section { title: "Reading traces", keys: Reading::KEYS, shapes_model: true },
     Section { title: "Merging", keys: Merging::KEYS, shapes_model: true },
@@ -112,7 +113,7 @@ fn near_miss(name: &str) -> Option<&'static str> {
 impl Settings {
     /// The defaults, with `strategy` in place of `forest`.
     pub fn for_strategy(strategy: Strategy) -> Self {
-        Self { learner: Learner { strategy, ..Learner::default() }, ..Self::default() }
+        Self { learner: Learning { strategy, ..Learning::default() }, ..Self::default() }
     }
 
     /// Sets one key from text. Letter case and `-` against `_` make no difference.
@@ -228,14 +229,8 @@ impl Settings {
         Ok(settings)
     }
 
-    /// Runs `work` with as many threads as `threads` says.
-    pub fn with_threads<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-        let threads = self.run.threads;
-        if threads == 0 || rayon::current_thread_index().is_some() {
-            return work();
-        }
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        let failed = |cause| Error::Setting(format!("cannot start {threads} threads: {cause}"));
-        pool.map_err(failed)?.install(work)
+    /// The context that `threads` and `timelimit` ask for. The time counts from now.
+    pub fn context<'a>(&self, observer: &'a dyn Observer) -> Context<'a> {
+        Context::new(observer).threads(self.run.threads).time_limit(self.run.time_limit)
     }
 }

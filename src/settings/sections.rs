@@ -87,7 +87,7 @@ choice! {
 
 section! {
     /// Which learner runs.
-    pub struct Learner in learner {
+    pub struct Learning in learner {
         /// The strategy. One automaton: evidence_driven, count_driven, alergia, aic. Ensembles:
         /// random_walk, bmte, bmte_pruned, forest. Online: particle, mixture
         "heuristic-name" strategy: Strategy = Strategy::Forest,

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::shard::Shard;
+
 /// A type that reads from, and prints as, the text of an ini value or a flag.
 pub(crate) trait Value: Sized {
     /// The value, or a description of what was expected.
@@ -64,6 +66,16 @@ impl Value for PathBuf {
 
     fn show(&self) -> String {
         self.display().to_string()
+    }
+}
+
+impl Value for Shard {
+    fn parse(text: &str) -> Result<Self, String> {
+        text.parse().map_err(|_| Self::FORM.to_owned())
+    }
+
+    fn show(&self) -> String {
+        self.to_string()
     }
 }
 

@@ -1,8 +1,7 @@
 //! Groups a file's events into traces or sliding windows. Every reader goes through here, for
 //! learning and for predicting alike.
 
-use super::sample::check_size;
-use super::{Origin, Sample, Trace};
+use crate::sample::{Origin, Sample, Trace, check_size};
 use crate::settings::Reading;
 use crate::{Error, Label, Result, Symbol};
 

@@ -2,12 +2,12 @@
 
 use std::io::{self, Write};
 
+use super::Purpose;
 use super::events::Events;
-use super::{Purpose, Sample};
-use crate::Result;
 use crate::error::quoted;
 use crate::files::Text;
 use crate::settings::Format;
+use crate::{Result, Sample};
 
 /// The first line of an Abbadingo or PAutomaC file: `COUNT[:DECL,...] ALPHABET[:DECL,...]`.
 #[derive(Clone, Copy, Default)]

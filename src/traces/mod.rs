@@ -1,7 +1,4 @@
-//! Samples of traces: reading, splitting and generating them.
-//!
-//! A [`Sample`] holds traces as flat lists of numbers, with the [`Names`] behind them. [`read`]
-//! takes any [`Format`], in time and memory linear in the file.
+//! Reads trace files. [`read`] takes any [`Format`], in time and memory linear in the file.
 //!
 //! ```
 //! use mergeforest::{Settings, files::Text, traces};
@@ -14,26 +11,17 @@
 
 mod detect;
 mod events;
-pub mod generate;
-mod labels;
 mod lines;
 mod log;
-mod names;
-mod sample;
-mod split;
 mod table;
 
 use std::path::Path;
 
-pub(crate) use self::labels::{contradictions, plain_rejecting_label, rejecting_label};
 pub use self::log::column_named;
-pub use self::names::Names;
-pub use self::sample::{Origin, Sample, Trace};
-pub use self::split::split;
 pub use self::table::{Row, Table};
 use crate::files::Text;
 use crate::settings::Format;
-use crate::{Result, Settings};
+use crate::{Result, Sample, Settings};
 
 /// What traces are read for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

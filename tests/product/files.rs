@@ -4,6 +4,7 @@ use std::process::Command;
 
 use mergeforest::files::Text;
 use mergeforest::flexfringe::{dot, ini::Ini, result};
+use mergeforest::sample;
 use mergeforest::settings::Strategy as Learner;
 use mergeforest::traces::{self, Purpose};
 use mergeforest::{Model, Result, Settings, learn};
@@ -24,7 +25,7 @@ fn read_with(name: &str, bytes: impl AsRef<[u8]>, flags: &[(&str, &str)]) -> Res
     flags.iter().try_for_each(|(key, value)| settings.set(key, value))?;
     let sample =
         traces::parse(&Text::read(name.as_ref(), bytes.as_ref())?, &settings, Purpose::Learn)?;
-    let show = |trace: traces::Trace<'_>| {
+    let show = |trace: sample::Trace<'_>| {
         let symbols: Vec<_> =
             trace.symbols.iter().map(|symbol| sample.alphabet().name(symbol.0)).collect();
         format!(

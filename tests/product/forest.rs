@@ -4,16 +4,17 @@ use std::fs;
 
 use mergeforest::generate::{Problem, Recipe};
 use mergeforest::metrics::{evaluate, mean};
+use mergeforest::sample;
 use mergeforest::settings::Strategy as Learner;
 use mergeforest::traces::{self, Purpose};
-use mergeforest::{Control, Error, Learned, Model, Sample, Settings, learn};
+use mergeforest::{Control, Error, Finding, Fit, Model, Sample, Settings, learn};
 use proptest::prelude::*;
 
 use crate::common::{Folder, column, shared};
 use crate::golden::stamina;
 use crate::properties::{samples, seeded};
 
-fn forest(train: &Sample) -> Learned {
+fn forest(train: &Sample) -> Fit {
     learn(train, &Settings::default(), &()).unwrap()
 }
 
@@ -28,7 +29,7 @@ fn problem(noise: f64) -> Problem {
 type Named<'a> = (&'a str, Vec<&'a str>);
 
 fn named(sample: &Sample) -> Vec<Named<'_>> {
-    let word = |trace: traces::Trace<'_>| {
+    let word = |trace: sample::Trace<'_>| {
         trace.symbols.iter().map(|symbol| sample.alphabet().name(symbol.0)).collect()
     };
     sample
@@ -44,8 +45,12 @@ fn sample_of<'a>(traces: impl IntoIterator<Item = Named<'a>>) -> Sample {
 }
 
 /// The estimated share of wrong labels, in percent.
-fn wrong_labels(learned: &Learned) -> f64 {
-    learned.summary.split("estimated ").nth(1).unwrap().split('%').next().unwrap().parse().unwrap()
+fn wrong_labels(learned: &Fit) -> f64 {
+    let share = learned.findings.iter().find_map(|finding| match finding {
+        Finding::Search { wrong_labels, .. } => Some(*wrong_labels),
+        _ => None,
+    });
+    100.0 * share.unwrap()
 }
 
 #[test]
@@ -64,7 +69,7 @@ fn it_finds_the_target_where_edsm_does_not() {
             .abs_diff(target.representative().states().len())
             <= 1
     );
-    assert_eq!((wrong_labels(&learned), learned.notes.len()), (0.0, 0));
+    assert_eq!((wrong_labels(&learned), learned.notes().count()), (0.0, 0));
     assert_eq!(evaluate(&learned.model, &train).unwrap().accuracy, 1.0);
 }
 
@@ -74,7 +79,7 @@ fn it_tolerates_wrong_labels_and_estimates_their_share() {
     let learned = forest(&train);
     assert!(evaluate(&learned.model, &test).unwrap().balanced_accuracy > 0.96);
     let flipped = 100.0 * (1.0 - evaluate(&target, &train).unwrap().accuracy);
-    assert!((wrong_labels(&learned) - flipped).abs() < 1.5, "{flipped}: {}", learned.summary);
+    assert!((wrong_labels(&learned) - flipped).abs() < 1.5, "{flipped}: {:?}", learned.findings);
 }
 
 #[test]
@@ -133,7 +138,7 @@ fn it_says_when_the_data_are_too_sparse_and_is_not_sure_then() {
     let mut settings = Settings::default();
     settings.learner.effort = 0.2;
     let learned = learn(&train, &settings, &()).unwrap();
-    assert!(learned.notes.concat().contains("too sparse"), "{}", learned.summary);
+    assert!(learned.findings.contains(&Finding::TooSparse), "{:?}", learned.findings);
     assert!(learned.model.predict(&test).iter().all(|prediction| prediction.probability < 0.8));
     assert_eq!(evaluate(&learned.model, &train).unwrap().accuracy, 1.0);
 }
@@ -158,7 +163,7 @@ fn it_can_be_cancelled_or_stopped_with_a_model() {
         Err(Error::Cancelled)
     ));
     let early = learn(&train, &Settings::default(), &|_| Control::Finish).unwrap();
-    assert!(early.notes.concat().contains("stopped early"));
+    assert!(early.findings.contains(&Finding::StoppedEarly));
     assert!(evaluate(&early.model, &test).unwrap().balanced_accuracy > 0.6);
 }
 

@@ -6,6 +6,7 @@ mod embedding;
 mod files;
 mod forest;
 mod golden;
+mod layers;
 mod online;
 mod properties;
 mod readme;

@@ -8,7 +8,7 @@ use mergeforest::flexfringe::json;
 use mergeforest::generate::Recipe;
 use mergeforest::metrics::{Agreement, evaluate};
 use mergeforest::settings::Strategy as Learner;
-use mergeforest::{Control, Error, Model, Sample, Settings, learn, traces};
+use mergeforest::{Control, Error, Finding, Model, Sample, Settings, learn};
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -169,7 +169,7 @@ proptest! {
     #[test]
     fn a_split_keeps_copies_together_and_loses_nothing(sample in samples(), copies in any::<Vec<Index>>(), seed: u64) {
         let sample = sample.select((0..sample.len()).chain(copies.iter().map(|copy| copy.index(sample.len())))).unwrap();
-        let (train, test) = traces::split(&sample, 0.2, seed).unwrap();
+        let (train, test) = mergeforest::metrics::split(&sample, 0.2, seed).unwrap();
         prop_assert_eq!(train.len() + test.len(), sample.len());
         prop_assert!(train.iter().all(|a| test.iter().all(|b| a.origin != b.origin)));
     }
@@ -178,7 +178,7 @@ proptest! {
 #[test]
 fn a_split_is_stratified() {
     let sample = Recipe::stamina(20, 5, 1000).generate(1).unwrap().train;
-    let (_, test) = traces::split(&sample, 0.2, 1).unwrap();
+    let (_, test) = mergeforest::metrics::split(&sample, 0.2, 1).unwrap();
     for (name, count) in sample.labels().iter().zip(sample.label_counts()) {
         let in_test = test.label_counts()[test.labels().number(name).unwrap() as usize];
         assert!((in_test as f64 - 0.2 * count as f64).abs() <= 0.5);
@@ -219,7 +219,7 @@ fn an_observer_can_cancel_any_learner_or_keep_what_it_has() {
         );
         let early = from_the_fourth_call(Control::Finish).unwrap();
         assert!(
-            early.model.members().len() < 100 && early.notes.concat().contains("stopped early"),
+            early.model.members().len() < 100 && early.findings.contains(&Finding::StoppedEarly),
             "{learner}"
         );
         assert_eq!(evaluate(&early.model, &train).unwrap().accuracy, 1.0, "{learner}");

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use mergeforest::files::{Outputs, with_suffix};
 use mergeforest::report::{Problem, Study};
 use mergeforest::settings::{Merging, Strategy};
-use mergeforest::traces::{self, Purpose};
+use mergeforest::traces::Purpose;
 use mergeforest::{Error, Result, Sample, Settings};
 
 pub use self::output::Output;
@@ -181,7 +181,7 @@ fn problem(path: &Path, settings: &Settings) -> Result<(Sample, Sample)> {
     if let Some(test) = test_file(path) {
         return Ok((sample, io::sample(&test, settings, Purpose::Learn)?));
     }
-    let parts = traces::split(&sample, TEST_SHARE, settings.learner.seed)?;
+    let parts = mergeforest::metrics::split(&sample, TEST_SHARE, settings.learner.seed)?;
     if parts.1.labels().is_empty() {
         return Err(Error::Data(format!(
             "{name} has too few different traces to set a test part aside"

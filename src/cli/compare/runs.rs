@@ -74,14 +74,14 @@ impl Bench<'_> {
             while let Some(&job) =
                 jobs.get(next.fetch_add(1, Relaxed)).filter(|_| !failed.load(Relaxed))
             {
-                let outcome = alone.with_threads(|| self.run_one(job, &observer));
+                let outcome = alone.context(&()).install(|| self.run_one(job, &observer));
                 failed.fetch_or(!matches!(outcome, Ok(_) | Err(Error::Data(_))), Relaxed);
                 done.fetch_add(1, Relaxed);
                 outcomes.push((job, outcome));
             }
             outcomes
         };
-        let threads = self.settings.with_threads(|| Ok(rayon::current_num_threads()))?;
+        let threads = self.settings.context(&()).install(|| Ok(rayon::current_num_threads()))?;
         let outcomes: Vec<_> = std::thread::scope(|scope| {
             let workers: Vec<_> = (0..threads.min(jobs.len())).map(|_| scope.spawn(work)).collect();
             let joined = workers.into_iter().map(|worker| worker.join());

@@ -1,0 +1,124 @@
+//! Where long work runs, and how a caller watches it and stops it.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+use rayon::prelude::*;
+
+use crate::{Error, Result};
+
+/// An [`Observer`]'s answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Control {
+    /// Go on.
+    Continue,
+    /// Stop as soon as there is a model, and return the best so far.
+    Finish,
+    /// Stop now, with [`Error::Cancelled`].
+    Cancel,
+}
+
+/// Is told how far learning has come. Any worker thread may call it, several at once.
+///
+/// A closure `Fn(f64) -> Control` is an observer, and `()` is one that ignores everything.
+pub trait Observer: Sync {
+    /// Reports the share of the work that is done, from 0 to 1.
+    fn progress(&self, done: f64) -> Control;
+}
+
+impl Observer for () {
+    fn progress(&self, _done: f64) -> Control {
+        Control::Continue
+    }
+}
+
+impl<F: Fn(f64) -> Control + Sync> Observer for F {
+    fn progress(&self, done: f64) -> Control {
+        self(done)
+    }
+}
+
+/// The threads, the observer and the deadline of a piece of work. None of them changes a result,
+/// unless it ends the work early.
+///
+/// The library never uses rayon's global pool, whose threads a forked child would lack.
+#[derive(Clone)]
+pub struct Context<'a> {
+    observer: &'a dyn Observer,
+    threads: usize,
+    started: Instant,
+    seconds: Option<f64>,
+    finishing: Arc<AtomicBool>,
+}
+
+impl Default for Context<'_> {
+    fn default() -> Self {
+        Self::new(&())
+    }
+}
+
+impl<'a> Context<'a> {
+    /// Work on all cores and without a deadline, which reports to `observer`.
+    pub fn new(observer: &'a dyn Observer) -> Self {
+        let (started, finishing) = (Instant::now(), Arc::default());
+        Self { observer, threads: 0, started, seconds: None, finishing }
+    }
+
+    /// Uses so many threads; 0 is one for each core, or `RAYON_NUM_THREADS`.
+    #[must_use]
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// Finishes with the best result so far once so many `seconds` have passed from now.
+    #[must_use]
+    pub fn time_limit(self, seconds: Option<f64>) -> Self {
+        Self { started: Instant::now(), seconds, ..self }
+    }
+
+    /// Runs `work` on the threads, which end with it. Within a rayon pool, that pool is used.
+    pub fn install<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        if in_pool() {
+            return work();
+        }
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads).build();
+        let failed = |cause| Error::Setting(format!("cannot start threads: {cause}; set fewer"));
+        pool.map_err(failed)?.install(work)
+    }
+
+    /// Reports the share of the work that is `done`, and says whether there is time for more.
+    pub fn go_on(&self, done: f64) -> Result<bool> {
+        let late = self.seconds.is_some_and(|limit| self.started.elapsed().as_secs_f64() >= limit);
+        match self.observer.progress(done.clamp(0.0, 1.0)) {
+            Control::Cancel => return Err(Error::Cancelled),
+            Control::Continue if !late => {}
+            Control::Continue | Control::Finish => self.finishing.store(true, Ordering::Relaxed),
+        }
+        Ok(!self.cut_short())
+    }
+
+    /// Reports that all work is done. It is too late to stop it.
+    pub(crate) fn finish(&self) {
+        self.observer.progress(1.0);
+    }
+
+    /// Whether the work has been told to finish early.
+    pub fn cut_short(&self) -> bool {
+        self.finishing.load(Ordering::Relaxed)
+    }
+}
+
+/// Whether the calling thread belongs to a pool. If not, a parallel iterator would use the global one.
+pub(crate) fn in_pool() -> bool {
+    rayon::current_thread_index().is_some()
+}
+
+/// `map` of each number below `count`: on the threads of the caller's pool if there is one, and
+/// else on the calling thread.
+pub(crate) fn map_in_pool<T: Send>(count: usize, map: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
+    match in_pool() {
+        true => (0..count).into_par_iter().map(map).collect(),
+        false => (0..count).map(map).collect(),
+    }
+}

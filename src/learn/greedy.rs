@@ -1,0 +1,47 @@
+//! One automaton, by FlexFringe's greedy loop.
+
+use super::rules::MergerJob;
+use super::{Fit, Labelled, Learner, Rules};
+use crate::automaton::Color;
+use crate::merge::evidence::Evidence;
+use crate::merge::greedy::greedy;
+use crate::merge::merger::Merger;
+use crate::{Context, Result, Sample};
+
+/// Applies the best refinement until none is left.
+#[derive(Clone, Debug)]
+pub struct Greedy {
+    /// Which merges are valid, and how good each is.
+    pub rules: Rules,
+    /// The seed of the noise on scores, if the rules add any.
+    pub seed: u64,
+    /// Whether to fill [`Fit::with_sinks`].
+    pub with_sinks: bool,
+}
+
+impl Learner for Greedy {
+    fn search(&self, sample: Labelled<'_>, context: &Context<'_>) -> Result<Fit> {
+        self.rules.run(&sample, Job { options: self, sample: &sample, context })
+    }
+}
+
+struct Job<'a> {
+    options: &'a Greedy,
+    sample: &'a Sample,
+    context: &'a Context<'a>,
+}
+
+impl MergerJob for Job<'_> {
+    fn run<E: Evidence>(self, mut merger: Merger<'_, E>) -> Result<Fit> {
+        let Self { options: Greedy { rules, seed, with_sinks }, sample, context } = self;
+        let complete = greedy(&mut merger, *seed, context)?;
+        // The red states alone would forget the traces that learning did not get to.
+        let palest = if complete { merger.palest_kept() } else { Color::White };
+        let mut fit =
+            Fit::new(rules.model(vec![merger.states_up_to(palest).count(sample)?], sample)?);
+        if *with_sinks && !rules.merging.keep_white {
+            fit.with_sinks = Some(merger.states_up_to(Color::White).count(sample)?);
+        }
+        Ok(fit)
+    }
+}

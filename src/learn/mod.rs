@@ -1,0 +1,136 @@
+//! The learners. Each is a struct of its own options that implements [`Learner`].
+//!
+//! | Learner | Strategies |
+//! | --- | --- |
+//! | [`Forest`] | `forest` |
+//! | [`Greedy`] | `evidence_driven`, `count_driven`, `alergia`, `aic` |
+//! | [`MergeTree`] | `random_walk`, `bmte`, `bmte_pruned` |
+//! | [`Particles`](crate::particle::Particles) | `particle` |
+//!
+//! [`learn`](fn@crate::learn) makes one of them from settings. You can also use them directly, or
+//! write your own:
+//!
+//! ```
+//! use mergeforest::automaton::Builder;
+//! use mergeforest::learn::Labelled;
+//! use mergeforest::model::Members;
+//! use mergeforest::{Context, Fit, Learner, Model, Result, Sample, Symbol};
+//!
+//! /// One state, which gives every trace the commonest label.
+//! struct Majority;
+//!
+//! impl Learner for Majority {
+//!     fn search(&self, sample: Labelled<'_>, _: &Context<'_>) -> Result<Fit> {
+//!         let mut builder = Builder::default();
+//!         builder.state(0);
+//!         for symbol in 0..sample.alphabet().len() as u32 {
+//!             builder.edge(Symbol(symbol), 0, 0);
+//!         }
+//!         let members = Members::equal(vec![builder.count(&sample)?]);
+//!         Ok(Fit::new(Model::over(&sample, members, None)?))
+//!     }
+//! }
+//!
+//! let mut sample = Sample::default();
+//! for label in ["yes", "yes", "no"] {
+//!     sample.push(Some(label), ["ping"])?;
+//! }
+//! let model = Majority.fit(&sample, &Context::default())?.model;
+//! assert_eq!(model.labels().name(model.predict(&sample)[2].label.0), "yes");
+//! # Ok::<(), mergeforest::Error>(())
+//! ```
+
+mod finding;
+mod forest;
+mod greedy;
+mod merge_tree;
+mod rules;
+
+use std::ops::Deref;
+
+pub use self::finding::Finding;
+pub use self::forest::Forest;
+pub use self::greedy::Greedy;
+pub use self::merge_tree::{Dealing, MergeTree};
+pub use self::rules::Rules;
+use crate::automaton::Automaton;
+use crate::{Context, Error, Model, Result, Sample};
+
+/// A way to learn a model from traces.
+///
+/// The model must depend on the sample and the learner's options alone, unless the context cuts
+/// the work short.
+pub trait Learner {
+    /// Does the learning. Parallel work belongs within [`Context::install`].
+    fn search(&self, sample: Labelled<'_>, context: &Context<'_>) -> Result<Fit>;
+
+    /// Learns from `sample`. Among two or more labels, traces without one are left out.
+    fn fit(&self, sample: &Sample, context: &Context<'_>) -> Result<Fit> {
+        fit_with(sample, context, |sample| self.search(sample, context))
+    }
+}
+
+/// A sample with at least one trace, a label on every trace, and a trace for every label.
+#[derive(Clone, Copy, Debug)]
+pub struct Labelled<'a>(&'a Sample);
+
+impl Deref for Labelled<'_> {
+    type Target = Sample;
+
+    fn deref(&self) -> &Sample {
+        self.0
+    }
+}
+
+/// What a learner returns.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Fit {
+    /// The model.
+    pub model: Model,
+    /// What the learner found out about the data and the model.
+    pub findings: Vec<Finding>,
+    /// If a [`Greedy`] learner was asked for it, its automaton with all the states that it left alone.
+    pub with_sinks: Option<Automaton>,
+}
+
+impl Fit {
+    /// A model without findings.
+    pub fn new(model: Model) -> Self {
+        Self { model, findings: Vec::new(), with_sinks: None }
+    }
+
+    /// The findings in words, a line each: first what was learned, then the notes.
+    pub fn report(&self) -> impl Iterator<Item = String> {
+        let facts =
+            self.findings.iter().filter(|finding| !finding.is_note()).map(Finding::to_string);
+        facts.chain(self.notes().map(|note| format!("note: {note}")))
+    }
+
+    /// The findings that the user may have to act on.
+    pub fn notes(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.is_note())
+    }
+}
+
+/// What comes before and after any learner's `search`.
+fn fit_with(
+    given: &Sample,
+    context: &Context<'_>,
+    search: impl FnOnce(Labelled<'_>) -> Result<Fit>,
+) -> Result<Fit> {
+    let sample = given.fully_labelled()?;
+    if sample.is_empty() {
+        return Err(Error::Data(format!("{} has no traces to learn from", sample.name())));
+    }
+    context.go_on(0.0)?;
+    let mut fit = search(Labelled(&sample))?;
+    if sample.len() < given.len() {
+        fit.findings.push(Finding::Unlabelled { traces: given.len() - sample.len() });
+    }
+    if context.cut_short() {
+        fit.findings.push(Finding::StoppedEarly);
+    }
+    context.finish();
+    Ok(fit)
+}

@@ -1,0 +1,86 @@
+//! What the learners share that merge by FlexFringe's rules.
+
+use super::{Finding, Fit};
+use crate::automaton::Automaton;
+use crate::merge::evidence::{Evidence, Pairs};
+use crate::merge::frequencies::Frequencies;
+use crate::merge::merger::Merger;
+use crate::merge::tree::PrefixTree;
+use crate::model::Members;
+use crate::sample::Contradictions;
+use crate::settings::{Heuristic, Merging, Statistics};
+use crate::{Error, Model, Result, Sample};
+
+/// Which merges are valid, and how good each is.
+#[derive(Clone, Debug)]
+pub struct Rules {
+    /// What scores a merge.
+    pub heuristic: Heuristic,
+    /// Which refinements are on offer.
+    pub merging: Merging,
+    /// The tests of `alergia` and `aic`.
+    pub statistics: Statistics,
+    /// See [`Model::new`].
+    pub rejecting_label: Option<String>,
+}
+
+/// Work on a merger of any heuristic. It is a trait because a closure cannot be generic.
+pub(super) trait MergerJob {
+    fn run<E: Evidence>(self, merger: Merger<'_, E>) -> Result<Fit>;
+}
+
+impl Rules {
+    /// `heuristic` with FlexFringe's defaults.
+    pub fn new(heuristic: Heuristic) -> Self {
+        let (merging, statistics) = Default::default();
+        Self { heuristic, merging, statistics, rejecting_label: None }
+    }
+
+    /// Runs `job` on a merger that holds the prefix tree of `sample`.
+    pub(super) fn run(&self, sample: &Sample, job: impl MergerJob) -> Result<Fit> {
+        self.check_suits(sample)?;
+        let (tree, rules) = (&PrefixTree::new(sample), &self.merging);
+        let mut fit = match self.heuristic {
+            Heuristic::EvidenceDriven => job.run(Merger::new(tree, Pairs::Agreeing, rules)),
+            Heuristic::CountDriven => job.run(Merger::new(tree, Pairs::All, rules)),
+            Heuristic::Alergia | Heuristic::Aic => {
+                let evidence = Frequencies::new(tree, self.heuristic, &self.statistics);
+                job.run(Merger::new(tree, evidence, rules))
+            }
+        }?;
+        if sample.labels().len() == 1 && !self.heuristic.is_probabilistic() {
+            fit.findings.push(Finding::NothingToKeepApart(self.heuristic));
+        }
+        Ok(fit)
+    }
+
+    /// The model in which `automata` have an equal say.
+    pub(super) fn model(&self, automata: Vec<Automaton>, sample: &Sample) -> Result<Model> {
+        let model = Model::over(sample, Members::equal(automata), self.rejecting_label.as_deref())?;
+        Ok(if self.heuristic.is_probabilistic() {
+            model.probabilistic(Some(sample))
+        } else {
+            model
+        })
+    }
+
+    fn check_suits(&self, sample: &Sample) -> Result<()> {
+        if sample.has_splittable_attribute() {
+            return Err(Error::Unsupported(format!(
+                "{}: splitting states on an attribute is not available in mergeforest; remove the \
+                 flag `s` from the header",
+                sample.name()
+            )));
+        }
+        if self.merging.keep_labels_apart
+            && sample.labels().len() > 1
+            && let Some(found) = Contradictions::of(sample)
+        {
+            return Err(Error::Data(format!(
+                "{found}, and this strategy must agree with every label; use \
+                 heuristic-name=forest, which weighs the evidence, or typeconsistent=0"
+            )));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,94 @@
+//! What a sample's labels mean, and where they contradict each other.
+
+use std::cmp::Reverse;
+use std::collections::hash_map::Entry;
+use std::fmt;
+
+use rustc_hash::FxHashMap;
+
+use super::{Names, Sample};
+use crate::error::quoted;
+use crate::{Error, Label, Result};
+
+/// The names that mean rejection, most telling first.
+const REJECTING: [&str; 7] = ["0", "false", "no", "reject", "rejected", "negative", "neg"];
+
+/// The label of words that a model cannot place: the one `named`, else a plain word for
+/// rejection, else the one with the highest `claim`. The order of the labels plays no part.
+///
+/// A lone label describes the traces that do occur, so another name is added for rejection.
+pub(crate) fn rejecting_label(
+    labels: &mut Names,
+    named: Option<&str>,
+    claim: &[u64],
+) -> Result<Label> {
+    if labels.len() < 2 {
+        let unused = if labels.number("0").is_some() { "reject" } else { "0" };
+        return labels.intern(named.unwrap_or(unused)).map(Label);
+    }
+    if let Some(name) = named {
+        return labels.number(name).map(Label).ok_or_else(|| {
+            let (name, found) =
+                (quoted(name), quoted(&labels.iter().collect::<Vec<_>>().join(", ")));
+            Error::Setting(format!("rejecting-label is {name}, but the labels are {found}"))
+        });
+    }
+    let rank =
+        |&(number, name): &(usize, &str)| (Reverse(claim.get(number).copied()), name.to_owned());
+    let claimed = labels.iter().enumerate().min_by_key(rank).map_or(0, |(number, _)| number);
+    Ok(plain_rejecting_label(labels).unwrap_or(Label::new(claimed)))
+}
+
+/// The label whose name says that it rejects, if there is one.
+pub(crate) fn plain_rejecting_label(labels: &Names) -> Option<Label> {
+    let rank = |name: &str| REJECTING.iter().position(|word| name.eq_ignore_ascii_case(word));
+    let plain = (0..)
+        .zip(labels.iter())
+        .filter_map(|(number, name)| Some((rank(name)?, name, Label(number))));
+    plain.min().map(|(.., label)| label)
+}
+
+/// The traces of a sample that stand under two labels.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Contradictions {
+    /// The name of the sample.
+    pub file: String,
+    /// How many traces contradict an earlier one.
+    pub count: usize,
+    /// The lines and labels of the first such pair.
+    pub first: [(u32, String); 2],
+}
+
+impl fmt::Display for Contradictions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { file, count, first: [(earlier, a), (line, b)] } = self;
+        let (a, b) = (quoted(a), quoted(b));
+        write!(
+            f,
+            "{file}:{line}: this trace is labelled {b}, but {a} on line {earlier} ({count} such in all)"
+        )
+    }
+}
+
+impl Contradictions {
+    /// Those of `sample`, if it has any.
+    pub fn of(sample: &Sample) -> Option<Self> {
+        let mut first = FxHashMap::with_capacity_and_hasher(sample.len(), Default::default());
+        let mut pairs = sample.iter().filter_map(|trace| {
+            let here = (trace.origin.line, trace.label?);
+            match first.entry(trace.symbols) {
+                Entry::Occupied(earlier) => {
+                    Some([*earlier.get(), here]).filter(|[a, b]| a.1 != b.1)
+                }
+                Entry::Vacant(entry) => {
+                    entry.insert(here);
+                    None
+                }
+            }
+        });
+        let first =
+            pairs.next()?.map(|(line, label)| (line, sample.labels().name(label.0).to_owned()));
+        Some(Self { file: sample.name().to_owned(), count: 1 + pairs.count(), first })
+    }
+}

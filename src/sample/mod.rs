@@ -1,0 +1,262 @@
+//! Traces in memory.
+//!
+//! A [`Sample`] holds traces as flat lists of numbers, with the [`Names`] behind them. Fill one by
+//! name with [`Sample::push`], by number with [`Sample::push_numbers`], or from a file with
+//! [`traces::read`](crate::traces::read).
+
+mod labels;
+mod names;
+
+use std::borrow::Cow;
+
+pub use self::labels::Contradictions;
+pub(crate) use self::labels::{plain_rejecting_label, rejecting_label};
+pub use self::names::Names;
+use crate::{Error, Label, Result, Symbol, limits};
+
+/// A list of traces, with the names of their symbols and labels.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Sample {
+    pub(crate) name: String,
+    pub(crate) alphabet: Names,
+    pub(crate) labels: Names,
+    /// Set if the file marks an attribute as splittable, which FlexFringe would split states on.
+    pub(crate) splittable: bool,
+    symbols: Vec<Symbol>,
+    heads: Vec<Head>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Head {
+    end: u32,
+    label: Option<Label>,
+    origin: Origin,
+}
+
+/// Where a trace came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Origin {
+    /// The line of the file that completed it, or its position (from 1) if it has no file.
+    pub line: u32,
+    /// The number of its first event among the file's events, ordered by trace. Windows that
+    /// overlap share events.
+    pub event: u32,
+}
+
+/// One trace of a [`Sample`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Trace<'a> {
+    /// Its symbols.
+    pub symbols: &'a [Symbol],
+    /// Its label, if it has one.
+    pub label: Option<Label>,
+    /// Where it came from.
+    pub origin: Origin,
+}
+
+impl Sample {
+    /// An empty sample that messages call `name`.
+    pub fn named(name: &str) -> Self {
+        Self { name: name.to_owned(), ..Self::default() }
+    }
+
+    /// An empty sample over these symbols and labels, for [`push_numbers`](Self::push_numbers).
+    pub fn over(alphabet: Names, labels: Names) -> Self {
+        Self { alphabet, labels, ..Self::default() }
+    }
+
+    /// Adds a trace whose symbols and label are positions in the sample's lists of names.
+    pub fn push_numbers(&mut self, label: Option<Label>, symbols: &[Symbol]) -> Result<()> {
+        if label.is_some_and(|label| label.index() >= self.labels.len())
+            || symbols.iter().any(|symbol| symbol.index() >= self.alphabet.len())
+        {
+            let (name, position) = (self.name(), self.len() + 1);
+            return Err(Error::Data(format!(
+                "trace {position} of {name} has a number without a name; list all names first"
+            )));
+        }
+        let origin = Origin { line: self.len() as u32 + 1, event: self.symbols.len() as u32 };
+        self.push_trace(Trace { symbols, label, origin })
+    }
+
+    /// Adds a trace. The labels `-1` and `?` mean that it has none.
+    pub fn push<S: AsRef<str>>(
+        &mut self,
+        label: Option<&str>,
+        symbols: impl IntoIterator<Item = S>,
+    ) -> Result<()> {
+        let label = label.map_or(Ok(None), |label| self.intern_label(label))?;
+        let symbols =
+            symbols.into_iter().map(|name| self.alphabet.intern(name.as_ref()).map(Symbol));
+        let symbols = symbols.collect::<Result<Vec<_>>>()?;
+        self.push_numbers(label, &symbols)
+    }
+
+    pub(crate) fn intern_label(&mut self, name: &str) -> Result<Option<Label>> {
+        match name {
+            "" | "-1" | "?" => Ok(None),
+            name => self.labels.intern(name).map(|number| Some(Label(number))),
+        }
+    }
+
+    pub(crate) fn push_trace(&mut self, Trace { symbols, label, origin }: Trace<'_>) -> Result<()> {
+        check_size(&self.name, self.symbols.len() + self.len() + symbols.len())?;
+        self.symbols.extend_from_slice(symbols);
+        self.heads.push(Head { end: self.symbols.len() as u32, label, origin });
+        Ok(())
+    }
+
+    /// What messages call this sample.
+    pub fn name(&self) -> &str {
+        if self.name.is_empty() { "the sample" } else { &self.name }
+    }
+
+    /// The names of the symbols.
+    pub fn alphabet(&self) -> &Names {
+        &self.alphabet
+    }
+
+    /// The names of the labels.
+    pub fn labels(&self) -> &Names {
+        &self.labels
+    }
+
+    /// The number of traces.
+    pub fn len(&self) -> usize {
+        self.heads.len()
+    }
+
+    /// Whether there are no traces.
+    pub fn is_empty(&self) -> bool {
+        self.heads.is_empty()
+    }
+
+    /// The number of symbols in all traces.
+    pub fn total_length(&self) -> usize {
+        self.symbols.len()
+    }
+
+    /// A hash of the traces, their labels and their order, which is the same on every machine.
+    pub fn fingerprint(&self) -> String {
+        let names = self
+            .alphabet
+            .iter()
+            .chain(self.labels.iter())
+            .flat_map(|name| name.bytes().map(u32::from).chain([u32::MAX]));
+        let heads = self
+            .heads
+            .iter()
+            .flat_map(|head| [head.end, head.label.map_or(u32::MAX, |label| label.0)]);
+        let numbers = names.chain(heads).chain(self.symbols.iter().map(|symbol| symbol.0));
+        // FNV-1a, a number at a time.
+        let hash = numbers.fold(0xCBF2_9CE4_8422_2325, |hash, number| {
+            (hash ^ u64::from(number)).wrapping_mul(0x100_0000_01B3)
+        });
+        format!("{hash:016x}")
+    }
+
+    pub(crate) fn has_splittable_attribute(&self) -> bool {
+        self.splittable
+    }
+
+    /// The trace at `index`, which must be below [`len`](Self::len).
+    #[inline]
+    pub fn trace(&self, index: usize) -> Trace<'_> {
+        let Head { end, label, origin } = self.heads[index];
+        let start = index.checked_sub(1).map_or(0, |before| self.heads[before].end);
+        Trace { symbols: &self.symbols[start as usize..end as usize], label, origin }
+    }
+
+    /// The traces, in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Trace<'_>> + Clone {
+        (0..self.len()).map(|index| self.trace(index))
+    }
+
+    /// How many traces have each label.
+    pub fn label_counts(&self) -> Vec<u64> {
+        let mut counts = vec![0; self.labels.len()];
+        self.heads
+            .iter()
+            .filter_map(|head| head.label)
+            .for_each(|label| counts[label.index()] += 1);
+        counts
+    }
+
+    /// The traces at `indices`, as a file of them alone would read: symbols and labels are
+    /// numbered afresh, so nothing of the other traces shows.
+    pub fn select(&self, indices: impl IntoIterator<Item = usize>) -> Result<Self> {
+        let mut part = Self { splittable: self.splittable, ..Self::named(&self.name) };
+        for trace in indices.into_iter().map(|index| self.trace(index)) {
+            let label = trace.label.map(|label| self.labels.name(label.0));
+            part.push(label, trace.symbols.iter().map(|symbol| self.alphabet.name(symbol.0)))?;
+            if let Some(head) = part.heads.last_mut() {
+                head.origin = trace.origin;
+            }
+        }
+        Ok(part)
+    }
+
+    pub(crate) fn without_unused_labels(mut self) -> Result<Self> {
+        let counts = self.label_counts();
+        let all = std::mem::take(&mut self.labels);
+        let mut renumbered = vec![Label::default(); all.len()];
+        for (old, name) in all.iter().enumerate().filter(|&(old, _)| counts[old] > 0) {
+            renumbered[old] = Label(self.labels.intern(name)?);
+        }
+        for head in &mut self.heads {
+            head.label = head.label.map(|old| renumbered[old.index()]);
+        }
+        Ok(self)
+    }
+
+    /// The sample as learners take it, with a label on every trace. Among two or more labels an
+    /// unlabelled trace says nothing and is left out; otherwise it is one more of the same kind.
+    pub(crate) fn fully_labelled(&self) -> Result<Cow<'_, Self>> {
+        if self.label_counts().contains(&0) {
+            let used = self.clone().without_unused_labels()?;
+            return Ok(Cow::Owned(used.fully_labelled()?.into_owned()));
+        }
+        if self.heads.iter().all(|head| head.label.is_some()) {
+            return Ok(Cow::Borrowed(self));
+        }
+        if self.labels.len() > 1 {
+            let labelled = (0..self.len()).filter(|&index| self.heads[index].label.is_some());
+            return self.select(labelled).map(Cow::Owned);
+        }
+        let mut sample = self.clone();
+        if sample.labels.is_empty() {
+            sample.labels.intern("0")?;
+        }
+        sample.heads.iter_mut().for_each(|head| head.label = Some(Label(0)));
+        Ok(Cow::Owned(sample))
+    }
+
+    /// The same traces with their symbols numbered by `alphabet`, or [`Symbol::UNKNOWN`].
+    pub(crate) fn spelled_in(&self, alphabet: &Names) -> Cow<'_, Self> {
+        let number = |name| alphabet.number(name).map_or(Symbol::UNKNOWN, Symbol);
+        let renumbered: Vec<Symbol> = self.alphabet.iter().map(number).collect();
+        if renumbered.iter().copied().eq((0..alphabet.len()).map(Symbol::new)) {
+            return Cow::Borrowed(self);
+        }
+        Cow::Owned(Self {
+            name: self.name.clone(),
+            alphabet: alphabet.clone(),
+            labels: self.labels.clone(),
+            splittable: self.splittable,
+            symbols: self.symbols.iter().map(|symbol| renumbered[symbol.index()]).collect(),
+            heads: self.heads.clone(),
+        })
+    }
+}
+
+/// Refuses to add to a sample that holds `events` symbols and traces, if that is the limit.
+pub(crate) fn check_size(name: &str, events: usize) -> Result<()> {
+    if events < limits::EVENTS {
+        return Ok(());
+    }
+    Err(Error::Data(format!(
+        "{name} has more than the limit of {} symbols and traces; use a part of it, or smaller \
+         windows with a larger stride",
+        limits::EVENTS
+    )))
+}

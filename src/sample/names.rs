@@ -1,0 +1,68 @@
+//! Strings numbered by first appearance.
+
+use rustc_hash::FxHashMap;
+
+use crate::{Error, Result, limits};
+
+/// The names of a sample's symbols, or of its labels.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Names {
+    names: Vec<Box<str>>,
+    numbers: FxHashMap<Box<str>, u32>,
+}
+
+impl Names {
+    /// The number of `name`, which is added if it is new.
+    pub fn intern(&mut self, name: &str) -> Result<u32> {
+        if let Some(number) = self.number(name) {
+            return Ok(number);
+        }
+        if self.len() >= limits::NAMES {
+            return Err(Error::Data(format!(
+                "more than the limit of {} distinct symbols or labels; leave times, counters and \
+                 ids out of them",
+                limits::NAMES
+            )));
+        }
+        let number = self.len() as u32;
+        self.names.push(name.into());
+        self.numbers.insert(name.into(), number);
+        Ok(number)
+    }
+
+    /// The number of `name`, if it has one.
+    pub fn number(&self, name: &str) -> Option<u32> {
+        self.numbers.get(name).copied()
+    }
+
+    /// The name that has `number`, or `?` if none has.
+    pub fn name(&self, number: u32) -> &str {
+        self.names.get(number as usize).map_or("?", |name| name)
+    }
+
+    /// The names, by number.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        self.names.iter().map(|name| &**name)
+    }
+
+    /// How many names there are.
+    pub fn len(&self) -> usize {
+        self.names.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.names.is_empty()
+    }
+
+    /// Numbers `names` in order, refusing a repeat.
+    pub fn distinct<'a>(names: impl IntoIterator<Item = &'a str>) -> Result<Self> {
+        let mut all = Self::default();
+        for (position, name) in names.into_iter().enumerate() {
+            if all.intern(name)? as usize != position {
+                return Err(Error::Data(format!("{} is listed twice", crate::error::quoted(name))));
+            }
+        }
+        Ok(all)
+    }
+}

@@ -1,0 +1,74 @@
+//! The files that a run leaves, under FlexFringe's names.
+
+use std::path::{Path, PathBuf};
+
+use crate::automaton::Automaton;
+use crate::files::{Outputs, with_suffix};
+use crate::flexfringe::{View, dot, json};
+use crate::settings::Output;
+use crate::{Model, Result, Settings};
+
+/// `PREFIX.final.json` and `PREFIX.final.dot`, as far as `output` asks for them.
+#[derive(Clone, Debug)]
+pub struct ModelFiles {
+    prefix: PathBuf,
+    output: Output,
+}
+
+impl ModelFiles {
+    /// The files with this prefix.
+    pub fn new(prefix: PathBuf, output: Output) -> Self {
+        Self { prefix, output }
+    }
+
+    /// The files of a model that is learned from `train`. The prefix is `outputfile`, else
+    /// `TRAIN.ff`, and for a shard `TRAIN.ff.I-of-N`.
+    pub fn for_training(train: &Path, settings: &Settings) -> Self {
+        let shard =
+            settings.run.shard.map(|shard| format!(".{}-of-{}", shard.number(), shard.count()));
+        let default = || with_suffix(train, &format!(".ff{}", shard.unwrap_or_default()));
+        Self::new(settings.run.output_file.clone().unwrap_or_else(default), settings.run.output)
+    }
+
+    /// What their names begin with.
+    pub fn prefix(&self) -> &Path {
+        &self.prefix
+    }
+
+    /// Their paths.
+    pub fn paths(&self) -> impl Iterator<Item = PathBuf> + use<> {
+        self.json("final").into_iter().chain(self.dot("final"))
+    }
+
+    /// Fails if they cannot be written, so that learning need not start in vain.
+    pub fn check(&self) -> Result<()> {
+        self.paths().try_for_each(|path| Outputs::check(&path))
+    }
+
+    /// Replaces them together. With [`Fit::with_sinks`](crate::Fit::with_sinks), the
+    /// `finalsinks` files are written too.
+    pub fn write(&self, model: &Model, with_sinks: Option<&Automaton>) -> Result<()> {
+        let mut outputs = Outputs::default();
+        let mut draw = |stem, view: View<'_>| {
+            self.dot(stem).map_or(Ok(()), |path| outputs.add(&path, |out| dot::write(out, view)))
+        };
+        let sinks = with_sinks.map(|all| model.view(all).without_red_states());
+        draw("final", model.view(model.representative()))?;
+        sinks.map_or(Ok(()), |sinks| draw("finalsinks", sinks))?;
+        if let Some(path) = self.json("final") {
+            outputs.add(&path, |out| model.write_json(out))?;
+        }
+        if let Some((path, sinks)) = self.json("finalsinks").zip(sinks) {
+            outputs.add(&path, |out| json::write(out, sinks))?;
+        }
+        outputs.commit()
+    }
+
+    fn json(&self, stem: &str) -> Option<PathBuf> {
+        (self.output != Output::Dot).then(|| with_suffix(&self.prefix, &format!(".{stem}.json")))
+    }
+
+    fn dot(&self, stem: &str) -> Option<PathBuf> {
+        (self.output != Output::Json).then(|| with_suffix(&self.prefix, &format!(".{stem}.dot")))
+    }
+}

@@ -1,0 +1,111 @@
+//! Makes the learner that the settings name. A new strategy adds one line to [`learn`].
+
+use crate::learn::{Dealing, Finding, Forest, Greedy, MergeTree, Rules};
+use crate::merge::MergeSpace;
+use crate::model::Record;
+use crate::particle::Particles;
+use crate::settings::{Heuristic, Learning, Strategy};
+use crate::{Error, Fit, Learner, Observer, Result, Sample, Settings, sample};
+
+/// Learns a model from `sample`. It depends on the sample and the settings, and never on the
+/// number of threads, unless `timelimit` or `observer` cuts the work short.
+pub fn learn(sample: &Sample, settings: &Settings, observer: &dyn Observer) -> Result<Fit> {
+    check(sample, settings)?;
+    let Learning { strategy, members, seed, effort, ref rejecting_label, .. } = settings.learner;
+    let rejecting_label = rejecting_label.clone();
+    let greedy = |heuristic| Greedy {
+        rules: rules(heuristic, settings),
+        seed,
+        with_sinks: settings.run.output_sinks,
+    };
+    let learner: &dyn Learner = match strategy {
+        Strategy::Forest => &Forest { members, seed, effort, rejecting_label },
+        Strategy::EvidenceDriven => &greedy(Heuristic::EvidenceDriven),
+        Strategy::CountDriven => &greedy(Heuristic::CountDriven),
+        Strategy::Alergia => &greedy(Heuristic::Alergia),
+        Strategy::Aic => &greedy(Heuristic::Aic),
+        Strategy::RandomWalk | Strategy::Bmte | Strategy::BmtePruned => &merge_tree(settings)?,
+        Strategy::Particle => &Particles {
+            particles: members,
+            seed,
+            online: settings.online.clone(),
+            rejecting_label,
+        },
+        Strategy::Mixture => {
+            return Err(Error::Setting(
+                "mixture learns from CSV records and has no automata; use `mergeforest learn` \
+                 with `fields`, or particle::Mixture. For traces, use particle"
+                    .to_owned(),
+            ));
+        }
+    };
+    recorded(learner.fit(sample, &settings.context(observer))?, sample, settings)
+}
+
+/// As [`learn`], but `random_walk`, `bmte` or `bmte_pruned` drives your own state merger, on the
+/// calling thread. It must hold the prefix tree of `sample` and number symbols as `sample` does.
+/// Among several labels, every trace must have one.
+///
+/// Every refinement is undone before this returns, after an error too. Set `base-heuristic` to
+/// `alergia` if the model is to give probabilities of traces.
+pub fn learn_in(
+    space: &mut dyn MergeSpace,
+    sample: &Sample,
+    settings: &Settings,
+    observer: &dyn Observer,
+) -> Result<Fit> {
+    let learner = merge_tree(settings)?;
+    check(sample, settings)?;
+    recorded(learner.fit_in(space, sample, &settings.context(observer))?, sample, settings)
+}
+
+fn check(sample: &Sample, settings: &Settings) -> Result<()> {
+    settings.check()?;
+    settings.check_shard()?;
+    // A misspelt label should not surface only after the work is done.
+    let named = settings.learner.rejecting_label.as_deref();
+    sample::rejecting_label(&mut sample.labels().clone(), named, &[]).map(drop)
+}
+
+fn rules(heuristic: Heuristic, settings: &Settings) -> Rules {
+    Rules {
+        heuristic,
+        merging: settings.merging.clone(),
+        statistics: settings.statistics.clone(),
+        rejecting_label: settings.learner.rejecting_label.clone(),
+    }
+}
+
+fn merge_tree(settings: &Settings) -> Result<MergeTree> {
+    let Learning { strategy, base, members, seed, .. } = settings.learner;
+    let dealing = match strategy {
+        Strategy::RandomWalk => Dealing::Independent,
+        Strategy::Bmte => Dealing::Balanced,
+        Strategy::BmtePruned => Dealing::Pruned,
+        other => {
+            return Err(Error::Setting(format!(
+                "{other} cannot drive a host's merger; use random_walk, bmte or bmte_pruned"
+            )));
+        }
+    };
+    let (members, shard) = (members.unwrap_or(MergeTree::MEMBERS), settings.run.shard);
+    Ok(MergeTree { dealing, rules: rules(base, settings), members, seed, shard })
+}
+
+/// `fit` with the settings on its model's record, and its size as the first finding.
+fn recorded(mut fit: Fit, sample: &Sample, settings: &Settings) -> Result<Fit> {
+    let Fit { model, findings, .. } = &mut fit;
+    model.record = Record::new(settings.record(), model.record.part.take())?;
+    let left_out = findings.iter().find_map(|finding| match finding {
+        Finding::Unlabelled { traces } => Some(*traces),
+        _ => None,
+    });
+    let size = Finding::Size {
+        strategy: settings.learner.strategy,
+        traces: sample.len() - left_out.unwrap_or(0),
+        members: model.members().len(),
+        states: model.representative().states().len(),
+    };
+    findings.insert(0, size);
+    Ok(fit)
+}
