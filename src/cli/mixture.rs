@@ -14,11 +14,8 @@ use super::io::{self, csv_field};
 use super::progress::{self, Progress};
 use super::table::{self, figure};
 
-/// Whether the settings ask for a mixture: by name, or by `fields` under the default strategy.
 pub fn is_asked_for(settings: &Settings) -> bool {
-    let strategy = settings.learner.strategy;
-    strategy == Strategy::Mixture
-        || strategy == Settings::default().learner.strategy && !settings.online.fields.is_empty()
+    settings.strategy_or(Strategy::Forest) == Strategy::Mixture
 }
 
 pub fn load(path: &Path) -> Result<Stored> {

@@ -101,15 +101,13 @@ pub fn run(args: &Args) -> Result<()> {
 
 fn fresh(args: &Args) -> Result<(Mixture, Settings)> {
     let mut settings = args.flags.over(&Settings::default())?;
-    let strategy = settings.learner.strategy;
-    if !mixture::is_asked_for(&settings) {
-        if ![Strategy::Particle, Settings::default().learner.strategy].contains(&strategy) {
-            return Err(Error::Setting(format!(
-                "{strategy} needs all traces at once; a stream takes particle or mixture"
-            )));
-        }
-        settings.learner.strategy = Strategy::Particle;
+    let strategy = settings.strategy_or(Strategy::Particle);
+    if ![Strategy::Particle, Strategy::Mixture].contains(&strategy) {
+        return Err(Error::Setting(format!(
+            "{strategy} needs all traces at once; a stream takes particle or mixture"
+        )));
     }
+    settings.learner.strategy = strategy;
     Ok((Mixture::new(&settings, &Families::default())?, settings))
 }
 

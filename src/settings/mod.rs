@@ -44,6 +44,8 @@ pub struct Settings {
     pub online: Online,
     /// The columns of a `.result` file.
     pub results: Results,
+    /// Tells `forest` by name from `forest` by default.
+    strategy_named: bool,
 }
 
 /// One setting, by name.
@@ -113,7 +115,23 @@ fn near_miss(name: &str) -> Option<&'static str> {
 impl Settings {
     /// The defaults, with `strategy` in place of `forest`.
     pub fn for_strategy(strategy: Strategy) -> Self {
-        Self { learner: Learning { strategy, ..Learning::default() }, ..Self::default() }
+        Self {
+            learner: Learning { strategy, ..Learning::default() },
+            strategy_named: true,
+            ..Self::default()
+        }
+    }
+
+    /// The strategy, unless it is only the default.
+    pub fn named_strategy(&self) -> Option<Strategy> {
+        let strategy = self.learner.strategy;
+        (self.strategy_named || strategy != Learning::default().strategy).then_some(strategy)
+    }
+
+    /// The strategy that is named; else `mixture` if there are `fields`; else `for_traces`.
+    pub fn strategy_or(&self, for_traces: Strategy) -> Strategy {
+        let of_records = !self.online.fields.is_empty();
+        self.named_strategy().unwrap_or(if of_records { Strategy::Mixture } else { for_traces })
     }
 
     /// Sets one key from text. Letter case and `-` against `_` make no difference.
@@ -142,6 +160,7 @@ impl Settings {
                 }
                 Error::Setting(format!("{} must be {expected}, not {}", key.name, quoted(value)))
             })?;
+            self.strategy_named |= key.name == "heuristic-name";
         } else if let Some(key) = foreign::lacking().find(|key| same_name(key, name)) {
             if !foreign::is_off(value) {
                 return Err(lacking(key, "remove it or switch it off"));
@@ -156,7 +175,7 @@ impl Settings {
 
     /// Checks the ranges, and the settings against each other.
     pub fn check(&self) -> Result<()> {
-        let Self { learner, run, reading, merging, statistics, online, results } = self;
+        let Self { learner, run, reading, merging, statistics, online, results, .. } = self;
         online.check()?;
         let require = |holds: bool, rule: &str| match holds {
             true => Ok(()),

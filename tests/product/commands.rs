@@ -341,3 +341,11 @@ fn labels_that_look_like_one_are_pointed_out() {
     let messages = Folder::new().write("t", "3 2\nok 1 a\nOK 1 b\nbad 0\n").ok("learn t").stderr;
     assert!(messages.contains("\"ok\" and \"OK\" count as two"), "{messages}");
 }
+
+#[test]
+fn a_strategy_that_is_named_is_never_replaced_even_if_it_is_the_default() {
+    let folder = problem();
+    let flags = "--heuristic-name forest --effort 0.1 --fields size:gaussian";
+    assert!(folder.ok(&format!("learn p.train.dat {flags}")).stderr.contains("forest: "));
+    folder.fails("stream --heuristic-name forest", 2, &["forest needs all traces at once"]);
+}

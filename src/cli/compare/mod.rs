@@ -58,12 +58,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let changes = args.flags.read()?;
-    let settings = changes.over(&Settings::default())?;
-    // A strategy that was named shows whatever lies under it.
-    let over_another = changes.over(&Settings::for_strategy(Strategy::Bmte))?.learner.strategy;
-    let named = Some(settings.learner.strategy).filter(|&strategy| strategy == over_another);
-    let strategies = args.strategies(&settings, named)?;
+    let settings = args.flags.over(&Settings::default())?;
+    let strategies = args.strategies(&settings, settings.named_strategy())?;
     let has_mixture = strategies.iter().any(|(_, s)| s.learner.strategy == Strategy::Mixture);
     if args.folds.are_given() || has_mixture {
         args.check_suits_folds(&settings)?;
