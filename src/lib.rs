@@ -19,6 +19,7 @@
 
 pub mod automaton;
 mod context;
+mod csv_writer;
 mod error;
 mod ffi;
 pub mod files;
@@ -44,6 +45,7 @@ mod testing;
 pub mod traces;
 
 pub use crate::context::{Context, Control, Observer};
+pub use crate::csv_writer::CsvWriter;
 pub use crate::error::{Error, Result};
 pub use crate::ids::{Label, StateId, Symbol};
 pub use crate::learn::{Finding, Fit, Learner};

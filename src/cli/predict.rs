@@ -5,11 +5,10 @@ use std::path::PathBuf;
 
 use mergeforest::model::{Answers, Score};
 use mergeforest::traces::Purpose;
-use mergeforest::{Error, Label, Model, Result, Sample};
+use mergeforest::{CsvWriter, Error, Label, Model, Result, Sample};
 
 use super::flags::{FOR_READING, Flags};
-use super::io::{self, csv_field};
-use super::mixture;
+use super::{io, mixture};
 use mergeforest::store::Stored;
 
 /// Predict each trace's label, as CSV on stdout
@@ -51,48 +50,44 @@ pub fn run(args: &Args) -> Result<()> {
 
 fn write(out: &mut impl Write, args: &Args, model: &Model, sample: &Sample) -> std::io::Result<()> {
     let (predictions, scores) = (model.predict(sample), model.scores(sample));
-    write!(out, "row,label,predicted,probability")?;
+    let mut csv = CsvWriter::new(out);
+    csv.cells(["row", "label", "predicted", "probability"])?;
     if scores.is_some() {
-        let explanation = if args.explain { ",surprise_position,surprise_symbol" } else { "" };
-        write!(out, ",log_probability,anomaly_score,anomalous{explanation}")?;
+        csv.cells(["log_probability", "anomaly_score", "anomalous"])?;
+        if args.explain {
+            csv.cells(["surprise_position", "surprise_symbol"])?;
+        }
     }
-    for member in (1..=model.members().len()).filter(|_| args.members) {
-        write!(out, ",member_{member}")?;
+    if args.members {
+        csv.cells((1..=model.members().len()).map(|member| format!("member_{member}")))?;
     }
-    writeln!(out)?;
+    csv.end_row()?;
 
-    let name = |label: Label| csv_field(model.labels().name(label.0));
+    let name = |label: Label| model.labels().name(label.0);
     let mut blocks = model.answers(sample);
     let mut block: Option<Answers<'_>> = None;
     for (row, (trace, prediction)) in sample.iter().zip(predictions).enumerate() {
         let label = trace.label.map_or("", |label| sample.labels().name(label.0));
-        write!(
-            out,
-            "{},{},{},{:.6}",
-            row + 1,
-            csv_field(label),
-            name(prediction.label),
-            prediction.probability
-        )?;
+        csv.cell(row + 1)?.cells([label, name(prediction.label)])?;
+        csv.number(Some(prediction.probability), 6)?;
         if let Some(Score { log_probability, anomaly_score, anomalous, most_surprising, .. }) =
             scores.as_ref().map(|all| all[row])
         {
-            write!(out, ",{log_probability:.6},{anomaly_score:.6},{}", u8::from(anomalous))?;
+            csv.number(Some(log_probability), 6)?.number(Some(anomaly_score), 6)?;
+            csv.cell(u8::from(anomalous))?;
             if args.explain {
                 let symbol = trace
                     .symbols
                     .get(most_surprising)
                     .map_or("", |symbol| sample.alphabet().name(symbol.0));
-                write!(out, ",{},{}", most_surprising + 1, csv_field(symbol))?;
+                csv.cell(most_surprising + 1)?.cell(symbol)?;
             }
         }
         if args.members {
             block = block.filter(|block| block.traces().contains(&row)).or_else(|| blocks.next());
-            for answer in block.iter().flat_map(|block| block.of_trace(row)) {
-                write!(out, ",{}", name(answer))?;
-            }
+            csv.cells(block.iter().flat_map(|block| block.of_trace(row)).map(name))?;
         }
-        writeln!(out)?;
+        csv.end_row()?;
     }
-    Ok(())
+    csv.finish()
 }
