@@ -1,11 +1,8 @@
-//! The area under the ROC curve, and the folds that it is cross-validated on.
+//! The area under the ROC curve.
 
 use std::collections::BTreeMap;
 
-use rand::seq::SliceRandom;
-
 use super::mean;
-use crate::seed;
 
 /// The chance that a random positive case scores above a random negative one, a tie counting
 /// half. Each case is its score and whether it is positive. Both kinds must occur.
@@ -77,15 +74,4 @@ impl Ranking {
 
 fn share_right<'a>(cases: impl IntoIterator<Item = &'a (bool, Vec<f64>)>) -> Option<f64> {
     mean(cases.into_iter().map(|&(right, _)| f64::from(u8::from(right))))
-}
-
-/// For each case, its turn when the cases are taken at random, one stratum after another. Dealing
-/// them out in that order gives folds in which every stratum has its share.
-pub fn stratified_turns<S: Ord>(strata: &[S], seed: u64) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..strata.len()).collect();
-    order.shuffle(&mut seed::stream(seed, b"folds   ", [0, 0]));
-    order.sort_by_key(|&case| &strata[case]);
-    let mut turns = vec![0; strata.len()];
-    order.into_iter().enumerate().for_each(|(turn, case)| turns[case] = turn);
-    turns
 }

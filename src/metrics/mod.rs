@@ -13,14 +13,16 @@
 
 mod auc;
 mod split;
+mod tally;
 mod variety;
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::auc::{Ranking, auc, stratified_turns};
-pub use self::split::split;
+pub use self::auc::{Ranking, auc};
+pub use self::split::{Folds, split, stratified_turns};
+pub use self::tally::Tally;
 pub use self::variety::Agreement;
 use crate::error::quoted;
 use crate::{Error, Label, Model, Result, Sample, sample};
