@@ -21,7 +21,7 @@ set(abi_flags "$<JOIN:$<FILTER:${flags},INCLUDE,^(-D_GLIBCXX|-stdlib=)>, >")
 add_custom_target(mergeforest_cargo ALL
   COMMAND ${CMAKE_COMMAND} -E env "CXX=${CMAKE_CXX_COMPILER}" "CXXFLAGS=${abi_flags}"
           ${MERGEFOREST_CARGO} rustc --locked --release --lib --no-default-features
-          --crate-type staticlib --target-dir "${cargo_folder}"
+          --features cpp --crate-type staticlib --target-dir "${cargo_folder}"
   BYPRODUCTS "${archive}"
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
   USES_TERMINAL VERBATIM)

@@ -1,5 +1,9 @@
 //! Compiles the cxx bridge and the C++ API over it into the library.
 
+#[cfg(not(feature = "cpp"))]
+fn main() {}
+
+#[cfg(feature = "cpp")]
 fn main() {
     cxx_build::bridge("src/ffi/bridge.rs")
         .file("cpp/mergeforest.cpp")

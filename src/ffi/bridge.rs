@@ -237,7 +237,7 @@ fn notes(model: &Handle) -> Vec<String> {
 }
 
 fn predictions(model: &Handle, sample: &Sample) -> Outcome<Vec<Prediction>> {
-    guard(|| Ok(model.predictions(sample)))
+    guard(|| model.predictions(sample))
 }
 
 fn scores(model: &Handle, sample: &Sample) -> Outcome<Vec<Score>> {

@@ -6,12 +6,15 @@
 
 #![allow(unsafe_code)]
 
+#[cfg(feature = "cpp")]
 mod bridge;
 mod c;
+#[cfg(feature = "cpp")]
 mod host;
 mod plain;
+#[cfg(feature = "cpp")]
 mod plugin;
 mod relay;
 mod status;
-#[cfg(test)]
+#[cfg(all(test, feature = "cpp"))]
 mod tests;

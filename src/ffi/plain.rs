@@ -8,7 +8,7 @@ use crate::automaton::Automaton;
 use crate::files::{Outputs, Text};
 use crate::flexfringe::{dot, ini::Ini};
 use crate::sample::Names;
-use crate::{Error, Fit, Sample, Settings, metrics};
+use crate::{Context, Error, Fit, Sample, Settings, metrics};
 
 /// The label of a state that has none. A trace that ends there is rejected.
 pub const NO_LABEL: u32 = 0xFFFF_FFFF;
@@ -57,9 +57,9 @@ pub struct Transition {
 /// The vote on a trace.
 #[repr(C)]
 pub struct Prediction {
-    /// The number of the label with the most weight.
+    /// The number of the predicted label.
     pub label: u32,
-    /// How sure the model is of it.
+    /// The probability that it is right.
     pub probability: f64,
 }
 
@@ -68,7 +68,7 @@ pub struct Prediction {
 pub struct Score {
     /// The natural logarithm of its probability, end of trace included.
     pub log_probability: f64,
-    /// The surprise, in nats, of its least expected symbol or end.
+    /// In nats, the surprise of its least expected symbol or end, plus that of its bag of symbols.
     pub anomaly_score: f64,
     /// The position of that symbol; the trace's length if it is the end.
     pub most_surprising: usize,
@@ -161,11 +161,11 @@ impl Handle {
         Ok(transitions.collect())
     }
 
-    pub fn predictions(&self, sample: &Sample) -> Vec<Prediction> {
-        let votes = self.model.predict(sample).into_iter();
-        votes
+    pub fn predictions(&self, sample: &Sample) -> Outcome<Vec<Prediction>> {
+        let votes = on_threads(sample, || self.model.predict(sample))?.into_iter();
+        Ok(votes
             .map(|vote| Prediction { label: vote.label.0, probability: vote.probability })
-            .collect()
+            .collect())
     }
 
     pub fn answers(&self, member: usize, sample: &Sample) -> Outcome<Vec<u32>> {
@@ -176,7 +176,7 @@ impl Handle {
     }
 
     pub fn scores(&self, sample: &Sample) -> Outcome<Vec<Score>> {
-        let scores = self.model.scores(sample).ok_or_else(|| {
+        let scores = on_threads(sample, || self.model.scores(sample))?.ok_or_else(|| {
             Error::Unsupported(
                 "this model gives labels and no scores; learn one with alergia, aic or particle"
                     .to_owned(),
@@ -209,6 +209,15 @@ impl Handle {
         let members = self.model.members();
         members.get(member).ok_or_else(|| out_of_range("member", member, members.len()))
     }
+}
+
+/// Runs `work` on all cores if `sample` is large enough to pay for starting them.
+fn on_threads<T: Send>(sample: &Sample, work: impl FnOnce() -> T + Send) -> Outcome<T> {
+    const WORTH_THREADS: usize = 1000;
+    if sample.len() < WORTH_THREADS {
+        return Ok(work());
+    }
+    Ok(Context::default().install(|| Ok(work()))?)
 }
 
 pub fn out_of_range(what: &str, index: usize, count: usize) -> Failure {

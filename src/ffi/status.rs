@@ -93,6 +93,7 @@ pub fn guard<T>(work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
 }
 
 /// The status of this thread's last failure.
+#[cfg(any(test, feature = "cpp"))]
 pub fn last_status() -> Status {
     LAST.try_with(|last| last.borrow().0).unwrap_or(Status::InternalError)
 }

@@ -102,7 +102,7 @@ pub unsafe extern "C" fn mergeforest_model_predict(
     out: *mut Prediction,
     capacity: usize,
 ) -> Status {
-    let votes = || Ok(given(model, "model")?.predictions(given(sample, "sample")?));
+    let votes = || given(model, "model")?.predictions(given(sample, "sample")?);
     // SAFETY: the header's rule for arrays.
     unsafe { fill(out, capacity, votes) }
 }
