@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgMatches, Command, value_parser};
-use mergeforest::files::Text;
+use mergeforest::flexfringe::Overrides;
 use mergeforest::flexfringe::ini::Ini;
 use mergeforest::settings::{SECTIONS, foreign_keys};
 use mergeforest::{Result, Settings};
@@ -31,7 +31,7 @@ const COMMON: [&str; 8] = [
 #[derive(Clone, Debug, Default)]
 pub struct Flags<const LISTED: u8> {
     ini: Option<PathBuf>,
-    given: Vec<(&'static str, String)>,
+    given: Vec<(String, String)>,
 }
 
 impl<const LISTED: u8> Flags<LISTED> {
@@ -42,40 +42,19 @@ impl<const LISTED: u8> Flags<LISTED> {
     }
 
     /// The changes that the ini file and then the flags make to any settings.
-    pub fn read(&self) -> Result<Changes<'_>> {
-        let mut ini = self.ini.as_deref().map(|path| Ini::parse(&Text::open(path)?)).transpose()?;
-        if let Some(ini) = &mut ini {
-            // A flag beats the ini, even a line that would be refused.
-            ini.entries.retain(|entry| {
-                self.given.iter().all(|(key, _)| key.replace('_', "-") != entry.key)
-            });
-            for warning in ini.clone().apply(&mut Settings::default())? {
-                io::say(format_args!("warning: {warning}"));
-            }
-        }
-        Ok(Changes { ini, given: &self.given })
+    pub fn read(&self) -> Result<Overrides> {
+        let ini = self.ini.as_deref().map(Ini::open).transpose()?;
+        let overrides = Overrides::new(ini.unwrap_or_default(), self.given.clone());
+        overrides
+            .warnings()?
+            .iter()
+            .for_each(|warning| io::say(format_args!("warning: {warning}")));
+        Ok(overrides)
     }
 
     /// `settings` under the ini file and the flags.
     pub fn over(&self, settings: &Settings) -> Result<Settings> {
         self.read()?.over(settings)
-    }
-}
-
-pub struct Changes<'a> {
-    ini: Option<Ini>,
-    given: &'a [(&'static str, String)],
-}
-
-impl Changes<'_> {
-    pub fn over(&self, settings: &Settings) -> Result<Settings> {
-        let mut settings = settings.clone();
-        if let Some(ini) = self.ini.clone() {
-            ini.apply(&mut settings)?;
-        }
-        self.given.iter().try_for_each(|(key, value)| settings.set(key, value))?;
-        settings.check()?;
-        Ok(settings)
     }
 }
 
@@ -126,7 +105,8 @@ impl<const LISTED: u8> clap::FromArgMatches for Flags<LISTED> {
             .flat_map(|section| section.keys)
             .map(|key| key.name)
             .chain(foreign_keys());
-        let given = names.filter_map(|name| Some((name, matches.get_one::<String>(name)?.clone())));
+        let given = names
+            .filter_map(|name| Some((name.to_owned(), matches.get_one::<String>(name)?.clone())));
         Ok(Self { ini: matches.get_one("ini").cloned(), given: given.collect() })
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mergeforest::flexfringe::result;
+use mergeforest::flexfringe::{Overrides, result};
 use mergeforest::settings::Mode;
 use mergeforest::{Error, Result, Settings};
 
@@ -20,7 +20,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let traces = args.tracefile.as_deref().unwrap_or(Path::new("-"));
-    let flags = args.flags.clone().or_ini(Path::new("flexfringe.ini"));
+    let flags = args.flags.clone().or_ini(Path::new(Overrides::DEFAULT_INI));
     let changes = flags.read()?;
     let settings = changes.over(&Settings::default())?;
     if settings.run.mode != Mode::Predict {

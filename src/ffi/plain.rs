@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::status::{Failure, Outcome, c_string};
 use crate::automaton::Automaton;
-use crate::files::{Outputs, Text};
+use crate::files::Outputs;
 use crate::flexfringe::{dot, ini::Ini};
 use crate::sample::Names;
 use crate::{Context, Error, Fit, Sample, Settings, metrics};
@@ -227,7 +227,7 @@ pub fn out_of_range(what: &str, index: usize, count: usize) -> Failure {
 /// Applies all of an ini file or none of it, and returns warnings about what was ignored.
 pub fn read_ini(settings: &mut Settings, path: &str) -> Outcome<Vec<String>> {
     let mut changed = settings.clone();
-    let warnings = Ini::parse(&Text::open(Path::new(path))?)?.apply(&mut changed)?;
+    let warnings = Ini::open(Path::new(path))?.apply(&mut changed)?;
     *settings = changed;
     Ok(warnings)
 }

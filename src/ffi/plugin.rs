@@ -7,7 +7,7 @@ use super::bridge::ffi::Contents;
 use crate::error::quoted;
 use crate::files::Text;
 use crate::flexfringe::ini::Ini;
-use crate::flexfringe::result;
+use crate::flexfringe::{Overrides, result};
 use crate::sample::Names;
 use crate::settings::{Heuristic, Mode, Strategy};
 use crate::store::ModelFiles;
@@ -24,7 +24,7 @@ pub fn strategies() -> Vec<String> {
 pub struct Command {
     trace_file: PathBuf,
     /// The ini file's entries and then the flags, less those that only FlexFringe can honour.
-    changes: Vec<(String, String)>,
+    overrides: Overrides,
     settings: Settings,
     /// Set if FlexFringe's merger must do the work, under this heuristic.
     pub host_heuristic: Option<String>,
@@ -34,20 +34,15 @@ pub struct Command {
 impl Command {
     /// `arguments` follow the program's name, and FlexFringe has accepted them.
     pub fn parse(arguments: &[String]) -> Result<Self> {
-        let Arguments { trace_file, ini, flags } = Arguments::parse(arguments)?;
-        let mut ini = Ini::parse(&ini.map_or(Ok(Text::new("", "")), |path| Text::open(&path))?)?;
-        ini.entries.retain(|entry| flags.iter().all(|(key, _)| *key != entry.key));
-        let entries = ini.entries.iter().map(|entry| (entry.key.clone(), entry.value.clone()));
-        let (lacking, mut changes): (Vec<_>, Vec<_>) =
-            entries.chain(flags).partition(|(key, value)| refusal(key, value).is_some());
-        ini.entries.retain(|entry| refusal(&entry.key, &entry.value).is_none());
-        let warnings = ini.apply(&mut Settings::default())?;
-        // FlexFringe may have keys that we have never heard of, such as another plugin's.
-        changes.retain(|(key, value)| {
+        let Arguments { trace_file, ini, mut flags } = Arguments::parse(arguments)?;
+        // FlexFringe may have flags that we have never heard of, such as another plugin's.
+        flags.retain(|(key, value)| {
             !matches!(Settings::default().set_if_known(key, value), Ok(false))
         });
-
-        let settings = changed(Settings::default(), &changes)?;
+        let ini = ini.as_deref().map(Ini::open).transpose()?;
+        let mut overrides = Overrides::new(ini.unwrap_or_default(), flags);
+        let lacking = overrides.take_unsupported();
+        let (warnings, settings) = (overrides.warnings()?, overrides.over(&Settings::default())?);
         if settings.learner.strategy == Strategy::Mixture {
             return Err(Error::Unsupported(
                 "a mixture has no automaton, so it cannot run in FlexFringe; use the mergeforest \
@@ -55,8 +50,8 @@ impl Command {
                     .to_owned(),
             ));
         }
-        let host_heuristic = host_heuristic(&settings, &lacking)?;
-        Ok(Self { trace_file, changes, settings, host_heuristic, warnings })
+        let host_heuristic = host_heuristic(&settings, lacking)?;
+        Ok(Self { trace_file, overrides, settings, host_heuristic, warnings })
     }
 
     /// Learns with our own engine, or predicts. Returns what to tell the user.
@@ -97,7 +92,7 @@ impl Command {
             return Err(Error::Setting("--mode=predict needs --aptafile MODEL".to_owned()));
         };
         let model = Model::load(model_file)?;
-        let settings = changed(model.settings().clone(), &self.changes)?;
+        let settings = self.overrides.over(model.settings())?;
         let (path, _) =
             result::save(model_file, &model, &Text::open(&self.trace_file)?, &settings)?;
         Ok(self.report([], [path]))
@@ -142,19 +137,12 @@ impl Contents {
     }
 }
 
-fn changed(mut settings: Settings, changes: &[(String, String)]) -> Result<Settings> {
-    changes.iter().try_for_each(|(key, value)| settings.set(key, value))?;
-    settings.check().map(|()| settings)
-}
-
-/// Why our engine cannot honour a setting that FlexFringe may have.
-fn refusal(key: &str, value: &str) -> Option<Error> {
-    Settings::default().set(key, value).err().filter(|error| matches!(error, Error::Unsupported(_)))
-}
-
 /// The heuristic under which FlexFringe's merger makes up for the `lacking` settings, if any
 /// matters. Those that it cannot make up for are refused.
-fn host_heuristic(settings: &Settings, lacking: &[(String, String)]) -> Result<Option<String>> {
+fn host_heuristic(
+    settings: &Settings,
+    lacking: Vec<(String, String, Error)>,
+) -> Result<Option<String>> {
     let predicts = settings.run.mode == Mode::Predict;
     let matters = |key: &str| match key {
         "mode" => true,
@@ -162,11 +150,11 @@ fn host_heuristic(settings: &Settings, lacking: &[(String, String)]) -> Result<O
         _ => predicts == (key.starts_with("predict") || key.starts_with("align")),
     };
     let mut heuristic = None;
-    for (key, value) in lacking.iter().filter(|(key, _)| matters(key)) {
+    for (key, value, refusal) in lacking.into_iter().filter(|(key, ..)| matters(key)) {
         match settings.heuristic().filter(|_| !predicts && key != "mode") {
-            Some(_) if key == "base-heuristic" => heuristic = Some(value.clone()),
+            Some(_) if key == "base-heuristic" => heuristic = Some(value),
             Some(base) => heuristic = heuristic.or(Some(base.to_string())),
-            None => refusal(key, value).map_or(Ok(()), Err)?,
+            None => return Err(refusal),
         }
     }
     Ok(heuristic)
@@ -182,7 +170,8 @@ struct Arguments {
 
 impl Arguments {
     fn parse(arguments: &[String]) -> Result<Self> {
-        let mut ini = Some(Path::new("flexfringe.ini").to_owned()).filter(|path| path.is_file());
+        let mut ini =
+            Some(Path::new(Overrides::DEFAULT_INI).to_owned()).filter(|path| path.is_file());
         let (mut trace_file, mut flags) = (None, Vec::new());
         let mut words = arguments.iter().map(String::as_str);
         while let Some(word) = words.next() {

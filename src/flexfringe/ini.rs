@@ -1,6 +1,7 @@
 //! FlexFringe's ini dialect: bare keys, quoted values and one `[default]` section.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use crate::error::quoted;
 use crate::files::Text;
@@ -19,7 +20,7 @@ pub struct Entry {
 }
 
 /// A parsed ini file.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Ini {
     name: String,
     /// The entries that count. Of a repeated key that is the first, as in FlexFringe.
@@ -28,6 +29,11 @@ pub struct Ini {
 }
 
 impl Ini {
+    /// Reads the file at `path`.
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::parse(&Text::open(path)?)
+    }
+
     /// Parses `text`.
     pub fn parse(text: &Text) -> Result<Self> {
         let mut ini = Self { name: text.name.clone(), entries: Vec::new(), warnings: Vec::new() };

@@ -22,9 +22,11 @@ pub(crate) mod dialects;
 pub mod dot;
 pub mod ini;
 pub mod json;
+mod overrides;
 pub mod result;
 mod route;
 
+pub use self::overrides::Overrides;
 use crate::automaton::{Automaton, Color, Tally, Target};
 use crate::{Model, StateId};
 
