@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Part;
+use crate::settings::NAMING_A_PART;
 use crate::{Result, Settings};
 
 /// The settings that a model was learned with, and which part of an ensemble it is.
@@ -16,7 +17,12 @@ pub(crate) struct Record {
 
 impl Record {
     pub(crate) fn new(text: BTreeMap<String, String>, part: Option<Part>) -> Result<Self> {
-        Ok(Self { settings: Settings::from_record(&text)?, text, part })
+        // A later release may have more strategies, which is no reason not to predict.
+        let mut readable = text.clone();
+        readable.retain(|key, value| {
+            !NAMING_A_PART.contains(&key.as_str()) || Settings::default().set(key, value).is_ok()
+        });
+        Ok(Self { settings: Settings::from_record(&readable)?, text, part })
     }
 
     /// The record of a whole model that is learned with `settings`.

@@ -20,7 +20,7 @@ const LACKING: &str = "parentsizethreshold sinkidentical convertsinks depthcheck
     predictminimum aligndistancepenalty alignskippenalty postgresql-tblname";
 
 /// Keys whose values name a part of FlexFringe, so that an unknown value is one we lack.
-pub(super) const NAMING_A_PART: [&str; 3] = ["heuristic-name", "base-heuristic", "mode"];
+pub(crate) const NAMING_A_PART: [&str; 3] = ["heuristic-name", "base-heuristic", "mode"];
 
 pub(super) fn without_effect() -> impl Iterator<Item = &'static str> {
     WITHOUT_EFFECT.split_whitespace()

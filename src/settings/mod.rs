@@ -19,6 +19,7 @@ pub(crate) mod value;
 
 use std::collections::BTreeMap;
 
+pub(crate) use self::foreign::NAMING_A_PART;
 pub use self::online::*;
 pub use self::sections::*;
 pub use self::value::Bound;
@@ -155,7 +156,7 @@ impl Settings {
         };
         if let Some(key) = keys().find(|key| same_name(key.name, name)) {
             (key.set)(self, value).map_err(|expected| {
-                if foreign::NAMING_A_PART.contains(&key.name) {
+                if NAMING_A_PART.contains(&key.name) {
                     return lacking(key.name, &format!("use {expected}"));
                 }
                 Error::Setting(format!("{} must be {expected}, not {}", key.name, quoted(value)))
@@ -240,10 +241,11 @@ impl Settings {
         keys.map(|key| (key.name.to_owned(), key.value(self))).collect()
     }
 
-    /// The reverse of [`record`](Self::record).
+    /// The reverse of [`record`](Self::record). Keys that only a later release knows are ignored.
     pub(crate) fn from_record(record: &BTreeMap<String, String>) -> Result<Self> {
         let mut settings = Self::default();
-        record.iter().try_for_each(|(key, value)| settings.set(key, value))?;
+        let mut known = record.iter().filter(|(name, _)| keys().any(|key| key.name == *name));
+        known.try_for_each(|(key, value)| settings.set(key, value))?;
         settings.check()?;
         Ok(settings)
     }

@@ -92,3 +92,18 @@ fn the_parts_of_a_study_combine() {
     assert_repeats(&folder, "study.csv", &printed.stdout);
     assert!(folder.read("r.html").contains("The representative automaton of forest"));
 }
+
+#[test]
+fn a_file_with_settings_that_this_release_does_not_know_opens_and_keeps_them() {
+    let folder = version_1();
+    // The second is a near miss of a known key, which an ini file may not have.
+    let added = r#""settings":{"colour":"green","nrestimator":"3","#;
+    for (name, arguments) in [("bmte", "p.test.dat --members"), ("mixture", "more.csv")] {
+        let text = folder.read(&format!("{name}.final.json")).replace(r#""settings":{"#, added);
+        folder.write(name, text.replace(r#":"bmte""#, r#":"a_later_strategy""#));
+        let printed = folder.ok(&format!("predict {name} {arguments}")).stdout;
+        assert_repeats(&folder, &format!("{name}.predicted.csv"), &printed);
+    }
+    let saved = mergeforest::Model::load(folder.path("bmte")).unwrap().to_json();
+    assert!(saved.contains(r#""colour":"green""#) && saved.contains("a_later_strategy"));
+}
