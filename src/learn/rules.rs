@@ -2,7 +2,7 @@
 
 use super::{Finding, Fit};
 use crate::automaton::Automaton;
-use crate::merge::evidence::{Evidence, Pairs};
+use crate::merge::evidence::{Evidence, Pairs, SharedLabels};
 use crate::merge::frequencies::Frequencies;
 use crate::merge::merger::Merger;
 use crate::merge::tree::PrefixTree;
@@ -41,6 +41,9 @@ impl Rules {
         self.check_suits(sample)?;
         let (tree, rules) = (&PrefixTree::new(sample), &self.merging);
         let mut fit = match self.heuristic {
+            Heuristic::EvidenceDriven if !rules.keep_labels_apart => {
+                job.run(Merger::new(tree, SharedLabels::new(tree), rules))
+            }
             Heuristic::EvidenceDriven => job.run(Merger::new(tree, Pairs::Agreeing, rules)),
             Heuristic::CountDriven => job.run(Merger::new(tree, Pairs::All, rules)),
             Heuristic::Alergia | Heuristic::Aic => {

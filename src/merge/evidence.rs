@@ -1,6 +1,8 @@
-//! What the engine asks of a heuristic, and the two that keep no counts.
+//! What the engine asks of a heuristic, and the heuristics that count pairs of states.
 
-use crate::StateId;
+use super::table::{self, Table};
+use super::tree::PrefixTree;
+use crate::{StateId, Symbol};
 
 /// Two states that a fold is about to join.
 #[derive(Clone, Copy)]
@@ -9,7 +11,7 @@ pub(crate) struct Pair {
     pub(crate) left: StateId,
     /// The state on the blue side.
     pub(crate) right: StateId,
-    /// How many labels end in both.
+    /// 1 if labels are kept apart and one ends in both, else 0.
     pub(crate) agreeing: u32,
 }
 
@@ -65,4 +67,51 @@ impl Evidence for Pairs {
     fn mark(&self) {}
 
     fn rollback(&mut self, (): ()) {}
+}
+
+/// `evidence_driven` where labels are not kept apart, so that a state may end any number of them.
+/// A pair scores the labels that end in both.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct SharedLabels {
+    /// By state and label.
+    ends: Table,
+}
+
+impl SharedLabels {
+    pub(crate) fn new(tree: &PrefixTree) -> Self {
+        let mut ends = Table::new(tree.len(), tree.labels);
+        for &(node, label) in &tree.ends {
+            ends.add(node, Symbol(label.0), 1);
+        }
+        ends.settle(tree.len());
+        Self { ends }
+    }
+}
+
+impl Evidence for SharedLabels {
+    const ALWAYS_AGREES: bool = true;
+    type Sum = u32;
+    type Mark = table::Mark;
+
+    fn weigh(&mut self, Pair { left, right, .. }: Pair, sum: &mut u32) -> bool {
+        let shared = self.ends.row(right).filter(|&(label, _)| self.ends.count(left, label) > 0);
+        *sum += shared.count() as u32;
+        true
+    }
+
+    fn total(&self, sum: u32) -> Option<f64> {
+        Some(sum.into())
+    }
+
+    fn join(&mut self, left: StateId, right: StateId) {
+        self.ends.add_row(left, right);
+    }
+
+    fn mark(&self) -> table::Mark {
+        self.ends.mark()
+    }
+
+    fn rollback(&mut self, mark: table::Mark) {
+        self.ends.rollback(mark);
+    }
 }

@@ -4,12 +4,12 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 
 use super::engine::{Engine, Trial};
-use super::evidence::{Evidence, Pairs};
+use super::evidence::{Evidence, Pairs, SharedLabels};
 use super::frequencies::Frequencies;
 use super::tree::PrefixTree;
-use crate::StateId;
 use crate::settings::{Heuristic, Statistics};
 use crate::testing::{samples, seeded};
+use crate::{Sample, StateId};
 
 /// Merging by the book: a partition of the tree's nodes, closed until it is deterministic.
 #[derive(Clone)]
@@ -107,5 +107,20 @@ proptest! {
             let blocks = partition.0.iter().enumerate().filter(|(node, block)| node == *block);
             prop_assert_eq!(engine.state_count(), blocks.count());
         }
+    }
+}
+
+#[test]
+fn labels_that_are_not_kept_apart_agree_only_with_themselves_however_many_there_are() {
+    let mut sample = Sample::default();
+    sample.push(Some("0"), [""; 0]).unwrap();
+    for label in (0..70).map(|label| label.to_string()) {
+        sample.push(Some(&label), [&label]).unwrap();
+    }
+    let tree = PrefixTree::new(&sample);
+    let mut engine = Engine::new(&tree, SharedLabels::new(&tree), false);
+    for blue in tree.descendants() {
+        let expected = f64::from(tree.entries[blue.index()].0 == 0);
+        assert_eq!(engine.score(StateId::ROOT, blue, &Trial::WHOLE), Some(expected));
     }
 }

@@ -189,12 +189,9 @@ impl<E: Evidence> Engine<'_, E> {
                 return Err(Refusal::Other);
             }
         }
-        if JOB == SCORE || JOB == SCORE_IN_PART {
-            let agreeing =
-                if self.keep_labels_apart { u32::from(a & b != 0) } else { (a & b).count_ones() };
-            if !self.evidence.weigh(Pair { left, right, agreeing }, sum) {
-                return Err(Refusal::Other);
-            }
+        let pair = Pair { left, right, agreeing: u32::from(a & b != 0) };
+        if (JOB == SCORE || JOB == SCORE_IN_PART) && !self.evidence.weigh(pair, sum) {
+            return Err(Refusal::Other);
         }
         if JOB != SCORE_IN_PART || trial.folds {
             if a | b != a {

@@ -23,8 +23,8 @@ pub(crate) struct Engine<'t, E: Evidence> {
     pub(crate) tree: &'t PrefixTree,
     pub(crate) evidence: E,
     edges: Table,
-    /// What ends in each state: 0 for nothing. While labels are kept apart it is the label plus
-    /// one, otherwise a bit for each label. Either way, joining two is a bitwise or.
+    /// While labels are kept apart, the label that ends in each state plus one, and else 0. So
+    /// joining two that do not clash is a bitwise or.
     endings: Logged<u32>,
     keep_labels_apart: bool,
     /// Trials leave these two alone, unless they need the sizes.
@@ -69,9 +69,8 @@ impl<'t, E: Evidence> Engine<'t, E> {
     /// The tree with a red root. To keep labels apart, no trace may have two.
     pub(crate) fn new(tree: &'t PrefixTree, evidence: E, keep_labels_apart: bool) -> Self {
         let mut endings = vec![0; tree.len()];
-        for &(node, label) in &tree.ends {
-            endings[node.index()] |=
-                if keep_labels_apart { label.0 + 1 } else { 1 << (label.0 % 32) };
+        for &(node, label) in tree.ends.iter().filter(|_| keep_labels_apart) {
+            endings[node.index()] = label.0 + 1;
         }
         let mut engine = Self {
             tree,
