@@ -61,6 +61,16 @@ impl Table {
         }
         self.newest.truncate(states);
         self.log = Vec::new();
+        // A table that was sized for a prefix tree before its size was known may be far too large.
+        let buckets = states.max(self.entries.len()).next_power_of_two();
+        if buckets < self.buckets.len() {
+            self.newest.shrink_to_fit();
+            self.buckets = vec![NONE; buckets];
+            for (slot, entry) in (0..).zip(&mut self.entries) {
+                let newest = &mut self.buckets[bucket(entry.state, entry.symbol, buckets)];
+                entry.next_in_bucket = std::mem::replace(newest, slot);
+            }
+        }
     }
 
     /// The value, or [`NONE`].
@@ -201,4 +211,18 @@ impl Table {
 #[inline(always)]
 fn bucket(state: StateId, symbol: Symbol, buckets: usize) -> usize {
     state.0.wrapping_add(symbol.0.wrapping_mul(0x9E37_79B1)) as usize & (buckets - 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_settled_table_has_the_size_of_its_states_and_keeps_its_entries() {
+        let mut table = Table::new(1_000_000, 50);
+        (0..20).for_each(|n| table.set(StateId(n), Symbol(n + 7), n + 1));
+        table.settle(21);
+        assert_eq!(table.buckets.len(), 32);
+        assert!((0..20).all(|n| table.get(StateId(n), Symbol(n + 7)) == n + 1));
+    }
 }
