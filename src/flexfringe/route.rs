@@ -56,7 +56,11 @@ impl<'a> Router<'a> {
             automaton,
             settings,
             smoothing: probabilistic.then(|| automaton.state_ids().map(smoothing).collect()),
-            guess: if probabilistic { -((model.alphabet().len() + 2) as f64).ln() } else { 0.0 },
+            guess: if probabilistic {
+                -libm::log((model.alphabet().len() + 2) as f64)
+            } else {
+                0.0
+            },
             takers,
         }
     }
@@ -69,7 +73,7 @@ impl<'a> Router<'a> {
             None => self.automaton.ends(state),
         };
         let (added, total) = smoothing[state.index()];
-        if total == 0.0 { 0.0 } else { ((count as f64 + added) / total).ln() }
+        if total == 0.0 { 0.0 } else { libm::log((count as f64 + added) / total) }
     }
 
     /// The likeliest symbol in `state`; none if that is the end.

@@ -57,7 +57,7 @@ impl Frequencies {
             tables.extend(label_tables(tree));
         }
         tables.iter_mut().for_each(|table| table.settle(tree.len()));
-        let hoeffding = (0.5 * (2.0 / f64::from(settings.confidence_bound)).ln()).sqrt();
+        let hoeffding = (0.5 * libm::log(2.0 / f64::from(settings.confidence_bound))).sqrt();
         Self {
             heuristic,
             settings: settings.clone(),
@@ -143,8 +143,9 @@ impl Frequencies {
             return;
         }
         let (small, correction) = (f64::from(self.settings.symbol_count), self.correction());
-        let term =
-            |count: f64, total: f64| if count == 0.0 { 0.0 } else { count * (count / total).ln() };
+        let term = |count: f64, total: f64| {
+            if count == 0.0 { 0.0 } else { count * libm::log(count / total) }
+        };
         let mut add = |[x, y]: Bin, large_enough: f64| {
             sum.parameters += u32::from(x > 0.0 && y > 0.0);
             if x + y > 0.0 && large_enough >= small {
