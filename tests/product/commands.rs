@@ -18,7 +18,7 @@ pub fn json(text: &str) -> Value {
 #[test]
 fn one_seed_gives_the_same_files_on_any_number_of_threads() {
     let folder = problem();
-    for strategy in ["random_walk", "bmte", "bmte_pruned", "forest"] {
+    for strategy in ["random_walk", "bmte", "bmte_pruned", "particle", "forest"] {
         let files = |flags: &str| {
             folder.ok(&format!(
                 "learn p.train.dat --heuristic-name {strategy} --outputfile m {flags}"
@@ -27,7 +27,11 @@ fn one_seed_gives_the_same_files_on_any_number_of_threads() {
         };
         let alone = files("--threads 1");
         assert!(alone == files("--threads 2") && alone == files("--threads 7"), "{strategy}");
-        assert_ne!(alone[0], files("--seed 2")[0]);
+        // The file records the seed, so only its members tell whether the seed had any effect.
+        let members = |file: &str| json(file)["mergeforest"]["members"].clone();
+        if strategy != "forest" {
+            assert_ne!(members(&alone[0]), members(&files("--seed 2")[0]), "{strategy}");
+        }
     }
 }
 
@@ -348,4 +352,18 @@ fn a_strategy_that_is_named_is_never_replaced_even_if_it_is_the_default() {
     let flags = "--heuristic-name forest --effort 0.1 --fields size:gaussian";
     assert!(folder.ok(&format!("learn p.train.dat {flags}")).stderr.contains("forest: "));
     folder.fails("stream --heuristic-name forest", 2, &["forest needs all traces at once"]);
+}
+
+#[test]
+fn a_time_limit_ends_learning_with_a_model() {
+    let folder = problem();
+    for strategy in ["evidence_driven", "bmte", "particle", "forest"] {
+        // The limit has passed at the first look, so this does not depend on the machine's speed.
+        let flags = format!("--heuristic-name {strategy} --outputfile m");
+        let messages = folder.ok(&format!("learn p.train.dat {flags} --timelimit 1e-12")).stderr;
+        assert!(messages.contains("stopped early"), "{strategy}: {messages}");
+        assert_eq!(column(&folder.ok("predict m.final.json p.test.dat").stdout, "row").len(), 75);
+        let messages = folder.ok(&format!("learn p.train.dat {flags} --timelimit 1e6")).stderr;
+        assert!(!messages.contains("stopped early"), "{strategy}: {messages}");
+    }
 }

@@ -7,8 +7,9 @@ use mergeforest::files::Text;
 use mergeforest::flexfringe::json;
 use mergeforest::generate::Recipe;
 use mergeforest::metrics::{Agreement, evaluate};
+use mergeforest::sample::Names;
 use mergeforest::settings::Strategy as Learner;
-use mergeforest::{Control, Error, Finding, Model, Sample, Settings, learn};
+use mergeforest::{Control, Error, Finding, Label, Model, Sample, Settings, Symbol, learn};
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -76,6 +77,16 @@ fn settings() -> impl Strategy<Value = Settings> {
     )
 }
 
+/// The settings of any strategy for traces.
+fn any_settings() -> impl Strategy<Value = Settings> {
+    let others = select(&[Learner::Forest, Learner::Particle][..]).prop_map(|learner| {
+        let mut settings = Settings::for_strategy(learner);
+        settings.learner.effort = 0.02;
+        settings
+    });
+    prop_oneof![3 => settings(), 1 => others]
+}
+
 fn model(sample: &Sample, settings: &Settings) -> Model {
     learn(sample, settings, &()).unwrap().model
 }
@@ -107,7 +118,7 @@ proptest! {
     }
 
     #[test]
-    fn a_saved_model_predicts_as_before(train in samples(), test in samples(), settings in settings()) {
+    fn a_saved_model_predicts_as_before(train in samples(), test in samples(), settings in any_settings()) {
         let before = model(&train, &settings);
         let after = Model::parse(&Text::new("model", &before.to_json())).unwrap();
         prop_assert_eq!(before.predict(&test), after.predict(&test));
@@ -116,8 +127,28 @@ proptest! {
     }
 
     #[test]
-    fn the_flexfringe_part_of_a_file_is_the_representative(train in samples(), test in samples(), settings in settings()) {
+    fn a_cursor_says_what_a_batch_does_and_probabilities_sum_to_one(train in samples(), test in samples(), settings in any_settings()) {
+        let model = model(&train, &settings);
+        let (batch, steps) = (model.probabilities(&test), model.log_probabilities(&test));
+        for (row, trace) in test.iter().enumerate() {
+            let (mut cursor, mut logs) = (model.start(), Vec::new());
+            for symbol in trace.symbols.iter().map(|symbol| model.symbol(test.alphabet().name(symbol.0))) {
+                logs.extend(cursor.log_probability(Some(symbol)));
+                cursor.push(symbol);
+            }
+            logs.extend(cursor.log_probability(None));
+            prop_assert_eq!(logs, steps.as_ref().map_or(Vec::new(), |steps| steps[row].clone()));
+            prop_assert_eq!(&cursor.probabilities(), &batch[row]);
+            let total: f64 = (0..model.labels().len() as u32).map(|label| batch[row].of(Label(label))).sum();
+            prop_assert!((total - 1.0).abs() < 1e-9);
+        }
+    }
+
+    #[test]
+    fn the_flexfringe_part_of_a_file_is_the_representative(train in samples(), test in samples(), mut settings in any_settings()) {
         prop_assume!(train.labels().number("0").is_some() && train.labels().len() > 1);
+        // A plain FlexFringe model has no place for another choice.
+        settings.learner.rejecting_label = Some("0".to_owned());
         let ours = model(&train, &settings);
         let mut text = Vec::new();
         json::write(&mut text, ours.view(ours.representative())).unwrap();
@@ -224,4 +255,18 @@ fn an_observer_can_cancel_any_learner_or_keep_what_it_has() {
         );
         assert_eq!(evaluate(&early.model, &train).unwrap().accuracy, 1.0, "{learner}");
     }
+}
+
+#[test]
+fn a_sample_can_be_filled_by_number_but_only_with_numbers_that_have_names() {
+    let names = |names: [&str; 2]| Names::distinct(names).unwrap();
+    let mut by_number = Sample::over(names(["a", "b"]), names(["yes", "no"]));
+    by_number.push_numbers(Some(Label(0)), &[Symbol(0), Symbol(1)]).unwrap();
+    by_number.push_numbers(Some(Label(1)), &[]).unwrap();
+    assert!(by_number.push_numbers(None, &[Symbol(2)]).is_err());
+    assert!(by_number.push_numbers(Some(Label(2)), &[]).is_err());
+    let mut by_name = Sample::default();
+    by_name.push(Some("yes"), ["a", "b"]).unwrap();
+    by_name.push(Some("no"), [""; 0]).unwrap();
+    assert_eq!(by_number, by_name);
 }
