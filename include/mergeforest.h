@@ -14,8 +14,8 @@
 //
 // Threads. Any number of threads may use a handle at once through const pointers. A model never
 // changes, so it can always be shared. A call that takes a handle without const must be the only
-// one using it. Learning, and predicting large samples, use a pool of threads that lasts until
-// the process ends; do not unload the library, or use it in a child of fork(), after that.
+// one using it. Learning, and predicting large samples, use threads that end before the call
+// returns, so a child of fork() can go on using the library.
 
 #ifndef MERGEFOREST_H
 #define MERGEFOREST_H
@@ -97,9 +97,9 @@ typedef struct mergeforest_info {
 
 // The vote on a trace.
 typedef struct mergeforest_prediction {
-  // The number of the label with the most weight.
+  // The number of the predicted label.
   uint32_t label;
-  // How sure the model is of it.
+  // The probability that it is right.
   double probability;
 } mergeforest_prediction;
 
@@ -107,7 +107,7 @@ typedef struct mergeforest_prediction {
 typedef struct mergeforest_score {
   // The natural logarithm of its probability, end of trace included.
   double log_probability;
-  // The surprise, in nats, of its least expected symbol or end.
+  // In nats, the surprise of its least expected symbol or end, plus that of its bag of symbols.
   double anomaly_score;
   // The position of that symbol; the trace's length if it is the end.
   size_t most_surprising;

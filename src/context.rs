@@ -82,9 +82,9 @@ impl<'a> Context<'a> {
         if in_pool() {
             return work();
         }
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads).build();
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads);
         let failed = |cause| Error::Setting(format!("cannot start threads: {cause}; set fewer"));
-        pool.map_err(failed)?.install(work)
+        pool.build_scoped(|thread| thread.run(), |pool| pool.install(work)).map_err(failed)?
     }
 
     /// Reports the share of the work that is `done`, and says whether there is time for more.

@@ -25,6 +25,7 @@ endfunction()
 
 add_example(client client.c mergeforest::mergeforest)
 add_example(client_shared client.c mergeforest::shared)
+add_example(fork fork.c mergeforest::mergeforest)
 add_example(pipeline pipeline.cpp mergeforest::mergeforest)
 add_example(pipeline_shared pipeline.cpp mergeforest::shared)
 add_example(host host.cpp mergeforest::mergeforest)
