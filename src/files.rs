@@ -4,10 +4,9 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use tempfile::NamedTempFile;
 
-use crate::{Error, Result, limits};
+use crate::{Error, Result, Source};
 
 /// The text of a file, with the name that messages give it.
 #[derive(Clone, Debug)]
@@ -18,11 +17,6 @@ pub struct Text {
     pub content: String,
 }
 
-/// Wraps `bytes` so that they read as UTF-8, whichever Unicode form their byte order mark names.
-pub fn decoded(bytes: impl Read) -> impl Read {
-    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
-}
-
 impl Text {
     /// Text that is already in memory.
     pub fn new(name: &str, content: &str) -> Self {
@@ -31,37 +25,12 @@ impl Text {
 
     /// Reads a file.
     pub fn open(path: &Path) -> Result<Self> {
-        let file = File::open(path).map_err(|cause| Error::reading(path, cause))?;
-        if file.metadata().is_ok_and(|file| file.len() > limits::FILE_BYTES) {
-            return Err(too_large(path));
-        }
-        Self::read(path, file)
+        Source::open(path)?.try_into()
     }
 
     /// Reads `source` to its end, calling it `path`.
     pub fn read(path: &Path, source: impl Read) -> Result<Self> {
-        let mut bytes = Vec::new();
-        let read = decoded(source).take(limits::FILE_BYTES + 1).read_to_end(&mut bytes);
-        if read.map_err(|cause| Error::reading(path, cause))? as u64 > limits::FILE_BYTES {
-            return Err(too_large(path));
-        }
-        let name = path.display().to_string();
-        let not_text = |before: &[u8]| {
-            let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
-            Error::at(&name, line, "this is not UTF-8 text; save the file as UTF-8")
-        };
-        let content = String::from_utf8(bytes)
-            .map_err(|bad| not_text(&bad.as_bytes()[..bad.utf8_error().valid_up_to()]))?;
-        match content.find('\0') {
-            Some(position) => Err(not_text(&content.as_bytes()[..position])),
-            None => Ok(Self { name, content }),
-        }
-    }
-
-    /// The lines that hold anything, trimmed, each with its number. LF, CRLF and CR end a line.
-    pub(crate) fn lines(&self) -> impl Iterator<Item = (usize, &str)> + Clone {
-        let lines = self.content.lines().flat_map(|line| line.split('\r'));
-        (1..).zip(lines.map(str::trim)).filter(|(_, line)| !line.is_empty())
+        Source::new(&path.display().to_string(), source)?.try_into()
     }
 
     pub(crate) fn error(&self, line: usize, message: impl Into<String>) -> Error {
@@ -69,9 +38,18 @@ impl Text {
     }
 }
 
-fn too_large(path: &Path) -> Error {
-    let (path, limit) = (path.display(), limits::FILE_BYTES >> 30);
-    Error::Data(format!("{path} is larger than the limit of {limit} GiB; use a part of it"))
+impl TryFrom<Source<'_>> for Text {
+    type Error = Error;
+
+    fn try_from(source: Source<'_>) -> Result<Self> {
+        Ok(Self { name: source.name().to_owned(), content: source.into_string()? })
+    }
+}
+
+impl<'a> From<&'a Text> for Source<'a> {
+    fn from(text: &'a Text) -> Self {
+        Self::of_text(&text.name, Box::new(text.content.as_bytes()))
+    }
 }
 
 /// Files that replace their namesakes together, once all are complete. Dropping them before

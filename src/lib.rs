@@ -38,8 +38,10 @@ pub mod sample;
 mod seed;
 pub mod settings;
 pub mod shard;
+mod source;
 pub mod store;
 mod strategy;
+pub mod stream;
 #[cfg(test)]
 mod testing;
 pub mod traces;
@@ -52,4 +54,5 @@ pub use crate::learn::{Finding, Fit, Learner};
 pub use crate::model::Model;
 pub use crate::sample::Sample;
 pub use crate::settings::Settings;
+pub use crate::source::Source;
 pub use crate::strategy::{learn, learn_in};

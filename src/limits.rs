@@ -3,6 +3,12 @@
 /// The largest trace, ini or model file, in bytes.
 pub const FILE_BYTES: u64 = 2 << 30;
 
+/// The longest line of a trace file, in bytes.
+pub const LINE_BYTES: usize = 256 << 20;
+
+/// The longest line of a live feed, in bytes.
+pub const FEED_LINE_BYTES: usize = 1 << 20;
+
 /// The most symbols and traces, taken together, in one sample. Windows count as cut.
 pub const EVENTS: usize = 100_000_000;
 

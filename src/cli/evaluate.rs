@@ -7,7 +7,6 @@ use std::time::Instant;
 use mergeforest::files::Outputs;
 use mergeforest::metrics::{self, Evaluation};
 use mergeforest::report::{self, Portrait, Problem, Run, Study, Subject};
-use mergeforest::traces::Purpose;
 use mergeforest::{Error, Model, Result, Sample, Settings};
 
 use super::flags::{FOR_READING, Flags};
@@ -51,8 +50,7 @@ pub fn run(args: &Args) -> Result<()> {
         }
     };
     let settings = args.flags.over(model.settings())?;
-    let sample = io::sample(&args.test, &settings, Purpose::Predict)?;
-    io::check_alphabets(&model, &sample);
+    let sample = io::test_sample(&args.test, &model, &settings)?;
     let scores = metrics::evaluate(&model, &sample)?;
     if let Some(path) = &args.report {
         [&args.model, &args.test]

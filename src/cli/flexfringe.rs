@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use mergeforest::flexfringe::{Overrides, result};
 use mergeforest::settings::Mode;
+use mergeforest::traces::Note;
 use mergeforest::{Error, Result, Settings};
 
 use super::flags::{Flags, NONE};
@@ -32,8 +33,8 @@ pub fn run(args: &Args) -> Result<()> {
     };
     let model = mixture::load_automata(model_file, "a .result file")?;
     let settings = changes.over(model.settings())?;
-    let (path, sample) = result::save(model_file, &model, &io::text(traces)?, &settings)?;
-    io::check_alphabets(&model, &sample);
+    let (path, sample) = result::save(model_file, &model, io::source(traces)?, &settings)?;
+    Note::on_test(&sample, &model).iter().for_each(io::say);
     io::say(format_args!("wrote {}", path.display()));
     Ok(())
 }

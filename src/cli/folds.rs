@@ -10,14 +10,14 @@ use mergeforest::files::Text;
 use mergeforest::metrics::{Ranking, mean, stratified_turns};
 use mergeforest::particle::{Families, Mixture, Record};
 use mergeforest::settings::Strategy;
-use mergeforest::traces::{Purpose, column_named};
+use mergeforest::traces::Purpose;
 use mergeforest::{Error, Observer, Result, Sample, Settings};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::io;
 use super::progress::Progress;
 use super::table::{self, figure};
-use super::{io, mixture};
 
 const FOLDS: usize = 10;
 
@@ -204,7 +204,7 @@ impl Problem {
         if blank.fields().class().is_none() {
             return Err(Error::Setting("compare needs a field of the kind class".to_owned()));
         }
-        let records = mixture::training_records(&blank, text)?;
+        let (records, _) = blank.fields().read(text, Purpose::Learn)?;
         let folds = match &args.fold_column {
             Some(column) => named_folds(text, &blank, column)?,
             None => args.deal(&records.iter().map(|r| r.label.as_ref()).collect::<Vec<_>>(), seed),
@@ -248,19 +248,10 @@ impl Problem {
 
 /// The fold of each record, numbered by first appearance in `column`.
 fn named_folds(text: &Text, blank: &Mixture, column: &str) -> Result<Vec<Option<usize>>> {
-    let (mut table, _) =
-        blank.fields().open(&text.name, text.content.as_bytes(), Purpose::Learn)?;
-    let Some(position) = column_named(table.header(), column) else {
-        let (file, line) = (text.name.clone(), table.header_line());
-        let message = format!("there is no column `{column}`; correct the header or --fold-column");
-        return Err(Error::Line { file, line, message });
-    };
-    let (mut names, mut folds) = (mergeforest::sample::Names::default(), Vec::new());
-    while let Some(row) = table.next_row()? {
-        let name = Some(row.cell(position)).filter(|name| !name.is_empty());
-        folds.push(name.map(|name| names.intern(name)).transpose()?.map(|fold| fold as usize));
-    }
-    Ok(folds)
+    let mut names = mergeforest::sample::Names::default();
+    let mut fold = |name: &str| names.intern(name).map(|fold| fold as usize);
+    let cells = blank.fields().read_column(text, column, "--fold-column")?;
+    cells.iter().map(|cell| (!cell.is_empty()).then(|| fold(cell)).transpose()).collect()
 }
 
 /// Keeps the same `share` of each label.

@@ -1,53 +1,40 @@
 //! The standard streams.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::fmt::Display;
 use std::io::{self, BufWriter, StdoutLock, Write};
 use std::path::Path;
 
 use mergeforest::files::Text;
-use mergeforest::traces::{self, Purpose};
-use mergeforest::{Error, Model, Result, Sample, Settings};
+use mergeforest::traces::{self, Note, Purpose};
+use mergeforest::{Error, Model, Result, Sample, Settings, Source};
+
+/// What messages call the standard input.
+pub const STDIN: &str = "stdin";
 
 pub fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-/// The text of a file, or of stdin for `-`.
+/// A file, or stdin for `-`.
+pub fn source(path: &Path) -> Result<Source<'static>> {
+    if is_stdin(path) { Source::new(STDIN, io::stdin().lock()) } else { Source::open(path) }
+}
+
+/// The whole text of a [`source`].
 pub fn text(path: &Path) -> Result<Text> {
-    if is_stdin(path) {
-        Text::read(Path::new("stdin"), io::stdin().lock())
-    } else {
-        Text::open(path)
-    }
+    source(path)?.try_into()
 }
 
 pub fn sample(path: &Path, settings: &Settings, purpose: Purpose) -> Result<Sample> {
-    traces::parse(&text(path)?, settings, purpose)
+    traces::parse(source(path)?, settings, purpose)
 }
 
-/// Warns if `sample` and `model` have nothing in common, as when a file is read the wrong way.
-pub fn check_alphabets(model: &Model, sample: &Sample) {
-    let mut symbols = sample.alphabet().iter();
-    if symbols.len() > 0 && symbols.all(|name| model.alphabet().number(name).is_none()) {
-        say(format_args!("warning: the model knows none of the symbols in {}", sample.name()));
-    }
-}
-
-/// Warns of labels, from the one at `first` on, that look like another spelling of an earlier one.
-pub fn warn_of_twins(labels: &[impl AsRef<str>], first: usize) {
-    let mut spellings = HashMap::new();
-    for (place, label) in
-        labels.iter().map(AsRef::as_ref).enumerate().take_while(|_| first < labels.len())
-    {
-        let twin = *spellings.entry(label.trim_end_matches('.').to_lowercase()).or_insert(label);
-        if twin != label && place >= first {
-            say(format_args!(
-                "warning: {twin:?} and {label:?} count as two classes; if they are one, spell them alike"
-            ));
-        }
-    }
+/// Reads the traces that `model` is to predict, and prints the notes on them.
+pub fn test_sample(path: &Path, model: &Model, settings: &Settings) -> Result<Sample> {
+    let sample = sample(path, settings, Purpose::Predict)?;
+    Note::on_test(&sample, model).iter().for_each(say);
+    Ok(sample)
 }
 
 /// Writes a message to stderr. If that is closed, there is nobody to tell.

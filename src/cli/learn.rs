@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use mergeforest::store::ModelFiles;
-use mergeforest::traces::Purpose;
+use mergeforest::traces::{Note, Purpose};
 use mergeforest::{Error, Result, Settings};
 
 use super::flags::{ALL, Flags};
@@ -38,7 +38,7 @@ pub fn learn(train: &Path, settings: &Settings) -> Result<()> {
         return mixture::learn(train, files.prefix(), settings);
     }
     let sample = io::sample(train, settings, Purpose::Learn)?;
-    io::warn_of_twins(&sample.labels().iter().collect::<Vec<_>>(), 0);
+    Note::on_training(&sample).iter().for_each(io::say);
     files.check()?;
 
     progress::finish_on_interrupt();

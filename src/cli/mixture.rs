@@ -3,14 +3,14 @@
 use std::io::Write;
 use std::path::Path;
 
-use mergeforest::files::{Outputs, Text, with_suffix};
-use mergeforest::particle::{Columns, Estimate, Families, Forecast, Mixture, Record};
+use mergeforest::files::{Outputs, with_suffix};
+use mergeforest::particle::{Estimate, Families, Forecast, Mixture, Record};
 use mergeforest::settings::{Output, Strategy};
 use mergeforest::store::Stored;
-use mergeforest::traces::Purpose;
-use mergeforest::{Error, Model, Result, Settings};
+use mergeforest::traces::{Note, Purpose};
+use mergeforest::{CsvWriter, Error, Model, Result, Settings};
 
-use super::io::{self, csv_field};
+use super::io;
 use super::progress::{self, Progress};
 use super::table::{self, figure};
 
@@ -34,21 +34,12 @@ pub fn load_automata(path: &Path, command: &str) -> Result<Model> {
     }
 }
 
-/// The records of `text`, which must have some, and all of the mixture's columns.
-pub fn training_records(mixture: &Mixture, text: &Text) -> Result<Vec<Record>> {
-    let (records, _) = mixture.fields().read(text, Purpose::Learn)?;
-    if records.is_empty() {
-        return Err(Error::Data(format!("{} has no records to learn from", text.name)));
-    }
-    Ok(records)
-}
-
 pub fn learn(train: &Path, prefix: &Path, settings: &Settings) -> Result<()> {
     if settings.run.output == Output::Dot {
         return Err(Error::Setting("a mixture has no automaton to draw; use output=json".into()));
     }
     let mut mixture = Mixture::new(settings, &Families::default())?;
-    let records = training_records(&mixture, &io::text(train)?)?;
+    let records = records(&mixture, train, Purpose::Learn)?;
     let path = with_suffix(prefix, ".final.json");
     io::check_not_input(&path, train)?;
     Outputs::check(&path)?;
@@ -56,7 +47,7 @@ pub fn learn(train: &Path, prefix: &Path, settings: &Settings) -> Result<()> {
     progress::finish_on_interrupt();
     let learned = mixture.learn(&records, &settings.context(&Progress::new("learning")))?;
     mixture.save(&path)?;
-    io::warn_of_twins(mixture.labels(), 0);
+    Note::on_labels(mixture.labels().iter().map(String::as_str), 0).iter().for_each(io::say);
     if learned < records.len() {
         io::say("note: learning was stopped early; this is the model so far");
     }
@@ -68,101 +59,77 @@ pub fn learn(train: &Path, prefix: &Path, settings: &Settings) -> Result<()> {
     Ok(())
 }
 
-pub fn warn_of_absent(columns: &Columns, file: &str) {
-    for name in columns.absent() {
-        io::say(format_args!("note: {file} has no column `{name}`, so it counts as missing"));
-    }
-}
-
-fn test_records(mixture: &Mixture, path: &Path) -> Result<Vec<Record>> {
-    let text = io::text(path)?;
-    let (records, columns) = mixture.fields().read(&text, Purpose::Predict)?;
-    warn_of_absent(&columns, &text.name);
+fn records(mixture: &Mixture, path: &Path, purpose: Purpose) -> Result<Vec<Record>> {
+    let (records, notes) = mixture.fields().read(io::source(path)?, purpose)?;
+    notes.iter().for_each(io::say);
     Ok(records)
 }
 
 pub fn predict(mixture: &Mixture, path: &Path, settings: &Settings) -> Result<()> {
-    let records = test_records(mixture, path)?;
+    let records = records(mixture, path, Purpose::Predict)?;
     let forecasts = settings.context(&()).install(|| mixture.predict_all(&records))?;
     let mut classes: Vec<_> = mixture.labels().iter().zip(0..).collect();
     classes.sort();
     io::print(|out| {
-        write!(out, "{FIRST_COLUMNS}")?;
-        for (label, _) in &classes {
-            write!(out, ",{}", csv_field(&format!("log_odds_{label}")))?;
-        }
-        write_estimate_columns(out, mixture)?;
+        let mut csv = CsvWriter::new(out);
+        let odds = classes.iter().map(|(label, _)| format!("log_odds_{label}"));
+        csv.cells(FIRST_COLUMNS)?.cells(odds)?.row(estimate_columns(mixture))?;
         for (row, (record, forecast)) in (1..).zip(records.iter().zip(&forecasts)) {
-            write_first_cells(out, mixture, row, record, forecast)?;
+            write_first_cells(&mut csv, mixture, row, record, forecast)?;
             for &(_, class) in &classes {
-                write!(out, ",{}", decimals(forecast.log_odds(class)))?;
+                csv.number(forecast.log_odds(class), 6)?;
             }
-            write_estimates(out, mixture, forecast)?;
+            write_estimates(&mut csv, mixture, forecast)?;
         }
-        Ok(())
+        csv.finish()
     })
 }
 
-pub const FIRST_COLUMNS: &str =
-    "row,label,predicted,probability,log_probability,anomaly_score,anomalous";
-
-/// A cell with six decimals, which is empty where there is no number.
-pub fn decimals(number: Option<f64>) -> String {
-    number.map(|number| format!("{number:.6}")).unwrap_or_default()
-}
+pub const FIRST_COLUMNS: [&str; 7] =
+    ["row", "label", "predicted", "probability", "log_probability", "anomaly_score", "anomalous"];
 
 /// The cells under [`FIRST_COLUMNS`].
 pub fn write_first_cells(
-    out: &mut impl Write,
+    csv: &mut CsvWriter<impl Write>,
     mixture: &Mixture,
     row: u64,
     record: &Record,
     forecast: &Forecast,
 ) -> std::io::Result<()> {
-    let predicted = forecast.predicted();
-    write!(
-        out,
-        "{row},{},{},{},{:.6},{:.6},{}",
-        csv_field(record.label.as_deref().unwrap_or_default()),
-        csv_field(predicted.map_or("", |(class, _)| &mixture.labels()[class])),
-        decimals(predicted.map(|(_, probability)| probability)),
-        forecast.log_probability,
-        forecast.anomaly_score,
-        u8::from(forecast.anomalous)
-    )
+    let (class, probability) = forecast.predicted().unzip();
+    csv.cell(row)?.cell(record.label.as_deref().unwrap_or_default())?;
+    csv.cell(class.map_or("", |class| &mixture.labels()[class]))?.number(probability, 6)?;
+    csv.number(Some(forecast.log_probability), 6)?.number(Some(forecast.anomaly_score), 6)?;
+    csv.cell(u8::from(forecast.anomalous)).map(drop)
 }
 
-/// Ends the header with three columns for each field of numbers.
-pub fn write_estimate_columns(out: &mut impl Write, mixture: &Mixture) -> std::io::Result<()> {
-    for name in mixture.fields().numeric().map(|field| &mixture.fields().names()[field]) {
-        for part in ["estimate", "low", "high"] {
-            write!(out, ",{}", csv_field(&format!("{part}_{name}")))?;
-        }
-    }
-    writeln!(out)
+/// Three columns for each field of numbers.
+pub fn estimate_columns(mixture: &Mixture) -> impl Iterator<Item = String> {
+    let names = mixture.fields().numeric().map(|field| &mixture.fields().names()[field]);
+    names.flat_map(|name| ["estimate", "low", "high"].map(|part| format!("{part}_{name}")))
 }
 
 /// Ends a row with the estimates of its missing numbers.
 pub fn write_estimates(
-    out: &mut impl Write,
+    csv: &mut CsvWriter<impl Write>,
     mixture: &Mixture,
     forecast: &Forecast,
 ) -> std::io::Result<()> {
     for field in mixture.fields().numeric() {
         let Some(Estimate { mean, low, high, .. }) = forecast.estimates[field] else {
-            write!(out, ",,,")?;
+            csv.cells([""; 3])?;
             continue;
         };
         // Five digits of the interval's width, whatever the unit.
         let unit = (high - low).max(mean.abs() * 1e-9).max(1e-30);
         let places = (4.0 - unit.log10().floor()).max(0.0) as usize;
-        write!(out, ",{mean:.places$},{low:.places$},{high:.places$}")?;
+        csv.cells([mean, low, high].map(|number| format!("{number:.places$}")))?;
     }
-    writeln!(out)
+    csv.end_row()
 }
 
 pub fn evaluate(mixture: &Mixture, path: &Path, settings: &Settings, json: bool) -> Result<()> {
-    let records = test_records(mixture, path)?;
+    let records = records(mixture, path, Purpose::Predict)?;
     let scores = settings.context(&()).install(|| mixture.evaluate(&records))?;
     if json {
         return io::print_json(&scores);

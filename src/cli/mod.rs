@@ -4,7 +4,6 @@ mod combine;
 mod compare;
 mod evaluate;
 mod export;
-mod feed;
 mod flags;
 mod flexfringe;
 mod folds;

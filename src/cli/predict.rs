@@ -4,7 +4,6 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use mergeforest::model::{Answers, Score};
-use mergeforest::traces::Purpose;
 use mergeforest::{CsvWriter, Error, Label, Model, Result, Sample};
 
 use super::flags::{FOR_READING, Flags};
@@ -43,8 +42,7 @@ pub fn run(args: &Args) -> Result<()> {
         }
     };
     let settings = args.flags.over(model.settings())?;
-    let sample = io::sample(&args.traces, &settings, Purpose::Predict)?;
-    io::check_alphabets(&model, &sample);
+    let sample = io::test_sample(&args.traces, &model, &settings)?;
     settings.context(&()).install(|| io::print(|out| write(out, args, &model, &sample)))
 }
 

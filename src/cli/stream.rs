@@ -1,22 +1,18 @@
 //! `mergeforest stream`
 
-use std::io::{BufReader, LineWriter, Write};
-use std::path::{Path, PathBuf};
+use std::fmt::Display;
+use std::io::Write;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
 
-use mergeforest::files::{self, Outputs, Text};
-use mergeforest::particle::{Families, Mixture, Observation, Position, Record};
-use mergeforest::settings::{SECTIONS, Strategy};
-use mergeforest::traces::Purpose;
-use mergeforest::{Error, Result, Settings};
+use mergeforest::particle::{Families, Mixture, Observation, Record};
+use mergeforest::stream::{self, Checkpoint, Feed, Session, Step};
+use mergeforest::traces::Item;
+use mergeforest::{CsvWriter, Result, Settings, Source};
 
-use super::feed::{Feed, NAME};
 use super::flags::{ALL, Flags};
-use super::{io, mixture};
-
-/// A slow feed is saved at the first record after so long.
-const LONGEST_UNSAVED: Duration = Duration::from_secs(60);
+use super::io::{self, STDIN};
+use super::mixture;
 
 /// Read records or traces from stdin; score each as it comes, then learn from it
 #[derive(clap::Args)]
@@ -41,7 +37,7 @@ pub struct Args {
     flags: Flags<ALL>,
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, clap::ValueEnum)]
 enum Resume {
     /// The feed goes on with new records
     Continue,
@@ -49,41 +45,25 @@ enum Resume {
     Replay,
 }
 
-/// The learner and its checkpoint, which the handler of Ctrl-C shares.
-struct Session {
-    learner: Mixture,
-    checkpoint: Option<PathBuf>,
-    unsaved: u64,
-    saved_at: Instant,
-}
-
-impl Session {
-    fn save(&mut self) -> Result<()> {
-        if let Some(path) = self.checkpoint.as_ref().filter(|_| self.unsaved > 0) {
-            self.learner.save(path)?;
-        }
-        (self.unsaved, self.saved_at) = (0, Instant::now());
-        Ok(())
+impl Args {
+    fn checkpoint(&self) -> Option<Checkpoint> {
+        let resume = self.resume.map(|resume| match resume {
+            Resume::Continue => stream::Resume::Continue,
+            Resume::Replay => stream::Resume::Replay,
+        });
+        Some(Checkpoint { path: self.checkpoint.clone()?, every: self.checkpoint_every, resume })
     }
 }
 
+/// The handler of Ctrl-C shares the session, so it is never held while the feed is waited for.
 fn lock(session: &Mutex<Session>) -> MutexGuard<'_, Session> {
     session.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let (learner, settings) = match args.checkpoint.as_deref().filter(|path| path.exists()) {
-        Some(path) => resumed(path, args)?,
-        None => fresh(args)?,
-    };
-    if settings.run.output_file.is_some() {
-        return Err(Error::Setting(
-            "a stream keeps its model in --checkpoint FILE, not in outputfile".into(),
-        ));
-    }
-    args.checkpoint.iter().try_for_each(|path| Outputs::check(path))?;
-    let checkpoint = args.checkpoint.clone();
-    let session = Session { learner, checkpoint, unsaved: 0, saved_at: Instant::now() };
+    let change = |settings: &Settings| args.flags.over(settings);
+    let session = Session::open(args.checkpoint(), &Families::default(), change)?;
+    let settings = session.settings().clone();
     let session = Arc::new(Mutex::new(session));
     if args.checkpoint.is_some() {
         let session = Arc::clone(&session);
@@ -94,115 +74,53 @@ pub fn run(args: &Args) -> Result<()> {
             std::process::exit(130);
         });
     }
-    let followed = settings.context(&()).install(|| follow(&session, args, &settings));
-    let saved = lock(&session).save();
-    saved.and(followed)
+    let followed = settings.context(&()).install(|| follow(&session, &settings));
+    let mut session = lock(&session);
+    session.save().and(followed).and_then(|()| session.finish())
 }
 
-fn fresh(args: &Args) -> Result<(Mixture, Settings)> {
-    let mut settings = args.flags.over(&Settings::default())?;
-    let strategy = settings.strategy_or(Strategy::Particle);
-    if ![Strategy::Particle, Strategy::Mixture].contains(&strategy) {
-        return Err(Error::Setting(format!(
-            "{strategy} needs all traces at once; a stream takes particle or mixture"
-        )));
-    }
-    settings.learner.strategy = strategy;
-    Ok((Mixture::new(&settings, &Families::default())?, settings))
-}
+fn follow(session: &Mutex<Session>, settings: &Settings) -> Result<()> {
+    let learner = lock(session).learner().clone();
+    let mut feed = Feed::open(Source::live(STDIN, std::io::stdin().lock())?, &learner, settings)?;
+    let mut csv = CsvWriter::new(std::io::stdout().lock());
+    write_header(&mut csv, &learner).map_err(io::stdout_failed)?;
+    drop(learner);
 
-fn resumed(path: &Path, args: &Args) -> Result<(Mixture, Settings)> {
-    let name = path.display();
-    if args.resume.is_none() {
-        return Err(Error::Setting(format!(
-            "{name} exists; add --resume continue if the feed goes on, or --resume replay if it \
-             starts again from its beginning"
-        )));
-    }
-    let learner = Mixture::parse(&Text::open(path)?, &Families::default())?;
-    let settings = args.flags.over(learner.settings())?;
-    let (before, now) = (learner.settings(), Mixture::new(&settings, &Families::default())?);
-    let mut keys = SECTIONS.iter().flat_map(|section| section.keys);
-    if let Some(key) = keys.find(|key| key.value(before) != key.value(now.settings())) {
-        return Err(Error::Setting(format!(
-            "{name} was learned with {}={}; keep that, or name a new checkpoint",
-            key.name,
-            key.value(before)
-        )));
-    }
-    Ok((learner, settings))
-}
-
-fn follow(session: &Mutex<Session>, args: &Args, settings: &Settings) -> Result<()> {
-    let (fields, reached) = {
-        let learner = &lock(session).learner;
-        (learner.fields().clone(), learner.position())
-    };
-    let source = BufReader::new(files::decoded(std::io::stdin().lock()));
-    let feed = match settings.learner.strategy {
-        Strategy::Particle => Feed::of_traces(source, settings)?,
-        _ if reached.records() > 0 => Feed::of_records(source, &fields, Purpose::Predict)?,
-        _ => Feed::of_records(source, &fields, Purpose::Learn)?,
-    };
-    let Some(mut feed) = feed else { return Ok(()) };
-    let mut out = LineWriter::new(std::io::stdout().lock());
-    write_header(&mut out, &lock(session).learner).map_err(io::stdout_failed)?;
-
-    let mut replayed =
-        if args.resume == Some(Resume::Replay) { Position::default() } else { reached };
     let mut malformed = 0u64;
-    let mut refuse = |line: usize, cause: &dyn std::fmt::Display| {
+    let mut skip = |line: usize, cause: &dyn Display| {
         malformed += 1;
-        io::say(format_args!("warning: {NAME}:{line}: skipped: {cause}"));
+        io::say(format_args!("warning: {STDIN}:{line}: skipped: {cause}"));
     };
-    while let Some((line, parsed)) = feed.next()? {
-        let records = parsed.inspect_err(|cause| refuse(line, cause)).unwrap_or_default();
-        for record in records {
-            if replayed.records() < reached.records() {
-                replayed.advance(&record);
-                continue;
-            }
-            check_replay(replayed, reached)?;
+    while let Some(Item { line, content }) = feed.read_next()? {
+        feed.take_notes().iter().for_each(io::say);
+        for record in content.inspect_err(|cause| skip(line, cause)).unwrap_or_default() {
             let mut session = lock(session);
-            session.unsaved += 1;
-            let classes = session.learner.labels().len();
-            match session.learner.observe(&record) {
-                Ok(observation) => report(&mut out, &session.learner, line, &record, &observation)
-                    .map_err(io::stdout_failed)?,
-                Err(cause) => refuse(line, &cause),
+            match session.take(&record)? {
+                Step::Replayed => {}
+                Step::Refused(cause) => skip(line, &cause),
+                Step::Observed { observation, notes } => {
+                    write_row(&mut csv, session.learner(), line, &record, &observation)
+                        .map_err(io::stdout_failed)?;
+                    notes.iter().for_each(io::say);
+                }
             }
-            io::warn_of_twins(session.learner.labels(), classes);
-            if session.unsaved >= args.checkpoint_every
-                || session.saved_at.elapsed() > LONGEST_UNSAVED
-            {
-                session.save()?;
-            }
+            session.save_if_due()?;
         }
     }
     if malformed > 0 {
         io::say(format_args!("warning: malformed lines skipped: {malformed}"));
     }
-    check_replay(replayed, reached)
+    Ok(())
 }
 
-fn check_replay(replayed: Position, reached: Position) -> Result<()> {
-    if replayed == reached {
-        return Ok(());
-    }
-    Err(Error::Data(format!(
-        "{NAME} does not start with the {} records that the checkpoint has seen; if these are \
-         new records, use --resume continue",
-        reached.records()
-    )))
+fn write_header(csv: &mut CsvWriter<impl Write>, learner: &Mixture) -> std::io::Result<()> {
+    csv.cells(mixture::FIRST_COLUMNS)?.cells(["log_odds", "drift", "line"])?;
+    csv.row(mixture::estimate_columns(learner))?;
+    csv.flush()
 }
 
-fn write_header(out: &mut impl Write, learner: &Mixture) -> std::io::Result<()> {
-    write!(out, "{},log_odds,drift,line", mixture::FIRST_COLUMNS)?;
-    mixture::write_estimate_columns(out, learner)
-}
-
-fn report(
-    out: &mut impl Write,
+fn write_row(
+    csv: &mut CsvWriter<impl Write>,
     learner: &Mixture,
     line: usize,
     record: &Record,
@@ -214,8 +132,9 @@ fn report(
             "drift: at row {row}, a model of the rows since {since} took over from the old one"
         ));
     }
-    mixture::write_first_cells(out, learner, row, record, forecast)?;
+    mixture::write_first_cells(csv, learner, row, record, forecast)?;
     let odds = forecast.predicted().and_then(|(class, _)| forecast.log_odds(class));
-    write!(out, ",{},{},{line}", mixture::decimals(odds), u8::from(drift.is_some()))?;
-    mixture::write_estimates(out, learner, forecast)
+    csv.number(odds, 6)?.cell(u8::from(drift.is_some()))?.cell(line)?;
+    mixture::write_estimates(csv, learner, forecast)?;
+    csv.flush()
 }

@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 
 use super::bridge::ffi::Contents;
 use crate::error::quoted;
-use crate::files::Text;
 use crate::flexfringe::ini::Ini;
 use crate::flexfringe::{Overrides, result};
 use crate::sample::Names;
 use crate::settings::{Heuristic, Mode, Strategy};
 use crate::store::ModelFiles;
 use crate::traces::{self, Purpose};
-use crate::{Error, Fit, Model, Result, Sample, Settings, learn};
+use crate::{Error, Fit, Model, Result, Sample, Settings, Source, learn};
 
 /// The values of `heuristic-name` that FlexFringe does not have itself.
 pub fn strategies() -> Vec<String> {
@@ -94,7 +93,7 @@ impl Command {
         let model = Model::load(model_file)?;
         let settings = self.overrides.over(model.settings())?;
         let (path, _) =
-            result::save(model_file, &model, &Text::open(&self.trace_file)?, &settings)?;
+            result::save(model_file, &model, Source::open(&self.trace_file)?, &settings)?;
         Ok(self.report([], [path]))
     }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::error::quoted;
 use crate::files::Text;
 use crate::settings::Settings;
-use crate::{Error, Result};
+use crate::{Error, Result, Source};
 
 /// One `key = value` line.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,7 +39,9 @@ impl Ini {
         let mut ini = Self { name: text.name.clone(), entries: Vec::new(), warnings: Vec::new() };
         let mut positions = HashMap::new();
         let mut skipping = None;
-        for (line, content) in text.lines().filter(|(_, line)| !line.starts_with([';', '#'])) {
+        let mut source = Source::from(text);
+        while source.advance_to_content()? {
+            let (line, content) = (source.number(), source.line().trim());
             if let Some(rest) = content.strip_prefix('[') {
                 let Some((section, _)) = rest.split_once(']') else {
                     return Err(text.error(line, "this section name has no closing `]`"));
@@ -49,7 +51,7 @@ impl Ini {
                 if let Some((_, section)) = &skipping {
                     ini.warn(line, &format!("section {section} is ignored; only [default] counts"));
                 }
-            } else if skipping.is_none() {
+            } else if skipping.is_none() && !content.starts_with([';', '#']) {
                 let entry = entry(line, content).map_err(|cause| text.error(line, cause))?;
                 let position = *positions.entry(entry.key.clone()).or_insert(ini.entries.len());
                 match ini.entries.get(position) {

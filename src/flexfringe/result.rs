@@ -10,39 +10,36 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 use super::route::{Move, Router, last_state};
-use crate::files::{Outputs, Text, with_suffix};
+use crate::files::{Outputs, with_suffix};
 use crate::model::{Answers, Prediction, Probabilities};
 use crate::sample::Trace;
 use crate::settings::Strategy;
-use crate::traces::{self, Purpose};
-use crate::{Label, Model, Result, Sample, Settings, StateId};
+use crate::traces;
+use crate::{Label, Model, Result, Sample, Settings, Source, StateId, Symbol};
 
 /// The state of a trace that has left the automaton. FlexFringe's -1 is also its root.
 const OUTSIDE: i32 = -2;
 
-/// Predicts the traces in `text` into `MODEL_FILE.result`. Gives that path, and the traces.
+/// Predicts the traces in `source` into `MODEL_FILE.result`. Gives that path, and the traces.
 pub fn save(
     model_file: &Path,
     model: &Model,
-    text: &Text,
+    source: Source<'_>,
     settings: &Settings,
 ) -> Result<(PathBuf, Sample)> {
-    let sample = traces::parse(text, settings, Purpose::Predict)?;
-    let shown = traces::parse(text, settings, Purpose::Show)?;
+    let sample = traces::parse_with_data(source, settings)?;
     let path = with_suffix(model_file, ".result");
     settings
         .context(&())
-        .install(|| Outputs::replace(&path, |out| write(out, model, &sample, &shown, settings)))?;
+        .install(|| Outputs::replace(&path, |out| write(out, model, &sample, settings)))?;
     Ok((path, sample))
 }
 
-/// Writes a row for each trace of `sample`. `shown` is the same file read for
-/// [`Purpose::Show`](crate::traces::Purpose::Show), or just `sample` again.
+/// Writes a row for each trace of `sample`.
 pub fn write(
     out: &mut impl Write,
     model: &Model,
     sample: &Sample,
-    shown: &Sample,
     settings: &Settings,
 ) -> io::Result<()> {
     let Settings { reading, results, .. } = settings;
@@ -74,7 +71,7 @@ pub fn write(
         if alone || results.align { None } else { model.log_probabilities(sample) };
     let mut table = Table {
         model,
-        shown,
+        shown: sample,
         settings,
         router: Router::new(model, settings),
         event_scores: FxHashMap::default(),
@@ -100,6 +97,11 @@ pub fn write(
     Ok(())
 }
 
+/// The number among the file's events of the one at `position` of `trace`.
+fn event(trace: Trace<'_>, position: usize, reversed: bool) -> u32 {
+    trace.origin.event + if reversed { trace.symbols.len() - 1 - position } else { position } as u32
+}
+
 struct Table<'a> {
     model: &'a Model,
     shown: &'a Sample,
@@ -120,12 +122,12 @@ impl Table<'_> {
     ) -> io::Result<()> {
         let Self { model, shown, settings, .. } = *self;
         let (results, automaton) = (&settings.results, model.representative());
-        let words: Vec<_> = shown
-            .trace(row)
-            .symbols
-            .iter()
-            .map(|symbol| cell(shown.alphabet().name(symbol.0)))
-            .collect();
+        let word = |(position, symbol): (usize, &Symbol)| {
+            let event = event(trace, position, settings.reading.reverse);
+            let data = shown.provenance.data.get(event as usize);
+            cell(&[shown.alphabet().name(symbol.0), data].concat()).to_string()
+        };
+        let words: Vec<_> = shown.trace(row).symbols.iter().enumerate().map(word).collect();
         let label = shown.trace(row).label.map(|label| shown.labels().name(label.0));
         // FlexFringe gives traces the label 0 where a file has none at all.
         let label_cell = cell(label.unwrap_or(if shown.labels().is_empty() && !results.label {
@@ -216,9 +218,7 @@ impl Table<'_> {
     fn add_event_scores(&mut self, window: Trace<'_>, moves: &[Move]) -> Vec<f64> {
         let length = window.symbols.len();
         let reversed = self.settings.reading.reverse;
-        let event = |position: usize| {
-            window.origin.event + if reversed { length - 1 - position } else { position } as u32
-        };
+        let event = |position: usize| event(window, position, reversed);
         for step in moves.iter().filter(|step| step.position < length) {
             *self.event_scores.entry(event(step.position)).or_default() += step.score;
         }

@@ -10,6 +10,21 @@ use super::{Names, Sample};
 use crate::error::quoted;
 use crate::{Error, Label, Result};
 
+/// The label that `text` gives, unless it says that there is none.
+pub(crate) fn label(text: &str) -> Option<&str> {
+    Some(text).filter(|text| !["", "?"].contains(text))
+}
+
+/// As [`label`] for a table's cell, which R and pandas fill with `NA` where they have no value.
+pub(crate) fn table_label(cell: &str) -> Option<&str> {
+    label(cell).filter(|&cell| cell != "NA")
+}
+
+/// As [`label`] for a trace, for which Abbadingo's test files write `-1`.
+pub(crate) fn trace_label(text: &str) -> Option<&str> {
+    label(text).filter(|&text| text != "-1")
+}
+
 /// The names that mean rejection, most telling first.
 const REJECTING: [&str; 7] = ["0", "false", "no", "reject", "rejected", "negative", "neg"];
 

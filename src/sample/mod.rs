@@ -6,12 +6,15 @@
 
 mod labels;
 mod names;
+mod provenance;
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 pub use self::labels::Contradictions;
-pub(crate) use self::labels::{plain_rejecting_label, rejecting_label};
+pub(crate) use self::labels::{plain_rejecting_label, rejecting_label, table_label};
 pub use self::names::Names;
+pub(crate) use self::provenance::{Provenance, Texts};
 use crate::{Error, Label, Result, Symbol, limits};
 
 /// A list of traces, with the names of their symbols and labels.
@@ -20,8 +23,7 @@ pub struct Sample {
     pub(crate) name: String,
     pub(crate) alphabet: Names,
     pub(crate) labels: Names,
-    /// Set if the file marks an attribute as splittable, which FlexFringe would split states on.
-    pub(crate) splittable: bool,
+    pub(crate) provenance: Arc<Provenance>,
     symbols: Vec<Symbol>,
     heads: Vec<Head>,
 }
@@ -93,10 +95,7 @@ impl Sample {
     }
 
     pub(crate) fn intern_label(&mut self, name: &str) -> Result<Option<Label>> {
-        match name {
-            "" | "-1" | "?" => Ok(None),
-            name => self.labels.intern(name).map(|number| Some(Label(number))),
-        }
+        labels::trace_label(name).map(|name| self.labels.intern(name).map(Label)).transpose()
     }
 
     pub(crate) fn push_trace(&mut self, Trace { symbols, label, origin }: Trace<'_>) -> Result<()> {
@@ -156,7 +155,7 @@ impl Sample {
     }
 
     pub(crate) fn has_splittable_attribute(&self) -> bool {
-        self.splittable
+        self.provenance.splittable
     }
 
     /// The trace at `index`, which must be below [`len`](Self::len).
@@ -185,7 +184,7 @@ impl Sample {
     /// The traces at `indices`, as a file of them alone would read: symbols and labels are
     /// numbered afresh, so nothing of the other traces shows.
     pub fn select(&self, indices: impl IntoIterator<Item = usize>) -> Result<Self> {
-        let mut part = Self { splittable: self.splittable, ..Self::named(&self.name) };
+        let mut part = Self { provenance: Arc::clone(&self.provenance), ..Self::named(&self.name) };
         for trace in indices.into_iter().map(|index| self.trace(index)) {
             let label = trace.label.map(|label| self.labels.name(label.0));
             part.push(label, trace.symbols.iter().map(|symbol| self.alphabet.name(symbol.0)))?;
@@ -242,7 +241,7 @@ impl Sample {
             name: self.name.clone(),
             alphabet: alphabet.clone(),
             labels: self.labels.clone(),
-            splittable: self.splittable,
+            provenance: Arc::clone(&self.provenance),
             symbols: self.symbols.iter().map(|symbol| renumbered[symbol.index()]).collect(),
             heads: self.heads.clone(),
         })

@@ -1,69 +1,183 @@
-//! Tells a trace file's format. Where the content leaves doubt, the stricter format is chosen, so
-//! that a wrong guess ends in an error with a line number and not in a wrong model.
+//! Tells the format of a file or a feed from its first lines. Where they leave doubt, the stricter
+//! format is chosen, so that a wrong guess ends in an error with a line number and not in a wrong
+//! model.
 
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::lines::{Header, find_header, is_comment, length};
-use super::{log, table};
-use crate::Result;
-use crate::files::Text;
-use crate::settings::{Format, Reading};
+use super::counted::{Counted, Header, is_comment, length};
+use super::lines::Lines;
+use super::log::Log;
+use super::reader::Reader;
+use super::rules::{Purpose, Rules};
+use super::{columns, table};
+use crate::settings::Format;
+use crate::{Error, Result, Source};
 
-/// Lines looked at, which keeps the guess quick on any file.
-const LOOKED_AT: usize = 500;
+/// The lines of a file that are looked at, which keeps the guess quick on any file.
+const FILE_LINES: usize = 500;
 
-/// With fewer lines than this, a first line of two numbers is always a header.
+/// The most traces of a feed that are waited for, and only while they leave doubt.
+const FEED_LINES: usize = 3;
+
+/// Lines of title that may stand above the header of a format with lengths.
+const TITLE_LINES: usize = 8;
+
+/// With fewer lines than this, a file's first line of two numbers is always a header.
 const ENOUGH_TO_OVERRULE_A_HEADER: usize = 20;
 
-/// The format, and the header of one that counts its symbols.
-pub(super) fn detect(
-    text: &Text,
-    asked: Format,
-    reading: &Reading,
-) -> Result<(Format, Option<(usize, Header)>)> {
-    let header = find_header(text);
-    if asked != Format::Auto {
-        return Ok((asked, header));
-    }
-    let first_line = header.map_or(0, |(line, _)| line);
-    let body = text.lines().filter(|&(line, content)| line > first_line && !is_comment(content));
-    let looked_at: Vec<&str> = body.clone().take(LOOKED_AT).map(|(_, line)| line).collect();
-    let abbadingo = Fit::of(&looked_at, 1);
-    let pautomac = Fit::of(&looked_at, 0);
-    let all = looked_at.len();
+/// How a source is to be read.
+pub(super) struct Layout {
+    pub(super) format: Format,
+    /// The first line of two numbers, with its line number.
+    header: Option<(usize, Header)>,
+}
 
-    let extension = Path::new(&text.name).extension().unwrap_or_default().to_ascii_lowercase();
-    let named_csv = extension == "csv" || extension == "tsv";
-    let surely_counted = header.is_some() && all > 0 && abbadingo.exact == all;
-    if !surely_counted && (named_csv || log::has_symbol_column(text, reading)) {
-        return Ok((Format::Csv, None));
+impl Layout {
+    pub(super) fn reader<'a>(
+        &self,
+        source: Source<'a>,
+        rules: &Rules,
+    ) -> Result<Box<dyn Reader + 'a>> {
+        Ok(match self.format {
+            Format::Abbadingo | Format::Pautomac => Box::new(Counted {
+                source,
+                labelled: self.format == Format::Abbadingo,
+                header: self.header.unwrap_or_default(),
+            }),
+            Format::Csv => {
+                let (table, columns) = columns::open(source, rules)?;
+                Box::new(Log::new(table, columns))
+            }
+            Format::Lines | Format::Auto => {
+                let guessed = rules.format == Format::Auto && !source.is_live();
+                let header = self.header.filter(|_| guessed);
+                Box::new(Lines::new(source, header.map(|(line, header)| (line, header.count))))
+            }
+        })
     }
-    if let Some((_, declared)) = header {
-        let counted = all < ENOUGH_TO_OVERRULE_A_HEADER
-            || abbadingo.steady.max(pautomac.steady) * 2 > all
-            || declared.count == body.count() as u64;
-        if counted {
-            let format =
-                if pautomac.exact > abbadingo.exact { Format::Pautomac } else { Format::Abbadingo };
-            return Ok((format, header));
+}
+
+/// The layout of `source`, which stays unread.
+pub(super) fn layout(source: &mut Source<'_>, rules: &Rules) -> Result<Layout> {
+    let mut count = if source.is_live() { 1 } else { FILE_LINES };
+    loop {
+        let lines = source.peek(count)?;
+        let head = Head::new(source, &lines);
+        let format = head.format(rules);
+        let no_more = lines.len() < count || count == FILE_LINES;
+        if no_more || head.settles(&format, rules) {
+            return Ok(Layout { format: format?, header: head.header });
         }
-    } else if abbadingo.exact * 2 > all {
-        return Ok((Format::Abbadingo, None));
-    } else if pautomac.exact == all && all > 0 {
-        return Err(text.error(
-            1,
-            "each line starts with its length but there is no header; set \
-            format=pautomac, or format=lines if the numbers are symbols",
-        ));
-    } else if table::looks_like_one(&looked_at) {
-        return Err(text.error(
-            1,
-            "this looks like CSV, but no column is called symb; name it with \
-            symbol-column, or set format=lines if each line is a trace",
-        ));
+        count += 1;
     }
-    Ok((Format::Lines, None))
+}
+
+/// The first lines of a source that are not blank.
+struct Head<'a> {
+    name: &'a str,
+    live: bool,
+    lines: &'a [(usize, String)],
+    header: Option<(usize, Header)>,
+    /// The lines below that header which are no comments.
+    body: Vec<&'a str>,
+}
+
+impl<'a> Head<'a> {
+    fn new(source: &'a Source<'_>, lines: &'a [(usize, String)]) -> Self {
+        let content = lines.iter().filter(|(_, line)| !is_comment(line));
+        let is_title = |line: &str| line.split_whitespace().take(2).all(|w| length(w).is_none());
+        let first = content.clone().take(TITLE_LINES).find(|(_, line)| !is_title(line));
+        let header = first.and_then(|(number, line)| Some((*number, Header::parse(line)?)));
+        let body = content.filter(|(number, _)| header.is_none_or(|(line, _)| *number > line));
+        let body = body.map(|(_, line)| line.as_str()).collect();
+        Self { name: source.name(), live: source.is_live(), lines, header, body }
+    }
+
+    fn format(&self, rules: &Rules) -> Result<Format> {
+        let (abbadingo, pautomac) = (Fit::of(&self.body, 1), Fit::of(&self.body, 0));
+        let all = self.body.len();
+        let surely_counted = self.header.is_some() && all > 0 && abbadingo.exact == all;
+        // Those of a model may be meant for another file.
+        let needs_columns = rules.names_columns() && rules.purpose == Purpose::Learn;
+        match rules.format {
+            Format::Auto if needs_columns => return Ok(Format::Csv),
+            Format::Auto if !surely_counted && self.is_csv(rules) => return Ok(Format::Csv),
+            Format::Auto => {}
+            asked if needs_columns && asked != Format::Csv => {
+                return Err(Error::Setting(format!(
+                    "the format {asked} has no columns; leave out either the format or the columns"
+                )));
+            }
+            asked => return Ok(asked),
+        }
+        if self.header.is_some() {
+            let counted = (all < ENOUGH_TO_OVERRULE_A_HEADER && !self.live)
+                || abbadingo.steady.max(pautomac.steady) * 2 > all
+                || (self.live && !self.is_all_numbers());
+            if counted {
+                let unlabelled = pautomac.exact > abbadingo.exact;
+                return Ok(if unlabelled { Format::Pautomac } else { Format::Abbadingo });
+            }
+        } else if abbadingo.exact * 2 > all {
+            return Ok(Format::Abbadingo);
+        } else if pautomac.exact == all && all > 0 {
+            return Err(self.error(
+                "each line starts with its length but there is no header; set format=pautomac, or \
+                 format=lines if the numbers are symbols",
+            ));
+        } else if self.looks_like_a_table() {
+            return Err(self.error(
+                "this looks like CSV, but no column is called symb; name it with symbol-column, or \
+                 set format=lines if each line is a trace",
+            ));
+        }
+        Ok(Format::Lines)
+    }
+
+    /// Whether a feed can be read as `format` without waiting for another line.
+    fn settles(&self, format: &Result<Format>, rules: &Rules) -> bool {
+        match format {
+            _ if self.body.len() >= FEED_LINES => true,
+            Ok(Format::Csv) | Err(Error::Setting(_)) => true,
+            Ok(Format::Lines) if rules.format == Format::Lines => true,
+            Ok(_) if self.body.is_empty() => false,
+            // A trace of numbers may state its length by chance.
+            Ok(Format::Abbadingo) if rules.format == Format::Auto && self.header.is_none() => {
+                !self.is_all_numbers()
+            }
+            other => other.is_ok(),
+        }
+    }
+
+    fn is_csv(&self, rules: &Rules) -> bool {
+        let extension = Path::new(self.name).extension().unwrap_or_default().to_ascii_lowercase();
+        let first = self.lines.iter().take(table::HEADER_LINES);
+        let mut headers = first.flat_map(|(_, line)| table::headers(line));
+        extension == "csv"
+            || extension == "tsv"
+            || headers.any(|(_, header)| columns::has_symbols(&header, &rules.reading))
+    }
+
+    fn is_all_numbers(&self) -> bool {
+        self.body.iter().flat_map(|line| line.split_whitespace()).all(|word| length(word).is_some())
+    }
+
+    /// Whether most lines have commas or semicolons that could separate columns: equally many on
+    /// each, or with no blank that would separate symbols.
+    fn looks_like_a_table(&self) -> bool {
+        [',', ';'].into_iter().any(|separator| {
+            let count = |line: &str| line.matches(separator).count();
+            let last = self.body.last().map_or(0, |line| count(line));
+            let tabular =
+                |line: &&&str| count(line) > 0 && (count(line) == last || !line.contains(' '));
+            self.body.iter().filter(tabular).count() * 4 > self.body.len() * 3
+        })
+    }
+
+    fn error(&self, message: &str) -> Error {
+        Error::at(self.name, self.lines.first().map_or(1, |&(number, _)| number), message)
+    }
 }
 
 /// How well lines agree with a length that stands at a given position.

@@ -1,142 +1,144 @@
-//! CSV event logs: a row is an event, and the header or the settings give columns their roles.
+//! Event logs: a row is an event, and the rows with one id are a trace wherever they stand.
 
 use rustc_hash::FxHashMap;
 
-use super::Purpose;
-use super::events::Events;
-use super::table::{Row, Table};
-use crate::Result;
-use crate::error::quoted;
-use crate::files::Text;
-use crate::settings::Reading;
+use super::builder::Builder;
+use super::columns::Columns;
+use super::reader::Reader;
+use super::table::Table;
+use crate::sample::{Origin, Texts, Trace, check_size};
+use crate::{Error, Label, Result, Symbol};
 
-/// The columns that have each role.
-struct Columns {
-    id: Vec<usize>,
-    symbol: Vec<usize>,
-    label: Vec<usize>,
-    data: Vec<usize>,
+pub(super) struct Log<'a> {
+    table: Table<'a>,
+    columns: Columns,
+    /// The position in `cases` of each id.
+    ids: FxHashMap<Box<str>, u32>,
+    cases: Vec<Case>,
+    events: Vec<Event>,
+    /// The free data of each event, if that is asked for.
+    data: Texts,
+    /// Room to join cells in.
+    joined: String,
 }
 
-/// The role of a header cell `ROLE` or `ROLE:name`.
-fn role(cell: &str) -> String {
-    cell.split(':').next().unwrap_or_default().trim().to_lowercase()
+/// The rows with one id.
+struct Case {
+    /// The line of the first.
+    line: u32,
+    /// The number of events. A lone row with a blank symbol has none, but may have a label.
+    length: u32,
+    label: Option<Label>,
 }
 
-fn with_role(header: &[String], wanted: &str) -> Vec<usize> {
-    (0..header.len()).filter(|&column| role(&header[column]) == wanted).collect()
+struct Event {
+    case: u32,
+    line: u32,
+    symbol: Symbol,
+    label: Option<Label>,
 }
 
-/// The column called `name`, with or without its role and in any letter case.
-pub fn column_named(header: &[String], name: &str) -> Option<usize> {
-    let alike = |cell: &str| cell.trim().to_lowercase() == name.to_lowercase();
-    let loosely =
-        |cell: &String| alike(cell) || cell.split_once(':').is_some_and(|(_, n)| alike(n));
-    header.iter().position(|cell| cell == name).or_else(|| header.iter().position(loosely))
-}
-
-/// The columns that the settings name, else those that the header gives `role`. The error is a
-/// name that is not there.
-fn columns<'a>(header: &[String], names: &'a [String], role: &str) -> Result<Vec<usize>, &'a str> {
-    if names.is_empty() {
-        return Ok(with_role(header, role));
+impl Reader for Log<'_> {
+    fn read_next(&mut self, builder: &mut Builder<'_>) -> Result<bool> {
+        let more = self.table.advance()?;
+        if more { self.add_row(builder) } else { self.add_traces(builder) }.map(|()| more)
     }
-    names.iter().map(|name| column_named(header, name).ok_or(name.as_str())).collect()
-}
 
-fn open<'a>(text: &'a Text, reading: &Reading) -> Result<Result<Table<&'a [u8]>, Vec<String>>> {
-    Table::open(&text.name, text.content.as_bytes(), |header| {
-        columns(header, &reading.symbol_columns, "symb").is_ok_and(|found| !found.is_empty())
-    })
-}
-
-pub(super) fn has_symbol_column(text: &Text, reading: &Reading) -> bool {
-    matches!(open(text, reading), Ok(Ok(_)))
-}
-
-pub(super) fn read(
-    text: &Text,
-    reading: &Reading,
-    purpose: Purpose,
-    events: &mut Events<'_>,
-) -> Result<()> {
-    let missing = |line: usize, header: &[String], name: &str, setting: &str| {
-        let (name, found) = (quoted(name), quoted(&header.join(", ")));
-        text.error(line, format!("no column is called {name}; set {setting} to one of {found}"))
-    };
-    let mut table = open(text, reading)?.map_err(|header| {
-        let name = columns(&header, &reading.symbol_columns, "symb").err().unwrap_or("symb");
-        missing(1, &header, name, "symbol-column")
-    })?;
-    let (header, line) = (table.header(), table.header_line());
-    let find = |names, role, setting| {
-        columns(header, names, role).map_err(|name| missing(line, header, name, setting))
-    };
-    let mut columns = Columns {
-        id: find(&reading.id_columns, "id", "id-column")?,
-        symbol: find(&reading.symbol_columns, "symb", "symbol-column")?,
-        // Traces to predict need not have the label column that the model was learned from.
-        label: find(&reading.label_columns, "type", "label-column")
-            .or_else(|error| if purpose == Purpose::Learn { Err(error) } else { Ok(Vec::new()) })?,
-        data: if purpose == Purpose::Show { with_role(header, "eval") } else { Vec::new() },
-    };
-    // In an ordinary export a column can be called `type` and hold the symbol.
-    let Columns { id, symbol, label, .. } = &mut columns;
-    for (found, names) in [(id, &reading.id_columns), (label, &reading.label_columns)] {
-        found.retain(|column| !names.is_empty() || !symbol.contains(column));
+    fn line(&self) -> usize {
+        self.table.line()
     }
-    events.sample.splittable = header.iter().any(|cell| {
-        let role = role(cell);
-        matches!(role.split_once('/'), Some(("attr" | "tattr", flags)) if flags.contains('s'))
-    });
-    read_rows(text, &mut table, &columns, events)
 }
 
-fn read_rows(
-    text: &Text,
-    table: &mut Table<&[u8]>,
-    columns: &Columns,
-    events: &mut Events<'_>,
-) -> Result<()> {
-    // For each id, its trace and the line on which it was declared empty.
-    let mut traces = FxHashMap::default();
-    let mut cell = String::new();
-    while let Some(row) = table.next_row()? {
+impl<'a> Log<'a> {
+    pub(super) fn new(table: Table<'a>, columns: Columns) -> Self {
+        let (ids, cases, events, data, joined) = Default::default();
+        Self { table, columns, ids, cases, events, data, joined }
+    }
+
+    fn add_row(&mut self, builder: &mut Builder<'_>) -> Result<()> {
+        let Self { table, columns, ids, cases, events, data, joined } = self;
+        check_size(builder.name(), cases.len() + events.len())?;
+        let line = table.line() as u32;
+        let blank = columns.symbol.iter().all(|&column| table.cell(column).is_empty());
         // NUL is in no text, so different ids stay different when joined.
-        join(&row, &columns.id, "\0", &mut cell);
-        let blank = columns.symbol.iter().all(|&column| row.cell(column).is_empty());
-        let group = match traces.get(cell.as_str()) {
-            Some(&(group, None)) if !blank => group,
-            Some(&(_, empty_at)) => {
-                return Err(text.error(
-                    empty_at.unwrap_or(row.line),
-                    "the symbol is blank, in a \
-                    trace that has other rows; fill it in or remove the row",
-                ));
-            }
-            None => {
-                let group = events.open()?;
-                traces.insert(cell.clone(), (group, blank.then_some(row.line)));
-                group
-            }
-        };
-        join(&row, &columns.label, "__", &mut cell);
-        let blank_label = cell.is_empty() && !columns.label.is_empty();
-        events.label(group, if blank_label { "0" } else { &cell }, row.line)?;
-        if !blank {
-            join(&row, &columns.symbol, "__", &mut cell);
-            for (position, &column) in columns.data.iter().enumerate() {
-                cell.extend([if position == 0 { "/" } else { "," }, row.cell(column)]);
-            }
-            events.push(group, &cell)?;
+        let id = join(table, &columns.id, "\0", joined);
+        let number = ids.get(id).copied().unwrap_or_else(|| {
+            ids.insert(id.into(), cases.len() as u32);
+            cases.push(Case { line, length: 0, label: None });
+            cases.len() as u32 - 1
+        });
+        let case = &mut cases[number as usize];
+        if case.line != line && (blank || case.length == 0) {
+            return Err(Error::at(
+                builder.name(),
+                if case.length == 0 { case.line } else { line } as usize,
+                "the symbol is blank, in a trace that has other rows; fill it in or remove the row",
+            ));
         }
+        case.label = match join(table, &columns.label, "__", joined) {
+            "" if !columns.label.is_empty() => builder.label("0")?,
+            label => builder.label(label)?,
+        };
+        if blank {
+            return Ok(());
+        }
+        let symbol = builder.symbol(join(table, &columns.symbol, "__", joined))?;
+        events.push(Event { case: number, line, symbol, label: case.label });
+        case.length += 1;
+        if builder.rules.keep_data && !columns.data.is_empty() {
+            data.push(&format!("/{}", join(table, &columns.data, ",", joined)));
+        }
+        Ok(())
     }
-    Ok(())
+
+    /// The positions of the events, with those of each case together.
+    fn events_by_case(&self) -> Vec<u32> {
+        let start =
+            |next: &mut u32, case: &Case| Some(std::mem::replace(next, *next + case.length));
+        let mut places: Vec<u32> = self.cases.iter().scan(0, start).collect();
+        let mut order = vec![0; self.events.len()];
+        for (position, event) in (0..).zip(&self.events) {
+            let place = &mut places[event.case as usize];
+            order[*place as usize] = position;
+            *place += 1;
+        }
+        order
+    }
+
+    /// Hands over the traces, which only the end of the file completes.
+    fn add_traces(&mut self, builder: &mut Builder<'_>) -> Result<()> {
+        builder.provenance.splittable = self.columns.splittable;
+        let order = self.events_by_case();
+        let event = |place: usize| &self.events[order[place] as usize];
+        let symbols: Vec<Symbol> = (0..order.len()).map(|place| event(place).symbol).collect();
+        order.iter().for_each(|&position| builder.keep_data(self.data.get(position as usize)));
+
+        let (mut windows, mut size) = (Vec::new(), 0);
+        for case in &self.cases {
+            let first = builder.begin(case.line as usize, case.length as usize)?.event as usize;
+            for window in builder.windows(case.length as usize) {
+                size += window.len() + 1;
+                check_size(builder.name(), size)?;
+                let places = first + window.start..first + window.end;
+                let last = places.clone().last().map(event);
+                let (line, label) = last.map_or((case.line, case.label), |e| (e.line, e.label));
+                let origin = Origin { line, event: places.start as u32 };
+                windows.push(Trace { symbols: &symbols[places], label, origin });
+            }
+        }
+        if builder.rules.reading.windows {
+            // As in FlexFringe, windows come in the order in which the file completes them.
+            windows.sort_by_key(|window| window.origin.line);
+        }
+        windows.into_iter().try_for_each(|window| builder.push(window))
+    }
 }
 
-fn join(row: &Row<'_>, columns: &[usize], glue: &str, joined: &mut String) {
-    joined.clear();
+/// The current row's cells in `columns`, with `glue` between them.
+fn join<'a>(table: &Table<'_>, columns: &[usize], glue: &str, room: &'a mut String) -> &'a str {
+    room.clear();
     for (position, &column) in columns.iter().enumerate() {
-        joined.extend([if position == 0 { "" } else { glue }, row.cell(column)]);
+        room.extend([if position == 0 { "" } else { glue }, table.cell(column)]);
     }
+    room
 }

@@ -1,4 +1,4 @@
-//! Reads trace files. [`read`] takes any [`Format`], in time and memory linear in the file.
+//! Reads traces, from a file with [`read`] or from a live feed with [`Feed`].
 //!
 //! ```
 //! use mergeforest::{Settings, files::Text, traces};
@@ -8,46 +8,56 @@
 //! assert_eq!((sample.len(), sample.alphabet().len()), (2, 3));
 //! # Ok::<(), mergeforest::Error>(())
 //! ```
+//!
+//! Both take one path: a [`Source`] gives lines, the detector tells the
+//! [`Format`](crate::settings::Format), that format's reader finds the traces, and the builder cuts
+//! them into windows. Time and memory are linear in the events, and the text is never held whole.
 
+mod builder;
+mod columns;
+mod counted;
 mod detect;
-mod events;
+mod feed;
 mod lines;
 mod log;
+mod note;
+mod reader;
+mod rules;
 mod table;
 
 use std::path::Path;
 
-pub use self::log::column_named;
-pub use self::table::{Row, Table};
-use crate::files::Text;
-use crate::settings::Format;
-use crate::{Result, Sample, Settings};
-
-/// What traces are read for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Purpose {
-    /// To learn from.
-    Learn,
-    /// To predict, which needs no labels.
-    Predict,
-    /// To show: symbols keep their attributes and free data.
-    Show,
-}
+use self::builder::Builder;
+pub(crate) use self::columns::column_named;
+pub use self::feed::{Feed, Item};
+pub use self::note::Note;
+pub use self::rules::Purpose;
+use self::rules::Rules;
+pub(crate) use self::table::Table;
+use crate::{Result, Sample, Settings, Source};
 
 /// Reads the traces in a file.
 pub fn read(path: impl AsRef<Path>, settings: &Settings, purpose: Purpose) -> Result<Sample> {
-    parse(&Text::open(path.as_ref())?, settings, purpose)
+    parse(Source::open(path)?, settings, purpose)
 }
 
-/// Reads the traces in `text`.
-pub fn parse(text: &Text, settings: &Settings, purpose: Purpose) -> Result<Sample> {
-    settings.check()?;
-    let reading = &settings.reading;
-    let mut events = events::Events::new(&text.name, reading);
-    match detect::detect(text, settings.run.format, reading)? {
-        (Format::Csv, _) => log::read(text, reading, purpose, &mut events)?,
-        (Format::Lines, _) => lines::read_plain(text, &mut events)?,
-        (format, header) => lines::read_counted(text, format, header, purpose, &mut events)?,
-    }
-    events.finish()
+/// Reads the traces in a [`Source`], or in a [`Text`](crate::files::Text).
+pub fn parse<'a>(
+    source: impl Into<Source<'a>>,
+    settings: &Settings,
+    purpose: Purpose,
+) -> Result<Sample> {
+    read_all(source.into(), &Rules::new(settings, purpose)?)
+}
+
+/// Reads traces to predict, and keeps the attributes and free data of their events.
+pub(crate) fn parse_with_data(source: Source<'_>, settings: &Settings) -> Result<Sample> {
+    read_all(source, &Rules { keep_data: true, ..Rules::new(settings, Purpose::Predict)? })
+}
+
+fn read_all(mut source: Source<'_>, rules: &Rules) -> Result<Sample> {
+    let mut builder = Builder::new(source.name(), rules);
+    let mut reader = detect::layout(&mut source, rules)?.reader(source, rules)?;
+    while reader.read_next(&mut builder)? {}
+    builder.finish()
 }

@@ -1,67 +1,55 @@
 //! CSV as people save it: any of four separators, a title above the header, empty rows.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::cmp::Reverse;
 
-use csv::{ByteRecord, StringRecord};
+use csv_core::ReadRecordResult;
 
-use crate::{Error, Result};
+use crate::{Error, Result, Source, limits};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 
-/// Rows of title that may stand above the header.
-const TITLE_ROWS: usize = 20;
+/// The header is among the first so many lines that are not blank.
+pub(super) const HEADER_LINES: usize = 21;
 
-/// The rows of a CSV file under its header. It reads no further than asked, so it suits a pipe.
-pub struct Table<R> {
-    name: String,
+/// The rows of a CSV file under its header. In a live feed, a row is one line.
+pub(crate) struct Table<'a> {
+    source: Source<'a>,
     header: Vec<String>,
     header_line: usize,
-    reader: csv::Reader<io::Chain<BufReader<LineFeeds<R>>, &'static [u8]>>,
-    record: StringRecord,
+    row: Row,
+    /// The line on which the current row starts.
+    line: usize,
+    /// Whether a feed's line with an open quote has been refused, and no row has come since.
+    after_open_quote: bool,
 }
 
-/// A row of a [`Table`], with a cell for each column.
-pub struct Row<'a> {
-    /// The line on which it starts.
-    pub line: usize,
-    record: &'a StringRecord,
-}
-
-impl<'a> Row<'a> {
-    /// The cell in `column`, trimmed.
-    pub fn cell(&self, column: usize) -> &'a str {
-        trimmed(self.record.get(column).unwrap_or_default())
-    }
-}
-
-impl<R: Read> Table<R> {
+impl<'a> Table<'a> {
     /// Reads up to the first row that `is_header` accepts, under any separator. If there is
     /// none, the inner error holds the cells of the likeliest header, for a message.
-    pub fn open(
-        name: &str,
-        source: R,
+    pub(crate) fn open(
+        mut source: Source<'a>,
         is_header: impl Fn(&[String]) -> bool,
     ) -> Result<Result<Self, Vec<String>>> {
-        let mut source = BufReader::new(LineFeeds { source, after_cr: false });
         let mut widest = Vec::new();
-        let (mut header_line, mut titles) = (0, 0);
-        while titles <= TITLE_ROWS {
-            let mut line = Vec::new();
-            if source.read_until(b'\n', &mut line).map_err(|cause| failed(name, cause))? == 0 {
-                break;
-            }
-            header_line += 1;
-            titles += usize::from(!line.trim_ascii().is_empty());
-            let mut splits = SEPARATORS.map(|separator| (separator, cells(&line, separator)));
-            splits.sort_by_key(|(_, cells)| std::cmp::Reverse(cells.len()));
-            for (separator, header) in splits {
+        for _ in 0..HEADER_LINES {
+            match source.advance_to_content() {
+                Ok(false) => break,
+                Err(Error::Line { .. }) if source.is_live() => continue,
+                read => read?,
+            };
+            for (row, header) in headers(source.line()) {
                 if is_header(&header) {
-                    // The added line end and mark show whether the last quote was closed.
-                    let reader = dialect(separator).from_reader(source.chain(END.as_bytes()));
-                    let (name, record) = (name.to_owned(), StringRecord::new());
-                    return Ok(Ok(Self { name, header, header_line, reader, record }));
-                }
-                if header.len() > widest.len() {
+                    let (header_line, line) = (source.number(), source.number());
+                    let after_open_quote = false;
+                    return Ok(Ok(Self {
+                        source,
+                        header,
+                        header_line,
+                        row,
+                        line,
+                        after_open_quote,
+                    }));
+                } else if header.len() > widest.len() {
                     widest = header;
                 }
             }
@@ -70,128 +58,150 @@ impl<R: Read> Table<R> {
     }
 
     /// The cells of the header, trimmed.
-    pub fn header(&self) -> &[String] {
+    pub(crate) fn header(&self) -> &[String] {
         &self.header
     }
 
-    /// The line of the header.
-    pub fn header_line(&self) -> usize {
-        self.header_line
+    /// An error in the header.
+    pub(crate) fn header_error(&self, message: String) -> Error {
+        Error::at(self.source.name(), self.header_line, message)
     }
 
-    /// The next row that is not empty. After an [`Error::Line`], the rows below can still be read.
-    pub fn next_row(&mut self) -> Result<Option<Row<'_>>> {
-        loop {
-            let read = self.reader.read_record(&mut self.record);
-            let line = self.line_of_record();
-            match read.map_err(csv::Error::into_kind) {
-                Ok(true) => {}
-                Ok(false) => return Ok(None),
-                Err(csv::ErrorKind::Io(cause)) => return Err(failed(&self.name, cause)),
-                Err(_) => {
-                    return Err(Error::at(
-                        &self.name,
-                        line,
-                        "this is not UTF-8 text; save it as UTF-8",
-                    ));
-                }
-            }
-            let (found, expected) = (self.record.len(), self.header.len());
-            let blank_from =
-                |first| self.record.iter().skip(first).all(|cell| cell.trim().is_empty());
-            let repeats_header =
-                || expected > 1 && self.record.iter().map(str::trim).eq(&self.header);
-            let problem = match self.record.as_slice() {
-                "\0" => continue,
-                row if row.ends_with(END) => {
-                    "a quote that opens here is never closed; close it".to_owned()
-                }
-                _ if blank_from(0) || repeats_header() => continue,
-                _ if found < expected => format!(
+    /// Moves to the next row that is not empty, if there is one.
+    pub(crate) fn advance(&mut self) -> Result<bool> {
+        while self.read_row()? {
+            let (found, expected) = (self.row.len, self.header.len());
+            let blank_from = |first| (first..found).all(|column| self.cell(column).is_empty());
+            if blank_from(0) || (expected > 1 && self.row.cells().eq(&self.header)) {
+                continue;
+            } else if found < expected {
+                return Err(self.error(format!(
                     "this row has {found} of the header's {expected} fields; add the missing ones"
-                ),
-                _ if !blank_from(expected) => format!(
-                    "this row has {found} fields and the header {expected}; quote cells that hold the separator"
-                ),
-                _ => return Ok(Some(Row { line, record: &self.record })),
-            };
-            return Err(Error::at(&self.name, line, problem));
-        }
-    }
-
-    /// The reader places a record before the blank lines that precede it, so count back from
-    /// its end.
-    fn line_of_record(&self) -> usize {
-        let start = self.record.position().map_or(1, |start| start.line() as usize);
-        let inside = self.record.as_slice().bytes().filter(|&byte| byte == b'\n').count();
-        let end = self.reader.position().line() as usize;
-        let closed = !self.record.as_slice().ends_with(END);
-        self.header_line + start.max(end.saturating_sub(inside + usize::from(closed)))
-    }
-}
-
-const END: &str = "\n\0";
-
-fn failed(name: &str, cause: io::Error) -> Error {
-    Error::reading(name.as_ref(), cause)
-}
-
-fn dialect(separator: u8) -> csv::ReaderBuilder {
-    let mut builder = csv::ReaderBuilder::new();
-    builder.delimiter(separator).has_headers(false).flexible(true);
-    builder
-}
-
-fn cells(line: &[u8], separator: u8) -> Vec<String> {
-    let mut record = ByteRecord::new();
-    // Reading from memory with flexible rows cannot fail.
-    let _ = dialect(separator).from_reader(line).read_byte_record(&mut record);
-    let mut cells: Vec<String> =
-        record.iter().map(|cell| trimmed(&String::from_utf8_lossy(cell)).to_owned()).collect();
-    // Spreadsheets pad rows with empty cells.
-    while cells.last().is_some_and(String::is_empty) {
-        cells.pop();
-    }
-    cells
-}
-
-/// Reads CRLF and CR as LF, which is the only line end that the CSV reader counts.
-struct LineFeeds<R> {
-    source: R,
-    after_cr: bool,
-}
-
-impl<R: Read> Read for LineFeeds<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
-            let (read, mut kept) = (self.source.read(buffer)?, 0);
-            for position in 0..read {
-                let byte = buffer[position];
-                buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
-                kept += usize::from(!(self.after_cr && byte == b'\n'));
-                self.after_cr = byte == b'\r';
+                )));
+            } else if !blank_from(expected) {
+                return Err(self.error(format!(
+                    "this row has {found} fields and the header {expected}; quote cells that hold \
+                     the separator"
+                )));
             }
-            if kept > 0 || read == 0 {
-                return Ok(kept);
+            self.after_open_quote = false;
+            return Ok(true);
+        }
+        Ok(false)
+    }
+
+    /// The line on which the current row starts.
+    pub(crate) fn line(&self) -> usize {
+        self.line
+    }
+
+    /// The current row's cell in `column`, trimmed.
+    pub(crate) fn cell(&self, column: usize) -> &str {
+        self.row.cell(column)
+    }
+
+    /// An error in the current row.
+    pub(crate) fn error(&self, message: impl Into<String>) -> Error {
+        Error::at(self.source.name(), self.line, message)
+    }
+
+    fn read_row(&mut self) -> Result<bool> {
+        if !self.source.advance_to_content()? {
+            return Ok(false);
+        }
+        self.line = self.source.number();
+        if self.after_open_quote && self.source.line().matches('"').count() % 2 == 1 {
+            self.after_open_quote = false;
+            return Err(
+                self.error("this seems to end a cell from an earlier line; send one record a line")
+            );
+        }
+        self.row.clear();
+        while !self.row.add_line(self.source.line()) {
+            self.after_open_quote = self.source.is_live();
+            let too_long = self.row.used > self.source.longest();
+            if self.source.is_live() || too_long || !self.source.advance()? {
+                return Err(self.error("a quote that opens here is never closed; close it"));
             }
         }
+        Ok(true)
     }
 }
 
-/// `cell` without blanks around it. The CSV reader keeps quotes that follow a blank.
+/// The cells that `line` has as a header under each separator, the most first.
+pub(super) fn headers(line: &str) -> impl Iterator<Item = (Row, Vec<String>)> + use<> {
+    let split = |separator| {
+        let mut row = Row::new(separator);
+        if line.len() <= limits::FEED_LINE_BYTES {
+            row.add_line(line);
+        }
+        let mut cells: Vec<String> = row.cells().map(str::to_owned).collect();
+        // Spreadsheets pad rows with empty cells.
+        while cells.pop_if(|cell| cell.is_empty()).is_some() {}
+        (row, cells)
+    };
+    let mut splits = SEPARATORS.map(split);
+    splits.sort_by_key(|(_, cells)| Reverse(cells.len()));
+    splits.into_iter()
+}
+
+/// The cells of one row, parsed a line at a time so that the source alone decides where lines end.
+pub(super) struct Row {
+    parser: csv_core::Reader,
+    /// The text of the cells, and how much of that room is used.
+    text: Vec<u8>,
+    used: usize,
+    /// Where each cell ends, and how many there are.
+    ends: Vec<usize>,
+    len: usize,
+}
+
+impl Row {
+    fn new(separator: u8) -> Self {
+        let parser = csv_core::ReaderBuilder::new().delimiter(separator).build();
+        Self { parser, text: vec![0; 256], used: 0, ends: vec![0; 16], len: 0 }
+    }
+
+    fn clear(&mut self) {
+        self.parser.reset();
+        (self.used, self.len) = (0, 0);
+    }
+
+    /// Takes in a line, and says whether that completes the row. If not, a quote is open.
+    fn add_line(&mut self, line: &str) -> bool {
+        // To the parser, no input means the end of the file.
+        for mut input in [line.as_bytes(), b"\n"] {
+            while !input.is_empty() {
+                let (text, ends) = (&mut self.text[self.used..], &mut self.ends[self.len..]);
+                let (result, read, written, ended) = self.parser.read_record(input, text, ends);
+                (input, self.used, self.len) =
+                    (&input[read..], self.used + written, self.len + ended);
+                match result {
+                    ReadRecordResult::InputEmpty => {}
+                    ReadRecordResult::OutputFull => self.text.resize(2 * self.text.len(), 0),
+                    ReadRecordResult::OutputEndsFull => self.ends.resize(2 * self.ends.len(), 0),
+                    ReadRecordResult::Record | ReadRecordResult::End => return true,
+                }
+            }
+        }
+        false
+    }
+
+    fn cell(&self, column: usize) -> &str {
+        let ends = &self.ends[..self.len];
+        let Some(&end) = ends.get(column) else { return "" };
+        let start = column.checked_sub(1).map_or(0, |before| ends[before]);
+        // The parser only removes ASCII from valid text.
+        trimmed(str::from_utf8(&self.text[start..end]).unwrap_or_default())
+    }
+
+    fn cells(&self) -> impl Iterator<Item = &str> {
+        (0..self.len).map(|column| self.cell(column))
+    }
+}
+
+/// `cell` without blanks around it. The parser keeps quotes that follow a blank.
 fn trimmed(cell: &str) -> &str {
-    let inside = cell.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-    inside.filter(|_| cell.starts_with(' ')).unwrap_or(cell).trim()
-}
-
-/// Whether most `lines` have commas or semicolons that could separate columns: equally many on
-/// each, or with no blank that would separate symbols.
-pub(super) fn looks_like_one(lines: &[&str]) -> bool {
-    [',', ';'].into_iter().any(|separator| {
-        let count = |line: &str| line.matches(separator).count();
-        let last = lines.last().map_or(0, |line| count(line));
-        let tabular =
-            |line: &&&str| count(line) > 0 && (count(line) == last || !line.contains(' '));
-        lines.iter().filter(tabular).count() * 4 > lines.len() * 3
-    })
+    let inside = || cell.trim().strip_prefix('"')?.strip_suffix('"');
+    cell.starts_with(' ').then(inside).flatten().unwrap_or(cell).trim()
 }

@@ -256,7 +256,7 @@ proptest! {
         if let Ok(model) = Model::parse(&Text::new("m", &text)) {
             let sample = traces::parse(&Text::new("t", ABBADINGO), &Settings::default(), Purpose::Predict).unwrap();
             prop_assert!(model.scores(&sample).unwrap_or_default().iter().all(|score| score.log_probability.is_finite()));
-            result::write(&mut Vec::new(), &model, &sample, &sample, model.settings()).unwrap();
+            result::write(&mut Vec::new(), &model, &sample, model.settings()).unwrap();
             dot::write(&mut Vec::new(), model.view(model.representative())).unwrap();
             prop_assert_eq!(Model::parse(&Text::new("m", &model.to_json())).unwrap().predict(&sample), model.predict(&sample));
         }

@@ -210,6 +210,47 @@ fn a_malformed_line_is_reported_and_the_stream_goes_on() {
 }
 
 #[test]
+fn a_feed_is_read_as_the_file_would_be() {
+    let folder = Folder::new();
+    let scores = |feed: &str| column(&stream(&folder, "", feed).0, "log_probability");
+    for (plain, feeds) in [
+        ("a b\nb\na b a\n", ["1 2 a b\n0 1 b\n1 3 a b a\n", "# c\n3 2\n2 a b\n1 b\n3 a b a\n"]),
+        ("7 8\n8\n7 8 7\n", ["1 2 7 8\n0 1 8\n1 3 7 8 7\n", "3 9\n1 2 7 8\n0 1 8\n1 3 7 8 7"]),
+    ] {
+        let expected = column(&stream(&folder, "--format lines", plain).0, "log_probability");
+        assert_eq!(feeds.map(scores), [expected.clone(), expected]);
+    }
+    // The first line states its length only by chance.
+    assert_eq!(scores("3 2 9 4\n3 7 9 4\n3 7 4\n"), scores("a b c d\na e c d\na e d\n"));
+
+    for (flags, feed, code, part) in [
+        ("--symbol-column event", "session\tevent\nA\topen\n", 2, "columns"),
+        ("--id-column session --format lines", "a b\n", 2, "no columns"),
+        ("", "id,symb\n1,open\n", 2, "columns"),
+        ("", "user,event\n1,open\n1,close\n", 1, "looks like CSV"),
+    ] {
+        let refused = folder.run(&format!("stream {flags}"), feed);
+        assert!(refused.code == Some(code) && refused.stderr.contains(part), "{}", refused.stderr);
+    }
+}
+
+#[test]
+fn a_stream_answers_its_first_trace_without_waiting_for_another() {
+    for first in ["a\n", "open close\r", "1 2 a b\n", "9 9\n1 2 0 1\n", "5 5 22\n"] {
+        let folder = Folder::new();
+        let mut child = spawn(&folder, "stream");
+        child.stdin.as_ref().unwrap().write_all(first.as_bytes()).unwrap();
+        let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
+        let (sender, receiver) = std::sync::mpsc::channel();
+        std::thread::spawn(move || sender.send(answers.nth(1)));
+        let answer = receiver.recv_timeout(std::time::Duration::from_secs(30));
+        child.kill().unwrap();
+        child.wait().unwrap();
+        assert!(matches!(answer, Ok(Some(Ok(row))) if row.starts_with("1,")), "{first:?}");
+    }
+}
+
+#[test]
 fn a_killed_stream_resumes_to_the_same_model() {
     let traces = lines(700, 1, |row, rng| walk(if row < 300 { 1 } else { 3 }, rng));
     let fading = format!("{FIELDS} --halflife 200 --downsample 0.5");

@@ -1,0 +1,260 @@
+//! Learns from a live feed, and keeps the learner in a checkpoint from which it can resume.
+//!
+//! ```
+//! use mergeforest::stream::{Feed, Session, Step};
+//! use mergeforest::{Source, particle::Families};
+//!
+//! let mut session = Session::open(None, &Families::default(), |settings| Ok(settings.clone()))?;
+//! let source = Source::live("feed", &b"open close\nopen read close\n"[..])?;
+//! let mut feed = Feed::open(source, session.learner(), session.settings())?;
+//! while let Some(item) = feed.read_next()? {
+//!     for record in item.content.unwrap_or_default() {
+//!         if let Step::Observed { observation, .. } = session.take(&record)? {
+//!             assert!(observation.forecast.log_probability < 0.0);
+//!         }
+//!         session.save_if_due()?;
+//!     }
+//! }
+//! session.finish()?;
+//! assert_eq!(session.learner().position().records(), 2);
+//! # Ok::<(), mergeforest::Error>(())
+//! ```
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use crate::files::{Outputs, Text};
+use crate::particle::{Families, Mixture, Observation, Position, Record, Records};
+use crate::settings::{SECTIONS, Strategy};
+use crate::traces::{self, Item, Note, Purpose};
+use crate::{Error, Result, Settings, Source};
+
+/// A slow feed is saved at the first record after so long.
+const LONGEST_UNSAVED: Duration = Duration::from_secs(60);
+
+/// The file that keeps a stream's learner.
+#[derive(Clone, Debug)]
+pub struct Checkpoint {
+    /// Where it is.
+    pub path: PathBuf,
+    /// The records between two saves.
+    pub every: u64,
+    /// How to go on if the file exists. Without this, that is an error.
+    pub resume: Option<Resume>,
+}
+
+/// How a feed relates to the records that a checkpoint has seen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resume {
+    /// It goes on with new records.
+    Continue,
+    /// It starts again from its beginning.
+    Replay,
+}
+
+/// What became of a record.
+#[derive(Debug)]
+pub enum Step {
+    /// The checkpoint has seen it.
+    Replayed,
+    /// It was scored, and then learned.
+    Observed {
+        /// Its scores.
+        observation: Observation,
+        /// The notes on its label, if that is new.
+        notes: Vec<Note>,
+    },
+    /// It cannot be learned from. The next record is welcome.
+    Refused(Error),
+}
+
+/// An online learner and its checkpoint.
+#[derive(Debug)]
+pub struct Session {
+    learner: Mixture,
+    settings: Settings,
+    checkpoint: Option<Checkpoint>,
+    /// While the feed repeats what the checkpoint has seen: how far it has come.
+    replayed: Option<Position>,
+    unsaved: u64,
+    saved_at: Instant,
+}
+
+impl Session {
+    /// Resumes from `checkpoint` if its file exists, and otherwise starts afresh. `change` is given
+    /// the checkpoint's settings or the defaults, and may not change one that shaped the learner.
+    pub fn open(
+        checkpoint: Option<Checkpoint>,
+        families: &Families,
+        change: impl FnOnce(&Settings) -> Result<Settings>,
+    ) -> Result<Self> {
+        let (learner, settings) = match checkpoint.as_ref().filter(|file| file.path.exists()) {
+            Some(checkpoint) => resumed(checkpoint, families, change)?,
+            None => fresh(change(&Settings::default())?, families)?,
+        };
+        if settings.run.output_file.is_some() {
+            return Err(Error::Setting(
+                "a stream keeps its model in --checkpoint FILE, not in outputfile".to_owned(),
+            ));
+        }
+        checkpoint.iter().try_for_each(|checkpoint| Outputs::check(&checkpoint.path))?;
+        let replays = checkpoint.as_ref().is_some_and(|file| file.resume == Some(Resume::Replay));
+        let replayed = (replays && learner.position().records() > 0).then(Position::default);
+        Ok(Self { learner, settings, checkpoint, replayed, unsaved: 0, saved_at: Instant::now() })
+    }
+
+    /// The learner as it stands.
+    pub fn learner(&self) -> &Mixture {
+        &self.learner
+    }
+
+    /// The settings of this run.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Takes the feed's next record. It is an error if a replay differs from the first run.
+    pub fn take(&mut self, record: &Record) -> Result<Step> {
+        if let Some(replayed) = &mut self.replayed {
+            replayed.advance(record);
+            if replayed.records() == self.learner.position().records() {
+                self.end_replay()?;
+            }
+            return Ok(Step::Replayed);
+        }
+        self.unsaved += 1;
+        let known = self.learner.labels().len();
+        let observation = match self.learner.observe(record) {
+            Ok(observation) => observation,
+            Err(cause) => return Ok(Step::Refused(cause)),
+        };
+        let labels = self.learner.labels();
+        let notes = match labels.len() > known {
+            true => Note::on_labels(labels.iter().map(String::as_str), known),
+            false => Vec::new(),
+        };
+        Ok(Step::Observed { observation, notes })
+    }
+
+    /// Saves if enough records or time have passed. Call it once a record's scores are passed on,
+    /// because a replay does not repeat them.
+    pub fn save_if_due(&mut self) -> Result<()> {
+        let due = self.checkpoint.as_ref().is_some_and(|checkpoint| {
+            self.unsaved >= checkpoint.every || self.saved_at.elapsed() > LONGEST_UNSAVED
+        });
+        if due { self.save() } else { Ok(()) }
+    }
+
+    /// Replaces the checkpoint, if there is one and it lacks a record.
+    pub fn save(&mut self) -> Result<()> {
+        if let Some(checkpoint) = self.checkpoint.as_ref().filter(|_| self.unsaved > 0) {
+            self.learner.save(&checkpoint.path)?;
+        }
+        (self.unsaved, self.saved_at) = (0, Instant::now());
+        Ok(())
+    }
+
+    /// Saves at the end of the feed. It is an error if that came in the middle of a replay.
+    pub fn finish(&mut self) -> Result<()> {
+        self.save()?;
+        self.end_replay()
+    }
+
+    fn end_replay(&mut self) -> Result<()> {
+        let reached = self.learner.position();
+        match self.replayed {
+            // A feed without records leaves nothing to compare.
+            Some(replayed) if replayed != reached && replayed.records() > 0 => {
+                Err(Error::Data(format!(
+                    "the feed does not start with the {} records that the checkpoint has seen; if \
+                     these are new records, use --resume continue",
+                    reached.records()
+                )))
+            }
+            _ => {
+                self.replayed = None;
+                Ok(())
+            }
+        }
+    }
+}
+
+fn fresh(mut settings: Settings, families: &Families) -> Result<(Mixture, Settings)> {
+    let strategy = settings.strategy_or(Strategy::Particle);
+    if ![Strategy::Particle, Strategy::Mixture].contains(&strategy) {
+        return Err(Error::Setting(format!(
+            "{strategy} needs all traces at once; a stream takes particle or mixture"
+        )));
+    }
+    settings.learner.strategy = strategy;
+    Ok((Mixture::new(&settings, families)?, settings))
+}
+
+fn resumed(
+    checkpoint: &Checkpoint,
+    families: &Families,
+    change: impl FnOnce(&Settings) -> Result<Settings>,
+) -> Result<(Mixture, Settings)> {
+    let name = checkpoint.path.display();
+    if checkpoint.resume.is_none() {
+        return Err(Error::Setting(format!(
+            "{name} exists; add --resume continue if the feed goes on, or --resume replay if it \
+             starts again from its beginning"
+        )));
+    }
+    let learner = Mixture::parse(&Text::open(&checkpoint.path)?, families)?;
+    let settings = change(learner.settings())?;
+    let (before, now) = (learner.settings(), Mixture::new(&settings, families)?);
+    let mut keys = SECTIONS.iter().flat_map(|section| section.keys);
+    if let Some(key) = keys.find(|key| key.value(before) != key.value(now.settings())) {
+        return Err(Error::Setting(format!(
+            "{name} was learned with {}={}; keep that, or name a new checkpoint",
+            key.name,
+            key.value(before)
+        )));
+    }
+    Ok((learner, settings))
+}
+
+/// The records of a live feed, as a [`Session`] takes them.
+pub struct Feed<'a>(Reader<'a>);
+
+enum Reader<'a> {
+    Empty,
+    Traces(Box<traces::Feed<'a>>),
+    Records(Box<Records<'a>>),
+}
+
+impl<'a> Feed<'a> {
+    /// Reads `source` up to its first record: a trace for `particle`, and a row for a mixture.
+    /// `learner` and `settings` are those of the [`Session`].
+    pub fn open(mut source: Source<'a>, learner: &Mixture, settings: &Settings) -> Result<Self> {
+        // Once a mixture has learned, its feed may lack a column.
+        let started = learner.position().records() > 0;
+        let purpose = if started { Purpose::Predict } else { Purpose::Learn };
+        Ok(Self(match settings.learner.strategy {
+            _ if source.is_blank()? => Reader::Empty,
+            Strategy::Particle => Reader::Traces(traces::Feed::open(source, settings)?.into()),
+            _ => Reader::Records(learner.fields().open(source, purpose)?.into()),
+        }))
+    }
+
+    /// The notes on the feed that have not been taken yet.
+    pub fn take_notes(&mut self) -> Vec<Note> {
+        match &mut self.0 {
+            Reader::Records(records) => records.take_notes(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The records of the next line. It has several if it is cut into windows.
+    pub fn read_next(&mut self) -> Result<Option<Item<Vec<Record>>>> {
+        Ok(match &mut self.0 {
+            Reader::Empty => None,
+            Reader::Traces(feed) => feed.read_next()?.map(|item| {
+                item.map(|sample| (0..sample.len()).map(|n| Record::of_trace(&sample, n)).collect())
+            }),
+            Reader::Records(rows) => rows.read_next()?.map(|item| item.map(|record| vec![record])),
+        })
+    }
+}

@@ -1,0 +1,120 @@
+//! The formats whose lines state their length: Abbadingo and PAutomaC.
+
+use std::io::{self, Write};
+
+use super::builder::Builder;
+use super::reader::Reader;
+use crate::error::quoted;
+use crate::{Result, Sample, Source};
+
+/// The first line of an Abbadingo or PAutomaC file: `COUNT[:DECL,...] ALPHABET[:DECL,...]`.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Header {
+    /// The number of traces that it claims. Real files get it wrong, so it is only a hint.
+    pub(super) count: u64,
+    symbol_attributes: bool,
+    splittable: bool,
+}
+
+impl Header {
+    pub(super) fn parse(line: &str) -> Option<Self> {
+        let mut parts =
+            line.split_whitespace().map(|part| part.split_once(':').unwrap_or((part, "")));
+        let (Some(traces), Some(symbols), None) = (parts.next(), parts.next(), parts.next()) else {
+            return None;
+        };
+        let declarations = traces.1.split(',').chain(symbols.1.split(','));
+        let mut flags = declarations.filter_map(|declaration| Some(declaration.split_once('/')?.0));
+        symbols.0.parse::<u64>().ok()?;
+        Some(Self {
+            count: traces.0.parse().ok()?,
+            symbol_attributes: !symbols.1.is_empty(),
+            splittable: flags.any(|flags| flags.contains('s')),
+        })
+    }
+
+    /// `SYMBOL[:ATTRIBUTES][/DATA]` as its symbol and the rest. A mark that leads the word is
+    /// part of the symbol.
+    fn split(self, word: &str) -> (&str, &str) {
+        let ends = |byte: u8| byte == b'/' || (byte == b':' && self.symbol_attributes);
+        word.split_at(word.bytes().position(ends).filter(|&end| end > 0).unwrap_or(word.len()))
+    }
+}
+
+/// The number in `LENGTH[:ATTRIBUTES]`.
+pub(super) fn length(word: &str) -> Option<usize> {
+    word.split(':').next()?.parse().ok()
+}
+
+pub(super) fn is_comment(line: &str) -> bool {
+    line.starts_with('#') || line.starts_with("//")
+}
+
+pub(super) struct Counted<'a> {
+    pub(super) source: Source<'a>,
+    /// Whether a label comes before the length.
+    pub(super) labelled: bool,
+    /// The header and its line, which is 0 if there is none.
+    pub(super) header: (usize, Header),
+}
+
+impl Reader for Counted<'_> {
+    fn read_next(&mut self, builder: &mut Builder<'_>) -> Result<bool> {
+        let Self { source, labelled, header: (header_line, header) } = self;
+        builder.provenance.splittable = header.splittable;
+        if !source.advance_to_content()? {
+            return Ok(false);
+        } else if source.number() <= *header_line {
+            return Ok(true);
+        }
+        let mut words = source.line().split_whitespace();
+        let label = if *labelled { words.next().unwrap_or_default() } else { "" };
+        let word = words.next().unwrap_or_default();
+        let Some(length) = length(word) else {
+            if is_comment(source.line().trim_start()) {
+                return Ok(true);
+            }
+            let found = if word.is_empty() { "nothing".to_owned() } else { quoted(word) };
+            let layout = if *labelled { "LABEL LENGTH SYMBOL..." } else { "LENGTH SYMBOL..." };
+            return Err(
+                source.error(format!("{found} is where the length belongs; write {layout}"))
+            );
+        };
+        let found = builder.add(source.number(), label, words.map(|word| header.split(word)))?;
+        if found != length {
+            return Err(source.error(format!(
+                "the length is given as {length} but {found} symbols follow; correct it, or set \
+                 format=lines if the file has no lengths"
+            )));
+        }
+        Ok(true)
+    }
+
+    fn line(&self) -> usize {
+        self.source.number()
+    }
+}
+
+impl Sample {
+    /// Writes the sample in Abbadingo format, which cannot hold a name with a blank or a `/`.
+    pub fn write_abbadingo(&self, out: &mut impl Write) -> io::Result<()> {
+        let unfit =
+            |name: &&str| name.is_empty() || name.contains(|c: char| c == '/' || c.is_whitespace());
+        if let Some(name) = self.alphabet().iter().chain(self.labels().iter()).find(unfit) {
+            return Err(io::Error::other(format!(
+                "the Abbadingo format cannot hold {}",
+                quoted(name)
+            )));
+        }
+        writeln!(out, "{} {}", self.len(), self.alphabet().len())?;
+        for trace in self.iter() {
+            let label = trace.label.map_or("-1", |label| self.labels().name(label.0));
+            write!(out, "{label} {}", trace.symbols.len())?;
+            for symbol in trace.symbols {
+                write!(out, " {}", self.alphabet().name(symbol.0))?;
+            }
+            writeln!(out)?;
+        }
+        Ok(())
+    }
+}
