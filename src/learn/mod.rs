@@ -2,7 +2,7 @@
 //!
 //! | Learner | Strategies |
 //! | --- | --- |
-//! | [`Forest`] | `forest` |
+//! | [`Merged`] | `forest` |
 //! | [`Greedy`] | `evidence_driven`, `count_driven`, `alergia`, `aic` |
 //! | [`MergeTree`] | `random_walk`, `bmte`, `bmte_pruned` |
 //! | [`Particles`](crate::particle::Particles) | `particle` |
@@ -41,17 +41,17 @@
 //! ```
 
 mod finding;
-mod forest;
 mod greedy;
 mod merge_tree;
+mod merged;
 mod rules;
 
 use std::ops::Deref;
 
 pub use self::finding::Finding;
-pub use self::forest::Forest;
 pub use self::greedy::Greedy;
 pub use self::merge_tree::{Dealing, MergeTree};
+pub use self::merged::Merged;
 pub use self::rules::Rules;
 use crate::automaton::Automaton;
 use crate::{Context, Error, Model, Result, Sample};

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::{Appeal, Court, Prediction, Probabilities};
+use super::{Prediction, Probabilities, Reference, UnseenStepTest};
 use crate::context::map_in_pool;
 use crate::{Label, Model, Sample, Symbol};
 
@@ -17,7 +17,7 @@ pub(crate) struct Vote {
     /// The part of the probability that is spread evenly over the labels, because the members may
     /// all be wrong together.
     pub(crate) uniform_share: f64,
-    pub(crate) unseen_step: Option<Appeal>,
+    pub(crate) unseen_step: Option<UnseenStepTest>,
 }
 
 /// What each member says of each trace in a block.
@@ -150,12 +150,12 @@ impl Model {
 
     /// The label and log odds of a rejected word that is likelier a walk with an unseen step.
     pub(super) fn unseen_step(&self, word: &[Symbol]) -> Option<(Label, f64)> {
-        let court = Court {
+        let reference = Reference {
             automaton: self.representative(),
             symbols: self.alphabet.len(),
             rejecting: self.rejecting,
         };
-        self.vote.unseen_step.as_ref()?.hear(court, word)
+        self.vote.unseen_step.as_ref()?.apply(reference, word)
     }
 
     /// Applies the [`Vote`] to the `shares`. The likeliest label is predicted, and a tie is a
@@ -167,7 +167,7 @@ impl Model {
     ) -> Probabilities {
         let rejections = shares.iter().position(|share| share.0 == self.rejecting);
         if let Some((rejections, test)) = rejections.zip(self.vote.unseen_step.as_ref()) {
-            shares[rejections].1 /= test.lean;
+            shares[rejections].1 /= test.acceptance_weight;
             normalize(&mut shares);
             if let Some((label, odds)) = unseen_step {
                 let moved = shares[rejections].1 / (1.0 + libm::exp(-odds));

@@ -12,7 +12,7 @@ use super::FORMAT_VERSION;
 use crate::automaton::{Automaton, Builder, Color, Tally};
 use crate::files::{Outputs, Text};
 use crate::flexfringe::{dialects, json};
-use crate::model::{Appeal, Density, DensityParameters, Members, Part, Record, Vote};
+use crate::model::{Density, DensityParameters, Members, Part, Record, UnseenStepTest, Vote};
 use crate::sample::Names;
 use crate::{Error, Label, Model, Result, Symbol};
 
@@ -28,7 +28,7 @@ struct Ensemble<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     density: Option<DensityParameters>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    appeal: Option<Appeal>,
+    appeal: Option<UnseenStepTest>,
     #[serde(skip_serializing_if = "Option::is_none")]
     part: Option<Part>,
     members: Vec<Member>,
@@ -152,7 +152,8 @@ impl Model {
         }
         let mut model =
             Self::new(members, alphabet, labels, Some(&stored.labels[stored.rejecting as usize]))?;
-        let misfits = |test: &Appeal| !test.suits(model.representative(), model.labels().len());
+        let misfits =
+            |test: &UnseenStepTest| !test.suits(model.representative(), model.labels().len());
         if !(0.0..=1.0).contains(&stored.doubt) || stored.appeal.as_ref().is_some_and(misfits) {
             return Err(Error::Data("its \"doubt\" or its \"appeal\" is out of range".to_owned()));
         }

@@ -7,28 +7,15 @@
 
 use libm::log;
 
-use super::grower::{Manner, folded, rank};
-use super::habits::Surroundings;
+use super::gain::{Gains, folded, rank};
+use super::job::GoOn;
+use super::options::RebuildOptions;
 use super::preview::Previewer;
-use super::walks::Walks;
 use crate::Result;
+use crate::learn::merged::objective::targets::Surroundings;
+use crate::learn::merged::tuning;
 use crate::merge::Refinement;
 use crate::merge::engine::{Engine, Trial};
-
-/// The decisions that a line makes. Later ones have the evidence of these to go by.
-const DEPTH: usize = 120;
-
-/// A line that is this many nats behind the best will not catch up.
-const HOPELESS_LAG: f64 = 60.0;
-
-/// The machine is taken to have this many states besides the red ones.
-const UNMET_STATES: f64 = 20.0;
-
-/// A real fold may score this much above its preview, which does not follow rejected traces.
-const SLACK: f64 = 3.0;
-
-/// A merge whose preview is below this is not tried.
-const LEAST_PREVIEW: f64 = -6.0;
 
 /// Decisions, and the log odds that they are right.
 #[derive(Clone, Default)]
@@ -49,7 +36,7 @@ struct Shortlist {
 impl Shortlist {
     /// The least score that may still be among the best.
     fn bar(&self) -> f64 {
-        let lagging = self.scores.first().map_or(f64::NEG_INFINITY, |best| best - HOPELESS_LAG);
+        let lagging = self.scores.first().map_or(f64::NEG_INFINITY, |best| best - tuning::BEAM_LAG);
         self.scores.get(self.width - 1).map_or(lagging, |last| last.max(lagging))
     }
 
@@ -74,31 +61,34 @@ impl Shortlist {
 }
 
 pub(super) struct Beam<'a, 't> {
-    engine: &'a mut Engine<'t, Walks>,
+    engine: &'a mut Engine<'t, Gains>,
     previewer: &'a mut Previewer,
-    manner: &'a Manner,
+    options: &'a RebuildOptions,
     /// The decisions that are in force on the engine.
     path: Vec<Refinement>,
 }
 
 impl<'a, 't> Beam<'a, 't> {
     pub(super) fn new(
-        engine: &'a mut Engine<'t, Walks>,
+        engine: &'a mut Engine<'t, Gains>,
         previewer: &'a mut Previewer,
-        manner: &'a Manner,
+        options: &'a RebuildOptions,
     ) -> Self {
-        Self { engine, previewer, manner, path: Vec::new() }
+        Self { engine, previewer, options, path: Vec::new() }
     }
 
     /// Leaves the engine at the end of the best line.
-    pub(super) fn search(mut self, go_on: &dyn Fn() -> Result<bool>) -> Result<()> {
+    pub(super) fn search(mut self, go_on: GoOn<'_>) -> Result<()> {
         let (mut lines, mut finished) = (vec![Line::default()], Vec::new());
-        for _ in 0..DEPTH {
+        for _ in 0..tuning::BEAM_DEPTH {
             if !go_on()? {
                 break;
             }
-            let mut shortlist =
-                Shortlist { width: self.manner.lines, offers: Vec::new(), scores: Vec::new() };
+            let mut shortlist = Shortlist {
+                width: self.options.beam_width,
+                offers: Vec::new(),
+                scores: Vec::new(),
+            };
             for (number, line) in lines.iter().enumerate() {
                 self.follow(&line.path);
                 if !self.offer(line.score, number, &mut shortlist) {
@@ -128,29 +118,36 @@ impl<'a, 't> Beam<'a, 't> {
 
     /// Offers what could become of the busiest blue state, and says whether there is one.
     fn offer(&mut self, score: f64, line: usize, shortlist: &mut Shortlist) -> bool {
-        let Self { engine, previewer, manner, .. } = self;
+        let Self { engine, previewer, options, .. } = self;
         let busiest = engine.blues().iter().filter_map(|&blue| rank(engine, blue)).max();
         let Some((_, std::cmp::Reverse(blue))) = busiest else { return false };
-        let states = engine.reds().len() as f64 + UNMET_STATES;
+        let states = engine.reds().len() as f64 + tuning::BEAM_UNMET_STATES;
         shortlist.offer(
-            score + log(UNMET_STATES / states) + manner.promotion,
+            score + log(tuning::BEAM_UNMET_STATES / states) + options.promotion,
             line,
             Refinement::Promote { blue },
         );
 
         let previews: Vec<f64> = (0..engine.reds().len())
             .map(|place| {
-                previewer.gain(engine, engine.reds()[place], blue, manner.pairs, manner.edge_cost)
+                previewer.gain(
+                    engine,
+                    engine.reds()[place],
+                    blue,
+                    options.pairs,
+                    options.transition_cost,
+                )
             })
             .collect();
         // Some of a merge's gain is not its own: the children would have it after a promotion too.
-        let score = score - log(states) - manner.caution * previewer.take_prospects();
+        let score = score - log(states) - options.caution * previewer.take_prospects();
         let surroundings = Surroundings::of(engine, blue);
-        let promising = previews.into_iter().enumerate().filter(|&(_, gain)| gain > LEAST_PREVIEW);
+        let promising =
+            previews.into_iter().enumerate().filter(|&(_, gain)| gain > tuning::BEAM_MIN_PREVIEW);
         for (place, preview) in promising {
             let red = engine.reds()[place];
-            let score = score + manner.habits.odds(surroundings.choice(red), states);
-            if score + preview + SLACK > shortlist.bar()
+            let score = score + options.targets.ln_odds(surroundings.choice(red), states);
+            if score + preview + tuning::BEAM_FOLD_EXCESS > shortlist.bar()
                 && let Some(gain) = folded(engine, red, blue)
             {
                 shortlist.offer(score + gain, line, Refinement::Merge { red, blue });

@@ -1,12 +1,11 @@
 //! The gain of a merge as far as it shows without folding: along walks only, the nearest pairs
 //! first, and with no pair seeing the counts of another. The search spends most of its time here.
 
-use super::walks::{HOPELESS, Visits, Walks};
+use super::gain::Gains;
+use crate::learn::merged::machine::Visits;
+use crate::learn::merged::tuning;
 use crate::merge::engine::Engine;
 use crate::{StateId, Symbol};
-
-/// The most steps for which a single walk is followed.
-const LONGEST_RUN: usize = 64;
 
 #[derive(Clone, Copy)]
 struct Pair {
@@ -35,14 +34,14 @@ impl Previewer {
     #[inline]
     pub(super) fn gain(
         &mut self,
-        engine: &mut Engine<'_, Walks>,
+        engine: &mut Engine<'_, Gains>,
         red: StateId,
         blue: StateId,
         pairs: usize,
-        edge_cost: f64,
+        transition_cost: f64,
     ) -> f64 {
         let entries = &engine.tree.entries;
-        let (edges, walks) = engine.edges_and_evidence();
+        let (edges, gains) = engine.edges_and_evidence();
         let step = |left, right, symbol| {
             let target = StateId(edges.get(left, symbol));
             (if target == blue { red } else { target }, StateId(edges.get(right, symbol)))
@@ -50,37 +49,37 @@ impl Previewer {
         self.pairs.clear();
         self.pairs.push(Pair { left: red, right: blue, parent: 0, same: 0.0, apart: 0.0 });
         let (mut sum, mut next) = (0.0, 0);
-        while next < self.pairs.len().min(pairs) && sum > HOPELESS {
+        while next < self.pairs.len().min(pairs) && sum > tuning::PREVIEW_CUTOFF {
             let Pair { mut left, mut right, .. } = self.pairs[next];
             let (mut gain, mut lowest) = (0.0, f64::INFINITY);
             // Most of a tree is single walks, which need no queue.
-            for _ in 0..LONGEST_RUN {
-                let (Visits { total: 1, ends: 0, strays: 0, spared: 0, exit, .. }, 1..) =
-                    (walks.visits.get(right), next)
+            for _ in 0..tuning::PREVIEW_RUN {
+                let (Visits { total: 1, ends: 0, rejected: 0, censored: 0, exit, .. }, 1..) =
+                    (gains.visits.get(right), next)
                 else {
-                    gain += walks.gain(left, right, |symbol| {
+                    gain += gains.gain(left, right, |symbol| {
                         let (left, right) = step(left, right, symbol);
                         self.pairs.push(Pair { left, right, parent: next, same: 0.0, apart: 0.0 });
                     });
                     break;
                 };
-                let count = walks.uses.count(left, exit);
-                gain += walks.gain_of_step(left, count);
-                if count == 0 || gain < HOPELESS {
+                let count = gains.uses.count(left, exit);
+                gain += gains.gain_of_step(left, count);
+                if count == 0 || gain < tuning::PREVIEW_CUTOFF {
                     break;
                 }
                 lowest = if gain < lowest { gain } else { lowest };
                 (left, right) = step(left, right, exit);
             }
             (self.pairs[next].same, self.pairs[next].apart) =
-                (gain, larger(gain - lowest - edge_cost, 0.0));
+                (gain, larger(gain - lowest - transition_cost, 0.0));
             sum += gain;
             next += 1;
         }
 
         for place in (1..next).rev() {
             let Pair { right, parent, same, apart, .. } = self.pairs[place];
-            let prospect = larger(apart, same - edge_cost);
+            let prospect = larger(apart, same - transition_cost);
             self.pairs[parent].same += same;
             self.pairs[parent].apart += prospect;
             if parent == 0 && prospect > self.prospects[entries[right.index()].index()] {

@@ -2,16 +2,17 @@
 
 use libm::log;
 
-use super::machine::Machine;
-use super::walks::Walks;
 use crate::StateId;
 use crate::automaton::Color;
+use crate::learn::merged::machine::Machine;
+use crate::learn::merged::tuning;
 use crate::merge::engine::Engine;
+use crate::merge::evidence::Evidence;
 
 /// How often a transition stays in its state, goes where a sibling does, and returns to the state
 /// from which its own is entered. The others go anywhere.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Habits {
+pub(crate) struct TargetPrior {
     looping: f64,
     parallel: f64,
     returning: f64,
@@ -19,7 +20,7 @@ pub(super) struct Habits {
 
 /// A target, as seen from the state that a transition leaves.
 #[derive(Clone, Copy)]
-pub(super) struct Choice {
+pub(crate) struct Choice {
     loops: bool,
     returns: bool,
     /// How many of the state's other transitions go there, and how many it has.
@@ -27,40 +28,45 @@ pub(super) struct Choice {
     siblings: u32,
 }
 
-impl Habits {
-    pub(super) const VAGUE: Self = Self { looping: 0.09, parallel: 0.12, returning: 0.07 };
+impl TargetPrior {
+    pub(crate) const INITIAL: Self = {
+        let [looping, parallel, returning] = tuning::INITIAL_TARGET_SHARES;
+        Self { looping, parallel, returning }
+    };
 
     /// The log odds of `choice` against a uniform choice among so many states.
-    pub(super) fn odds(self, choice: Choice, states: f64) -> f64 {
+    pub(crate) fn ln_odds(self, choice: Choice, states: f64) -> f64 {
         log(self.shares(choice, states).iter().sum())
     }
 
     /// The log prior probability of where the transitions of `machine` lead. Any numbering of the
     /// states will do.
-    pub(super) fn plausibility(self, machine: &Machine) -> f64 {
+    pub(crate) fn ln_machine(self, machine: &Machine) -> f64 {
         let count = machine.states.len() as f64;
         let mut sum = libm::lgamma(count) - machine.transitions.len() as f64 * log(count);
-        for_each_choice(machine, |choice| sum += self.odds(choice, count));
+        for_each_choice(machine, |choice| sum += self.ln_odds(choice, count));
         sum
     }
 
-    /// The habits that suit `machine` better than these do: a step of EM.
-    pub(super) fn fitted(self, machine: &Machine) -> Self {
-        let (mut counts, mut with_siblings) = ([0.5; 3], 10.0);
+    /// A prior that suits `machine` better than this does: a step of EM.
+    pub(crate) fn fitted(self, machine: &Machine) -> Self {
+        let (mut counts, mut with_siblings) =
+            ([tuning::TARGET_PSEUDO_COUNT; 3], tuning::TARGET_PSEUDO_TOTAL);
         for_each_choice(machine, |choice| {
             let shares = self.shares(choice, machine.states.len() as f64);
             let total: f64 = shares.iter().sum();
             counts.iter_mut().zip(shares).for_each(|(count, share)| *count += share / total);
             with_siblings += f64::from(u8::from(choice.siblings > 0));
         });
-        let ([loops, parallel, returns], all) = (counts, machine.transitions.len() as f64 + 10.0);
-        Self {
-            looping: (loops / all).min(0.3),
-            parallel: (parallel / with_siblings).min(0.45),
-            returning: (returns / all).min(0.15),
-        }
+        let all = machine.transitions.len() as f64 + tuning::TARGET_PSEUDO_TOTAL;
+        let totals = [all, with_siblings, all];
+        let [looping, parallel, returning] = std::array::from_fn(|kind| {
+            (counts[kind] / totals[kind]).min(tuning::MAX_TARGET_SHARES[kind])
+        });
+        Self { looping, parallel, returning }
     }
 
+    /// For each kind of target, the chance that it gives `choice`, over that of a uniform choice.
     fn shares(self, choice: Choice, states: f64) -> [f64; 4] {
         let parallel = if choice.siblings > 0 { self.parallel } else { 0.0 };
         [
@@ -77,7 +83,7 @@ fn for_each_choice(machine: &Machine, mut visit: impl FnMut(Choice)) {
     // For each state, the busiest transition into it from an earlier one: its uses and its source.
     let mut entries = vec![None; machine.states.len()];
     for state in 0..machine.states.len() {
-        let transitions = &machine.transitions[machine.span(state)];
+        let transitions = machine.leaving(state);
         for (earlier, transition) in transitions.iter().enumerate() {
             let target = transition.target as usize;
             visit(Choice {
@@ -96,7 +102,7 @@ fn for_each_choice(machine: &Machine, mut visit: impl FnMut(Choice)) {
 }
 
 /// The red states around the transition into a blue one.
-pub(super) struct Surroundings {
+pub(crate) struct Surroundings {
     source: StateId,
     /// The state from which the source is entered.
     before: Option<StateId>,
@@ -104,9 +110,10 @@ pub(super) struct Surroundings {
 }
 
 impl Surroundings {
-    pub(super) fn of(engine: &Engine<'_, Walks>, blue: StateId) -> Self {
+    pub(crate) fn of(engine: &Engine<'_, impl Evidence>, blue: StateId) -> Self {
         let (source, _) = engine.entry(blue);
-        let targets = engine.edges().row(source).take(64).map(|(_, target)| StateId(target));
+        let targets = engine.edges().row(source).take(tuning::MAX_SIBLINGS);
+        let targets = targets.map(|(_, target)| StateId(target));
         Self {
             source,
             before: (source != StateId::ROOT).then(|| engine.entry(source).0),
@@ -114,7 +121,7 @@ impl Surroundings {
         }
     }
 
-    pub(super) fn choice(&self, target: StateId) -> Choice {
+    pub(crate) fn choice(&self, target: StateId) -> Choice {
         Choice {
             loops: target == self.source,
             returns: Some(target) == self.before,

@@ -1,4 +1,4 @@
-//! Grows a machine on the engine: first the transitions kept from an earlier one, then the rest,
+//! Builds a machine on the engine: first the transitions kept from an earlier one, then the rest,
 //! the clearest decision first.
 
 use std::cmp::Reverse;
@@ -7,40 +7,19 @@ use std::collections::BinaryHeap;
 use rand::Rng as _;
 
 use super::beam::Beam;
-use super::habits::{Habits, Surroundings};
-use super::machine::{Machine, Transition};
+use super::gain::{Gains, folded, rank};
+use super::job::GoOn;
+use super::options::RebuildOptions;
 use super::preview::Previewer;
-use super::walks::{Judge, Walks};
 use crate::automaton::Color;
+use crate::learn::merged::machine::{Machine, Transition};
+use crate::learn::merged::objective::problem::Problem;
+use crate::learn::merged::objective::scorer::Scorer;
+use crate::learn::merged::objective::targets::Surroundings;
+use crate::learn::merged::tuning;
 use crate::merge::engine::{Engine, Trial};
-use crate::merge::tree::PrefixTree;
 use crate::seed::Rng;
 use crate::{Result, StateId};
-
-/// A real fold may score this much below its preview before the merge is ranked again.
-const SLACK: f64 = 4.0;
-
-/// How a machine is finished.
-#[derive(Clone, Copy)]
-pub(super) struct Manner {
-    pub(super) habits: Habits,
-    /// The log odds of a wrong label.
-    pub(super) of_mistake: f64,
-    /// How many lines of decisions are followed at first. With one, there is no [`Beam`].
-    pub(super) lines: usize,
-    /// How many of the busiest blue states compete to be decided next.
-    pub(super) window: usize,
-    /// How many branching pairs a preview looks at.
-    pub(super) pairs: usize,
-    /// The score of a promotion, before the prospects of the state's children.
-    pub(super) promotion: f64,
-    /// The share of those prospects that a [`Beam`] holds against a merge.
-    pub(super) caution: f64,
-    /// The scale of the Gumbel noise on a score.
-    pub(super) noise: f64,
-    /// What it is taken to cost, in nats, to name the target of a transition.
-    pub(super) edge_cost: f64,
-}
 
 /// A blue state and what could become of it.
 struct Candidate {
@@ -63,8 +42,8 @@ struct Merge {
     preview: f64,
 }
 
-pub(super) struct Grower<'t> {
-    engine: Engine<'t, Walks>,
+pub(super) struct Rebuilder<'t> {
+    engine: Engine<'t, Gains>,
     previewer: Previewer,
     /// Every number of visits that a blue state has had.
     queue: BinaryHeap<(u32, Reverse<StateId>)>,
@@ -74,10 +53,11 @@ pub(super) struct Grower<'t> {
     decisions: u64,
 }
 
-impl<'t> Grower<'t> {
-    pub(super) fn new(tree: &'t PrefixTree, walks: Walks) -> Self {
+impl<'t> Rebuilder<'t> {
+    pub(super) fn new(problem: &'t Problem, scorer: Scorer) -> Self {
+        let tree = &problem.tree;
         Self {
-            engine: Engine::new(tree, walks, false),
+            engine: Engine::new(tree, Gains::new(problem.counts(), scorer), false),
             previewer: Previewer::new(tree.symbols),
             queue: BinaryHeap::new(),
             numbers: vec![0; tree.len()],
@@ -86,14 +66,14 @@ impl<'t> Grower<'t> {
         }
     }
 
-    pub(super) fn judge(&mut self) -> &mut Judge {
-        &mut self.engine.evidence.judge
+    pub(super) fn scorer(&mut self) -> &mut Scorer {
+        &mut self.engine.evidence.scorer
     }
 
     /// The effort so far.
     pub(super) fn work(&self) -> u64 {
-        let Walks { work, judge, .. } = &self.engine.evidence;
-        work + judge.prior.as_ref().map_or(0, |prior| prior.work)
+        let Gains { work, scorer, .. } = &self.engine.evidence;
+        work + scorer.emissions.as_ref().map_or(0, |emissions| emissions.work)
     }
 
     pub(super) fn add_work(&mut self, work: u64) {
@@ -102,30 +82,31 @@ impl<'t> Grower<'t> {
 
     /// A machine with the transitions of `earlier` that are not `dropped`, and others for the
     /// remaining walks. There is none if `go_on` says no before it is finished.
-    pub(super) fn grow(
+    pub(super) fn rebuild(
         &mut self,
         earlier: &Machine,
         dropped: &[bool],
-        manner: &Manner,
+        options: &RebuildOptions,
         rng: &mut Rng,
-        go_on: &dyn Fn() -> Result<bool>,
+        go_on: GoOn<'_>,
     ) -> Result<Option<Machine>> {
         // What a round costs besides folding, so that rounds on a tiny tree use up a budget too.
-        self.add_work(10 * earlier.transitions.len() as u64 + 100);
-        self.judge().of_mistake = manner.of_mistake;
+        let replayed = earlier.transitions.len() as u64;
+        self.add_work(tuning::WORK_PER_ROUND + tuning::WORK_PER_TRANSITION * replayed);
+        self.scorer().ln_mistake = options.ln_mistake;
         self.engine.restart();
         if !earlier.states.is_empty() {
             self.replay(earlier, dropped);
         }
-        if manner.lines > 1 {
-            Beam::new(&mut self.engine, &mut self.previewer, manner).search(go_on)?;
+        if options.beam_width > 1 {
+            Beam::new(&mut self.engine, &mut self.previewer, options).search(go_on)?;
         }
         self.queue.clear();
         self.queue.extend(self.engine.blues().iter().filter_map(|&blue| rank(&self.engine, blue)));
         let (mut window, mut checked_at) = (Vec::new(), self.work());
         loop {
-            self.fill(&mut window, manner, rng);
-            let Some(Candidate { blue, merges, .. }) = self.clearest(&mut window, manner, rng)
+            self.fill(&mut window, options, rng);
+            let Some(Candidate { blue, merges, .. }) = self.clearest(&mut window, options, rng)
             else {
                 break;
             };
@@ -137,7 +118,7 @@ impl<'t> Grower<'t> {
             self.queue.extend(
                 self.engine.changed_blues().iter().filter_map(|&blue| rank(&self.engine, blue)),
             );
-            if self.work() > checked_at + 1_000_000 {
+            if self.work() > checked_at + tuning::WORK_PER_POLL {
                 checked_at = self.work();
                 if !go_on()? {
                     return Ok(None);
@@ -177,11 +158,11 @@ impl<'t> Grower<'t> {
     }
 
     /// Makes `window` the busiest blue states, each scored since it last grew by much.
-    fn fill(&mut self, window: &mut Vec<Candidate>, manner: &Manner, rng: &mut Rng) {
+    fn fill(&mut self, window: &mut Vec<Candidate>, options: &RebuildOptions, rng: &mut Rng) {
         while let Some(&(visits, Reverse(blue))) = self.queue.peek() {
             let current = self.engine.color(blue) == Color::Blue && self.visits(blue) == visits;
             if current && window.iter().all(|candidate| candidate.blue != blue) {
-                if window.len() >= manner.window {
+                if window.len() >= options.window {
                     let quietest = (0..window.len())
                         .map(|place| (self.visits(window[place].blue), place))
                         .min();
@@ -202,8 +183,10 @@ impl<'t> Grower<'t> {
             self.queue.pop();
         }
         for candidate in window {
-            if 2 * self.visits(candidate.blue) > 3 * candidate.visits {
-                self.score_all(candidate, manner, rng);
+            if f64::from(self.visits(candidate.blue))
+                > tuning::RESCORING_GROWTH * f64::from(candidate.visits)
+            {
+                self.score_all(candidate, options, rng);
             }
         }
     }
@@ -213,19 +196,20 @@ impl<'t> Grower<'t> {
     fn clearest(
         &mut self,
         window: &mut Vec<Candidate>,
-        manner: &Manner,
+        options: &RebuildOptions,
         rng: &mut Rng,
     ) -> Option<Candidate> {
         loop {
             let clarity = |candidate: &Candidate| match candidate.merges.last() {
-                None => 1e12 + f64::from(self.visits(candidate.blue)),
-                Some(best) => best.score - candidate.promotion,
+                None => (true, f64::from(self.visits(candidate.blue))),
+                Some(best) => (false, best.score - candidate.promotion),
             };
-            let place = (0..window.len())
-                .max_by(|&a, &b| clarity(&window[a]).total_cmp(&clarity(&window[b])))?;
+            let clarities = window.iter().map(clarity).enumerate();
+            let (place, _) =
+                clarities.max_by(|(_, a), (_, b)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)))?;
             let candidate = &mut window[place];
             if candidate.decisions != self.decisions {
-                self.score_again(candidate, manner, rng);
+                self.score_again(candidate, options, rng);
                 continue;
             }
             let Some(&best) = candidate.merges.last() else {
@@ -233,7 +217,7 @@ impl<'t> Grower<'t> {
             };
             let folded =
                 folded(&mut self.engine, best.red, candidate.blue).unwrap_or(f64::NEG_INFINITY);
-            if folded > best.preview - SLACK {
+            if folded > best.preview - tuning::FOLD_SHORTFALL {
                 return Some(window.swap_remove(place));
             }
             candidate.merges.pop();
@@ -245,50 +229,55 @@ impl<'t> Grower<'t> {
         }
     }
 
-    fn score_all(&mut self, candidate: &mut Candidate, manner: &Manner, rng: &mut Rng) {
+    fn score_all(&mut self, candidate: &mut Candidate, options: &RebuildOptions, rng: &mut Rng) {
         candidate.visits = self.visits(candidate.blue);
         self.shortlist.clear();
         self.shortlist.extend(self.engine.reds());
-        self.score_shortlist(candidate, manner, rng);
+        self.score_shortlist(candidate, options, rng);
     }
 
     /// Scores only the best few merges and the new red states, unless none of those will do.
-    fn score_again(&mut self, candidate: &mut Candidate, manner: &Manner, rng: &mut Rng) {
+    fn score_again(&mut self, candidate: &mut Candidate, options: &RebuildOptions, rng: &mut Rng) {
         if !candidate.merges.is_empty() {
             self.shortlist.clear();
-            self.shortlist.extend(candidate.merges.iter().rev().take(4).map(|merge| merge.red));
+            let best = candidate.merges.iter().rev().take(tuning::RESCORED_MERGES);
+            self.shortlist.extend(best.map(|merge| merge.red));
             self.shortlist.extend(&self.engine.reds()[candidate.reds..]);
-            self.score_shortlist(candidate, manner, rng);
+            self.score_shortlist(candidate, options, rng);
         }
         if candidate.merges.is_empty() {
-            self.score_all(candidate, manner, rng);
+            self.score_all(candidate, options, rng);
         }
     }
 
     /// One more state makes every transition's target dearer to name. That is negligible until
     /// states have many transitions each, as they do over a large alphabet.
     fn crowding(&self) -> f64 {
-        const NEGLIGIBLE: f64 = 16.0;
         let transitions = self.engine.depth() + self.queue.len();
-        (transitions as f64 / self.engine.reds().len() as f64 - NEGLIGIBLE).max(0.0)
+        (transitions as f64 / self.engine.reds().len() as f64 - tuning::UNCROWDED_DEGREE).max(0.0)
     }
 
-    fn score_shortlist(&mut self, candidate: &mut Candidate, manner: &Manner, rng: &mut Rng) {
-        let promotion = manner.promotion - self.crowding();
+    fn score_shortlist(
+        &mut self,
+        candidate: &mut Candidate,
+        options: &RebuildOptions,
+        rng: &mut Rng,
+    ) {
+        let promotion = options.promotion - self.crowding();
         let Self { engine, previewer, shortlist, .. } = self;
         let (blue, reds) = (candidate.blue, engine.reds().len());
         let surroundings = Surroundings::of(engine, blue);
         candidate.merges.clear();
-        // No habit or noise lifts a merge from below this.
-        let mut floor = promotion - 5.0;
+        // No prior or noise lifts a merge from below this.
+        let mut floor = promotion - tuning::BELOW_PROMOTION;
         for &red in shortlist.iter() {
-            let preview = previewer.gain(engine, red, blue, manner.pairs, manner.edge_cost);
+            let preview = previewer.gain(engine, red, blue, options.pairs, options.transition_cost);
             if preview > floor {
-                floor = floor.max(preview - 8.0);
+                floor = floor.max(preview - tuning::BELOW_BEST);
                 let gumbel = -libm::logf(-libm::logf(rng.random::<f32>().max(f32::MIN_POSITIVE)));
                 let score = preview
-                    + manner.habits.odds(surroundings.choice(red), reds as f64)
-                    + manner.noise * f64::from(gumbel);
+                    + options.targets.ln_odds(surroundings.choice(red), reds as f64)
+                    + options.noise * f64::from(gumbel);
                 candidate.merges.push(Merge { red, score, preview });
             }
         }
@@ -317,14 +306,4 @@ impl<'t> Grower<'t> {
         }
         machine
     }
-}
-
-/// What a real fold of `blue` into `red` gains, as far as it is tried, unless it is hopeless.
-pub(super) fn folded(engine: &mut Engine<'_, Walks>, red: StateId, blue: StateId) -> Option<f64> {
-    engine.score(red, blue, &Trial::WHOLE).or(engine.evidence.cut_short)
-}
-
-/// Blue states that no walk reaches are left alone.
-pub(super) fn rank(engine: &Engine<'_, Walks>, blue: StateId) -> Option<(u32, Reverse<StateId>)> {
-    Some((engine.evidence.visits.get(blue).total, Reverse(blue))).filter(|&(visits, _)| visits > 0)
 }

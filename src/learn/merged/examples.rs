@@ -1,0 +1,89 @@
+//! The traces that a search has to explain, and the hypotheses on how they arose.
+
+use rand::seq::SliceRandom;
+use rustc_hash::FxHashMap;
+
+use super::tuning;
+use crate::{Label, Sample, Symbol, seed};
+
+/// How the traces relate to the machine.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Hypothesis {
+    /// The words were chosen without regard to the machine, which only labels them.
+    LabelsOnly,
+    /// The words are walks through the machine, but for those with this label, which it rejects.
+    Walks(Option<Label>),
+}
+
+impl Hypothesis {
+    /// The label of the traces that are not walks, if the others are.
+    pub(super) fn rejected(self) -> Option<Label> {
+        match self {
+            Self::Walks(rejected) => rejected,
+            Self::LabelsOnly => None,
+        }
+    }
+
+    /// The first of two values for walks, and the second for labels alone.
+    pub(super) fn choose<T>(self, [walks, labels_only]: [T; 2]) -> T {
+        if self == Self::LabelsOnly { labels_only } else { walks }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Example<'a> {
+    pub(super) word: &'a [Symbol],
+    pub(super) label: Label,
+    /// How much its label counts.
+    pub(super) votes: u32,
+}
+
+/// The traces of a fully labelled sample in random order, so that any first few are a fair part.
+///
+/// Among several labels, a repeat is no new evidence of which paths exist, so each trace stands
+/// once. It does vouch for the label, as far as it is repeated more than traces usually are.
+pub(super) fn of(sample: &Sample, seed: u64) -> Vec<Example<'_>> {
+    let mut examples: Vec<Example<'_>> = Vec::new();
+    let mut places = FxHashMap::default();
+    for trace in sample.iter() {
+        let (word, label, next) = (trace.symbols, trace.label.unwrap_or_default(), examples.len());
+        let place = match sample.labels().len() {
+            ..2 => next,
+            _ => *places.entry((word, label)).or_insert(next),
+        };
+        match examples.get_mut(place) {
+            Some(earlier) => earlier.votes += 1,
+            None => examples.push(Example { word, label, votes: 1 }),
+        }
+    }
+    let mut repeats: Vec<u32> = examples.iter().map(|example| example.votes).collect();
+    repeats.sort_unstable();
+    let median = repeats.get(repeats.len() / 2).copied().unwrap_or(1);
+    for example in &mut examples {
+        example.votes = (example.votes / median).clamp(1, tuning::MAX_VOTES);
+    }
+    examples.shuffle(&mut seed::stream(seed, b"examples", [0, 0]));
+    examples
+}
+
+/// The first examples, up to about `size` symbols and ends.
+pub(super) fn first<'e, 'a>(examples: &'e [Example<'a>], size: usize) -> &'e [Example<'a>] {
+    let mut total = 0;
+    let fitting = examples.iter().take_while(|example| {
+        total += example.word.len() + 1;
+        total - example.word.len() <= size
+    });
+    &examples[..fitting.count()]
+}
+
+/// The first examples of each label, so that a rare label is not lost in a small part.
+pub(super) fn for_screening<'a>(examples: &[Example<'a>], labels: usize) -> Vec<Example<'a>> {
+    let each = tuning::SCREENING_SYMBOLS / labels.min(tuning::REJECTED_CANDIDATES);
+    let mut room = vec![each as isize; labels];
+    let fits = |example: &&Example<'_>| {
+        let room = &mut room[example.label.index()];
+        std::mem::replace(room, *room - example.word.len() as isize - 1) > 0
+    };
+    let part: Vec<_> = examples.iter().filter(fits).copied().collect();
+    first(&part, tuning::MAX_SCREENING_SYMBOLS).to_vec()
+}

@@ -1,0 +1,126 @@
+//! The evidence of a machine on a set of traces: the sum of all terms.
+
+use libm::{exp, log, log1p};
+
+use super::counts::Counts;
+use super::emission::{Constraints, EmissionPrior, ln_rising};
+use super::scorer::Scorer;
+use super::targets::TargetPrior;
+use crate::learn::merged::examples::{Example, Hypothesis};
+use crate::learn::merged::machine::{Machine, Visits};
+use crate::learn::merged::tuning;
+use crate::merge::tree::PrefixTree;
+use crate::{Sample, StateId};
+
+/// Traces left out for being in no walk's class, although their label says so.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct SetAside {
+    /// Their positions among the examples, rising.
+    pub(crate) places: Vec<usize>,
+    /// Their log probability as rejected traces.
+    pub(crate) ln_words: f64,
+}
+
+/// Some examples under one hypothesis.
+pub(crate) struct Problem {
+    pub(crate) hypothesis: Hypothesis,
+    pub(crate) tree: PrefixTree,
+    /// For each of the tree's traces, how much its label counts.
+    votes: Vec<u32>,
+    pub(crate) set_aside: SetAside,
+    total_votes: u32,
+    pub(crate) constraints: Constraints,
+    /// The part of the evidence that is the same for every machine.
+    pub(crate) ln_censoring: f64,
+    /// The prior to begin with, before there is a machine to fit one to.
+    pub(crate) emissions: EmissionPrior,
+}
+
+impl Problem {
+    pub(crate) fn new(
+        sample: &Sample,
+        examples: &[Example<'_>],
+        hypothesis: Hypothesis,
+        set_aside: SetAside,
+    ) -> Self {
+        let kept = examples
+            .iter()
+            .enumerate()
+            .filter(|(place, _)| set_aside.places.binary_search(place).is_err());
+        let mut problem = Self {
+            hypothesis,
+            tree: PrefixTree::of(
+                sample,
+                kept.clone().map(|(_, example)| (example.word, example.label)),
+            ),
+            votes: kept.map(|(_, example)| example.votes).collect(),
+            total_votes: examples.iter().map(|example| example.votes).sum(),
+            set_aside,
+            constraints: Constraints { symbols: sample.alphabet().len(), hazard: 0.0 },
+            emissions: EmissionPrior::INITIAL,
+            ln_censoring: 0.0,
+        };
+        if hypothesis != Hypothesis::LabelsOnly {
+            problem.fit_to_tree();
+        }
+        problem
+    }
+
+    /// The log probability of `machine` and the traces, and the votes that it takes to be wrong.
+    /// The terms that are the same for all machines are left out.
+    pub(crate) fn evidence(
+        &self,
+        machine: &Machine,
+        scorer: &mut Scorer,
+        targets: TargetPrior,
+    ) -> (f64, u32) {
+        let (ln_likelihood, mistakes) = scorer.ln_likelihood(machine);
+        (ln_likelihood + targets.ln_machine(machine) + self.ln_mistakes(mistakes), mistakes)
+    }
+
+    pub(crate) fn scorer(&self, prior: EmissionPrior, cache: usize) -> Scorer {
+        Scorer::new(self.hypothesis, self.tree.labels, self.tree.symbols, prior, cache)
+    }
+
+    pub(crate) fn counts(&self) -> Counts {
+        Counts::new(&self.tree, &self.votes, self.hypothesis)
+    }
+
+    fn fit_to_tree(&mut self) {
+        let counts = self.counts();
+        (self.constraints.hazard, self.ln_censoring) = (counts.hazard(), counts.ln_censoring);
+        let nodes = (0..).map(StateId).zip(&counts.visits);
+        let busy = nodes.filter(|(_, visits)| visits.total > 1).take(tuning::FITTED_NODES);
+        // Rejected traces end only where walks do not, so they would make such nodes seem common.
+        let nodes: Vec<_> =
+            busy.clone().map(|(_, &visits)| Visits { rejected: 0, ..visits }).collect();
+        let fit = |concentration| {
+            let prior = EmissionPrior::of_nodes(&nodes, concentration, self.constraints);
+            let mut scorer = self.scorer(prior.clone(), tuning::SMALL_CACHE);
+            let symbols = busy.clone().flat_map(|(node, _)| counts.uses.row(node));
+            let ln_uses: f64 = symbols.map(|(_, count)| scorer.ln_uses(count)).sum();
+            (ln_uses + nodes.iter().map(|&node| scorer.ln_totals(node)).sum::<f64>(), prior)
+        };
+        let best = tuning::CONCENTRATIONS.into_iter().map(fit).max_by(|a, b| a.0.total_cmp(&b.0));
+        self.emissions = best.map_or(EmissionPrior::INITIAL, |(_, prior)| prior);
+    }
+
+    /// The log probability of the traces set aside and of so many more wrong labels. Most samples
+    /// have none; the others have a rate of a few in a hundred, which is integrated out.
+    fn ln_mistakes(&self, mistakes: u32) -> f64 {
+        let wrong = mistakes + self.set_aside.places.len() as u32;
+        let likely =
+            wrong.min((tuning::MAX_ERROR_RATE * f64::from(self.total_votes)).ceil() as u32);
+        let noisy = tuning::LN_NOISY_ODDS
+            + ln_rising(1.0, likely)
+            + ln_rising(tuning::NOISE_PRIOR_RIGHT, self.total_votes - likely)
+            - ln_rising(1.0 + tuning::NOISE_PRIOR_RIGHT, self.total_votes)
+            + f64::from(wrong - likely) * log(tuning::MAX_ERROR_RATE);
+        self.set_aside.ln_words + if wrong == 0 { log1p(exp(noisy)) } else { noisy }
+    }
+
+    /// The share of wrong labels, if a machine takes so many to be wrong.
+    pub(crate) fn error_rate(&self, mistakes: u32) -> f64 {
+        (f64::from(mistakes) + self.set_aside.places.len() as f64) / f64::from(self.total_votes)
+    }
+}

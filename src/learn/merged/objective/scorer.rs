@@ -1,0 +1,91 @@
+//! The whole term of a state: what it emits, its label, and the labels that it contradicts.
+
+use super::emission::{EmissionPrior, Emissions};
+use crate::learn::merged::examples::Hypothesis;
+use crate::learn::merged::machine::{Machine, Status, Visits};
+use crate::learn::merged::tuning;
+
+/// Turns the counts of a state into its log likelihood.
+#[derive(Clone)]
+pub(crate) struct Scorer {
+    /// Absent if the words are not walks.
+    pub(crate) emissions: Option<Emissions>,
+    /// The log probability of a state's label, and that of one wrong label among all.
+    ln_label: f64,
+    ln_dissent: f64,
+    /// The log odds of a wrong label.
+    pub(crate) ln_mistake: f64,
+}
+
+impl Scorer {
+    pub(crate) fn new(
+        hypothesis: Hypothesis,
+        labels: usize,
+        symbols: usize,
+        prior: EmissionPrior,
+        cache: usize,
+    ) -> Self {
+        let labels = labels as f64 - f64::from(u8::from(hypothesis.rejected().is_some()));
+        Self {
+            emissions: (hypothesis != Hypothesis::LabelsOnly)
+                .then(|| Emissions::new(prior, symbols, cache)),
+            ln_label: -libm::log(labels.max(1.0)),
+            ln_dissent: -libm::log((labels - 1.0).max(1.0)),
+            ln_mistake: tuning::LN_VETO,
+        }
+    }
+
+    /// The log likelihood of the walks through `machine`, and the labels that it takes to be wrong.
+    pub(crate) fn ln_likelihood(&mut self, machine: &Machine) -> (f64, u32) {
+        let uses = machine.transitions.iter().map(|step| self.ln_uses(step.uses)).sum();
+        let states = machine.states.iter().map(|&visits| self.ln_state(visits));
+        states.fold((uses, 0), |sum, state| (sum.0 + state.0, sum.1 + state.1))
+    }
+
+    /// The terms of a state other than those of its symbols' counts, and its wrong labels.
+    #[inline(always)]
+    pub(crate) fn ln_state(&mut self, visits: Visits) -> (f64, u32) {
+        let Visits { ends, votes, support, rejected, .. } = visits;
+        let bonus = f64::from(rejected) * tuning::LN_REJECTION_BONUS;
+        if ends == 0 {
+            (if visits.total > 0 { self.ln_totals(visits) + bonus } else { 0.0 }, 0)
+        } else if rejected <= votes {
+            let labels = self.ln_label + f64::from(votes - support) * self.ln_dissent;
+            (labels + self.ln_totals(visits), votes - support + rejected)
+        } else {
+            // The walks that end here are the mistakes, and no longer explain their own ends.
+            let passing = Visits { total: visits.total - ends, ends: 0, ..visits };
+            (self.ln_totals(passing) + f64::from(ends) * tuning::LN_UNEXPLAINED_END + bonus, votes)
+        }
+    }
+
+    /// The terms of a state's totals and ends.
+    #[inline(always)]
+    pub(crate) fn ln_totals(&mut self, visits: Visits) -> f64 {
+        let Some(emissions) = self.emissions.as_mut().filter(|_| visits.total > 0) else {
+            return 0.0;
+        };
+        let (Visits { total, distinct, ends, censored, .. }, status) = (visits, visits.status());
+        if censored == 0 || status == Status::Rejecting {
+            return emissions.ln_ends(ends) + emissions.ln_totals(total, distinct, status);
+        }
+        // The symbols of all visits, and then the ends of those that are not censored.
+        emissions.ln_totals(total - ends, distinct, Status::Rejecting)
+            + emissions.ln_ends(ends)
+            + emissions.ln_totals(total - censored, distinct, status)
+            - emissions.ln_totals(total - censored - ends, distinct, Status::Rejecting)
+    }
+
+    /// [`ln_state`](Self::ln_state), with each wrong label at a fixed price.
+    #[inline(always)]
+    pub(crate) fn value(&mut self, visits: Visits) -> f64 {
+        let (likelihood, mistakes) = self.ln_state(visits);
+        likelihood + f64::from(mistakes) * self.ln_mistake
+    }
+
+    /// The term of a symbol that a state emitted `count` times.
+    #[inline(always)]
+    pub(crate) fn ln_uses(&self, count: u32) -> f64 {
+        self.emissions.as_ref().map_or(0.0, |emissions| emissions.ln_uses(count))
+    }
+}

@@ -1,0 +1,212 @@
+//! One line of search: ruin a part of the machine, rebuild it, and keep the result by the
+//! Metropolis rule.
+
+use libm::log;
+use rand::Rng as _;
+
+use super::job::{Budget, GoOn};
+use super::options::RebuildOptions;
+use super::rebuild::Rebuilder;
+use super::ruin::ruin;
+use crate::Result;
+use crate::learn::merged::examples::Hypothesis;
+use crate::learn::merged::machine::Machine;
+use crate::learn::merged::objective::emission::EmissionPrior;
+use crate::learn::merged::objective::problem::Problem;
+use crate::learn::merged::objective::scorer::Scorer;
+use crate::learn::merged::objective::targets::TargetPrior;
+use crate::learn::merged::tuning;
+use crate::seed::Rng;
+
+/// A machine with the priors that suit it, and the log probability of both it and the data.
+#[derive(Clone)]
+pub(crate) struct Chain {
+    pub(crate) machine: Machine,
+    pub(crate) emissions: EmissionPrior,
+    pub(crate) targets: TargetPrior,
+    pub(crate) evidence: f64,
+    /// The votes for labels that the machine takes to be wrong.
+    pub(crate) mistakes: u32,
+}
+
+/// How a chain spends a generation.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Mode {
+    /// Whether it tries machines that contradict labels without having met a wrong one.
+    pub(super) tolerant: bool,
+    /// Whether it begins with a large ruin that is accepted whatever comes of it.
+    pub(super) perturb: bool,
+}
+
+impl Chain {
+    /// A chain that has no machine yet.
+    pub(super) fn new(problem: &Problem) -> Self {
+        Self {
+            machine: Machine::default(),
+            emissions: problem.emissions.clone(),
+            targets: TargetPrior::INITIAL,
+            evidence: f64::NEG_INFINITY,
+            mistakes: 0,
+        }
+    }
+
+    /// A new chain whose first machine comes from a beam, and the work done.
+    pub(super) fn from_beam(
+        problem: &Problem,
+        width: usize,
+        mode: Mode,
+        budget: &Budget<'_>,
+        rng: &mut Rng,
+    ) -> Result<(Self, u64)> {
+        let mut chain = Self::new(problem);
+        let mut rebuilder = chain.rebuilder(problem);
+        let mut options =
+            chain.options(problem, false, rng).with_beam(problem.hypothesis, width, rng);
+        if mode.tolerant {
+            options.ln_mistake = log(tuning::BEAM_ERROR_RATE);
+        }
+        if let Some(machine) =
+            rebuilder.rebuild(&chain.machine, &[], &options, rng, budget.go_on)?
+        {
+            chain = chain.with(machine, problem, rebuilder.scorer());
+            chain.refit(problem);
+        }
+        let mut work = rebuilder.work();
+        drop(rebuilder);
+        for _ in 0..tuning::BEAM_GENERATIONS {
+            work += chain.advance(problem, mode, budget, rng)?.1;
+        }
+        Ok((chain, work))
+    }
+
+    /// Searches for about `budget.work`. Gives the best state on the way, and the work done.
+    pub(super) fn advance(
+        &mut self,
+        problem: &Problem,
+        mode: Mode,
+        budget: &Budget<'_>,
+        rng: &mut Rng,
+    ) -> Result<(Self, u64)> {
+        let mut rebuilder = self.rebuilder(problem);
+        let (mut dropped, mut gains, mut best) = (Vec::new(), None, None::<Self>);
+        if mode.perturb {
+            let transitions = self.machine.transitions.iter();
+            dropped = transitions.map(|_| rng.random_bool(tuning::PERTURBED_SHARE)).collect();
+        }
+        loop {
+            let options = self.options(problem, mode.tolerant, rng);
+            let rebuilt =
+                rebuilder.rebuild(&self.machine, &dropped, &options, rng, budget.go_on)?;
+            let Some(machine) = rebuilt else { break };
+            let proposal = self.with(machine, problem, rebuilder.scorer());
+            // The traces may have changed since the last generation, so the first round always counts.
+            if best.is_none() || proposal.evidence - self.evidence >= log(rng.random()) {
+                (*self, gains) = (proposal, None);
+                if best.as_ref().is_none_or(|best| self.evidence > best.evidence) {
+                    best = Some(self.clone());
+                }
+            }
+            if rebuilder.work() >= budget.work || !(budget.go_on)()? {
+                break;
+            }
+            let cached = gains.is_some();
+            dropped = ruin(&self.machine, problem, &mut gains, rng);
+            if !cached && gains.is_some() {
+                // That took a pass over the tree, which can be far more than a round folds.
+                rebuilder.add_work(problem.tree.len() as u64 / u64::from(tuning::ITEMS_PER_WORK));
+            }
+        }
+        let Some(mut best) = best else {
+            // Time ran out in the first round. A part of a machine is better than none.
+            if self.machine.states.is_empty() {
+                self.machine = rebuilder.machine();
+            }
+            self.evidence = f64::MIN;
+            return Ok((self.clone(), rebuilder.work()));
+        };
+        self.refit(problem);
+        best.refit(problem);
+        Ok((best, rebuilder.work()))
+    }
+
+    /// Machines that differ from this one where few traces decide, drawn roughly as the evidence
+    /// would have it. The search is too greedy to show how open those decisions are.
+    pub(super) fn variants(
+        &self,
+        problem: &Problem,
+        count: usize,
+        rng: &mut Rng,
+        go_on: GoOn<'_>,
+    ) -> Result<Vec<Self>> {
+        let (mut rebuilder, mut variants) = (self.rebuilder(problem), Vec::new());
+        while variants.len() < count && go_on()? {
+            let few = 1.0 + tuning::VARIANT_USES * rng.random::<f64>();
+            let transitions = self.machine.transitions.iter();
+            let dropped: Vec<bool> = transitions.map(|step| f64::from(step.uses) <= few).collect();
+            // Gumbel noise of scale 1 draws each decision in proportion to its probability.
+            let options = RebuildOptions { noise: 1.0, ..self.options(problem, false, rng) };
+            let rebuilt = rebuilder.rebuild(&self.machine, &dropped, &options, rng, go_on)?;
+            let Some(machine) = rebuilt else { break };
+            variants.push(self.with(machine, problem, rebuilder.scorer()));
+        }
+        Ok(variants)
+    }
+
+    fn rebuilder<'t>(&self, problem: &'t Problem) -> Rebuilder<'t> {
+        let cache =
+            problem.tree.len().next_power_of_two().clamp(tuning::SMALL_CACHE, tuning::LARGE_CACHE);
+        Rebuilder::new(problem, problem.scorer(self.emissions.clone(), cache))
+    }
+
+    /// `machine` under this chain's priors, which `scorer` must hold.
+    fn with(&self, machine: Machine, problem: &Problem, scorer: &mut Scorer) -> Self {
+        let (evidence, mistakes) = problem.evidence(&machine, scorer, self.targets);
+        Self { machine, emissions: self.emissions.clone(), evidence, mistakes, ..*self }
+    }
+
+    fn options(&self, problem: &Problem, tolerant: bool, rng: &mut Rng) -> RebuildOptions {
+        // A chain that has needed no wrong labels tries now and then whether they would pay.
+        let tries = tolerant
+            && (self.machine.states.is_empty() || rng.random_bool(tuning::TOLERANT_ROUNDS));
+        let rate = if tries { tuning::MAX_ERROR_RATE } else { problem.error_rate(self.mistakes) };
+        RebuildOptions::draw(problem.hypothesis, self.targets, rate, rng)
+    }
+
+    /// Moves both priors towards those that suit the machine best.
+    fn refit(&mut self, problem: &Problem) {
+        let Self { machine, emissions, targets, evidence, .. } = self;
+        *targets = targets.fitted(machine);
+        let evidence_under = |prior: &EmissionPrior| {
+            let scorer = &mut problem.scorer(prior.clone(), tuning::SMALL_CACHE);
+            problem.evidence(machine, scorer, *targets).0
+        };
+        (*emissions, *evidence) = match problem.hypothesis {
+            Hypothesis::LabelsOnly => (emissions.clone(), evidence_under(emissions)),
+            Hypothesis::Walks(_) => {
+                emissions.fitted(&machine.states, problem.constraints, evidence_under)
+            }
+        };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::generate::Recipe;
+    use crate::learn::merged::tests::problem;
+    use crate::seed;
+
+    #[test]
+    fn a_beam_finds_more_evidence_than_a_greedy_round() {
+        let budget = Budget { work: 0, go_on: &|| Ok(true) };
+        let gains = [1, 2, 3, 4].map(|number| {
+            let problem = problem(&Recipe::stamina(50, 2, 450).generate(number).unwrap().train);
+            let rng = &mut seed::stream(number, b"testing ", [0, 0]);
+            let [greedy, beam] = [1, 40].map(|width| {
+                Chain::from_beam(&problem, width, Mode::default(), &budget, rng).unwrap().0.evidence
+            });
+            beam - greedy
+        });
+        assert!(gains.iter().sum::<f64>() > 4.0 * 25.0, "{gains:?}");
+    }
+}

@@ -1,0 +1,26 @@
+//! What is asked of a search, and of a stretch of it.
+
+use crate::{Context, Label, Result, Sample};
+
+/// A sample, and the options of [`Merged`](crate::learn::Merged).
+#[derive(Clone, Copy)]
+pub(crate) struct Job<'a> {
+    pub(crate) sample: &'a Sample,
+    pub(crate) context: &'a Context<'a>,
+    pub(crate) members: Option<usize>,
+    pub(crate) seed: u64,
+    pub(crate) effort: f64,
+    /// The rejecting label, if the user named one.
+    pub(crate) named_rejecting: Option<&'a str>,
+    /// The label that the other strategies would reject by.
+    pub(crate) usual_rejecting: Label,
+}
+
+/// Says whether there is time for more.
+pub(super) type GoOn<'a> = &'a dyn Fn() -> Result<bool>;
+
+/// What a chain may spend in one generation.
+pub(super) struct Budget<'a> {
+    pub(super) work: u64,
+    pub(super) go_on: GoOn<'a>,
+}

@@ -1,0 +1,293 @@
+//! The search under one hypothesis: chains that work side by side, a generation at a time.
+//!
+//! The chains form two islands that seldom exchange machines, so their agreement is a sign that
+//! the machine is found. Only the second admits wrong labels of its own accord.
+
+use rayon::prelude::*;
+
+use super::chain::{Chain, Mode};
+use super::job::{Budget, Job};
+use super::suspects::suspects;
+use crate::learn::merged::examples::{Example, Hypothesis};
+use crate::learn::merged::objective::background::{Background, Null, ln_unexplained};
+use crate::learn::merged::objective::problem::{Problem, SetAside};
+use crate::learn::merged::tuning;
+use crate::{Result, seed};
+
+pub(super) const ISLANDS: usize = 2;
+
+/// The part of the sample that a stage of the search runs on.
+pub(super) struct Stage<'a> {
+    pub(super) examples: &'a [Example<'a>],
+    pub(super) null: Null,
+    /// The work of a chain in one generation, for each node of the tree.
+    pace: f64,
+}
+
+impl<'a> Stage<'a> {
+    pub(super) fn new(job: &Job<'_>, examples: &'a [Example<'a>], pace: f64) -> Self {
+        Self { examples, null: Null::new(job.sample, examples), pace }
+    }
+}
+
+pub(super) struct Population<'a> {
+    job: &'a Job<'a>,
+    stage: &'a Stage<'a>,
+    pub(super) problem: Problem,
+    /// The evidence of what the machine leaves unexplained.
+    ln_background: f64,
+    /// A model of the rejected traces. It must not have seen the walks that it is to judge.
+    rejected: Option<Background>,
+    /// Island by island.
+    pub(super) chains: Vec<Chain>,
+    /// For each chain, what it gained in the last generation.
+    gains: Vec<f64>,
+    /// The best states that chains have been in, the best first.
+    pub(super) elite: Vec<Chain>,
+    /// The best of those that agree with every label.
+    pub(super) consistent: Vec<Chain>,
+    /// How far the island that agrees less agrees with the best machine.
+    pub(super) agreement: f64,
+    generation: u64,
+    /// The best evidence when there last was progress, and the generations since.
+    record: f64,
+    stalled: u64,
+}
+
+impl<'a> Population<'a> {
+    /// A population that starts from `chains`, or afresh.
+    pub(super) fn new(
+        job: &'a Job<'a>,
+        stage: &'a Stage<'a>,
+        hypothesis: Hypothesis,
+        chains: Option<Vec<Chain>>,
+    ) -> Self {
+        let (problem, ln_background) = rayon::join(
+            || Problem::new(job.sample, stage.examples, hypothesis, SetAside::default()),
+            || match hypothesis.rejected() {
+                Some(_) => ln_unexplained(stage.examples, job.sample.alphabet().len(), hypothesis),
+                None => stage.null.ln_words,
+            },
+        );
+        Self {
+            job,
+            stage,
+            chains: chains.unwrap_or_else(|| vec![Chain::new(&problem); ISLANDS]),
+            problem,
+            ln_background,
+            rejected: None,
+            gains: Vec::new(),
+            elite: Vec::new(),
+            consistent: Vec::new(),
+            agreement: 0.0,
+            generation: 0,
+            record: f64::NEG_INFINITY,
+            stalled: 0,
+        }
+    }
+
+    /// Lets every chain search for a generation, and gives the work done. `done` is the progress
+    /// to report.
+    pub(super) fn advance(&mut self, done: f64) -> Result<u64> {
+        self.resample();
+        let perturbed = self.restart_lost_chains();
+        self.review_labels();
+        let (job, problem, generation) = (self.job, &self.problem, self.generation);
+        let (work, island_size) = (self.work_of_a_chain(), self.island_size());
+        let chains = self.chains.par_iter_mut().enumerate().with_max_len(1);
+        let results = chains.map(|(number, chain)| {
+            let budget = Budget { work, go_on: &|| job.context.go_on(done) };
+            let mode =
+                Mode { tolerant: number >= island_size, perturb: perturbed.contains(&number) };
+            let place = [generation, (number + problem.tree.len()) as u64];
+            let rng = &mut seed::stream(job.seed, b"forest  ", place);
+            let before = chain.evidence;
+            let (best, work) = chain.advance(problem, mode, &budget, rng)?;
+            Ok((best, (work, chain.evidence - before)))
+        });
+        let (found, (work, gains)): (Vec<_>, (Vec<_>, _)) =
+            results.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+        self.gains = gains;
+        self.admit(found);
+        self.note_progress();
+        Ok(work.iter().sum())
+    }
+
+    /// Starts a chain from a beam on each island, where it replaces the worst if it is better.
+    /// Gives the work done.
+    pub(super) fn restart_from_beams(&mut self, width: f64, done: f64) -> Result<u64> {
+        let (job, problem, generation) = (self.job, &self.problem, self.generation);
+        let narrowing = (tuning::BEAM_NODES / problem.tree.len() as f64).min(1.0);
+        let width = (width * narrowing * job.effort.min(1.0)) as usize;
+        if width < tuning::MIN_BEAM_WIDTH {
+            return Ok(0);
+        }
+        let (work, island_size) = (self.work_of_a_chain(), self.island_size());
+        let islands = self.chains.par_chunks_mut(island_size).enumerate().with_max_len(1);
+        let restarts = islands.map(|(number, island)| {
+            let rng = &mut seed::stream(job.seed, b"scouts  ", [generation, number as u64]);
+            let budget = Budget { work, go_on: &|| job.context.go_on(done) };
+            let mode = Mode { tolerant: number > 0, perturb: false };
+            let (chain, work) = Chain::from_beam(problem, width, mode, &budget, rng)?;
+            let worst = island.iter_mut().min_by(|a, b| a.evidence.total_cmp(&b.evidence));
+            if let Some(worst) = worst.filter(|worst| worst.evidence < chain.evidence) {
+                *worst = chain;
+            }
+            Ok(work)
+        });
+        restarts.sum()
+    }
+
+    /// Doubles the chains of each island, if there are fewer than there should be.
+    pub(super) fn grow(&mut self) {
+        if self.chains.len() < tuning::CHAINS {
+            self.chains = self.chains.drain(..).flat_map(|chain| [chain.clone(), chain]).collect();
+        }
+    }
+
+    /// The evidence of the best machine, with the terms that make hypotheses comparable.
+    fn evidence(&self) -> f64 {
+        let best = self.elite.first().map_or(f64::NEG_INFINITY, |best| best.evidence);
+        self.ln_background + self.problem.ln_censoring + best
+    }
+
+    /// By how many nats a trace the data are likelier with the machine than under the null.
+    fn surplus(&self) -> f64 {
+        let Null { ln_words, ln_labels } = self.stage.null;
+        let share = self.problem.hypothesis.choose(tuning::NULL_LABEL_SHARE);
+        (self.evidence() - ln_words - share * ln_labels) / self.stage.examples.len() as f64
+    }
+
+    pub(super) fn beats_null(&self) -> bool {
+        self.surplus() > 0.0
+    }
+
+    /// The evidence by which hypotheses are ranked. Until their machines are found, they differ
+    /// mostly by chance, and walks look worse than they will, since they explain the words too.
+    pub(super) fn score(&self) -> f64 {
+        let unproven = if self.beats_null() { 0.0 } else { self.stage.examples.len() as f64 };
+        let handicap = match self.problem.hypothesis {
+            Hypothesis::LabelsOnly => tuning::UNPROVEN_LABELS * unproven,
+            Hypothesis::Walks(Some(rejected)) if rejected != self.job.usual_rejecting => {
+                tuning::UNUSUAL_REJECTION + tuning::UNPROVEN_UNUSUAL * unproven
+            }
+            Hypothesis::Walks(_) => 0.0,
+        };
+        self.evidence() - handicap
+    }
+
+    /// Whether the chains may have gone wrong in their first decisions.
+    pub(super) fn needs_beams(&self) -> bool {
+        let found = self.surplus() > tuning::AMPLE_SURPLUS
+            || self.beats_null() && self.agreement > tuning::CLOSE_AGREEMENT;
+        !found && self.problem.hypothesis != Hypothesis::Walks(None)
+    }
+
+    /// Whether more search is unlikely to help: soon if the islands agree, else after long.
+    pub(super) fn has_converged(&self) -> bool {
+        let patience = match self.problem.hypothesis {
+            Hypothesis::Walks(None) => tuning::PATIENCE_ONE_LABEL,
+            _ if self.agreement > tuning::FULL_AGREEMENT => tuning::PATIENCE_AGREED,
+            _ if self.agreement > tuning::CLOSE_AGREEMENT => tuning::PATIENCE_CLOSE,
+            _ if self.surplus() > tuning::AMPLE_SURPLUS => tuning::PATIENCE_AMPLE,
+            _ => tuning::PATIENCE,
+        };
+        self.stalled as f64 >= patience * self.job.effort.max(1.0)
+    }
+
+    fn island_size(&self) -> usize {
+        self.chains.len() / ISLANDS
+    }
+
+    fn work_of_a_chain(&self) -> u64 {
+        let nodes = (self.problem.tree.len() as f64).min(tuning::PACED_NODES);
+        (self.stage.pace * nodes * self.job.effort.min(1.0)) as u64
+    }
+
+    /// Keeps the best of the machines so far and those just `found`.
+    fn admit(&mut self, found: Vec<Chain>) {
+        let is_consistent = |chain: &&Chain| self.problem.error_rate(chain.mistakes) == 0.0;
+        self.consistent.extend(found.iter().filter(is_consistent).cloned());
+        self.elite.extend(found);
+        for best in [&mut self.elite, &mut self.consistent] {
+            best.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
+            best.truncate(self.job.members.unwrap_or(tuning::MEMBERS));
+        }
+    }
+
+    fn note_progress(&mut self) {
+        let best = &self.elite[0];
+        (self.generation, self.stalled) = (self.generation + 1, self.stalled + 1);
+        let polish = match self.problem.hypothesis {
+            Hypothesis::Walks(None) => {
+                tuning::PROGRESS_PER_TRACE * self.stage.examples.len() as f64
+            }
+            _ => 0.0,
+        };
+        if best.evidence > self.record + tuning::PROGRESS + polish {
+            (self.record, self.stalled) = (best.evidence, 0);
+        }
+        let rng = &mut seed::stream(self.job.seed, b"probes  ", [self.generation, 0]);
+        let closest = |island: &[Chain]| {
+            island
+                .iter()
+                .map(|chain| best.machine.agreement(&chain.machine, rng))
+                .fold(0.0, f64::max)
+        };
+        self.agreement = self.chains.chunks(self.island_size()).map(closest).fold(1.0, f64::min);
+    }
+
+    /// Chains that lag go on from the best of their island.
+    fn resample(&mut self) {
+        if self.elite.is_empty() {
+            return;
+        }
+        let island_size = self.island_size();
+        for island in self.chains.chunks_mut(island_size) {
+            let best = island.iter().max_by(|a, b| a.evidence.total_cmp(&b.evidence)).cloned();
+            let Some(best) = best else { continue };
+            let least = best.evidence - tuning::RESAMPLING_LAG;
+            for chain in island.iter_mut().filter(|chain| chain.evidence < least) {
+                *chain = best.clone();
+            }
+        }
+    }
+
+    /// Chains that are far behind and not catching up become copies of the leader. Gives their
+    /// numbers: they have to find it again from a perturbation, so that their agreement still means
+    /// something.
+    fn restart_lost_chains(&mut self) -> Vec<usize> {
+        let due = self.generation.is_multiple_of(tuning::PERTURBING_PERIOD);
+        let Some(leader) = self.elite.first().filter(|_| due) else { return Vec::new() };
+        let (trusted, island_size) =
+            (self.beats_null() || leader.mistakes == 0, self.island_size());
+        let mut restarted = Vec::new();
+        for (number, (chain, gain)) in self.chains.iter_mut().zip(&self.gains).enumerate() {
+            let lag = leader.evidence - chain.evidence;
+            let lost = lag > tuning::PERTURBING_LAG && lag > gain * tuning::CATCHING_UP;
+            if lost && (trusted || number >= island_size) {
+                *chain = leader.clone();
+                restarted.push(number);
+            }
+        }
+        restarted
+    }
+
+    /// Sets aside the traces that the best machine takes for rejected ones with a wrong label.
+    fn review_labels(&mut self) {
+        let (hypothesis, examples) = (self.problem.hypothesis, self.stage.examples);
+        let Some(label) = hypothesis.rejected().filter(|_| self.beats_null()) else { return };
+        let rejected = self.rejected.get_or_insert_with(|| {
+            let mut model = Background::new(self.problem.tree.symbols);
+            let rejected = examples.iter().filter(|example| example.label == label);
+            model.learn(rejected.map(|example| example.word));
+            model
+        });
+        let suspects = suspects(&self.elite[0], &self.problem, examples, rejected);
+        if suspects != self.problem.set_aside {
+            self.problem = Problem::new(self.job.sample, examples, hypothesis, suspects);
+            // Their counts are of other traces.
+            self.elite.clear();
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! Model selection: spends the budget on the hypotheses that the data have not ruled out.
+//!
+//! They are first screened on a small part of the sample. Those that are not far behind go on to a
+//! large part, where the leader gets most of the work, and the winner is fitted to all of it.
+
+use std::cmp::Reverse;
+
+use rayon::prelude::*;
+
+use super::chain::Chain;
+use super::job::Job;
+use super::population::{ISLANDS, Population, Stage};
+use crate::learn::merged::examples::{self, Example, Hypothesis};
+use crate::learn::merged::tuning;
+use crate::{Label, Result, seed};
+
+/// What a search found.
+pub(crate) struct Outcome {
+    pub(crate) hypothesis: Hypothesis,
+    /// The best machines, the best first. There is at least one.
+    pub(crate) elite: Vec<Chain>,
+    /// The share of walks on which both islands agree with the best machine.
+    pub(crate) agreement: f64,
+    /// Whether the best machine pays for itself.
+    pub(crate) beats_null: bool,
+    /// The share of labels that it takes to be wrong.
+    pub(crate) error_rate: f64,
+    /// The work done, in pairs of states.
+    #[allow(dead_code, reason = "for callers that budget further work by it")]
+    pub(crate) work: u64,
+}
+
+/// A hypothesis that passed the screening, and its chains if they are worth keeping.
+type Finalist = (Hypothesis, Option<Vec<Chain>>);
+
+/// Searches for the machines that explain `examples` best. It must run within a thread pool.
+pub(crate) fn run(job: &Job<'_>, examples: &[Example<'_>]) -> Result<Outcome> {
+    let part = examples::first(examples, tuning::SEARCH_SYMBOLS);
+    let (finalists, mut work) = screen(job, part)?;
+    let stage = Stage::new(job, part, tuning::SEARCH_PACE);
+    let populations = finalists
+        .into_par_iter()
+        .map(|(hypothesis, chains)| Population::new(job, &stage, hypothesis, chains));
+    let (winner, searched) = compete(job, populations.collect())?;
+    work += searched;
+    if part.len() == examples.len() || job.context.cut_short() {
+        return outcome(job, winner, work);
+    }
+
+    // At this pace a generation is one round, which places the new traces.
+    let (stage, best) = (Stage::new(job, examples, 1.0), &winner.elite[0]);
+    let chains = vec![best.clone(); ISLANDS];
+    let mut whole = Population::new(job, &stage, winner.problem.hypothesis, Some(chains));
+    work += whole.advance(1.0)?;
+    if best.mistakes > 0 {
+        // A second generation is what sets aside the wrong labels among them.
+        work += whole.advance(1.0)?;
+    }
+    Ok(Outcome { agreement: winner.agreement, ..outcome(job, whole, work)? })
+}
+
+/// The hypotheses that survive a generation on a small part of `examples`, and the work done.
+fn screen(job: &Job<'_>, examples: &[Example<'_>]) -> Result<(Vec<Finalist>, u64)> {
+    let labels = job.sample.labels().len();
+    if labels < 2 {
+        return Ok((vec![(Hypothesis::Walks(None), None)], 0));
+    }
+    let part = examples::for_screening(examples, labels);
+    let stage = Stage::new(job, &part, tuning::SCREENING_PACE);
+    let attempt = |hypothesis| {
+        let mut population = Population::new(job, &stage, hypothesis, None);
+        population.advance(0.0).map(|work| (population, work))
+    };
+    let candidates = rejected_candidates(job).into_par_iter().with_max_len(1);
+    let walks = candidates.map(|label| attempt(Hypothesis::Walks(Some(label))));
+    let mut tried = walks.collect::<Result<Vec<_>>>()?;
+    // Labels only lower the evidence of the words, so that hypothesis is often beaten untried.
+    if tried.iter().all(|(population, _)| population.score() < stage.null.ln_words) {
+        tried.push(attempt(Hypothesis::LabelsOnly)?);
+    }
+    let (mut populations, work): (Vec<_>, Vec<_>) = tried.into_iter().unzip();
+    drop_laggards(&mut populations, part.len());
+    let finalists = populations.into_iter().map(|population| {
+        let keeps_chains = part.len() == examples.len() || population.beats_null();
+        (population.problem.hypothesis, keeps_chains.then_some(population.chains))
+    });
+    Ok((finalists.collect(), work.iter().sum()))
+}
+
+/// The labels to try as that of the traces that are not walks.
+fn rejected_candidates(job: &Job<'_>) -> Vec<Label> {
+    let counts = job.sample.label_counts();
+    let mut labels: Vec<Label> = (0..counts.len()).map(Label::new).collect();
+    labels.sort_by_key(|&label| (label != job.usual_rejecting, Reverse(counts[label.index()])));
+    labels.truncate(if job.named_rejecting.is_some() { 1 } else { tuning::REJECTED_CANDIDATES });
+    labels
+}
+
+/// Sorts the leader first, and drops those that are behind by more than the luck of a search.
+fn drop_laggards(populations: &mut Vec<Population<'_>>, traces: usize) {
+    populations.sort_by(|a, b| b.score().total_cmp(&a.score()));
+    let least = populations[0].score()
+        - tuning::HYPOTHESIS_LAG
+        - tuning::HYPOTHESIS_LAG_PER_TRACE * traces as f64;
+    let rivals = populations[1..].partition_point(|rival| rival.score() >= least);
+    populations.truncate(1 + rivals);
+}
+
+/// Searches until the leader has converged or the budget is spent. Gives it, and the work done.
+fn compete<'a>(
+    job: &Job<'_>,
+    mut populations: Vec<Population<'a>>,
+) -> Result<(Population<'a>, u64)> {
+    let budget = tuning::BUDGET * job.effort;
+    let traces = populations[0].problem.tree.ends.len();
+    let mut work = 0;
+    for turn in 0.. {
+        let done = work as f64 / budget;
+        let mut working = if turn % tuning::RIVAL_PERIOD == 0 { populations.len() } else { 1 };
+        if turn % tuning::BEAM_PERIOD == 1 && populations[0].needs_beams() {
+            let earlier = turn / tuning::BEAM_PERIOD;
+            let width = tuning::BEAM_WIDTH + tuning::BEAM_WIDENING * earlier as f64;
+            working = if earlier == 0 { populations.len() } else { 1 };
+            let active = populations[..working].par_iter_mut();
+            work += active.map(|one| one.restart_from_beams(width, done)).sum::<Result<u64>>()?;
+        }
+        let active = populations[..working].par_iter_mut().with_max_len(1);
+        work += active.map(|one| one.advance(done)).sum::<Result<u64>>()?;
+        drop_laggards(&mut populations, traces);
+        if populations[0].has_converged() || work as f64 >= budget || !job.context.go_on(done)? {
+            break;
+        }
+        if let [only] = &mut populations[..] {
+            only.grow();
+        }
+    }
+    Ok((populations.swap_remove(0), work))
+}
+
+/// Whether contradicting some labels clearly pays.
+fn overrules_labels(population: &Population<'_>) -> bool {
+    let best = &population.elite[0];
+    let margin = if population.beats_null() || population.agreement > tuning::OVERRULE_AGREEMENT {
+        tuning::OVERRULE_MARGIN
+    } else {
+        tuning::UNFOUND_OVERRULE_MARGIN
+            + tuning::UNFOUND_MARGIN_PER_LABEL * f64::from(best.mistakes)
+    };
+    population.consistent.first().is_none_or(|rival| rival.evidence < best.evidence - margin)
+}
+
+/// The best machines of `winner`, and variants of the very best if more members are asked for.
+fn outcome(job: &Job<'_>, winner: Population<'_>, work: u64) -> Result<Outcome> {
+    let (agreement, beats_null) = (winner.agreement, winner.beats_null());
+    let overrules = overrules_labels(&winner);
+    let mut elite = if overrules { winner.elite } else { winner.consistent };
+    let (problem, best) = (&winner.problem, &elite[0]);
+    let error_rate = if overrules { problem.error_rate(best.mistakes) } else { 0.0 };
+
+    let wanted = job.members.unwrap_or(0).saturating_sub(elite.len());
+    let halves = [wanted / 2, wanted.div_ceil(2)].into_par_iter().enumerate();
+    let variants = halves.filter(|&(_, count)| count > 0).map(|(half, count)| {
+        let rng = &mut seed::stream(job.seed, b"variants", [half as u64, 0]);
+        best.variants(problem, count, rng, &|| job.context.go_on(1.0))
+    });
+    let variants = variants.collect::<Result<Vec<_>>>()?;
+    elite.extend(variants.into_iter().flatten());
+    elite.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
+    Ok(Outcome { hypothesis: problem.hypothesis, elite, agreement, beats_null, error_rate, work })
+}

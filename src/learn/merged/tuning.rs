@@ -1,0 +1,345 @@
+//! Every tuned number of the search for merged machines, with what it trades off.
+//!
+//! They were chosen on generated problems and on splits of training files. Evidence is in nats,
+//! and work in pairs of states that are compared or joined. The numbers that a saved model needs
+//! in order to predict belong to its format, and are in `model::unseen`.
+
+use std::ops::RangeInclusive;
+
+// The examples.
+
+/// A repeated trace has at most this many votes. More trusts repeats, which may be copies of one
+/// mistake.
+pub(super) const MAX_VOTES: u32 = 8;
+
+// The emission prior.
+
+/// The Dirichlet weights of a symbol that are tried on the prefix tree. More cost time at the start.
+pub(super) const CONCENTRATIONS: [f64; 4] = [0.2, 1.0, 4.0, 32.0];
+/// The weight of a symbol where nothing is fitted. It only has to be valid.
+pub(super) const INITIAL_CONCENTRATION: f64 = 2.0;
+/// Bounds on that weight. Wider ones let a small machine overfit it.
+pub(super) const CONCENTRATION_RANGE: RangeInclusive<f64> = 1.0 / 64.0..=64.0;
+/// The end's weight, relative to a symbol's, from which fitting starts.
+pub(super) const INITIAL_END_WEIGHT: f64 = 0.5;
+/// Bounds on it, which keep samples with next to no ends, or only ends, finite.
+pub(super) const END_WEIGHT_RANGE: RangeInclusive<f64> = 1e-3..=1e3;
+/// The share of states where walks may end, from which fitting starts.
+pub(super) const INITIAL_ACCEPTING: f64 = 0.5;
+/// Bounds on it. Wider ones make a state of the rarer kind too dear to find.
+pub(super) const ACCEPTING_RANGE: RangeInclusive<f64> = 0.02..=0.95;
+/// The mean number of symbols of a state, before the data are seen.
+pub(super) const PRIOR_DEGREE: f64 = 2.0;
+/// That belief counts as this many states. More steadies small machines, and biases them.
+pub(super) const PRIOR_DEGREE_STATES: f64 = 8.0;
+/// Degrees below this have a fitted probability each; a geometric tail has the rest. More overfits.
+pub(super) const FITTED_DEGREES: usize = 16;
+/// The first prior is fitted to at most this many nodes. More is steadier and slower.
+pub(super) const FITTED_NODES: usize = 2000;
+/// The steps of EM in that fit. More converge further, and are slower.
+pub(super) const DEGREE_STEPS: usize = 3;
+/// The steps on the end's weight after each of them, with the same trade-off.
+pub(super) const END_WEIGHT_STEPS: usize = 6;
+/// The factors by which a refit changes the concentration. Finer ones take more steps.
+pub(super) const CONCENTRATION_FACTOR: f64 = 2.0;
+/// The same for the end's weight.
+pub(super) const END_WEIGHT_FACTOR: f64 = 1.3;
+/// The sum over degrees ends at a term this far below the largest. More is exacter and slower.
+pub(super) const NEGLIGIBLE_TERM: f64 = 8.0;
+/// In that sum, a degree stands for one more neighbour for every so many unseen symbols. More is
+/// exacter, and slower over large alphabets.
+pub(super) const DEGREE_RESOLUTION: u32 = 4;
+
+// Censoring.
+
+/// A depth is shallow if this share of the walks reach it. Less censors deeper, and loses evidence.
+pub(super) const SHALLOW_SHARE: f64 = 0.6;
+/// The most that the walks through a shallow node say against ending there. More keeps the root
+/// from joining an accepting state; less lets it join a wrong one.
+pub(super) const MAX_SHALLOW_EVIDENCE: f64 = 0.4;
+
+// Labels.
+
+/// What a rejected trace gains by ending in a rejecting state: about ln 2, since about half of the
+/// traces that stay in a machine are rejected. More lets rejected traces drive merges.
+pub(super) const LN_REJECTION_BONUS: f64 = 0.6;
+/// The log probability that a walk stops in a rejecting state. More makes it cheaper to overrule it.
+pub(super) const LN_UNEXPLAINED_END: f64 = -2.3;
+/// The log prior odds that a sample has any wrong labels. More overrules right ones sooner.
+pub(super) const LN_NOISY_ODDS: f64 = -5.0;
+/// If it has, their rate is Beta(1, this). More expects fewer.
+pub(super) const NOISE_PRIOR_RIGHT: f64 = 30.0;
+/// A wrong label costs at least what it would at this rate. More copes with more noise, but lets a
+/// machine that explains nothing call a third of the labels wrong.
+pub(super) const MAX_ERROR_RATE: f64 = 0.06;
+/// The log odds of a wrong label in a rebuild that expects none. It must outweigh any chance gain.
+pub(super) const LN_VETO: f64 = -40.0;
+/// Traces are set aside only if the machine contradicts this many labels. Fewer doubts clean data.
+pub(super) const MIN_MISTAKES_TO_SUSPECT: u32 = 2;
+/// A machine that was found overrules labels if it gains this much by that. Less overrules rare
+/// behaviour; more fits noise.
+pub(super) const OVERRULE_MARGIN: f64 = 8.0;
+/// The margin if no machine was found, whose failures are little reason to doubt a label.
+pub(super) const UNFOUND_OVERRULE_MARGIN: f64 = 20.0;
+/// What each overruled label then adds to the margin.
+pub(super) const UNFOUND_MARGIN_PER_LABEL: f64 = 2.0;
+/// A machine that does not beat the null counts as found for this if the islands agree so far.
+pub(super) const OVERRULE_AGREEMENT: f64 = 0.9;
+
+// The target prior. Each triple is for a self-loop, a sibling's target and a return.
+
+/// The shares from which fitting starts. More suits software, and misleads on random machines.
+pub(super) const INITIAL_TARGET_SHARES: [f64; 3] = [0.09, 0.12, 0.07];
+/// The largest shares. Larger ones let a wrong machine confirm its own bias.
+pub(super) const MAX_TARGET_SHARES: [f64; 3] = [0.3, 0.45, 0.15];
+/// Each share is fitted with this pseudo-count. More keeps an unused kind of target in play.
+pub(super) const TARGET_PSEUDO_COUNT: f64 = 0.5;
+/// That is out of this many transitions. More pulls small machines towards uniform targets.
+pub(super) const TARGET_PSEUDO_TOTAL: f64 = 10.0;
+/// A rebuild looks at this many siblings. More is exacter, and slower over large alphabets.
+pub(super) const MAX_SIBLINGS: usize = 64;
+
+// The background model.
+
+/// Its contexts have fewer symbols than this. More makes a stronger null, and takes more memory.
+pub(super) const BACKGROUND_CONTEXTS: usize = 5;
+/// The weight that a context leaves to a shorter one. More learns more slowly, and overfits less.
+pub(super) const BACKGROUND_BACKOFF: f64 = 2.0;
+/// What each different outcome of the context adds to that weight.
+pub(super) const BACKGROUND_BACKOFF_PER_OUTCOME: f64 = 3.0;
+
+// Scoring a merge.
+
+/// A preview ends once its gain is below this. Lower finds merges that start badly, and is slower.
+pub(super) const PREVIEW_CUTOFF: f64 = -10.0;
+/// The same for a trial fold.
+pub(super) const FOLD_CUTOFF: f64 = -20.0;
+/// A preview follows a single walk for this many steps. More is slower on long traces.
+pub(super) const PREVIEW_RUN: usize = 64;
+/// A trial fold ends after this many pairs without a label, or each would take as long as the
+/// longest trace.
+pub(super) const FOLD_RUN: u32 = 2000;
+
+// A rebuild. Where two numbers are given, the first is for walks and the second for labels alone,
+// which lie deep in the tree and call for something close to all-blue EDSM.
+
+/// The busiest blue states that compete to be decided next. More finds clearer decisions, slowly.
+pub(super) const WINDOW: [usize; 2] = [6, 40];
+/// For walks, a preview looks at between this many pairs and ten times as many. More is exacter.
+pub(super) const WALK_PREVIEW_PAIRS: f64 = 40.0;
+/// For labels alone, it looks at this many.
+pub(super) const LABEL_PREVIEW_PAIRS: usize = 2000;
+/// For walks, a promotion scores between 0 and this. More gives more states and fewer wrong merges.
+pub(super) const MAX_WALK_PROMOTION: f64 = 2.0;
+/// For labels alone, it scores this.
+pub(super) const LABEL_PROMOTION: f64 = -1.0;
+/// The scale of the Gumbel noise on a score. More explores, and spoils more rounds.
+pub(super) const SCORE_NOISE: [f64; 2] = [0.1, 0.2];
+/// What a promotion's prospects are charged for each transition. Less promotes more.
+pub(super) const TRANSITION_COST: [f64; 2] = [5.0, f64::INFINITY];
+/// A state with more transitions than this, on average, makes a promotion dearer. Fewer would
+/// disturb small alphabets, where the cost is negligible.
+pub(super) const UNCROWDED_DEGREE: f64 = 16.0;
+/// A merge whose preview is this far below a promotion is dropped. More is slower.
+pub(super) const BELOW_PROMOTION: f64 = 5.0;
+/// So is one this far below the best preview. More leaves more to fall back on.
+pub(super) const BELOW_BEST: f64 = 8.0;
+/// A merge whose fold is this far below its preview is ranked again. Less is exacter and slower.
+pub(super) const FOLD_SHORTFALL: f64 = 4.0;
+/// After a decision, this many of a blue state's merges are scored again. More is slower.
+pub(super) const RESCORED_MERGES: usize = 4;
+/// All are, once its visits have grown by this factor. Less is exacter and slower.
+pub(super) const RESCORING_GROWTH: f64 = 1.5;
+/// The share of a tolerant chain's rounds that allow for wrong labels without having met any. More
+/// finds noise sooner, and wastes rounds on clean data.
+pub(super) const TOLERANT_ROUNDS: f64 = 0.1;
+
+// Ruins. A larger ruin escapes a worse optimum, and is less often accepted.
+
+/// How often each is drawn: poorly predicting, rarely used, random, and into some states.
+pub(super) const RUIN_WEIGHTS: [i32; 4] = [10, 5, 3, 4];
+/// A transition predicts poorly if it gains less than a threshold between 0 and this.
+pub(super) const MAX_POOR_GAIN: f64 = 15.0;
+/// The scale of the logistic noise on that threshold.
+pub(super) const POOR_GAIN_NOISE: f64 = 3.0;
+/// The weight of each further step in that gain. More blames a transition for later faults.
+pub(super) const GAIN_DISCOUNT: f64 = 0.6;
+/// The visits by which the overall frequencies smooth a state's predictions in that gain.
+pub(super) const GAIN_SMOOTHING: f64 = 2.0;
+/// Rarely used means up to this many times the uses of a random transition.
+pub(super) const MAX_RARE_FACTOR: f64 = 6.0;
+/// A random ruin drops up to this share.
+pub(super) const MAX_RANDOM_SHARE: f64 = 0.3;
+/// The last ruin drops the transitions into up to this many states.
+pub(super) const MAX_RUINED_STATES: i32 = 4;
+
+// Beam restarts.
+
+/// While no machine is found, there is one every so many generations. Fewer starves the chains.
+pub(super) const BEAM_PERIOD: usize = 5;
+/// The lines of the first beam. Time grows in proportion.
+pub(super) const BEAM_WIDTH: f64 = 60.0;
+/// The lines that each later one adds.
+pub(super) const BEAM_WIDENING: f64 = 90.0;
+/// Past this many nodes, a larger tree gets a narrower beam, so that its cost stays the same.
+pub(super) const BEAM_NODES: f64 = 16_000.0;
+/// A beam narrower than this is not worth its cost.
+pub(super) const MIN_BEAM_WIDTH: usize = 4;
+/// The decisions of a line. Later ones have the evidence of these to go by, so more gain little.
+pub(super) const BEAM_DEPTH: usize = 120;
+/// A line that is this far behind the best is dropped. More is slower.
+pub(super) const BEAM_LAG: f64 = 60.0;
+/// A line takes the machine to have this many states besides the red ones. More promotes more.
+pub(super) const BEAM_UNMET_STATES: f64 = 20.0;
+/// A fold may score this much above its preview, which follows no rejected trace. More folds more.
+pub(super) const BEAM_FOLD_EXCESS: f64 = 3.0;
+/// A merge whose preview is below this is not folded. Lower is slower.
+pub(super) const BEAM_MIN_PREVIEW: f64 = -6.0;
+/// The share of the usual score of a promotion that a line gives it, as it has a prior of its own.
+pub(super) const BEAM_PROMOTION: f64 = 0.3;
+/// The least share of a promotion's prospects that a line holds against a merge. More promotes more.
+pub(super) const BEAM_MIN_CAUTION: f64 = 0.15;
+/// Up to this much is added at random, so that restarts fail in different ways.
+pub(super) const BEAM_CAUTION_SPREAD: f64 = 0.35;
+/// [`TRANSITION_COST`] for a beam over walks.
+pub(super) const BEAM_TRANSITION_COST: f64 = 3.5;
+/// The rate of wrong labels that a tolerant beam allows for. More lets wrong merges pass.
+pub(super) const BEAM_ERROR_RATE: f64 = 0.02;
+/// The generations for which its machine is improved before it meets chains that improved theirs.
+pub(super) const BEAM_GENERATIONS: usize = 2;
+
+// A population.
+
+/// Its chains, once it has no rival. More explore more, and each gets less of the budget.
+pub(super) const CHAINS: usize = 4;
+/// A chain this far behind the best of its island becomes a copy of it. Less loses diversity.
+pub(super) const RESAMPLING_LAG: f64 = 10.0;
+/// A chain this far behind the best of all may restart from a perturbed copy of that. Less makes
+/// the islands agree without having found the machine twice.
+pub(super) const PERTURBING_LAG: f64 = 40.0;
+/// It does if it would take this many generations to catch up at its present rate.
+pub(super) const CATCHING_UP: f64 = 10.0;
+/// That is checked every so many generations. Fewer gives a chain no time to recover.
+pub(super) const PERTURBING_PERIOD: u64 = 4;
+/// The share of transitions that a perturbation drops. Less makes the copy less independent.
+pub(super) const PERTURBED_SHARE: f64 = 0.5;
+/// The random walks by which two machines are compared. More is exacter and slower.
+pub(super) const PROBES: u32 = 300;
+/// The most steps of such a walk, which bounds the time on long traces.
+pub(super) const PROBE_STEPS: usize = 1000;
+
+// Model selection. Where two numbers are given, the first is for walks and the second for labels
+// alone.
+
+/// Among many labels, this many of the commonest are tried as the rejected one. More is slower.
+pub(super) const REJECTED_CANDIDATES: usize = 4;
+/// The evidence that it takes to reject by another label than other strategies would. Less lets
+/// chance decide on sparse data.
+pub(super) const UNUSUAL_REJECTION: f64 = 25.0;
+/// Until it beats the null, such a hypothesis is charged this much more for each trace.
+pub(super) const UNPROVEN_UNUSUAL: f64 = 0.1;
+/// The same for labels alone, which look better than walks until a machine is found.
+pub(super) const UNPROVEN_LABELS: f64 = 0.4;
+/// The null is charged this share of the labels' code length. Less is a higher bar; walks get the
+/// higher one, since even a wrong machine catches some of their statistics.
+pub(super) const NULL_LABEL_SHARE: [f64; 2] = [0.7, 0.9];
+/// A hypothesis that is this far behind the leader is dropped. Less may drop an unlucky true one.
+pub(super) const HYPOTHESIS_LAG: f64 = 60.0;
+/// What each trace adds to that lag.
+pub(super) const HYPOTHESIS_LAG_PER_TRACE: f64 = 0.2;
+/// The leader's rivals work in one of this many generations. Fewer starves the leader.
+pub(super) const RIVAL_PERIOD: usize = 3;
+
+// The budget and when to stop. More of any is slower, and finds harder machines.
+
+/// The work after which the search ends at an `effort` of 1.
+pub(super) const BUDGET: f64 = 350e6;
+/// The symbols of the part of the sample on which hypotheses are screened.
+pub(super) const SCREENING_SYMBOLS: usize = 12_000;
+/// The most symbols of that part, where there are many labels.
+pub(super) const MAX_SCREENING_SYMBOLS: usize = 24_000;
+/// The symbols of the part on which the search runs.
+pub(super) const SEARCH_SYMBOLS: usize = 400_000;
+/// A chain's work in a generation of screening, for each node of the tree.
+pub(super) const SCREENING_PACE: f64 = 40.0;
+/// The same in the search.
+pub(super) const SEARCH_PACE: f64 = 150.0;
+/// Past this many nodes, a larger tree gets no more work in a generation.
+pub(super) const PACED_NODES: f64 = 3500.0;
+/// A smaller gain is no progress. Less searches on for trifles.
+pub(super) const PROGRESS: f64 = 3.0;
+/// With one label, each trace adds this to it, since probabilities can always be polished.
+pub(super) const PROGRESS_PER_TRACE: f64 = 0.005;
+/// With this much evidence over the null for each trace, the machine is found, and what the islands
+/// differ on is left open by the data. Less stops on machines that are partly wrong.
+pub(super) const AMPLE_SURPLUS: f64 = 0.8;
+/// Islands that agree this far have found the same machine.
+pub(super) const FULL_AGREEMENT: f64 = 0.995;
+/// Islands that agree this far have found its core.
+pub(super) const CLOSE_AGREEMENT: f64 = 0.95;
+/// The generations without progress after which the search ends, with one label.
+pub(super) const PATIENCE_ONE_LABEL: f64 = 2.0;
+/// The same at [`FULL_AGREEMENT`].
+pub(super) const PATIENCE_AGREED: f64 = 3.0;
+/// The same at [`CLOSE_AGREEMENT`].
+pub(super) const PATIENCE_CLOSE: f64 = 8.0;
+/// The same with an [`AMPLE_SURPLUS`].
+pub(super) const PATIENCE_AMPLE: f64 = 14.0;
+/// The same otherwise.
+pub(super) const PATIENCE: f64 = 50.0;
+
+// What counts as work besides pairs of states, so that a budget takes about as long on any input.
+
+/// The work of starting a round.
+pub(super) const WORK_PER_ROUND: u64 = 100;
+/// The work of replaying a transition.
+pub(super) const WORK_PER_TRANSITION: u64 = 10;
+/// This many symbols of a state, or nodes of a pass over the tree, are one unit of work.
+pub(super) const ITEMS_PER_WORK: u32 = 8;
+/// The work of a term in the sum over degrees.
+pub(super) const WORK_PER_TERM: u64 = 2;
+/// Up to this many symbols that sum is short, and part of the cost of a pair.
+pub(super) const SHORT_SUM_SYMBOLS: u32 = 100;
+/// The work between two looks at the deadline within a round. Less reacts sooner, and costs more.
+pub(super) const WORK_PER_POLL: u64 = 1_000_000;
+
+// Caches, as powers of two. Larger ones miss less, and take longer to set up.
+
+/// The entries of a scorer of one machine.
+pub(super) const SMALL_CACHE: usize = 1 << 6;
+/// Those of a scorer of single traces, and the counts whose terms are tabulated.
+pub(super) const MEDIUM_CACHE: usize = 1 << 10;
+/// Those of a scorer of many merges.
+pub(super) const LARGE_CACHE: usize = 1 << 13;
+
+// The vote.
+
+/// The most members, unless the options say otherwise. More is slower to predict with.
+pub(super) const MEMBERS: usize = 32;
+/// A variant redraws the transitions with at most 1 to 1 + this many uses. More differs more.
+pub(super) const VARIANT_USES: f64 = 6.0;
+/// A member with this much less evidence has 1/e of the weight. Bayes's rule has 1, but the search
+/// is no fair sample of the posterior.
+pub(super) const TEMPERATURE: f64 = 8.0;
+/// With one label, each trace adds this, since probabilities gain from averaging unlike machines.
+pub(super) const TEMPERATURE_PER_TRACE: f64 = 0.1;
+/// The log of the least weight, which keeps it above 0.
+pub(super) const LN_MIN_WEIGHT: f64 = -30.0;
+/// A member's acceptance outweighs this many rejections, as a trace that it accepts is far likelier
+/// its walk than a chance edit. More accepts what only a poor member does.
+pub(super) const ACCEPTANCE_WEIGHT: f64 = 20.0;
+/// The share of rejected training traces that may pass the unseen-step test. More trades
+/// specificity for sensitivity.
+pub(super) const UNSEEN_FALSE_POSITIVES: f64 = 0.02;
+/// The most rejected traces that set its threshold. More is exacter and slower.
+pub(super) const UNSEEN_CALIBRATION_TRACES: usize = 10_000;
+/// Past this many transitions there is no such test, as its time for a trace grows with them.
+pub(super) const UNSEEN_MAX_TRANSITIONS: usize = 5_000;
+/// The most that disagreeing islands add to the uniform share of a machine that beats the null.
+pub(super) const MAX_PROVEN_DISSENT: f64 = 0.1;
+/// Otherwise they add their disagreement times this. More is less sure of right answers too.
+pub(super) const UNPROVEN_DISSENT: f64 = 1.5;
+/// The largest uniform share, which leaves the vote a say.
+pub(super) const MAX_UNIFORM_SHARE: f64 = 0.95;
+/// With a larger uniform share the data are called too sparse. Less warns of usable models.
+pub(super) const SPARSE_UNIFORM_SHARE: f64 = 0.4;

@@ -1,0 +1,110 @@
+//! Makes a model of what a search found: the members' weights, and what is added to their vote.
+
+use libm::exp;
+use rayon::prelude::*;
+
+use super::examples::Example;
+use super::machine::Machine;
+use super::objective::emission::Emissions;
+use super::search::{Chain, Job, Outcome};
+use super::tuning;
+use crate::automaton::Automaton;
+use crate::learn::{Finding, Fit};
+use crate::model::{Members, Reference, UnseenStepTest, Vote};
+use crate::sample::Contradictions;
+use crate::{Label, Model, Result, Sample};
+
+/// The model of `outcome`, with its findings. It must run within a thread pool.
+pub(super) fn fit(job: &Job<'_>, examples: &[Example<'_>], outcome: &Outcome) -> Result<Fit> {
+    let Job { sample, named_rejecting, usual_rejecting, .. } = *job;
+    let members = members(sample, &outcome.elite)?;
+    let uniform_share = uniform_share(sample, outcome);
+    let too_sparse = (uniform_share > tuning::SPARSE_UNIFORM_SHARE).then_some(Finding::TooSparse);
+    if sample.labels().len() < 2 {
+        let model = Model::over(sample, members, named_rejecting)?;
+        let mut fit = Fit::new(model.probabilistic(Some(sample)));
+        fit.findings.push(Finding::Probabilistic);
+        fit.findings.extend(too_sparse);
+        return Ok(fit);
+    }
+
+    let unseen_step = unseen_step_test(sample, examples, outcome, &members.automata[0]);
+    let rejecting = outcome.hypothesis.rejected().unwrap_or(usual_rejecting);
+    let name = sample.labels().name(rejecting.0);
+    let mut fit = Fit::new(Model::over(sample, members, Some(name))?);
+    fit.model.vote = Vote { uniform_share, unseen_step };
+    let Outcome { agreement, error_rate, .. } = *outcome;
+    fit.findings.push(Finding::Search { agreement, wrong_labels: error_rate });
+    fit.findings.extend(Contradictions::of(sample).map(Finding::Contradictions));
+    if rejecting != usual_rejecting {
+        fit.findings.push(Finding::RejectsBy { label: name.to_owned() });
+    }
+    fit.findings.extend(too_sparse);
+    Ok(fit)
+}
+
+/// The machines of `elite` with the counts of `sample`, weighted by their tempered evidence.
+fn members(sample: &Sample, elite: &[Chain]) -> Result<Members> {
+    let traces = if sample.labels().len() < 2 { sample.len() } else { 0 };
+    let temperature = tuning::TEMPERATURE + tuning::TEMPERATURE_PER_TRACE * traces as f64;
+    let weight = |chain: &Chain| {
+        exp(((chain.evidence - elite[0].evidence) / temperature).max(tuning::LN_MIN_WEIGHT))
+    };
+    let automata = elite.par_iter().map(|chain| chain.machine.builder().count(sample));
+    Ok(Members {
+        automata: automata.collect::<Result<_>>()?,
+        weights: elite.iter().map(weight).collect(),
+        representative: 0,
+    })
+}
+
+/// The chance that all members are wrong together.
+fn uniform_share(sample: &Sample, outcome: &Outcome) -> f64 {
+    let disagreement = 1.0 - outcome.agreement;
+    // Once a machine has proved itself, an island that has not found it says little against it.
+    let dissent = match outcome.beats_null || sample.labels().len() < 2 {
+        true => disagreement.min(tuning::MAX_PROVEN_DISSENT),
+        false => tuning::UNPROVEN_DISSENT * disagreement,
+    };
+    (novelty(&outcome.elite[0].machine) + dissent).min(tuning::MAX_UNIFORM_SHARE)
+}
+
+/// The share of walks that use a transition or an end that no other walk does. It estimates the
+/// share of new walks that the machine will not know (Good and Turing).
+fn novelty(machine: &Machine) -> f64 {
+    // A walk that is alone in a state counts where it leaves the known part, not again.
+    let known = machine.states.iter().enumerate().filter(|(_, state)| state.total > 1);
+    let lone = known.map(|(number, state)| {
+        machine.leaving(number).iter().filter(|step| step.uses == 1).count()
+            + usize::from(state.ends == 1)
+    });
+    let walks: u32 = machine.states.iter().map(|state| state.ends).sum();
+    1.0 - exp(-(lone.sum::<usize>() as f64) / f64::from(walks.max(1)))
+}
+
+/// The test for the best machine, whose `automaton` this is, if some traces are not walks.
+fn unseen_step_test(
+    sample: &Sample,
+    examples: &[Example<'_>],
+    outcome: &Outcome,
+    automaton: &Automaton,
+) -> Option<UnseenStepTest> {
+    let (rejecting, symbols) = (outcome.hypothesis.rejected()?, sample.alphabet().len());
+    let counts = sample.label_counts();
+    let accepting = (0..counts.len()).map(Label::new).filter(|&label| label != rejecting);
+    let commonest = accepting.max_by_key(|label| counts[label.index()])?;
+
+    // Only a machine that has proved itself can tell what its states may still lack.
+    let mut chances = Vec::new();
+    if outcome.beats_null && automaton.edge_count() <= tuning::UNSEEN_MAX_TRANSITIONS {
+        let Chain { machine, emissions, .. } = &outcome.elite[0];
+        let mut emissions = Emissions::new(emissions.clone(), symbols, tuning::SMALL_CACHE);
+        chances.extend(machine.states.iter().map(|&state| emissions.unseen_chances(state)));
+    }
+    let rejected = examples.iter().filter(|example| example.label == rejecting);
+    let rejected: Vec<_> =
+        rejected.map(|example| example.word).take(tuning::UNSEEN_CALIBRATION_TRACES).collect();
+    let reference = Reference { automaton, symbols, rejecting };
+    let test = UnseenStepTest::new(chances, commonest, tuning::ACCEPTANCE_WEIGHT);
+    Some(test.calibrated(reference, &rejected, tuning::UNSEEN_FALSE_POSITIVES))
+}
