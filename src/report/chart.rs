@@ -1,6 +1,6 @@
 //! Scatter and line charts, as SVG.
 
-use super::markup::{MUTED, escaped, svg, text};
+use super::markup::{MUTED, Svg, svg, text, tooltip};
 
 const WIDTH: f64 = 520.0;
 const HEIGHT: f64 = 310.0;
@@ -107,7 +107,7 @@ impl Chart<'_> {
         series.into_iter().collect()
     }
 
-    pub(super) fn svg(&self) -> String {
+    pub(super) fn svg(&self) -> Svg {
         let across = Axis::new(self.x.1, self.points.iter().map(|point| point.x));
         let ends = self.points.iter().flat_map(|p| [p.y - p.deviation, p.y + p.deviation]);
         // A whisker does not stretch an axis of shares past 1.
@@ -163,8 +163,8 @@ impl Chart<'_> {
             };
             body += &format!(
                 "<g transform=\"translate({x:.1} {y:.1})scale({size})\" opacity=\"{opacity}\">\
-                 <title>{}</title>{}</g>\n",
-                escaped(&point.note),
+                 {}{}</g>\n",
+                tooltip(&point.note),
                 marker(*series)
             );
         }
@@ -182,6 +182,7 @@ fn marker(series: usize) -> String {
 }
 
 /// The marker of a series, to stand in a line of HTML.
-pub(super) fn key(series: usize) -> String {
-    format!(r#"<svg class="key" viewBox="-6 -6 12 12" aria-hidden="true">{}</svg>"#, marker(series))
+pub(super) fn key(series: usize) -> Svg {
+    let marker = marker(series);
+    Svg(format!(r#"<svg class="key" viewBox="-6 -6 12 12" aria-hidden="true">{marker}</svg>"#))
 }

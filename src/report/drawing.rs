@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use super::diagram::{Arrow, DEGREES, Diagram, State, degree};
 use super::layout::{Layout, Link, Pair, layout};
-use super::markup::{INK, MONO, MUTED, counted, escaped, shortened, svg, text, width};
+use super::markup::{
+    INK, MONO, MUTED, Svg, counted, shortened, svg, text, text_with_note, tooltip, width,
+};
 use crate::Model;
 use crate::automaton::Automaton;
 
@@ -28,11 +30,11 @@ const PENS: [(&str, &str); 3] = [
 /// An SVG picture of one of the model's automata, with how sure the members are of each
 /// transition. A large one is cut down to its most used states, and says so.
 pub fn drawing(model: &Model, automaton: &Automaton) -> String {
-    Diagram::of(model, automaton).svg()
+    Diagram::of(model, automaton).svg().0
 }
 
 impl Diagram {
-    pub(super) fn svg(&self) -> String {
+    pub(super) fn svg(&self) -> Svg {
         let labels: BTreeSet<&str> =
             self.states.iter().filter_map(|state| state.accepts.as_deref()).collect();
         let names = |(place, state): (usize, &State)| {
@@ -110,7 +112,7 @@ impl Diagram {
             let mut x = MARGIN;
             for (sign, meaning) in row {
                 let indent = if sign.is_empty() { 0.0 } else { 30.0 };
-                let words = text(indent, 0.0, "start", &escaped(&meaning));
+                let words = text(indent, 0.0, "start", &meaning);
                 body += &format!("<g transform=\"translate({x:.0} {y:.0})\">{sign}{words}</g>\n");
                 x += indent + width(&meaning, 11.0) + 20.0;
             }
@@ -204,20 +206,15 @@ impl Arrow {
     fn label(&self, [x, y]: Pair) -> String {
         let ((symbols, support), wide) = (self.words(), self.width());
         let colour = PENS[degree(self.support)].0;
-        let words = format!(
-            r#"{}<tspan font-size="10" fill="{MUTED}">{support}</tspan>"#,
-            escaped(&symbols)
-        );
+        let all = shortened(&self.symbols.join(", "), 400);
         format!(
-            "<g><title>{}: used {} times, support {}%</title><rect x=\"{:.1}\" y=\"{:.1}\" \
+            "<g>{}<rect x=\"{:.1}\" y=\"{:.1}\" \
              width=\"{wide:.1}\" height=\"{LABEL_HEIGHT}\" rx=\"4\" fill=\"#fff\" \
              stroke=\"{colour}\" stroke-opacity=\".45\"/>{}</g>\n",
-            escaped(&shortened(&self.symbols.join(", "), 400)),
-            self.uses,
-            self.support,
+            tooltip(&format!("{all}: used {} times, support {}%", self.uses, self.support)),
             x - wide / 2.0,
             y - LABEL_HEIGHT / 2.0,
-            text(x, y, "middle", &words)
+            text_with_note(x, y, "middle", &symbols, &support)
         )
     }
 }
@@ -226,14 +223,14 @@ impl State {
     fn svg(&self, [x, y]: Pair, size: Pair, lines: &[String]) -> String {
         let line = |(row, line): (usize, &String)| {
             let down = 14.0 * row as f64 - 7.0 * (lines.len() - 1) as f64;
-            text(x, y + down, "middle", &escaped(line))
+            text(x, y + down, "middle", line)
         };
-        let accepts = self.accepts.as_ref().map(|label| format!(", label {}", escaped(label)));
+        let accepts = self.accepts.as_ref().map(|label| format!(", label {label}"));
+        let about =
+            format!("state {}: {} visits{}", self.id, self.visits, accepts.unwrap_or_default());
         format!(
-            "<g font-size=\"11\"><title>state {}: {} visits{}</title>{}{}</g>\n",
-            self.id,
-            self.visits,
-            accepts.unwrap_or_default(),
+            "<g font-size=\"11\">{}{}{}</g>\n",
+            tooltip(&about),
             disc([x, y], size, self.accepts.is_some()),
             lines.iter().enumerate().map(line).collect::<String>()
         )

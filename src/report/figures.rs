@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::chart::{Chart, Point, Scale};
 use super::study::{BALANCED_ACCURACY, Metric, SECONDS, Study, Summary};
+use super::table::Cell;
 use crate::metrics::mean;
 
 /// Each problem's name with each of its summaries.
@@ -25,7 +26,7 @@ pub(super) fn against_share<'a>(study: &Study, metric: &Metric, title: &'a str) 
             y: spread.mean,
             deviation: spread.deviation.unwrap_or(0.0),
             faint: false,
-            note: format!("{strategy} on {name}: {}", metric.shown(Some(spread))),
+            note: format!("{strategy} on {name}: {}", Cell::of(&summary, metric)),
         })
     };
     Chart {

@@ -1,7 +1,7 @@
 //! The agreement between members, as SVG.
 
 use super::Portrait;
-use super::markup::{MUTED, svg, text};
+use super::markup::{MUTED, Svg, svg, text};
 
 const SIDE: f64 = 200.0;
 const LEFT: f64 = 40.0;
@@ -30,7 +30,7 @@ impl Shades {
         above * (LEVELS - 1) / usize::from(100 - self.lowest)
     }
 
-    pub(super) fn legend(self) -> String {
+    pub(super) fn legend(self) -> Svg {
         let swatch = |level| {
             let (x, colour) = (LEFT as usize + 10 * level, colour(level));
             format!(r#"<rect x="{x}" y="4" width="10.5" height="12" fill="{colour}"/>"#)
@@ -45,7 +45,7 @@ impl Shades {
         svg(right + 240.0, 20.0, "The colours of agreement", &body)
     }
 
-    pub(super) fn map(self, Portrait { members, agreement, .. }: &Portrait) -> String {
+    pub(super) fn map(self, Portrait { members, agreement, .. }: &Portrait) -> Svg {
         // One path for each colour keeps the file small.
         let mut paths = vec![String::new(); LEVELS];
         for (y, row) in agreement.iter().enumerate() {

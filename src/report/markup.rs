@@ -1,4 +1,6 @@
-//! Users' text in HTML and SVG.
+//! The elements of SVG that hold text. Each escapes it, so callers pass users' text as it is.
+
+use std::fmt;
 
 pub(super) const SANS: &str = "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif";
 
@@ -9,7 +11,7 @@ pub(super) const INK: &str = "#1c2430";
 pub(super) const MUTED: &str = "#5b6573";
 
 /// `text` as the content of an element or of a quoted attribute.
-pub(super) fn escaped(text: &str) -> String {
+fn escaped(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {
         match character {
@@ -45,18 +47,43 @@ pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// A line of SVG text, centred on `y`. `content` is markup.
-pub(super) fn text(x: f64, y: f64, anchor: &str, content: &str) -> String {
+/// A line of text, centred on `y`.
+pub(super) fn text(x: f64, y: f64, anchor: &str, words: &str) -> String {
+    text_with_note(x, y, anchor, words, "")
+}
+
+/// A line of [`text`] that ends in a small, grey `note`.
+pub(super) fn text_with_note(x: f64, y: f64, anchor: &str, words: &str, note: &str) -> String {
+    let mut content = escaped(words);
+    if !note.is_empty() {
+        content += &format!(r#"<tspan font-size="10" fill="{MUTED}">{}</tspan>"#, escaped(note));
+    }
     format!(r#"<text x="{x:.1}" y="{y:.1}" dy=".35em" text-anchor="{anchor}">{content}</text>"#)
 }
 
+/// What pointing at the enclosing element shows.
+pub(super) fn tooltip(words: &str) -> String {
+    format!("<title>{}</title>", escaped(words))
+}
+
+/// A finished picture, which a template inserts without escaping it.
+pub(super) struct Svg(pub(super) String);
+
+impl askama::filters::HtmlSafe for Svg {}
+
+impl fmt::Display for Svg {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
 /// An SVG picture on white. `name` is what a screen reader calls it.
-pub(super) fn svg(width: f64, height: f64, name: &str, body: &str) -> String {
-    format!(
+pub(super) fn svg(width: f64, height: f64, name: &str, body: &str) -> Svg {
+    Svg(format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width:.0}\" height=\"{height:.0}\" \
          viewBox=\"0 0 {width:.0} {height:.0}\" role=\"img\" aria-label=\"{}\" \
          font-family=\"{SANS}\" font-size=\"12\" fill=\"{INK}\" style=\"--width:{width:.0}px\">\n\
          <rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n{body}</svg>\n",
         escaped(name)
-    )
+    ))
 }

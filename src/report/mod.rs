@@ -25,9 +25,11 @@ mod numbered;
 mod page;
 mod portrait;
 mod study;
+mod table;
 
 pub use self::drawing::drawing;
 pub use self::numbered::Numbered;
 pub use self::page::{Subject, page};
 pub use self::portrait::{Portrait, growth};
 pub use self::study::{METRICS, Metric, Problem, Run, Spread, Study, Summary};
+pub use self::table::Table;

@@ -42,6 +42,12 @@ pub(super) struct Dispute {
     pub(super) share: f64,
 }
 
+impl Dispute {
+    pub(super) fn is_wrong(&self) -> bool {
+        self.label.as_ref().is_some_and(|label| *label != self.predicted)
+    }
+}
+
 impl Portrait {
     /// The portrait of `model` on `sample`.
     pub fn of(model: &Model, sample: &Sample) -> Self {

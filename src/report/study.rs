@@ -60,7 +60,7 @@ pub struct Metric {
     pub key: &'static str,
     /// Its heading in a table.
     pub title: &'static str,
-    decimals: usize,
+    pub(super) decimals: usize,
     of: fn(&Run) -> Option<f64>,
 }
 
@@ -140,18 +140,6 @@ impl Summary<'_> {
     }
 }
 
-impl Metric {
-    /// `0.712 ±0.004`, or a dash. Sizes and times go without their deviation, to save room.
-    pub(super) fn shown(&self, spread: Option<Spread>) -> String {
-        let Some(Spread { mean, deviation }) = spread else { return "-".to_owned() };
-        let decimals = self.decimals;
-        match deviation.filter(|_| decimals > 0 && self.key != SECONDS.key) {
-            Some(deviation) => format!("{mean:.decimals$} ±{deviation:.decimals$}"),
-            None => format!("{mean:.decimals$}"),
-        }
-    }
-}
-
 impl Study {
     /// A study without runs.
     pub fn new(
@@ -195,19 +183,5 @@ impl Study {
             by_strategy.entry(run.strategy).or_default().push(run);
         }
         by_strategy.into_iter().map(|(strategy, runs)| Summary { strategy, runs }).collect()
-    }
-
-    /// The [`summaries`](Self::summaries) as rows of text, under a header.
-    pub fn table(&self, problem: Option<usize>) -> Vec<Vec<String>> {
-        let header = ["strategy"].into_iter().chain(METRICS.map(|metric| metric.title));
-        let row = |summary: Summary<'_>| {
-            let mut name = self.strategies[summary.strategy].clone();
-            if problem.is_none() && summary.problems() < self.problems.len() {
-                name += &format!(" (only {} of {})", summary.problems(), self.problems.len());
-            }
-            [name].into_iter().chain(METRICS.map(|m| m.shown(summary.spread(&m)))).collect()
-        };
-        let rows = self.summaries(problem).into_iter().map(row);
-        [header.map(str::to_owned).collect()].into_iter().chain(rows).collect()
     }
 }

@@ -209,3 +209,21 @@ fn growth_ends_at_the_accuracy_of_the_whole_ensemble() {
         assert!((accuracy - whole.balanced_accuracy).abs() < 1e-9, "{strategy}");
     }
 }
+
+#[test]
+fn names_stay_text_in_every_part_of_a_page() {
+    let folder = Folder::new();
+    let trace = |number: u32| {
+        let symbols = format!("{number:b}").replace('0', "<x>0 ").replace('1', "<x>1 ");
+        format!("<x>{} {} {symbols}\n", number * number % 17 % 3, number.ilog2() + 1)
+    };
+    let traces = format!("99 2\n{}", (1..100).map(trace).collect::<String>());
+    folder.write("<x>a.dat", &traces).write("<x>b.dat", &traces);
+    let flags = "--strategies bmte --nrestimators 5 --rejecting-label <x>0 --report page.html";
+    for files in ["<x>a.dat", "<x>a.dat <x>b.dat"] {
+        folder.ok(&format!("compare {files} {flags}"));
+        let page = folder.read("page.html");
+        assert!(!page.contains("<x>") && page.contains("<code>&#60;x&#62;1</code>"), "{page}");
+        assert!(page.contains("label &lt;x&gt;1</title>") && !page.contains("&#60;svg"), "{page}");
+    }
+}

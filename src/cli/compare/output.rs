@@ -63,7 +63,7 @@ fn tables(out: &mut impl Write, study: &Study) -> std::io::Result<()> {
             Some(name) => writeln!(out, "{name} ({} test traces)", first.scores.traces)?,
             None => writeln!(out, "mean over {} problems", study.problems.len())?,
         }
-        table::write(out, 1, &study.table(scope))?;
+        table::write(out, 1, &report::Table::of(study, scope).text())?;
         writeln!(out)?;
     }
     write!(out, "seconds: to learn one model, on one thread")?;
