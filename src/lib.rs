@@ -42,6 +42,7 @@ mod source;
 pub mod store;
 mod strategy;
 pub mod stream;
+pub mod study;
 #[cfg(test)]
 mod testing;
 pub mod traces;

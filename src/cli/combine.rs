@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use mergeforest::files::Outputs;
 use mergeforest::settings::Output;
 use mergeforest::store::ModelFiles;
+use mergeforest::study::Study;
 use mergeforest::{Error, Model, Result};
 
-use super::compare::{self, Part};
-use super::{io, learn};
+use super::{compare, io, learn};
 
 /// Join the parts made with --shard I/N into what one run would have made
 #[derive(clap::Args)]
@@ -32,7 +32,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let texts = args.parts.iter().map(|path| io::text(path)).collect::<Result<Vec<_>>>()?;
     let wrong = |usage: &str| Err(Error::Setting(usage.to_owned()));
-    if texts.iter().any(Part::is_in) {
+    if texts.iter().any(Study::is_in) {
         if args.outputfile.is_some() {
             return wrong("a study is printed; leave out --outputfile, or use --report FILE.html");
         }
@@ -40,7 +40,10 @@ pub fn run(args: &Args) -> Result<()> {
             args.parts.iter().try_for_each(|part| io::check_not_input(report, part))?;
             Outputs::check(report)?;
         }
-        return args.output.write(&Part::combine(&texts)?);
+        let parts = texts.into_iter().map(|text| Study::parse(&text).map(|part| (text.name, part)));
+        let study = Study::combine(parts.collect::<Result<_>>()?)?;
+        compare::warn(&study);
+        return args.output.write(&study);
     }
     let Some(prefix) = args.outputfile.as_ref().filter(|_| !args.output.is_given()) else {
         return wrong(

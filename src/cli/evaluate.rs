@@ -1,19 +1,15 @@
 //! `mergeforest evaluate`
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::path::PathBuf;
 
-use mergeforest::files::Outputs;
-use mergeforest::metrics::{self, Evaluation};
-use mergeforest::report::{self, Portrait, Problem, Run, Study, Subject};
-use mergeforest::{Error, Model, Result, Sample, Settings};
+use mergeforest::report::Subject;
+use mergeforest::store::Stored;
+use mergeforest::study::Study;
+use mergeforest::{Error, Result, metrics};
 
 use super::flags::{FOR_READING, Flags};
-use super::io;
-use super::mixture;
 use super::table::{self, figure};
-use mergeforest::store::Stored;
+use super::{compare, io, mixture};
 
 /// Score a model on labelled traces
 #[derive(clap::Args)]
@@ -56,9 +52,8 @@ pub fn run(args: &Args) -> Result<()> {
         [&args.model, &args.test]
             .into_iter()
             .try_for_each(|input| io::check_not_input(path, input))?;
-        let page = page(&args.model, &model, &sample, scores.clone(), &settings)?;
-        Outputs::replace(path, |out| out.write_all(page.as_bytes()))?;
-        io::say(format_args!("wrote {}", path.display()));
+        let study = Study::of_model(&model, &sample, scores.clone(), &settings)?;
+        compare::write_report(path, &study, Subject::Model(&args.model.display().to_string()))?;
     }
     if args.json {
         return io::print_json(&scores);
@@ -87,36 +82,4 @@ pub fn run(args: &Args) -> Result<()> {
         );
     }
     io::print(|out| table::write(out, 1, &rows))
-}
-
-/// The report of a study with one run. A model does not record how long it took to learn, so the
-/// time is that of predicting.
-fn page(
-    file: &Path,
-    model: &Model,
-    sample: &Sample,
-    scores: Evaluation,
-    settings: &Settings,
-) -> Result<String> {
-    let mut alone = settings.clone();
-    alone.run.threads = 1;
-    let seconds = alone.context(&()).install(|| {
-        let clock = Instant::now();
-        std::hint::black_box(model.predict(sample));
-        Ok(clock.elapsed().as_secs_f64())
-    })?;
-    let learner = &model.settings().learner;
-    let problem = Problem { name: sample.name().to_owned(), training_traces: None };
-    let mut study = Study::new(vec![problem], vec![learner.strategy.to_string()], 1, settings);
-    study.add([Run {
-        problem: 0,
-        strategy: 0,
-        repeat: 0,
-        seed: learner.seed,
-        seconds,
-        scores,
-        growth: report::growth(model, sample),
-        portrait: Some(Portrait::of(model, sample)),
-    }]);
-    Ok(report::page(&study, Subject::Model(&file.display().to_string())))
 }

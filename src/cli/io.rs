@@ -1,6 +1,5 @@
 //! The standard streams.
 
-use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, BufWriter, StdoutLock, Write};
 use std::path::Path;
@@ -58,17 +57,6 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
         serde_json::to_writer_pretty(&mut *out, value)?;
         writeln!(out)
     })
-}
-
-/// A user's text as a CSV field: quoted where needed, and never a formula to a spreadsheet.
-pub fn csv_field(text: &str) -> Cow<'_, str> {
-    let is_formula = text.len() > 1
-        && text.starts_with(['=', '+', '-', '@', '\t', '\r'])
-        && text.parse::<f64>().is_err();
-    if !is_formula && !text.contains([',', '"', '\n', '\r']) {
-        return text.into();
-    }
-    format!("\"{}{}\"", if is_formula { "'" } else { "" }, text.replace('"', "\"\"")).into()
 }
 
 /// Refuses to replace a file that the command was asked to read.

@@ -6,7 +6,6 @@ mod evaluate;
 mod export;
 mod flags;
 mod flexfringe;
-mod folds;
 mod generate;
 mod io;
 mod learn;

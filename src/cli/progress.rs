@@ -33,14 +33,6 @@ impl Progress {
         let bar = |style| ProgressBar::new(STEPS).with_style(style).with_prefix(activity);
         Self(style.ok().filter(|_| std::io::stderr().is_terminal()).map(bar))
     }
-
-    /// Prints a message above the bar.
-    pub fn say(&self, message: impl std::fmt::Display) {
-        match &self.0 {
-            Some(bar) => bar.suspend(|| super::io::say(message)),
-            None => super::io::say(message),
-        }
-    }
 }
 
 impl Observer for Progress {

@@ -1,5 +1,8 @@
 //! How accurate a model is on labelled traces, and how much its members differ.
 //!
+//! [`evaluate`] gives both. [`Classification`] has the figures that models share with mixtures, AUC
+//! among them. Every accuracy comes from a [`Tally`]. [`split`] and [`Folds`] set test cases aside.
+//!
 //! ```
 //! use mergeforest::settings::Strategy;
 //! use mergeforest::{Settings, generate::Recipe, learn, metrics};
@@ -12,6 +15,8 @@
 //! ```
 
 mod auc;
+mod classification;
+mod growth;
 mod split;
 mod tally;
 mod variety;
@@ -20,8 +25,12 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::auc::{Ranking, auc};
-pub use self::split::{Folds, split, stratified_turns};
+pub use self::auc::auc;
+pub use self::classification::Classification;
+pub(crate) use self::classification::Verdict;
+pub use self::growth::growth;
+pub(crate) use self::split::stratified_choice;
+pub use self::split::{Folds, split};
 pub use self::tally::Tally;
 pub use self::variety::Agreement;
 use crate::error::quoted;
@@ -41,7 +50,7 @@ pub struct Evaluation {
     pub unlabelled: usize,
     /// The share of scored traces whose label is not the rejecting one.
     pub positive_share: f64,
-    /// The share of scored traces that the vote gets right.
+    /// The share of scored traces that are predicted right.
     pub accuracy: f64,
     /// The mean recall of the labels other than the rejecting one.
     pub sensitivity: Option<f64>,
@@ -55,7 +64,7 @@ pub struct Evaluation {
     pub entropy: f64,
     /// See [`Agreement::connectivity`].
     pub agreement_connectivity: Option<f64>,
-    /// For each label, the share of its traces that the vote gets right.
+    /// For each label, the share of its traces that are predicted right.
     pub recall: BTreeMap<String, f64>,
 }
 
@@ -63,73 +72,73 @@ pub struct Evaluation {
 pub fn evaluate(model: &Model, sample: &Sample) -> Result<Evaluation> {
     let labelled =
         &sample.select((0..sample.len()).filter(|&index| sample.trace(index).label.is_some()))?;
-    let truths = labels_in_model(model, labelled)?;
+    let truths = labels_in_model(model, labelled);
+    check_scorable(model, labelled, &truths)?;
     let members = model.members().len();
-    let mut right = vec![0u64; truths.len()];
+    let mut tally = Tally::default();
     let (mut entropy, mut wrong_pairs) = (0.0, 0.0);
     let mut agreement = Agreement::new(members);
     for answers in model.answers(labelled) {
         agreement.add(&answers);
         for trace in answers.traces() {
-            let label = labelled.trace(trace).label.unwrap_or_default().index();
-            right[label] += u64::from(answers.prediction(trace).label == truths[label]);
+            let label = labelled.trace(trace).label.unwrap_or_default();
+            let is_right = |answer| Some(answer) == truths[label.index()];
+            tally.add(label, is_right(answers.prediction(trace).label));
             entropy -= answers
                 .shares(trace)
                 .iter()
                 .map(|&(_, share)| share * libm::log2(share))
                 .sum::<f64>();
             wrong_pairs +=
-                pairs(answers.of_trace(trace).filter(|&answer| answer != truths[label]).count());
+                pairs(answers.of_trace(trace).filter(|&answer| !is_right(answer)).count());
         }
     }
 
     let (traces, counts) = (labelled.len() as f64, labelled.label_counts());
-    let recall = |label: usize| right[label] as f64 / counts[label] as f64;
     // A forest may reject by another label, but a label such as `0` is still the negative one.
     let plain = sample::plain_rejecting_label(model.labels())
         .filter(|_| model.settings().learner.rejecting_label.is_none());
-    let rejecting =
-        truths.iter().position(|&truth| truth == plain.unwrap_or(model.rejecting_label()));
-    let positive = (0..truths.len()).filter(|&label| Some(label) != rejecting);
+    let negative = Some(plain.unwrap_or(model.rejecting_label()));
+    let (negatives, positives): (Vec<_>, Vec<_>) =
+        tally.recall().partition(|(label, _)| truths[label.index()] == negative);
+    let positive_traces: u64 = positives.iter().map(|(label, _)| counts[label.index()]).sum();
+    let named = |(label, recall): (&Label, f64)| (labelled.labels().name(label.0).into(), recall);
     Ok(Evaluation {
         members,
         states: mean(model.members().iter().map(|member| member.states().len() as f64))
             .unwrap_or(0.0),
         traces: labelled.len(),
         unlabelled: sample.len() - labelled.len(),
-        positive_share: positive.clone().map(|label| counts[label]).sum::<u64>() as f64 / traces,
-        accuracy: right.iter().sum::<u64>() as f64 / traces,
-        sensitivity: mean(positive.map(recall)),
-        specificity: rejecting.map(recall),
-        balanced_accuracy: mean((0..truths.len()).map(recall)).unwrap_or(0.0),
+        positive_share: positive_traces as f64 / traces,
+        accuracy: tally.accuracy().unwrap_or(0.0),
+        sensitivity: mean(positives.iter().map(|&(_, recall)| recall)),
+        specificity: negatives.first().map(|&(_, recall)| recall),
+        balanced_accuracy: tally.balanced_accuracy().unwrap_or(0.0),
         double_fault: (members > 1).then(|| wrong_pairs / pairs(members) / traces),
         entropy: entropy / traces,
         agreement_connectivity: agreement.connectivity(),
-        recall: labelled
-            .labels()
-            .iter()
-            .enumerate()
-            .map(|(label, name)| (name.to_owned(), recall(label)))
-            .collect(),
+        recall: tally.recall().map(named).collect(),
     })
 }
 
-/// The model's number for each of the sample's labels. One that it lacks is never predicted.
-fn labels_in_model(model: &Model, sample: &Sample) -> Result<Vec<Label>> {
+/// The model's number for each of the sample's labels, if it knows the label.
+fn labels_in_model(model: &Model, sample: &Sample) -> Vec<Option<Label>> {
+    sample.labels().iter().map(|name| model.labels().number(name).map(Label)).collect()
+}
+
+fn check_scorable(model: &Model, sample: &Sample, truths: &[Option<Label>]) -> Result<()> {
     let name = sample.name();
     if sample.is_empty() {
         return Err(Error::Data(format!("{name} has no labelled traces to score; use predict")));
     }
-    let numbers: Vec<_> =
-        sample.labels().iter().map(|label| model.labels().number(label)).collect();
-    if numbers.iter().all(Option::is_none) {
+    if truths.iter().all(Option::is_none) {
         let [theirs, ours] = [sample.labels(), model.labels()]
             .map(|labels| quoted(&labels.iter().collect::<Vec<_>>().join(", ")));
         return Err(Error::Data(format!(
             "{name} has the labels {theirs} and the model {ours}; spell them alike"
         )));
     }
-    Ok(numbers.into_iter().map(|number| Label(number.unwrap_or(u32::MAX))).collect())
+    Ok(())
 }
 
 fn pairs(count: usize) -> f64 {
@@ -137,7 +146,7 @@ fn pairs(count: usize) -> f64 {
 }
 
 /// The mean, unless there are no values.
-pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     let (count, sum) =
         values.into_iter().fold((0u32, 0.0), |(count, sum), value| (count + 1, sum + value));
     (count > 0).then(|| sum / f64::from(count))

@@ -116,9 +116,16 @@ impl Folds {
     }
 }
 
+/// For each case, whether it is among a random `share` of its stratum.
+pub(crate) fn stratified_choice<S: Ord>(strata: &[S], share: f64, seed: u64) -> Vec<bool> {
+    let chosen_before = |turn: usize| (turn as f64 * share).ceil();
+    let turns = stratified_turns(strata, seed).into_iter();
+    turns.map(|turn| chosen_before(turn) < chosen_before(turn + 1)).collect()
+}
+
 /// For each case, its turn when the cases are taken at random, one stratum after another. Dealing
 /// them out in that order gives folds in which every stratum has its share.
-pub fn stratified_turns<S: Ord>(strata: &[S], seed: u64) -> Vec<usize> {
+fn stratified_turns<S: Ord>(strata: &[S], seed: u64) -> Vec<usize> {
     let mut order: Vec<usize> = (0..strata.len()).collect();
     order.shuffle(&mut seed::stream(seed, b"folds   ", [0, 0]));
     order.sort_by_key(|&case| &strata[case]);

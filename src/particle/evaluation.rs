@@ -9,8 +9,8 @@ use super::mixture::Mixture;
 use super::record::{Cell, Record};
 use crate::context::map_in_pool;
 use crate::error::quoted;
-use crate::metrics::{Ranking, mean};
-use crate::{Error, Result};
+use crate::metrics::{Classification, Verdict, mean};
+use crate::{Error, Label, Result};
 
 /// Each estimate needs a search for its interval, so regression is scored on at most so many.
 const REGRESSED: usize = 2000;
@@ -29,7 +29,7 @@ pub struct Evaluation {
     pub accuracy: Option<f64>,
     /// The mean recall of the labels.
     pub balanced_accuracy: Option<f64>,
-    /// See [`Ranking::auc`].
+    /// See [`Classification::auc`].
     pub auc: Option<f64>,
     /// The mean of minus the log probability of a record's cells, in nats.
     pub log_loss: f64,
@@ -51,22 +51,26 @@ pub struct Regression {
     pub coverage: f64,
 }
 
+impl Verdict for Forecast {
+    fn label(&self) -> Option<Label> {
+        Some(self.probabilities()?.prediction().label)
+    }
+
+    fn score(&self, label: Label) -> f64 {
+        self.log_odds(label.index()).unwrap_or(0.0)
+    }
+}
+
 impl Mixture {
     /// [`predict`](Self::predict) for each of `records`, in the caller's pool.
     pub fn predict_all(&self, records: &[Record]) -> Result<Vec<Forecast>> {
         map_in_pool(records.len(), |index| self.predict(&records[index])).into_iter().collect()
     }
 
-    /// The labelled ones among `records`, with the classes ranked by log odds.
-    pub fn ranking(&self, records: &[Record], forecasts: &[Forecast]) -> Ranking {
-        let mut ranking = Ranking::new(self.labels().iter().map(String::as_str));
-        for (record, forecast) in records.iter().zip(forecasts) {
-            if let Some(label) = &record.label {
-                let predicted = forecast.predicted().map(|(class, _)| class);
-                ranking.add(label, predicted, |class| forecast.log_odds(class).unwrap_or(0.0));
-            }
-        }
-        ranking
+    /// How well `forecasts` classify the labelled ones among `records`, ranked by log odds.
+    pub fn classification(&self, records: &[Record], forecasts: &[Forecast]) -> Classification {
+        let known = |name: &str| self.labels().iter().position(|l| l == name).map(Label::new);
+        Classification::new(records.iter().map(|record| record.label.as_deref()), forecasts, known)
     }
 
     /// Scores the mixture on `records`.
@@ -84,7 +88,8 @@ impl Mixture {
                 "the records have labels such as {label} and the model {known}; spell them alike"
             )));
         }
-        let ranking = self.ranking(records, &forecasts);
+        let Classification { cases, accuracy, balanced_accuracy, auc, recall } =
+            self.classification(records, &forecasts);
         let anomalous = forecasts.iter().filter(|forecast| forecast.anomalous).count();
         let regression = self.fields.numeric().filter_map(|field| {
             Some((self.fields.names[field].clone(), self.regression(records, field)?))
@@ -92,13 +97,13 @@ impl Mixture {
         Ok(Evaluation {
             members: self.particles(),
             records: records.len(),
-            unlabelled: records.iter().filter(|record| record.label.is_none()).count(),
-            accuracy: ranking.accuracy(),
-            balanced_accuracy: ranking.balanced_accuracy(),
-            auc: ranking.auc(),
+            unlabelled: records.len() - cases,
+            accuracy,
+            balanced_accuracy,
+            auc,
             log_loss,
             anomalous_share: anomalous as f64 / records.len() as f64,
-            recall: ranking.recall(),
+            recall,
             regression: regression.collect(),
         })
     }

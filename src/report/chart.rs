@@ -29,12 +29,14 @@ const SHAPES: [&str; 7] = [
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Scale {
     Linear,
+    /// Linear, and close up even where the values hardly differ.
+    Zoomed,
     Percent,
     Log,
 }
 
 pub(super) struct Point {
-    /// The strategy, which gives the colour and the shape.
+    /// The entrant, which gives the colour and the shape.
     pub(super) series: usize,
     pub(super) x: f64,
     pub(super) y: f64,
@@ -55,13 +57,13 @@ pub(super) struct Chart<'a> {
 }
 
 /// Round values that span the data, with their labels.
-struct Axis {
+pub(super) struct Axis {
     scale: Scale,
-    ticks: Vec<(f64, String)>,
+    pub(super) ticks: Vec<(f64, String)>,
 }
 
 impl Axis {
-    fn new(scale: Scale, values: impl Iterator<Item = f64> + Clone) -> Self {
+    pub(super) fn new(scale: Scale, values: impl Iterator<Item = f64> + Clone) -> Self {
         let (low, high) = (values.clone().fold(f64::MAX, f64::min), values.fold(0.0, f64::max));
         let ticks = match scale {
             Scale::Log => {
@@ -74,8 +76,9 @@ impl Axis {
                 (first..=(power(high).ceil() as i32).max(first + 1)).map(tick).collect()
             }
             Scale::Percent if low == high => vec![(low, format!("{:.0}%", 100.0 * low))],
-            Scale::Percent | Scale::Linear => {
-                let rough = (high - low).max(0.1 * high).max(0.05) / 6.0;
+            Scale::Percent | Scale::Linear | Scale::Zoomed => {
+                let least = if scale == Scale::Zoomed { 0.01 } else { (0.1 * high).max(0.05) };
+                let rough = (high - low).max(least) / 6.0;
                 let unit = 10f64.powf(libm::log10(rough).floor());
                 let steps = [1.0, 2.0, 5.0].map(|multiple| multiple * unit);
                 let step = steps.into_iter().find(|&step| step >= rough).unwrap_or(10.0 * unit);
@@ -93,7 +96,7 @@ impl Axis {
     }
 
     /// Where `value` lies, from 0 at the first tick to 1 at the last.
-    fn share(&self, value: f64) -> f64 {
+    pub(super) fn share(&self, value: f64) -> f64 {
         let [(low, _), .., (high, _)] = self.ticks[..] else { return 0.5 };
         let scaled = |value| if self.scale == Scale::Log { libm::log10(value) } else { value };
         ((scaled(value) - scaled(low)) / (scaled(high) - scaled(low))).clamp(0.0, 1.0)

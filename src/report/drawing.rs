@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::diagram::{Arrow, DEGREES, Diagram, State, degree};
 use super::layout::{Layout, Link, Pair, layout};
 use super::markup::{
     INK, MONO, MUTED, Svg, counted, shortened, svg, text, text_with_note, tooltip, width,
 };
 use crate::Model;
 use crate::automaton::Automaton;
+use crate::study::diagram::{Arrow, DEGREES, Diagram, State, degree};
 
 /// A drawing runs from left to right unless it would be wider than this.
 const PAGE_WIDTH: f64 = 1080.0;

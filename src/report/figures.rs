@@ -1,49 +1,48 @@
-//! The charts of a study.
+//! The charts of a held-out test.
 
 use std::collections::BTreeSet;
 
 use super::chart::{Chart, Point, Scale};
-use super::study::{BALANCED_ACCURACY, Metric, SECONDS, Study, Summary};
 use super::table::Cell;
 use crate::metrics::mean;
+use crate::study::{BALANCED_ACCURACY, Metric, Run, SECONDS, Study, Summary};
 
-/// Each problem's name with each of its summaries.
-fn by_problem(study: &Study) -> impl Iterator<Item = (&str, Summary<'_>)> {
-    study.problems.iter().enumerate().flat_map(|(place, problem)| {
-        study.summaries(Some(place)).into_iter().map(|summary| (&*problem.name, summary))
-    })
+fn members(run: &Run) -> usize {
+    run.scores.evaluation().map_or(0, |scores| scores.members)
 }
 
 /// `metric` against the share of positive traces. Only accuracy means much for one automaton.
 pub(super) fn against_share<'a>(study: &Study, metric: &Metric, title: &'a str) -> Chart<'a> {
     let point = |(name, summary): (&str, Summary<'_>)| {
-        let counts = summary.is_ensemble() || metric.key == BALANCED_ACCURACY.key;
+        let counts =
+            summary.runs.iter().any(|run| members(run) > 1) || metric.key == BALANCED_ACCURACY.key;
         let spread = summary.spread(metric).filter(|_| counts)?;
-        let strategy = &study.strategies[summary.strategy];
+        let shares = summary.runs.iter().filter_map(|run| run.scores.evaluation());
+        let entrant = study.entrant(summary.entrant);
         Some(Point {
-            series: summary.strategy,
-            x: mean(summary.runs.iter().map(|run| run.scores.positive_share))?,
+            series: summary.entrant,
+            x: mean(shares.map(|scores| scores.positive_share))?,
             y: spread.mean,
             deviation: spread.deviation.unwrap_or(0.0),
             faint: false,
-            note: format!("{strategy} on {name}: {}", Cell::of(&summary, metric)),
+            note: format!("{entrant} on {name}: {}", Cell::of(&summary, metric)),
         })
     };
     Chart {
         x: ("Share of positive test traces", Scale::Percent),
         y: title,
         joined: false,
-        points: by_problem(study).filter_map(point).collect(),
+        points: study.summaries_by_problem().filter_map(point).collect(),
     }
 }
 
 pub(super) fn against_time<'a>(study: &Study, title: &'a str) -> Chart<'a> {
     let point = |name: &str, summary: Summary<'_>, faint| {
-        let (x, y) = (summary.spread(&SECONDS)?.mean, summary.spread(&BALANCED_ACCURACY)?.mean);
-        let note = format!("{} on {name}: {y:.3} in {x:.3} s", study.strategies[summary.strategy]);
-        Some(Point { series: summary.strategy, x, y, deviation: 0.0, faint, note })
+        let (x, y) = (summary.mean(&SECONDS)?, summary.mean(&BALANCED_ACCURACY)?);
+        let note = format!("{} on {name}: {y:.3} in {x:.3} s", study.entrant(summary.entrant));
+        Some(Point { series: summary.entrant, x, y, deviation: 0.0, faint, note })
     };
-    let each = by_problem(study).filter(|_| study.problems.len() > 1);
+    let each = study.summaries_by_problem().filter(|_| study.problems.len() > 1);
     let each = each.filter_map(|(name, summary)| point(name, summary, true));
     let means = study.summaries(None).into_iter().filter_map(|all| point("average", all, false));
     let points = each.chain(means).collect();
@@ -52,20 +51,20 @@ pub(super) fn against_time<'a>(study: &Study, title: &'a str) -> Chart<'a> {
 
 pub(super) fn against_size(study: &Study) -> Chart<'static> {
     let mut points = Vec::new();
-    for Summary { strategy, runs } in study.summaries(None) {
-        let largest = runs.iter().map(|run| run.scores.members).max().unwrap_or(1);
-        let measured = runs.iter().filter(|run| run.scores.members == largest);
+    for Summary { entrant, runs, .. } in study.summaries(None) {
+        let largest = runs.iter().map(|run| members(run)).max().unwrap_or(1);
+        let measured = runs.iter().filter(|run| members(run) == largest);
         let sizes = measured.flat_map(|run| &run.growth).map(|step| step.0);
         for size in sizes.collect::<BTreeSet<_>>() {
             // A smaller ensemble counts whole, so that every point averages the same runs.
             let steps = runs.iter().filter_map(|run| run.growth.iter().rfind(|s| s.0 <= size));
             points.extend(mean(steps.map(|step| step.1)).map(|y| Point {
-                series: strategy,
+                series: entrant,
                 x: size as f64,
                 y,
                 deviation: 0.0,
                 faint: false,
-                note: format!("{size} of {}: {y:.3}", study.strategies[strategy]),
+                note: format!("{size} of {}: {y:.3}", study.entrant(entrant)),
             }));
         }
     }

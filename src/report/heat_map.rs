@@ -1,86 +1,94 @@
-//! The agreement between members, as SVG.
+//! The mean AUC over two varied settings, as heat maps.
 
-use super::Portrait;
+use std::collections::BTreeMap;
+
 use super::markup::{MUTED, Svg, svg, text};
+use super::shades::{LEVELS, SWATCH, Shades, colour, swatches};
+use super::table::Cell;
+use crate::study::{AUC, Study, Summary};
 
-const SIDE: f64 = 200.0;
-const LEFT: f64 = 40.0;
-const TOP: f64 = 8.0;
+/// The colours span at least this much AUC, so that noise does not look like a difference.
+const LEAST_SPAN: f64 = 0.01;
 
-/// Points of the viridis scale, whose lightness rises evenly for every kind of colour vision.
-const STOPS: [[f64; 3]; 5] =
-    [[68., 1., 84.], [59., 82., 139.], [33., 145., 140.], [94., 201., 98.], [253., 231., 37.]];
+/// From this level on, a colour is bright enough for dark text.
+const BRIGHT: usize = 10;
 
-const LEVELS: usize = 21;
-
-/// The colours from some percentage up to 100, which several maps share.
-#[derive(Clone, Copy)]
-pub(super) struct Shades {
-    lowest: u8,
+/// A map for each strategy and each variant of the other settings, all in the same colours.
+pub(super) struct HeatMaps<'a> {
+    pub(super) down: Setting<'a>,
+    pub(super) across: Setting<'a>,
+    pub(super) maps: Vec<Map>,
+    pub(super) colour_key: Svg,
 }
 
-impl Shades {
-    pub(super) fn spanning<'a>(portraits: impl Iterator<Item = &'a Portrait>) -> Self {
-        let least = portraits.flat_map(|portrait| &portrait.agreement).flatten().min();
-        Self { lowest: least.map_or(0, |least| least / 10 * 10).min(90) }
-    }
+pub(super) struct Setting<'a> {
+    pub(super) key: &'a str,
+    pub(super) values: &'a [String],
+}
 
-    fn level(self, percent: u8) -> usize {
-        let above = usize::from(percent.min(100) - self.lowest);
-        above * (LEVELS - 1) / usize::from(100 - self.lowest)
-    }
+pub(super) struct Map {
+    pub(super) name: String,
+    /// A tile is missing where an entrant has no AUC.
+    pub(super) rows: Vec<Vec<Option<Tile>>>,
+}
 
-    pub(super) fn legend(self) -> Svg {
-        let swatch = |level| {
-            let (x, colour) = (LEFT as usize + 10 * level, colour(level));
-            format!(r#"<rect x="{x}" y="4" width="10.5" height="12" fill="{colour}"/>"#)
-        };
-        let right = LEFT + 10.0 * LEVELS as f64;
-        let body = format!(
-            r#"{}<g fill="{MUTED}">{}{}</g>"#,
-            (0..LEVELS).map(swatch).collect::<String>(),
-            text(LEFT - 6.0, 10.0, "end", &format!("{}%", self.lowest)),
-            text(right + 6.0, 10.0, "start", "100% of test traces answered alike"),
-        );
-        svg(right + 240.0, 20.0, "The colours of agreement", &body)
-    }
+#[derive(Clone)]
+pub(super) struct Tile {
+    pub(super) auc: Cell,
+    pub(super) colour: String,
+    pub(super) is_dark: bool,
+}
 
-    pub(super) fn map(self, Portrait { members, agreement, .. }: &Portrait) -> Svg {
-        // One path for each colour keeps the file small.
-        let mut paths = vec![String::new(); LEVELS];
-        for (y, row) in agreement.iter().enumerate() {
-            let mut x = 0;
-            for run in row.chunk_by(|&a, &b| self.level(a) == self.level(b)) {
-                paths[self.level(run[0])] += &format!("M{x} {y}.5h{}", run.len());
-                x += run.len();
-            }
+impl<'a> HeatMaps<'a> {
+    /// The maps over the first two settings that have several values, if there are two.
+    pub(super) fn of(study: &'a Study, summaries: &[Summary<'_>]) -> Option<Self> {
+        let axes = study.grid.axes().iter().filter(|(_, values)| values.len() > 1);
+        let mut axes = axes.map(|(key, values)| Setting { key, values });
+        let (down, across) = (axes.next()?, axes.next()?);
+        let scored: Vec<_> = summaries.iter().filter_map(|of| Some((of, of.mean(&AUC)?))).collect();
+        let means = scored.iter().map(|&(_, mean)| mean);
+        let high = means.clone().reduce(f64::max)?;
+        let shades = Shades { low: means.clone().fold(high - LEAST_SPAN, f64::min), high };
+
+        let (mut maps, mut positions) = (Vec::new(), BTreeMap::new());
+        for &(summary, mean) in &scored {
+            let mut entrant = study.entrant(summary.entrant);
+            let mut take = |setting: &Setting<'_>| {
+                let value = entrant.varied.remove(setting.key)?;
+                setting.values.iter().position(|other| other == value)
+            };
+            let (row, column) = (take(&down)?, take(&across)?);
+            let map = *positions.entry(entrant.to_string()).or_insert_with_key(|name| {
+                let rows = vec![vec![None; across.values.len()]; down.values.len()];
+                maps.push(Map { name: name.clone(), rows });
+                maps.len() - 1
+            });
+            let (auc, level) = (Cell::of(summary, &AUC), shades.level(mean));
+            maps[map].rows[row][column] =
+                Some(Tile { auc, colour: colour(level), is_dark: level < BRIGHT });
         }
-        let cell = SIDE / agreement.len() as f64;
-        let mut body = format!(
-            r#"<g transform="translate({LEFT} {TOP})scale({cell:.4})" shape-rendering="crispEdges">"#
-        );
-        for (level, path) in paths.iter().enumerate().filter(|(_, path)| !path.is_empty()) {
-            body += &format!("<path d=\"{path}\" stroke=\"{}\"/>\n", colour(level));
-        }
-        body += &format!(r#"</g><g fill="{MUTED}" font-size="11">"#);
-        for place in [0, agreement.len() - 1] {
-            let (middle, number) = (cell * (place as f64 + 0.5), members[place].to_string());
-            body += &text(LEFT + middle, TOP + SIDE + 11.0, "middle", &number);
-            body += &text(LEFT - 5.0, TOP + middle, "end", &number);
-        }
-        body += &format!(
-            r#"{}<g transform="rotate(-90)">{}</g></g>"#,
-            text(LEFT + SIDE / 2.0, TOP + SIDE + 11.0, "middle", "member"),
-            text(-TOP - SIDE / 2.0, LEFT - 12.0, "middle", "member"),
-        );
-        svg(LEFT + SIDE + 14.0, TOP + SIDE + 22.0, "Agreement between members", &body)
+        Some(Self { down, across, maps, colour_key: colour_key(shades, means) })
     }
 }
 
-fn colour(level: usize) -> String {
-    let place = (level * (STOPS.len() - 1)) as f64 / (LEVELS - 1) as f64;
-    let below = (place as usize).min(STOPS.len() - 2);
-    let (low, high, share) = (STOPS[below], STOPS[below + 1], place - below as f64);
-    let [r, g, b] = [0, 1, 2].map(|k| (low[k] + share * (high[k] - low[k])).round() as u8);
-    format!("#{r:02x}{g:02x}{b:02x}")
+/// The scale of colours, under a histogram of the `means`.
+fn colour_key(shades: Shades, means: impl Iterator<Item = f64>) -> Svg {
+    const LEFT: f64 = 48.0;
+    const BASE: f64 = 28.0;
+    let mut counts = [0u32; LEVELS];
+    means.for_each(|mean| counts[shades.level(mean)] += 1);
+    let unit = (BASE - 4.0) / f64::from(counts.into_iter().fold(2, u32::max));
+    let bar = |(level, count): (usize, u32)| {
+        let x = LEFT + SWATCH * (level as f64 + 0.5);
+        format!("M{x} {BASE}v-{:.1}", unit * f64::from(count))
+    };
+    let (right, middle) = (LEFT + SWATCH * LEVELS as f64, BASE + 8.0);
+    let body = format!(
+        r#"<path d="{}" stroke="{MUTED}" stroke-width="8"/>{}<g fill="{MUTED}">{}{}</g>"#,
+        counts.into_iter().enumerate().map(bar).collect::<String>(),
+        swatches(LEFT, BASE + 2.0),
+        text(LEFT - 6.0, middle, "end", &format!("{:.3}", shades.low)),
+        text(right + 6.0, middle, "start", &format!("{:.3} mean AUC", shades.high)),
+    );
+    svg(right + 120.0, BASE + 18.0, "The colours of AUC, and how many cells have each", &body)
 }

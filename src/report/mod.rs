@@ -1,8 +1,7 @@
-//! Studies of several strategies, and pictures of models: HTML and SVG that need nothing else.
+//! Shows studies and models: as tables, CSV and JSON, and as HTML and SVG that need nothing else.
 //!
-//! A [`Study`] holds scored [`Run`]s, some with a [`Portrait`] of their model. It is plain data,
-//! so parts of it can be made apart and stored. [`Study::summaries`] gives its means, and [`page`]
-//! its report. [`drawing`] draws one automaton.
+//! A [`Study`](crate::study::Study) becomes a [`Table`], [CSV](write_csv), [`json`] or a [`page`]
+//! with figures. [`drawing`] draws one automaton.
 //!
 //! ```
 //! use mergeforest::settings::Strategy;
@@ -14,22 +13,22 @@
 //! # Ok::<(), mergeforest::Error>(())
 //! ```
 
+mod agreement;
+mod box_plot;
 mod chart;
-mod diagram;
 mod drawing;
+mod export;
 mod figures;
+mod folds;
 mod heat_map;
+mod held_out;
 mod layout;
 mod markup;
-mod numbered;
 mod page;
-mod portrait;
-mod study;
+mod shades;
 mod table;
 
 pub use self::drawing::drawing;
-pub use self::numbered::Numbered;
+pub use self::export::{json, write_csv};
 pub use self::page::{Subject, page};
-pub use self::portrait::{Portrait, growth};
-pub use self::study::{METRICS, Metric, Problem, Run, Spread, Study, Summary};
 pub use self::table::Table;

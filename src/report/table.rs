@@ -1,12 +1,16 @@
 //! The means of a study as rows of text, for a terminal or a page.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
-use super::study::{BALANCED_ACCURACY, METRICS, Metric, SECONDS, Spread, Study, Summary};
+use crate::study::{AUC, BALANCED_ACCURACY, Metric, Over, SECONDS, Spread, Study, Summary};
 
-/// The means of each strategy, on one problem or on all.
+const TIME: &str = "seconds: to learn one model, on one thread";
+
+/// The means of each entrant, on one problem or on all.
 #[derive(Clone, Debug)]
 pub struct Table {
+    title: String,
     /// The headings of the columns that name a row.
     pub(super) names: Vec<String>,
     pub(super) metrics: &'static [Metric],
@@ -17,8 +21,8 @@ pub struct Table {
 
 #[derive(Clone, Debug)]
 pub(super) struct Row {
-    /// Which marker it has in charts.
-    pub(super) series: usize,
+    /// Which marker it has, if there are charts that use markers.
+    pub(super) series: Option<usize>,
     pub(super) names: Vec<String>,
     pub(super) cells: Vec<Cell>,
 }
@@ -52,23 +56,71 @@ impl fmt::Display for Cell {
     }
 }
 
+/// Each problem, and then all together if there are several.
+pub(super) fn scopes(study: &Study) -> impl Iterator<Item = Option<usize>> {
+    let count = study.problems.len();
+    (0..count).map(Some).chain((count > 1).then_some(None))
+}
+
 impl Table {
-    /// The table of one `problem`, or of all.
-    pub fn of(study: &Study, problem: Option<usize>) -> Self {
+    /// A table for each problem that has runs, and one for all together if there are several.
+    pub fn all(study: &Study) -> Vec<Self> {
+        let tables = scopes(study).map(|scope| Self::of(study, scope));
+        tables.filter(|table| !table.rows.is_empty()).collect()
+    }
+
+    /// What the seconds and the deviations in [`all`](Self::all) tables mean.
+    pub fn footnote(study: &Study) -> String {
+        let deviation = match (study.deviation_over(None), study.repeats) {
+            (Over::Seeds, 1) => return TIME.to_owned(),
+            (Over::Seeds, repeats) => format!("{repeats} seeds"),
+            (Over::Folds, _) => "folds".to_owned(),
+            (Over::Problems, _) => "folds, and in the last table over problems".to_owned(),
+        };
+        format!("{TIME}; ±: standard deviation over {deviation}")
+    }
+
+    pub(super) fn of(study: &Study, problem: Option<usize>) -> Self {
+        let (metrics, has_charts) = (study.metrics(), study.has_evaluations());
         let row = |summary: Summary<'_>| {
-            let mut name = study.strategies[summary.strategy].clone();
+            let entrant = study.entrant(summary.entrant);
+            let mut name = entrant.strategy.to_owned();
             if problem.is_none() && summary.problems() < study.problems.len() {
                 name += &format!(" (only {} of {})", summary.problems(), study.problems.len());
             }
-            let cells = METRICS.iter().map(|metric| Cell::of(&summary, metric)).collect();
-            Row { series: summary.strategy, names: vec![name], cells }
+            Row {
+                series: has_charts.then_some(summary.entrant),
+                names: [name]
+                    .into_iter()
+                    .chain(entrant.varied.into_values().map(From::from))
+                    .collect(),
+                cells: metrics.iter().map(|metric| Cell::of(&summary, metric)).collect(),
+            }
         };
+        let main = if has_charts { BALANCED_ACCURACY } else { AUC };
         Self {
-            names: vec!["strategy".to_owned()],
-            metrics: &METRICS,
-            main: METRICS.iter().position(|m| m.key == BALANCED_ACCURACY.key).unwrap_or(0),
+            title: match problem {
+                Some(at) => format!("{} ({})", study.problems[at].name, tested_on(study, at)),
+                None => format!("mean over {} problems", study.problems.len()),
+            },
+            names: ["strategy".into()]
+                .into_iter()
+                .chain(study.grid.axes().keys().cloned())
+                .collect(),
+            metrics,
+            main: metrics.iter().position(|metric| metric.key == main.key).unwrap_or(0),
             rows: study.summaries(problem).into_iter().map(row).collect(),
         }
+    }
+
+    /// What it covers.
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
+    /// How many columns name the entrant. The rest hold figures.
+    pub fn name_columns(&self) -> usize {
+        self.names.len()
     }
 
     /// The header, and then each row.
@@ -79,5 +131,19 @@ impl Table {
             row.names.iter().cloned().chain(row.cells.iter().map(Cell::to_string)).collect()
         };
         [header].into_iter().chain(self.rows.iter().map(row)).collect()
+    }
+}
+
+/// `60 test traces`, or `means of 10 folds`.
+pub(super) fn tested_on(study: &Study, problem: usize) -> String {
+    let runs = study.runs_on(Some(problem));
+    let Some(first) = runs.first() else { return String::new() };
+    match study.deviation_over(Some(problem)) {
+        Over::Seeds if study.has_evaluations() => format!("{} test traces", first.scores.cases()),
+        Over::Seeds => format!("{} test records", first.scores.cases()),
+        _ => {
+            let folds: BTreeSet<usize> = runs.iter().map(|run| run.fold).collect();
+            format!("means of {} folds", folds.len())
+        }
     }
 }

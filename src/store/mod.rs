@@ -1,4 +1,4 @@
-//! The files that mergeforest keeps: models, mixtures and checkpoints.
+//! The files that mergeforest keeps: models, mixtures, checkpoints and studies.
 //!
 //! Each is JSON with a format version, is checked in full when it is read, and replaces an earlier
 //! file only once it is complete. Files of every released version stay readable; `tests/stored`
@@ -7,6 +7,7 @@
 mod mixture;
 mod model;
 mod outputs;
+mod study;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;

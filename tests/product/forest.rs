@@ -3,14 +3,14 @@
 use std::fs;
 
 use mergeforest::generate::{Problem, Recipe};
-use mergeforest::metrics::{evaluate, mean};
+use mergeforest::metrics::evaluate;
 use mergeforest::sample;
 use mergeforest::settings::Strategy as Learner;
 use mergeforest::traces::{self, Purpose};
 use mergeforest::{Control, Error, Finding, Fit, Model, Sample, Settings, learn};
 use proptest::prelude::*;
 
-use crate::common::{Folder, column, shared};
+use crate::common::{Folder, column, mean, shared};
 use crate::golden::stamina;
 use crate::properties::{samples, seeded};
 

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use mergeforest::metrics::{Evaluation, evaluate, mean};
+use mergeforest::metrics::{Evaluation, evaluate};
 use mergeforest::settings::Strategy;
 use mergeforest::traces::{self, Purpose};
 use mergeforest::{Model, Settings, learn};
 use serde_json::Value;
 
-use crate::common::{Folder, column, repo, shared};
+use crate::common::{Folder, column, mean, repo, shared};
 
 fn files_in(folder: &str) -> Vec<String> {
     let mut paths: Vec<_> = fs::read_dir(folder)

@@ -10,7 +10,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::Value;
 
-use crate::common::{Folder, column, repo, shared};
+use crate::common::{Folder, column, mean, repo, shared};
 
 fn lines(
     count: usize,
@@ -50,10 +50,6 @@ fn numbers(csv: &str, name: &str) -> Vec<f64> {
     column(csv, name).iter().map(|cell| cell.parse().unwrap()).collect()
 }
 
-fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
-}
-
 fn json(folder: &Folder, arguments: &str) -> Value {
     serde_json::from_str(&folder.ok(&format!("{arguments} --json")).stdout).unwrap()
 }
@@ -84,7 +80,7 @@ proptest! {
         let scores = |kind: bool| cases.iter().filter(move |case| case.1 == kind).map(|case| case.0);
         let win = |a: f64, b: f64| if a == b { 0.5 } else { f64::from(u8::from(a > b)) };
         let wins: Vec<f64> = scores(true).flat_map(|a| scores(false).map(move |b| win(a, b))).collect();
-        assert_eq!(auc(cases.clone()), (!wins.is_empty()).then(|| mean(&wins)));
+        assert_eq!(auc(cases.clone()), mean(wins));
     }
 }
 
@@ -311,7 +307,7 @@ fn a_switch_of_source_is_reported_and_the_loss_recovers() {
     {
         let (rows, loss) = drifts(arguments, &feed);
         let [before, at, after] =
-            [1000..2000, 2000..2020, 3000..4000].map(|rows| mean(&loss[rows]));
+            [1000..2000, 2000..2020, 3000..4000].map(|rows| mean(loss[rows].to_vec()).unwrap());
         assert!(matches!(rows[..], [2000..2300]), "{arguments}: {rows:?}");
         assert!(at > before * 1.5 && after < before * 1.1, "{arguments}: {before} {at} {after}");
     }

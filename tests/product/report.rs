@@ -7,7 +7,7 @@ use mergeforest::settings::Strategy;
 use mergeforest::{Model, Settings, files::Text, generate::Recipe, learn, metrics, report};
 use serde_json::json;
 
-use crate::common::Folder;
+use crate::common::{Folder, column, repo};
 
 const AWKWARD: [&str; 4] =
     ["<script>", "\"", "&lt;'", "a-very-long-name-for-an-event-of-some-kind"];
@@ -46,7 +46,8 @@ const AUDIT: &str = r#"<!doctype html><meta charset="utf-8"><body>
     }
   }
   const words = (selector) => all(selector).map((element) => element.textContent);
-  const found = { faults, headings: words("h1, h3"), traces: words("td code"), drawn: words("text") };
+  const found = { faults, headings: words("h1, h3"), traces: words("td code"), drawn: words("text"),
+    boxes: words(".boxes > span"), dots: words(".boxes circle"), tiles: words(".grid td[style]") };
   document.body.textContent = "@@" + JSON.stringify(found)
     .replace(/[^ -~]|[<>&@]/g, (c) => "\\u" + c.charCodeAt(0).toString(16).padStart(4, "0")) + "@@";
 }</script>"#;
@@ -57,6 +58,9 @@ struct Audit {
     headings: Vec<String>,
     traces: Vec<String>,
     drawn: Vec<String>,
+    boxes: Vec<String>,
+    dots: Vec<String>,
+    tiles: Vec<String>,
 }
 
 fn audit(folder: &Folder) -> Audit {
@@ -155,6 +159,45 @@ fn the_report_of_twenty_problems_is_legible() {
     assert_eq!(audit.drawn.iter().filter(|text| *text == "start").count(), 20);
 }
 
+#[test]
+#[ignore = "needs Chromium"]
+fn the_report_of_a_grid_shows_each_fold_and_each_mean_in_its_place() {
+    let folder = Folder::new();
+    let sessions = std::fs::read_to_string(repo("examples/data/sessions.csv")).unwrap();
+    folder.write("<b>.csv", sessions.replacen("pause", "<script>", 1));
+    let fields = ["<script>:exponential,kilobytes:gaussian,client:multinomial", "errors:poisson"];
+    let [long, short] = fields.map(|fields| format!("--vary fields=label:class,{fields}"));
+    let grid = format!("--vary components=1,2,4 {long} {short}");
+    let csv =
+        folder.ok(&format!("compare <b>.csv {grid} --folds 4 --csv --report page.html")).stdout;
+
+    let audit = audit(&folder);
+    assert_eq!(audit.faults, [""; 0]);
+    let figures = ["Spread of AUC over folds", "AUC over components and fields"];
+    assert_eq!(audit.headings, ["mixture on <b>.csv", figures[0], figures[1]]);
+    assert_eq!(audit.boxes[2], format!("mixture components=2 fields=label:class,{}", fields[0]));
+    assert_eq!((audit.dots.len(), audit.tiles.len()), (6 * 4, 6));
+    for (tile, auc) in audit.tiles.iter().zip(column(&csv, "auc")) {
+        let [shown, auc] = [&tile[..5], &auc].map(|text| text.parse::<f64>().unwrap());
+        assert!((shown - auc).abs() < 0.000_51, "{:?} and {csv}", audit.tiles);
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_report_of_cross_validated_traces_is_legible() {
+    let folder = Folder::new();
+    for seed in 1..=2 {
+        folder.ok(&format!("generate --outputfile {seed} --seed {seed} --traces 200 --states 8"));
+    }
+    folder
+        .ok("compare 1.train.dat 2.train.dat --folds 3 --repeats 2 --strategies bmte,random_walk \
+               --vary nrestimators=1,5 --vary seed=1,9 --report page.html");
+    let audit = audit(&folder);
+    assert_eq!(audit.faults, [""; 0]);
+    assert_eq!((audit.dots.len(), audit.tiles.len()), (2 * 8 * 3, 2 * 8));
+}
+
 /// A model over `a` with the labels `x` and `y`, which rejects by `y`. Each member is a weight
 /// and the target of each state; the last state has the label `x`.
 fn chains(members: &[(f64, &[i64])]) -> Model {
@@ -203,7 +246,7 @@ fn growth_ends_at_the_accuracy_of_the_whole_ensemble() {
         let mut settings = Settings::for_strategy(strategy);
         (settings.learner.members, settings.learner.effort) = (Some(10), 0.02);
         let model = learn(&problem.train, &settings, &()).unwrap().model;
-        let (size, accuracy) = *report::growth(&model, &problem.test).last().unwrap();
+        let (size, accuracy) = *metrics::growth(&model, &problem.test).last().unwrap();
         let whole = metrics::evaluate(&model, &problem.test).unwrap();
         assert_eq!(size, whole.members);
         assert!((accuracy - whole.balanced_accuracy).abs() < 1e-9, "{strategy}");

@@ -4,20 +4,22 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use mergeforest::files::Outputs;
-use mergeforest::metrics::{self, Evaluation};
-use mergeforest::report::Numbered;
-use mergeforest::{Error, Model, Result, Sample, Settings};
+use super::numbered::Numbered;
+use super::{Protocol, Scores};
+use crate::files::{Outputs, Text};
+use crate::flexfringe::dialects;
+use crate::{Error, Result, Sample, Settings};
 
-const EDSM: &str = include_str!("../../../ini/edsm.ini");
+const EDSM: &str = include_str!("../../ini/edsm.ini");
 
 /// The wall time of the whole program, and the scores of its stock EDSM.
-pub fn run(
+pub(super) fn run(
     program: &Path,
     train: &Sample,
     test: &Sample,
     settings: &Settings,
-) -> Result<(f64, Evaluation)> {
+    protocol: &Protocol,
+) -> Result<(f64, Scores)> {
     let name = program.display();
     let failed = |source| Error::Io { action: "run", path: name.to_string(), source };
     // FlexFringe reads only plain words, and drops files where it runs.
@@ -44,9 +46,20 @@ pub fn run(
             "it learned no model from {data} ({status}; {last}); --flexfringe needs FlexFringe's binary"
         ))));
     }
-    let mut scores = metrics::evaluate(&Model::load(model)?, &numbered.test)?;
+    let model = dialects::top_level(&Text::open(&model)?.content)
+        .and_then(|keys| dialects::read(&keys))
+        .map_err(|cause| {
+            failed(std::io::Error::other(format!("its model is unusable: {cause}")))
+        })?;
+    let mut scores = Scores::of(&model, &numbered.test, protocol)?;
+    let recall = match &mut scores {
+        Scores::Evaluation(scores) => {
+            scores.unlabelled = test.len() - numbered.test.len();
+            &mut scores.recall
+        }
+        Scores::Classification(scores) => &mut scores.recall,
+    };
     let label = |number: &str| numbered.labels.name(number.parse().unwrap_or(u32::MAX)).to_owned();
-    scores.recall = scores.recall.iter().map(|(number, &recall)| (label(number), recall)).collect();
-    scores.unlabelled = test.len() - numbered.test.len();
+    *recall = recall.iter().map(|(number, &recall)| (label(number), recall)).collect();
     Ok((seconds, scores))
 }

@@ -18,38 +18,38 @@ const KEPT_STATES: usize = 16;
 const KEPT_ARROWS: usize = 30;
 
 /// The lowest support, in percent, of each degree of sureness but the last.
-pub(super) const DEGREES: [u8; 2] = [90, 50];
+pub(crate) const DEGREES: [u8; 2] = [90, 50];
 
 /// States and arrows, without places. State 0 is the start.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Diagram {
-    pub(super) states: Vec<State>,
-    pub(super) arrows: Vec<Arrow>,
+pub(crate) struct Diagram {
+    pub(crate) states: Vec<State>,
+    pub(crate) arrows: Vec<Arrow>,
     /// The size of the whole automaton.
-    pub(super) all_states: usize,
-    pub(super) all_transitions: usize,
-    pub(super) members: usize,
-    pub(super) rejecting: String,
+    pub(crate) all_states: usize,
+    pub(crate) all_transitions: usize,
+    pub(crate) members: usize,
+    pub(crate) rejecting: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct State {
-    pub(super) id: i32,
-    pub(super) visits: u64,
+pub(crate) struct State {
+    pub(crate) id: i32,
+    pub(crate) visits: u64,
     /// Its label, unless that is the rejecting one.
-    pub(super) accepts: Option<String>,
+    pub(crate) accepts: Option<String>,
 }
 
 /// The transitions between two states that have the same degree of sureness.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Arrow {
-    pub(super) from: usize,
-    pub(super) to: usize,
+pub(crate) struct Arrow {
+    pub(crate) from: usize,
+    pub(crate) to: usize,
     /// The most used first.
-    pub(super) symbols: Vec<String>,
-    pub(super) uses: u64,
+    pub(crate) symbols: Vec<String>,
+    pub(crate) uses: u64,
     /// The lowest support among them, in percent.
-    pub(super) support: u8,
+    pub(crate) support: u8,
 }
 
 /// A drawn state, and the drawn state and symbol through which its route enters it.
@@ -63,12 +63,12 @@ struct Transition<'a> {
 }
 
 /// The position of `support` among the [`DEGREES`], from sure to unsure.
-pub(super) fn degree(support: u8) -> usize {
+pub(crate) fn degree(support: u8) -> usize {
     DEGREES.iter().filter(|&&lowest| support < lowest).count()
 }
 
 impl Diagram {
-    pub(super) fn of(model: &Model, automaton: &Automaton) -> Self {
+    pub(crate) fn of(model: &Model, automaton: &Automaton) -> Self {
         let whole = (automaton.states().len() <= MOST_STATES)
             .then(|| Self::within(model, automaton, MOST_STATES, usize::MAX));
         let whole = whole.filter(|whole| whole.arrows.len() <= MOST_ARROWS);

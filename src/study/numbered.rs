@@ -4,19 +4,18 @@ use crate::sample::{self, Names};
 use crate::{Result, Sample, Settings};
 
 /// A problem with numbers for its symbols and labels. The rejecting label is `0`.
-#[derive(Clone, Debug)]
-pub struct Numbered {
+pub(super) struct Numbered {
     /// The labelled training traces.
-    pub train: Sample,
+    pub(super) train: Sample,
     /// The labelled test traces.
-    pub test: Sample,
+    pub(super) test: Sample,
     /// The labels behind the numbers.
-    pub labels: Names,
+    pub(super) labels: Names,
 }
 
 impl Numbered {
     /// Numbers a training and a test sample alike.
-    pub fn new(train: &Sample, test: &Sample, settings: &Settings) -> Result<Self> {
+    pub(super) fn new(train: &Sample, test: &Sample, settings: &Settings) -> Result<Self> {
         let (mut known, named) = (train.labels().clone(), &settings.learner.rejecting_label);
         let rejecting =
             sample::rejecting_label(&mut known, named.as_deref(), &train.label_counts())?;

@@ -1,12 +1,11 @@
 //! What a report shows of one model, beyond its scores.
 
-use rand::seq::SliceRandom;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::diagram::Diagram;
-use crate::metrics::{Agreement, mean};
-use crate::{Label, Model, Sample, seed};
+use crate::metrics::Agreement;
+use crate::{Model, Sample};
 
 /// The most members in a heat map.
 const MOST_MEMBERS: usize = 50;
@@ -15,42 +14,39 @@ const MOST_MEMBERS: usize = 50;
 const MOST_TRACES: usize = 8;
 const MOST_SYMBOLS: usize = 40;
 
-/// The random orders of the members over which [`growth`] averages.
-const ORDERS: u64 = 8;
-
 /// How a model's members agree on a sample, and its representative.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Portrait {
     /// The members in `agreement`, from 1: all, or an evenly spaced choice.
-    pub(super) members: Vec<usize>,
+    pub(crate) members: Vec<usize>,
     /// For each two of them, the percentage of traces that they answer alike.
-    pub(super) agreement: Vec<Vec<u8>>,
-    pub(super) disputes: Vec<Dispute>,
-    pub(super) diagram: Diagram,
+    pub(crate) agreement: Vec<Vec<u8>>,
+    pub(crate) disputes: Vec<Dispute>,
+    pub(crate) diagram: Diagram,
 }
 
 /// A trace on which the members disagree.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Dispute {
-    pub(super) line: u32,
-    pub(super) length: usize,
+pub(crate) struct Dispute {
+    pub(crate) line: u32,
+    pub(crate) length: usize,
     /// Its first symbols.
-    pub(super) symbols: Vec<String>,
-    pub(super) label: Option<String>,
-    pub(super) predicted: String,
+    pub(crate) symbols: Vec<String>,
+    pub(crate) label: Option<String>,
+    pub(crate) predicted: String,
     /// The share of the weights that is behind `predicted`.
-    pub(super) share: f64,
+    pub(crate) share: f64,
 }
 
 impl Dispute {
-    pub(super) fn is_wrong(&self) -> bool {
+    pub(crate) fn is_wrong(&self) -> bool {
         self.label.as_ref().is_some_and(|label| *label != self.predicted)
     }
 }
 
 impl Portrait {
     /// The portrait of `model` on `sample`.
-    pub fn of(model: &Model, sample: &Sample) -> Self {
+    pub(super) fn of(model: &Model, sample: &Sample) -> Self {
         let (all, agreement) = (model.members().len(), Agreement::of(model, sample));
         let shown = all.min(MOST_MEMBERS);
         let members = (0..shown).map(|place| place * (all - 1) / (shown - 1).max(1));
@@ -98,43 +94,4 @@ fn disputes(model: &Model, sample: &Sample) -> Vec<Dispute> {
         }
     });
     disputes.collect()
-}
-
-/// The balanced accuracy of the weighted vote of 1, 3, 7, ... members drawn at random, and of all.
-pub fn growth(model: &Model, sample: &Sample) -> Vec<(usize, f64)> {
-    let all = model.members().len();
-    let odd = std::iter::successors(Some(1), |size| Some(2 * size + 1));
-    let sizes: Vec<usize> = odd.take_while(|&size| size < all).chain([all]).collect();
-    let order = |number| {
-        let mut order: Vec<usize> = (0..all).collect();
-        order.shuffle(&mut seed::stream(0, b"growth  ", [number, 0]));
-        order
-    };
-    let orders: Vec<_> = (0..ORDERS).map(order).collect();
-    let truth = |name| model.labels().number(name).map(Label);
-    let truths: Vec<_> = sample.labels().iter().map(truth).collect();
-
-    let mut right = vec![vec![0u64; truths.len()]; sizes.len()];
-    for answers in model.answers(sample) {
-        for trace in answers.traces() {
-            let Some(label) = sample.trace(trace).label.map(Label::index) else { continue };
-            for order in &orders {
-                let votes = sizes.iter().map(|&size| {
-                    answers
-                        .probabilities_among(trace, order[..size].iter().copied())
-                        .prediction()
-                        .label
-                });
-                for (right, vote) in right.iter_mut().zip(votes) {
-                    right[label] += u64::from(Some(vote) == truths[label]);
-                }
-            }
-        }
-    }
-    let counts = sample.label_counts();
-    let balanced = |right: Vec<u64>| {
-        let present = right.into_iter().zip(&counts).filter(|&(_, &count)| count > 0);
-        mean(present.map(|(right, count)| right as f64 / (count * ORDERS) as f64)).unwrap_or(0.0)
-    };
-    sizes.into_iter().zip(right.into_iter().map(balanced)).collect()
 }

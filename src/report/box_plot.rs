@@ -1,0 +1,70 @@
+//! The spread of each entrant's AUC, as a box plot.
+
+use super::chart::{Axis, Scale};
+use crate::study::{AUC, Study, Summary};
+
+/// The room on each side for the labels of the axis, in percent of the width.
+const MARGIN: f64 = 5.0;
+
+/// Places are percentages of the width, so that the names beside the plot can wrap as text does.
+pub(super) struct BoxPlot {
+    pub(super) ticks: Vec<Mark>,
+    pub(super) rows: Vec<Row>,
+}
+
+pub(super) struct Mark {
+    pub(super) at: f64,
+    pub(super) label: String,
+}
+
+pub(super) struct Row {
+    pub(super) name: String,
+    /// The lowest value, the three quartiles and the highest value.
+    pub(super) quantiles: [f64; 5],
+    pub(super) dots: Vec<Mark>,
+}
+
+impl BoxPlot {
+    /// It has no row for an entrant whose AUC is not defined.
+    pub(super) fn of(study: &Study, summaries: &[Summary<'_>]) -> Self {
+        let values: Vec<_> = summaries.iter().map(|summary| summary.values(&AUC)).collect();
+        let axis = Axis::new(Scale::Zoomed, values.iter().flatten().flatten().copied());
+        let place = |value| MARGIN + (100.0 - 2.0 * MARGIN) * axis.share(value);
+        let row = |(summary, values): (&Summary<'_>, &Vec<Option<f64>>)| {
+            let dot = |(number, value): (usize, &Option<f64>)| {
+                value.map(|auc| Mark { at: place(auc), label: format!("{number}: {auc:.4}") })
+            };
+            let dots: Vec<Mark> = (1..).zip(values).filter_map(dot).collect();
+            let quantiles = quantiles(dots.iter().map(|dot| dot.at).collect())?;
+            Some(Row { name: study.entrant(summary.entrant).to_string(), quantiles, dots })
+        };
+        let tick =
+            |(value, label): &(f64, String)| Mark { at: place(*value), label: label.clone() };
+        Self {
+            ticks: axis.ticks.iter().map(tick).collect(),
+            rows: summaries.iter().zip(&values).filter_map(row).collect(),
+        }
+    }
+}
+
+/// The quantiles at 0, 1/4, 1/2, 3/4 and 1, interpolated between the nearest values.
+fn quantiles(mut values: Vec<f64>) -> Option<[f64; 5]> {
+    values.sort_by(f64::total_cmp);
+    let last = values.len().checked_sub(1)?;
+    Some([0.0, 0.25, 0.5, 0.75, 1.0].map(|level| {
+        let rank = level * last as f64;
+        let (below, above) = (values[rank.floor() as usize], values[rank.ceil() as usize]);
+        below + rank.fract() * (above - below)
+    }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::quantiles;
+
+    #[test]
+    fn quantiles_lie_between_the_nearest_values() {
+        assert_eq!(quantiles(vec![8.0, 0.0, 4.0, 2.0]), Some([0.0, 1.5, 3.0, 5.0, 8.0]));
+        assert_eq!([vec![7.0], vec![]].map(quantiles), [Some([7.0; 5]), None]);
+    }
+}

@@ -1,0 +1,49 @@
+//! Compares strategies, on held-out cases or by cross-validation.
+//!
+//! A [`Plan`] names the strategies, a [`Grid`] of settings to vary and a [`Protocol`]. Each strategy
+//! under each combination of the grid is an [`Entrant`]. [`Plan::run`] learns and scores a model for
+//! each entrant, problem, fold and repeat, and gives these [`Run`]s as a [`Study`]. That is plain
+//! data, so shards of it can be stored and [combined](Study::combine). [`Study::summaries`] gives
+//! its means, and [`report`](crate::report) its tables and figures.
+//!
+//! ```
+//! use mergeforest::study::{AUC, Dataset, Plan, Protocol};
+//! use mergeforest::{Context, Settings, files::Text};
+//!
+//! let rows: String = (0..40).map(|size| format!("{},{size}\n", size < 20)).collect();
+//! let data = Dataset { train: Text::new("sizes.csv", &format!("small,size\n{rows}")), test: None };
+//! let mut settings = Settings::default();
+//! settings.set("fields", "small:class,size:gaussian")?;
+//!
+//! let mut plan = Plan::new(settings);
+//! plan.protocol = Some(Protocol::Folds(4));
+//! plan.grid.vary("components", ["1", "2"]);
+//! let study = plan.run(&[data], &Context::default())?;
+//!
+//! assert_eq!(study.runs.len(), 2 * 4);
+//! for summary in study.summaries(None) {
+//!     assert!(summary.spread(&AUC).is_some_and(|auc| auc.mean > 0.9));
+//! }
+//! # Ok::<(), mergeforest::Error>(())
+//! ```
+
+mod cases;
+mod combine;
+pub(crate) mod diagram;
+mod grid;
+mod numbered;
+mod peer;
+mod plan;
+mod portrait;
+mod results;
+mod runner;
+mod summary;
+
+pub use self::cases::Dataset;
+pub(crate) use self::combine::Origin;
+pub use self::grid::Grid;
+pub use self::plan::{Plan, Protocol};
+pub(crate) use self::portrait::Dispute;
+pub use self::portrait::Portrait;
+pub use self::results::{Entrant, LeftOut, Problem, Run, Scores, Study};
+pub use self::summary::*;
