@@ -42,14 +42,15 @@ struct Section<'a> {
     models: Option<Models<'a>>,
 }
 
-/// The heat maps of all ensembles on a problem, and more of the most accurate ones.
+/// The heat maps of all ensembles on a problem, and more of the most accurate models.
 struct Models<'a> {
-    is_ensemble: bool,
+    has_ensembles: bool,
     maps: Vec<AgreementMap>,
     colour_key: Svg,
     disputed_by: String,
     disputes: &'a [Dispute],
     drawn_by: String,
+    drawn_members: usize,
     drawing: Svg,
 }
 
@@ -109,8 +110,9 @@ impl<'a> Models<'a> {
         let ranked: Vec<(usize, &Portrait)> = ranked.iter().filter_map(portrayed).collect();
         let mut ensembles = ranked.clone();
         ensembles.retain(|(_, portrait)| portrait.diagram.members > 1);
-        let drawn = *ensembles.first().or(ranked.first())?;
-        let disputed = *ensembles.iter().find(|(_, of)| !of.disputes.is_empty()).unwrap_or(&drawn);
+        let (drawn, has_ensembles) = (*ranked.first()?, !ensembles.is_empty());
+        let split = ensembles.iter().find(|(_, portrait)| !portrait.disputes.is_empty());
+        let disputed = *split.or(ensembles.first()).unwrap_or(&drawn);
         let name = |entrant: usize| study.entrant(entrant).to_string();
 
         ensembles.retain(|(_, portrait)| !portrait.agreement.is_empty());
@@ -123,12 +125,13 @@ impl<'a> Models<'a> {
             svg: agreement::map(portrait, shades),
         };
         Some(Self {
-            is_ensemble: drawn.1.diagram.members > 1,
+            has_ensembles,
             maps: ensembles.into_iter().map(map).collect(),
             colour_key: agreement::colour_key(shades),
             disputed_by: name(disputed.0),
             disputes: &disputed.1.disputes,
             drawn_by: name(drawn.0),
+            drawn_members: drawn.1.diagram.members,
             drawing: drawn.1.diagram.svg(),
         })
     }
