@@ -1,10 +1,12 @@
 //! The strategy `particle`, whose particles are the members of a [`Model`].
 
-use super::family::{END, Families};
+use super::families::Families;
+use super::family::END;
 use super::filter::Particle;
 use super::mixture::Mixture;
-use super::pdfa::State;
+use super::pdfa::Pdfa;
 use super::record::{Cell, Record};
+use super::states::State;
 use crate::automaton::{Automaton, Builder, Tally};
 use crate::learn::{Fit, Labelled, Learner};
 use crate::model::{self, Members};
@@ -90,7 +92,7 @@ impl Mixture {
 
     /// The states that can be reached, numbered breadth first.
     fn automaton(&self, particle: &Particle, alphabet: &Names) -> Result<Automaton> {
-        let pdfa = particle.components.first().and_then(|only| only.fields[0].as_pdfa());
+        let pdfa = particle.components.first().and_then(|only| only.fields[0].downcast::<Pdfa>());
         let (states, silent) = (pdfa.map_or(&[][..], |pdfa| &pdfa.states), State::default());
         let (mut builder, mut order, mut done) = (Builder::default(), vec![0], 0);
         while let Some(&state) = order.get(done) {

@@ -9,13 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use super::beta::Beta;
-use super::multinomial::Multinomial;
-use super::numeric::{Exponential, Gaussian, Poisson};
-use super::pdfa::Pdfa;
-use crate::error::quoted;
-use crate::settings::same_name;
-use crate::{Error, Result, seed};
+use crate::seed;
 
 /// The token that ends every sequence. It is not part of a [`Value`].
 pub(super) const END: u32 = 0;
@@ -169,7 +163,7 @@ impl<F: Family + Clone + Serialize + DeserializeOwned> Stored for F {
     }
 
     fn load(&self, text: &RawValue) -> serde_json::Result<Slot> {
-        Ok(Slot(Arc::new(serde_json::from_str::<F>(text.get())?)))
+        Ok(Slot::new(serde_json::from_str::<F>(text.get())?))
     }
 }
 
@@ -178,6 +172,10 @@ impl<F: Family + Clone + Serialize + DeserializeOwned> Stored for F {
 pub(crate) struct Slot(Arc<dyn Stored>);
 
 impl Slot {
+    pub(super) fn new(family: impl Stored) -> Self {
+        Self(Arc::new(family))
+    }
+
     pub(super) fn edit(&mut self, edit: impl FnOnce(&mut dyn Stored)) {
         if Arc::strong_count(&self.0) > 1 {
             self.0 = self.0.duplicate();
@@ -185,7 +183,7 @@ impl Slot {
         Arc::get_mut(&mut self.0).map(edit);
     }
 
-    pub(super) fn as_pdfa(&self) -> Option<&Pdfa> {
+    pub(super) fn downcast<F: Family>(&self) -> Option<&F> {
         (&*self.0 as &dyn std::any::Any).downcast_ref()
     }
 }
@@ -207,44 +205,6 @@ impl Serialize for Slot {
 impl fmt::Debug for Slot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Slot")
-    }
-}
-
-/// The kinds that `fields` can name. The default has the six built-in ones.
-#[derive(Clone, Debug)]
-pub struct Families(Vec<(String, Slot)>);
-
-impl Default for Families {
-    fn default() -> Self {
-        Self(Vec::new())
-            .with("gaussian", Gaussian::default())
-            .with("exponential", Exponential::default())
-            .with("poisson", Poisson::default())
-            .with("beta", Beta::default())
-            .with("multinomial", Multinomial::default())
-            .with("pdfa", Pdfa::default())
-    }
-}
-
-impl Families {
-    /// Adds or replaces `kind`. Each component starts as a copy of `blank`.
-    #[must_use]
-    pub fn with<F>(mut self, kind: &str, blank: F) -> Self
-    where
-        F: Family + Clone + Serialize + DeserializeOwned,
-    {
-        self.0.retain(|(name, _)| !same_name(name, kind));
-        self.0.push((kind.to_owned(), Slot(Arc::new(blank))));
-        self
-    }
-
-    pub(super) fn blank(&self, kind: &str) -> Result<Slot> {
-        let found = self.0.iter().find(|(name, _)| same_name(name, kind));
-        found.map(|(_, blank)| blank.clone()).ok_or_else(|| {
-            let kinds: Vec<&str> = self.0.iter().map(|(name, _)| name.as_str()).collect();
-            let (kind, kinds) = (quoted(kind), kinds.join(", "));
-            Error::Setting(format!("fields names the kind {kind}; use one of class, {kinds}"))
-        })
     }
 }
 

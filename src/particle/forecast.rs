@@ -3,12 +3,10 @@
 use libm::exp;
 
 use super::family::{Context, Value};
-use super::filter::{Cause, Filter};
-use super::mixture::{Mixture, scene};
-use super::record::Record;
+use super::filter::{Cause, Filter, Scene};
+use crate::Label;
 use crate::math::log_sum;
 use crate::model::{Prediction, Probabilities};
-use crate::{Error, Label, Result};
 
 /// The share of values that lie below an interval, and the share that lie above it.
 const TAIL: f64 = 0.025;
@@ -65,22 +63,17 @@ impl Forecast {
     }
 }
 
-impl Mixture {
-    /// What the mixture makes of `record`, without learning from it.
-    pub fn predict(&self, record: &Record) -> Result<Forecast> {
-        self.fields.check(record).map_err(Error::Data)?;
-        Ok(self.forecast(&self.filter, record, true))
-    }
-
-    /// A forecast without its estimates, which cost the most.
-    pub(super) fn score(&self, filter: &Filter, record: &Record) -> Forecast {
-        self.forecast(filter, record, false)
-    }
-
-    fn forecast(&self, filter: &Filter, record: &Record, estimates: bool) -> Forecast {
-        let (values, scene) =
-            (self.values(record), scene(&self.settings, &self.fields, &self.memory));
-        let by_particle = filter.explain(&values, &scene);
+impl Forecast {
+    /// What `filter` makes of a record with these `values`, over so many `classes`. It is not
+    /// flagged, and has `estimates` only if they are asked for, since they cost the most.
+    pub(super) fn new(
+        filter: &Filter,
+        values: &[Option<Value>],
+        scene: &Scene<'_>,
+        classes: usize,
+        estimates: bool,
+    ) -> Self {
+        let by_particle = filter.explain(values, scene);
         let causes = by_particle.iter().flatten();
         let log_probability = log_sum(causes.clone().map(|cause| cause.log_joint));
         let class = |class: usize| {
@@ -88,16 +81,16 @@ impl Mixture {
             log_sum(own.map(|cause| cause.log_joint)) - log_probability
         };
         let likeliest = causes.clone().max_by(|a, b| a.log_joint.total_cmp(&b.log_joint));
-        let anomaly_score = likeliest.map_or(0.0, |c| surprise(c, &values, &scene.contexts));
+        let anomaly_score = likeliest.map_or(0.0, |c| surprise(c, values, &scene.contexts));
         let estimate = |(field, value): (usize, &Option<Value>)| {
             let wanted = estimates && value.is_none();
             wanted.then(|| estimate(&by_particle, field, &scene.contexts[field]))?
         };
-        Forecast {
-            classes: (0..self.labels().len()).map(class).collect(),
+        Self {
+            classes: (0..classes).map(class).collect(),
             log_probability,
             anomaly_score,
-            anomalous: self.memory.scores.threshold.is_some_and(|limit| anomaly_score > limit),
+            anomalous: false,
             estimates: values.iter().enumerate().map(estimate).collect(),
         }
     }

@@ -5,11 +5,13 @@ use std::collections::VecDeque;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
-use super::family::{Context, Draws, Families, Value};
+use super::course::Course;
+use super::families::Families;
+use super::family::{Context, Draws, Value};
 use super::filter::{Filter, Scene};
+use super::forecast::Forecast;
 use super::monitor::Scores;
 use super::record::{Fields, Record};
-use super::stream::Course;
 use super::summary::Summary;
 use crate::error::quoted;
 use crate::settings::Strategy;
@@ -125,6 +127,25 @@ impl Mixture {
             order.sort_by_key(|&index| records[index].label.is_none());
         }
         context.install(|| self.pass(order.into_iter().map(|index| &records[index]), context))
+    }
+
+    /// What the mixture makes of `record`, without learning from it.
+    pub fn predict(&self, record: &Record) -> Result<Forecast> {
+        self.fields.check(record).map_err(Error::Data)?;
+        let forecast = self.forecast(&self.filter, record, true);
+        let threshold = self.memory.scores.threshold;
+        let anomalous = threshold.is_some_and(|threshold| forecast.anomaly_score > threshold);
+        Ok(Forecast { anomalous, ..forecast })
+    }
+
+    /// The forecast of one filter, without its flag and estimates.
+    pub(super) fn score(&self, filter: &Filter, record: &Record) -> Forecast {
+        self.forecast(filter, record, false)
+    }
+
+    fn forecast(&self, filter: &Filter, record: &Record, estimates: bool) -> Forecast {
+        let scene = scene(&self.settings, &self.fields, &self.memory);
+        Forecast::new(filter, &self.values(record), &scene, self.labels().len(), estimates)
     }
 
     pub(super) fn order(&self, records: usize) -> Vec<usize> {
@@ -246,6 +267,14 @@ impl Mixture {
         self.memory.labels.push(label.to_owned());
         self.memory.label_counts.push(0);
         self.labels().len() - 1
+    }
+
+    /// Drops all that was measured with a filter that has been replaced.
+    pub(super) fn start_afresh(&mut self) {
+        self.challenger = None;
+        self.memory.course.alarms = Default::default();
+        self.memory.course.recent.clear();
+        self.memory.scores = Scores::default();
     }
 
     /// Learns from the unlabelled records that have waited longest, until `left` are left.

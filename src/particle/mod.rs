@@ -43,7 +43,9 @@
 
 mod automata;
 mod beta;
+mod course;
 mod evaluation;
+mod families;
 mod family;
 mod filter;
 mod forecast;
@@ -56,16 +58,19 @@ mod pdfa;
 mod record;
 mod records;
 mod snapshot;
+mod states;
 mod stream;
 mod summary;
 #[cfg(test)]
 mod tests;
 
 pub use self::automata::Particles;
+pub use self::course::Position;
 pub use self::evaluation::{Evaluation, Regression};
-pub use self::family::{Context, Draws, Families, Family, Input, Value};
+pub use self::families::Families;
+pub use self::family::{Context, Draws, Family, Input, Value};
 pub use self::forecast::{Estimate, Forecast};
 pub use self::mixture::Mixture;
 pub use self::record::{Cell, Fields, Record};
 pub use self::records::Records;
-pub use self::stream::{Observation, Position};
+pub use self::stream::Observation;

@@ -12,7 +12,7 @@ use rand::Rng;
 use rand::seq::SliceRandom;
 
 use super::family::{Context, Draws, END};
-use super::pdfa::{Buffer, Pdfa, State, Transition, strength};
+use super::states::{Buffer, State, Transition};
 
 /// The most work that a sweep over the transitions is allowed on average, in nodes replayed for
 /// each node of the tree. Without it, long traces would take time in the square of their length.
@@ -96,15 +96,24 @@ struct Chain<'a> {
     work: usize,
 }
 
-/// The states of `pdfa` after some moves, with the counts of `buffer`.
+/// The Dirichlet prior of a state's emissions.
+#[derive(Clone, Copy)]
+pub(super) struct Prior<'a> {
+    pub(super) pseudo_count: &'a dyn Fn(u32) -> f64,
+    /// The sum of the pseudo-counts of all tokens.
+    pub(super) strength: f64,
+}
+
+/// `states` after some moves, with the counts of `buffer`.
 pub(super) fn revised(
-    pdfa: &Pdfa,
+    states: &[State],
+    prior: Prior<'_>,
     buffer: &Buffer,
     context: &Context,
     draws: &mut Draws,
 ) -> Vec<State> {
     let tree = Tree::new(buffer);
-    let mut chain = Chain::new(&tree, pdfa, context, draws);
+    let mut chain = Chain::new(&tree, states, prior, draws);
     let letters = tree.tokens.len();
     let mut order: Vec<usize> = (0..chain.cells.len()).filter(|cell| cell % letters > 0).collect();
     let budget = context.sweeps * WORK * tree.nodes.len().min(context.buffer);
@@ -123,11 +132,11 @@ pub(super) fn revised(
 }
 
 impl<'a> Chain<'a> {
-    fn new(tree: &'a Tree, pdfa: &Pdfa, context: &Context, draws: &mut Draws) -> Self {
-        let (states, letters) = (pdfa.states.len(), tree.tokens.len());
+    fn new(tree: &'a Tree, start: &[State], prior: Prior<'_>, draws: &mut Draws) -> Self {
+        let (states, letters) = (start.len(), tree.tokens.len());
         let blank = Cell { count: 0.0, uses: 0, target: UNSET, noted: false };
         let mut cells = vec![blank; states * letters];
-        for (row, state) in cells.chunks_mut(letters).zip(&pdfa.states) {
+        for (row, state) in cells.chunks_mut(letters).zip(start) {
             for transition in &state.transitions {
                 if let Ok(letter) = tree.tokens.binary_search(&transition.token) {
                     row[letter].target = transition.target;
@@ -137,8 +146,8 @@ impl<'a> Chain<'a> {
         let mut chain = Self {
             tree,
             states,
-            pseudo_counts: tree.tokens.iter().map(|&t| pdfa.pseudo_count(t, context)).collect(),
-            strength: strength(context),
+            pseudo_counts: tree.tokens.iter().copied().map(prior.pseudo_count).collect(),
+            strength: prior.strength,
             cells,
             totals: vec![0.0; states],
             places: vec![0; tree.nodes.len()],

@@ -8,72 +8,15 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::family::{Context, Draws, END, Family, Input, Value, is_count};
-use super::moves;
+use super::moves::{self, Prior};
 use super::multinomial::{Multinomial, PSEUDO_COUNT};
+use super::states::{Buffer, State, Transition};
 use crate::math::Product;
 
 /// The states that are open from the start. More are opened as the data grow: if all were open
 /// at once, chance would fill them, and none would be free when the data call for another.
 const FIRST_STATES: usize = 8;
 const TOKENS_FOR_A_STATE: usize = 500;
-
-/// A token that a state has emitted, how often, and where it leads. The end leads to the start.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-#[serde(from = "(u32, u32, f64)", into = "(u32, u32, f64)")]
-pub(super) struct Transition {
-    pub(super) token: u32,
-    pub(super) target: u32,
-    pub(super) count: f64,
-}
-
-impl From<(u32, u32, f64)> for Transition {
-    fn from((token, target, count): (u32, u32, f64)) -> Self {
-        Self { token, target, count }
-    }
-}
-
-impl From<Transition> for (u32, u32, f64) {
-    fn from(Transition { token, target, count }: Transition) -> Self {
-        (token, target, count)
-    }
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct State {
-    pub(super) total: f64,
-    /// Ordered by token.
-    pub(super) transitions: Vec<Transition>,
-}
-
-impl State {
-    fn position(&self, token: u32) -> Result<usize, usize> {
-        self.transitions.binary_search_by_key(&token, |transition| transition.token)
-    }
-
-    fn add(&mut self, new: Transition) {
-        self.total += new.count;
-        match self.position(new.token) {
-            Ok(position) => self.transitions[position].count += new.count,
-            Err(position) => self.transitions.insert(position, new),
-        }
-    }
-}
-
-/// Every sequence so far.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Buffer {
-    /// The sequences, each with its end.
-    tokens: Vec<u32>,
-    weights: Vec<f64>,
-    /// The number of tokens at the last revision.
-    revised_at: usize,
-}
-
-impl Buffer {
-    pub(super) fn sequences(&self) -> impl Iterator<Item = (&[u32], f64)> {
-        self.tokens.split_inclusive(|&token| token == END).zip(self.weights.iter().copied())
-    }
-}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Pdfa {
@@ -95,7 +38,7 @@ impl Default for Pdfa {
 }
 
 /// The sum of a state's pseudo-counts. A shared base knows more than a flat one, so it weighs more.
-pub(super) fn strength(context: &Context) -> f64 {
+fn strength(context: &Context) -> f64 {
     let scale = if context.shared_base { 2.0 } else { 1.0 };
     scale * PSEUDO_COUNT * context.tokens as f64
 }
@@ -112,7 +55,7 @@ impl Pdfa {
     }
 
     /// With many tokens a state sees too few of them, so it leans on what all states have seen.
-    pub(super) fn pseudo_count(&self, token: u32, context: &Context) -> f64 {
+    fn pseudo_count(&self, token: u32, context: &Context) -> f64 {
         match context.shared_base {
             true => strength(context) * self.overall.probability(token, 0.0, 0.0, context),
             false => PSEUDO_COUNT,
@@ -260,7 +203,9 @@ impl Family for Pdfa {
             let earned = buffer.tokens.len() / TOKENS_FOR_A_STATE;
             let open = earned.min(context.states).max(self.open(context));
             self.states.resize_with(open, State::default);
-            self.states = moves::revised(self, &buffer, context, draws);
+            let pseudo_count = &|token| self.pseudo_count(token, context);
+            let prior = Prior { pseudo_count, strength: strength(context) };
+            self.states = moves::revised(&self.states, prior, &buffer, context, draws);
             buffer.revised_at = buffer.tokens.len();
             self.buffer = Some(buffer).filter(|buffer| buffer.revised_at < context.buffer);
         }

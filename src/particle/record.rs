@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::family::{Families, Input, Slot};
+use super::families::Families;
+use super::family::{Input, Slot};
 use crate::error::quoted;
 use crate::settings::same_name;
 use crate::traces::column_named;

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::family::Families;
+use super::families::Families;
 use super::filter::Filter;
 use super::mixture::{CLASSES, Memory, Mixture, scene};
 use crate::{Error, Result, Settings};

@@ -4,13 +4,9 @@
 //! forgotten the past, learns beside the filter. Only if it comes to predict clearly better is
 //! there drift, and it takes over. A false alarm therefore costs time, and loses nothing.
 
-use std::collections::VecDeque;
-
-use serde::{Deserialize, Serialize};
-
+use super::course::{Course, Position, Trial};
 use super::forecast::Forecast;
 use super::mixture::Mixture;
-use super::monitor::{Alarm, Scores};
 use super::record::{Cell, Record};
 use crate::Result;
 use crate::settings::Strategy;
@@ -39,58 +35,6 @@ pub struct Observation {
     pub drift: Option<u64>,
 }
 
-/// How far a feed has been read. Equal positions mean the same records in the same order.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Position {
-    records: u64,
-    digest: u32,
-}
-
-impl Position {
-    /// The number of records.
-    pub fn records(&self) -> u64 {
-        self.records
-    }
-
-    /// Moves past `record`.
-    pub fn advance(&mut self, record: &Record) {
-        // FNV-1a, because a stored digest must mean the same to every release.
-        let mut add = |bytes: &[u8]| {
-            for &byte in bytes.iter().chain(&[0xff]) {
-                self.digest = (self.digest ^ u32::from(byte)).wrapping_mul(0x0100_0193);
-            }
-        };
-        add(record.label.as_deref().unwrap_or_default().as_bytes());
-        for cell in &record.cells {
-            match cell {
-                Cell::Missing => {}
-                Cell::Number(number) => add(&number.to_le_bytes()),
-                Cell::Tokens(tokens) => tokens.iter().for_each(|token| add(token.as_bytes())),
-            }
-            add(&[]);
-        }
-        self.records += 1;
-    }
-}
-
-/// The course of the feed so far.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Course {
-    pub(super) position: Position,
-    /// On the loss of the cells, and on the loss of the label given the cells.
-    alarms: [Alarm; 2],
-    trial: Trial,
-    pub(super) recent: VecDeque<Record>,
-}
-
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-struct Trial {
-    started: u64,
-    lead: f64,
-    /// It follows a change that has been reported, and only sheds what is left of the old source.
-    follows_up: bool,
-}
-
 impl Mixture {
     /// How far [`observe`](Self::observe) has come.
     pub fn position(&self) -> Position {
@@ -113,14 +57,6 @@ impl Mixture {
             recent.push_back(record.clone());
         }
         Ok(Observation { forecast, drift })
-    }
-
-    /// Drops all that was measured with a filter that has been replaced.
-    pub(super) fn start_afresh(&mut self) {
-        self.challenger = None;
-        self.memory.course.alarms = Default::default();
-        self.memory.course.recent.clear();
-        self.memory.scores = Scores::default();
     }
 
     /// `record` without its unknown tokens, if it has any. The less a model has seen, the less
@@ -168,7 +104,8 @@ impl Mixture {
             self.start_trial(true);
             return (!follows_up).then_some(started);
         }
-        if position.records.saturating_sub(started) >= if follows_up { TRIAL / 10 } else { TRIAL } {
+        if position.records().saturating_sub(started) >= if follows_up { TRIAL / 10 } else { TRIAL }
+        {
             (self.challenger, *alarms) = (None, Default::default());
         }
         None
@@ -177,6 +114,6 @@ impl Mixture {
     fn start_trial(&mut self, follows_up: bool) {
         self.challenger = Some(self.filter.renewed(HINT, self.labels().len().max(1)));
         self.memory.course.trial =
-            Trial { started: self.position().records, lead: 0.0, follows_up };
+            Trial { started: self.position().records(), lead: 0.0, follows_up };
     }
 }

@@ -9,6 +9,7 @@ use proptest::prelude::*;
 
 use super::family::{END, Slot};
 use super::filter::{Filter, Scene};
+use super::pdfa::Pdfa;
 use super::{Cell, Context, Draws, Families, Mixture, Observation, Record, Value};
 use crate::Settings;
 use crate::files::Text;
@@ -181,7 +182,7 @@ fn distance(particles: usize, context: Context, revisions: u64) -> f64 {
         for round in 0..revisions {
             slot.edit(|f| f.revise(&context, &mut Draws::new(1, b"test    ", [number, round])));
         }
-        let states = slot.as_pdfa().unwrap().states.iter().enumerate();
+        let states = slot.downcast::<Pdfa>().unwrap().states.iter().enumerate();
         let table = states.flat_map(|(state, from)| {
             let inner = from.transitions.iter().filter(|transition| transition.token != END);
             inner.map(move |transition| (state, transition.token, transition.target as usize))

@@ -98,6 +98,25 @@ fn the_check_sees_a_cycle_however_it_is_written() {
 }
 
 #[test]
+fn the_files_of_the_readers_and_of_the_online_learners_form_no_cycle() {
+    for folder in ["src/traces", "src/particle"] {
+        let paths = fs::read_dir(repo(folder)).unwrap().map(|entry| entry.unwrap().path());
+        let mut files: Vec<_> = paths
+            .map(|path| (path.file_stem().unwrap().to_str().unwrap().to_owned(), code(&path)))
+            .collect();
+        // Take away each file that uses none of those left. A cycle would stay.
+        while let Some(free) = files.iter().position(|(_, code)| {
+            let mut used = code.split("super::").skip(1).flat_map(heads);
+            used.all(|used| files.iter().all(|(name, _)| name != used))
+        }) {
+            files.remove(free);
+        }
+        let left: Vec<_> = files.iter().map(|(name, _)| name).collect();
+        assert!(left.is_empty(), "{folder} has a cycle among {left:?}");
+    }
+}
+
+#[test]
 fn learners_take_typed_options_and_not_settings() {
     assert!(!code(repo("src/learn").as_ref()).contains("Settings"));
 }

@@ -1,0 +1,60 @@
+//! What a mixture remembers of its feed.
+
+use std::collections::VecDeque;
+
+use serde::{Deserialize, Serialize};
+
+use super::monitor::Alarm;
+use super::record::{Cell, Record};
+
+/// How far a feed has been read. Equal positions mean the same records in the same order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Position {
+    records: u64,
+    digest: u32,
+}
+
+impl Position {
+    /// The number of records.
+    pub fn records(&self) -> u64 {
+        self.records
+    }
+
+    /// Moves past `record`.
+    pub fn advance(&mut self, record: &Record) {
+        // FNV-1a, because a stored digest must mean the same to every release.
+        let mut add = |bytes: &[u8]| {
+            for &byte in bytes.iter().chain(&[0xff]) {
+                self.digest = (self.digest ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+            }
+        };
+        add(record.label.as_deref().unwrap_or_default().as_bytes());
+        for cell in &record.cells {
+            match cell {
+                Cell::Missing => {}
+                Cell::Number(number) => add(&number.to_le_bytes()),
+                Cell::Tokens(tokens) => tokens.iter().for_each(|token| add(token.as_bytes())),
+            }
+            add(&[]);
+        }
+        self.records += 1;
+    }
+}
+
+/// The course of the feed so far.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Course {
+    pub(super) position: Position,
+    /// On the loss of the cells, and on the loss of the label given the cells.
+    pub(super) alarms: [Alarm; 2],
+    pub(super) trial: Trial,
+    pub(super) recent: VecDeque<Record>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Trial {
+    pub(super) started: u64,
+    pub(super) lead: f64,
+    /// It follows a change that has been reported, and only sheds what is left of the old source.
+    pub(super) follows_up: bool,
+}
