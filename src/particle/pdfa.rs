@@ -237,7 +237,7 @@ impl Family for Pdfa {
     fn is_valid(&self, context: &Context) -> bool {
         let is_token = |token: u32| (token as usize) < context.tokens;
         let fits = |&Transition { token, target, count }: &Transition| {
-            is_token(token) && (target as usize) < context.states && is_count(count)
+            is_token(token) && (target as usize) < self.open(context) && is_count(count)
         };
         let state_fits = |State { total, transitions }: &State| {
             is_count(*total)

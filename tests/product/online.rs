@@ -286,6 +286,23 @@ fn a_killed_stream_resumes_to_the_same_model() {
     }
 }
 
+#[test]
+fn a_checkpoint_with_a_target_past_its_open_states_is_refused() {
+    let folder = Folder::new();
+    stream(&folder, "--checkpoint c", "a b\na\n");
+    let mut saved: Value = serde_json::from_str(&folder.read("c")).unwrap();
+    let pdfa = "/mergeforest/stream/filter/particles/0/components/0/fields/0";
+    let states = saved.pointer_mut(&format!("{pdfa}/states")).unwrap();
+    // Eight states are open at first, of the hundred that there may be.
+    states[0]["transitions"][0][1] = states.as_array().unwrap().len().into();
+    folder.write("c", saved.to_string());
+    folder.fails(
+        "stream --checkpoint c --resume continue",
+        1,
+        &["c: not a usable model", "damaged"],
+    );
+}
+
 /// The rows at which drift is reported, and the loss of each row.
 fn drifts(arguments: &str, feed: &str) -> (Vec<usize>, Vec<f64>) {
     let (scored, messages) = stream(&Folder::new(), arguments, feed);
