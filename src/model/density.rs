@@ -23,6 +23,12 @@ const FALSE_ALARMS: f64 = 0.001;
 const FITTED_ON: usize = 100_000;
 const RANKED_ON: usize = 1_000_000;
 
+/// The score that only the share [`FALSE_ALARMS`] of usual `scores` exceed, if there are any.
+pub(crate) fn anomaly_threshold(mut scores: Vec<f64>) -> Option<f64> {
+    let rank = (scores.len() as f64 * FALSE_ALARMS) as usize;
+    (rank < scores.len()).then(|| *scores.select_nth_unstable_by(rank, |a, b| b.total_cmp(a)).1)
+}
+
 /// How usual a trace is.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -137,9 +143,8 @@ impl Density {
             let score = density.score(model, word, 1.0).anomaly_score;
             (score, score - density.parameters.bags.surprise(word, 1.0))
         });
-        let (mut scores, of_symbols): (Vec<f64>, Vec<f64>) = surprises.unzip();
-        scores.sort_by(|a, b| b.total_cmp(a));
-        let threshold = scores[(scores.len() as f64 * FALSE_ALARMS) as usize];
+        let (scores, of_symbols): (Vec<f64>, Vec<f64>) = surprises.unzip();
+        let Some(threshold) = anomaly_threshold(scores) else { return density };
         // However usual its bag, a trace is anomalous if a symbol is more surprising than any in training.
         let bag_floor = (threshold - of_symbols.into_iter().fold(0.0, f64::max)).max(0.0);
         (density.parameters.threshold, density.parameters.bag_floor) = (threshold, bag_floor);
@@ -322,6 +327,13 @@ impl Model {
         self.map_traces(sample, |density, word| density.score(self, word, 0.0))
     }
 
+    /// As [`scores`](Self::scores), for one trace that is given by the names of its symbols.
+    pub fn score(&self, trace: impl IntoIterator<Item: AsRef<str>>) -> Option<Score> {
+        let symbol = |name: &str| self.alphabet.number(name).map_or(Symbol::UNKNOWN, Symbol);
+        let word: Vec<Symbol> = trace.into_iter().map(|name| symbol(name.as_ref())).collect();
+        Some(self.density.as_ref()?.score(self, &word, 0.0))
+    }
+
     /// For each trace, the log probability of each symbol given those before it, then of the end.
     pub fn log_probabilities(&self, sample: &Sample) -> Option<Vec<Vec<f64>>> {
         self.map_traces(sample, |density, word| density.log_probabilities(self, word, 0.0))
@@ -330,6 +342,12 @@ impl Model {
     /// The [`Score::anomaly_score`] above which a trace is anomalous.
     pub fn anomaly_threshold(&self) -> Option<f64> {
         Some(self.density.as_ref()?.parameters.threshold)
+    }
+
+    /// The same model, with a threshold that no score reaches.
+    pub(crate) fn without_threshold(mut self) -> Self {
+        self.density.iter_mut().for_each(|density| density.parameters.threshold = 1e9);
+        self
     }
 
     fn map_traces<T: Send>(

@@ -35,7 +35,7 @@ mod vote;
 
 pub use self::cursor::Cursor;
 pub use self::density::Score;
-pub(crate) use self::density::{Density, DensityParameters};
+pub(crate) use self::density::{Density, DensityParameters, anomaly_threshold};
 pub(crate) use self::part::Part;
 pub use self::probabilities::{Prediction, Probabilities};
 pub(crate) use self::record::Record;

@@ -15,11 +15,13 @@ const TAIL: f64 = 0.025;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Forecast {
-    /// The log probability of each of the mixture's [`labels`](Mixture::labels).
+    /// The log probability of each of the mixture's [`labels`](crate::particle::Mixture::labels).
     pub classes: Vec<f64>,
     /// The log of the probability, or density, of the cells that are not missing.
     pub log_probability: f64,
-    /// In nats, the surprise of the likeliest component plus that of its least expected field.
+    /// In nats, the surprise of the likeliest component plus that of its least expected field. For
+    /// a learner of traces, this, the log probability and the flag are those of its
+    /// [`model`](crate::particle::Mixture::model).
     pub anomaly_score: f64,
     /// Whether that is above the threshold that the latest records set.
     pub anomalous: bool,

@@ -1,10 +1,12 @@
 //! The learner: a filter, and what turns records into its input.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
+use super::automata;
 use super::course::Course;
 use super::families::Families;
 use super::family::{Context, Draws, Value};
@@ -14,8 +16,9 @@ use super::monitor::Scores;
 use super::record::{Fields, Record};
 use super::summary::Summary;
 use crate::error::quoted;
+use crate::model::Score;
 use crate::settings::Strategy;
-use crate::{Error, Result, Settings, seed};
+use crate::{Error, Model, Result, Settings, seed};
 
 /// The most classes. More are a sign that the wrong column was named.
 pub(super) const CLASSES: usize = 1000;
@@ -38,6 +41,8 @@ pub struct Mixture {
     pub(super) filter: Filter,
     /// After an alarm, a filter that has all but forgotten the past and is on trial.
     pub(super) challenger: Option<Filter>,
+    /// See [`model`](Self::model).
+    pub(super) model: Option<Arc<Model>>,
 }
 
 /// All that is learned outside the particles.
@@ -94,7 +99,31 @@ impl Mixture {
         let usual = if settings.learner.strategy == Strategy::Particle { 4 } else { 8 };
         let filter = Filter::new(settings.learner.members.unwrap_or(usual));
         let memory = Memory { summaries, ..Memory::default() };
-        Ok(Self { settings, fields, memory, filter, challenger: None })
+        let mut mixture = Self { settings, fields, memory, filter, challenger: None, model: None };
+        mixture.refresh_model()?;
+        Ok(mixture)
+    }
+
+    /// For a learner of traces, the model that scores them and that its checkpoint holds. In a
+    /// stream it is made anew as the feed grows by a sixteenth, and at least every 256 records.
+    pub fn model(&self) -> Option<&Model> {
+        self.model.as_deref()
+    }
+
+    /// The model of a learner of traces, with all that it has learned up to now.
+    pub fn to_model(&self) -> Result<Model> {
+        if self.settings.learner.strategy != Strategy::Particle {
+            return Err(Error::Unsupported("a mixture over records has no automata".to_owned()));
+        }
+        let Memory { summaries, course, .. } = &self.memory;
+        automata::model(&self.filter, &summaries[0], &course.recent, &self.settings)
+    }
+
+    pub(super) fn refresh_model(&mut self) -> Result<()> {
+        if self.settings.learner.strategy == Strategy::Particle {
+            self.model = Some(self.to_model()?.into());
+        }
+        Ok(())
     }
 
     /// The settings that shape it.
@@ -126,16 +155,26 @@ impl Mixture {
         if self.settings.online.half_life.is_none() {
             order.sort_by_key(|&index| records[index].label.is_none());
         }
-        context.install(|| self.pass(order.into_iter().map(|index| &records[index]), context))
+        let records = order.into_iter().map(|index| &records[index]);
+        let learned = context.install(|| self.pass(records, context))?;
+        self.refresh_model().map(|()| learned)
     }
 
     /// What the mixture makes of `record`, without learning from it.
     pub fn predict(&self, record: &Record) -> Result<Forecast> {
         self.fields.check(record).map_err(Error::Data)?;
-        let forecast = self.forecast(&self.filter, record, true);
+        Ok(self.judged(record, self.forecast(&self.filter, record, true)))
+    }
+
+    /// The filter's `forecast` with its flag. A trace gets the scores of the model instead.
+    pub(super) fn judged(&self, record: &Record, forecast: Forecast) -> Forecast {
+        let score = self.model().zip(record.trace()).and_then(|(model, trace)| model.score(trace));
+        if let Some(Score { log_probability, anomaly_score, anomalous, .. }) = score {
+            return Forecast { log_probability, anomaly_score, anomalous, ..forecast };
+        }
         let threshold = self.memory.scores.threshold;
         let anomalous = threshold.is_some_and(|threshold| forecast.anomaly_score > threshold);
-        Ok(Forecast { anomalous, ..forecast })
+        Forecast { anomalous, ..forecast }
     }
 
     /// The forecast of one filter, without its flag and estimates.
@@ -143,7 +182,7 @@ impl Mixture {
         self.forecast(filter, record, false)
     }
 
-    fn forecast(&self, filter: &Filter, record: &Record, estimates: bool) -> Forecast {
+    pub(super) fn forecast(&self, filter: &Filter, record: &Record, estimates: bool) -> Forecast {
         let scene = scene(&self.settings, &self.fields, &self.memory);
         Forecast::new(filter, &self.values(record), &scene, self.labels().len(), estimates)
     }

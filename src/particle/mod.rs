@@ -49,6 +49,7 @@ mod families;
 mod family;
 mod filter;
 mod forecast;
+mod learner;
 mod mixture;
 mod monitor;
 mod moves;
@@ -64,12 +65,12 @@ mod summary;
 #[cfg(test)]
 mod tests;
 
-pub use self::automata::Particles;
 pub use self::course::Position;
 pub use self::evaluation::{Evaluation, Regression};
 pub use self::families::Families;
 pub use self::family::{Context, Draws, Family, Input, Value};
 pub use self::forecast::{Estimate, Forecast};
+pub use self::learner::Particles;
 pub use self::mixture::Mixture;
 pub use self::record::{Cell, Fields, Record};
 pub use self::records::Records;

@@ -4,13 +4,16 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-/// The share of usual records that may score above the threshold.
-const FALSE_ALARMS: f64 = 0.001;
+use crate::model::anomaly_threshold;
+
+/// Nothing is flagged as anomalous before there are so many records to go by.
+pub(super) const FEWEST_FOR_A_THRESHOLD: usize = 32;
 
 /// The anomaly scores of the latest records, each taken before the record was learned.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Scores {
-    seen: u64,
+    /// The records since the start, or since the last change of source.
+    pub(super) seen: u64,
     latest: VecDeque<f64>,
     pub(super) threshold: Option<f64>,
     pub(super) mean: Option<f64>,
@@ -19,7 +22,7 @@ pub(super) struct Scores {
 impl Scores {
     pub(super) const KEPT: usize = 4096;
 
-    /// The threshold is first set after so many records, and then at least so often.
+    /// The threshold is set anew at least every so many records.
     const PERIOD: u64 = 32;
 
     /// In nats. The surprise of a new token creeps up as counts grow, so where new tokens are
@@ -35,11 +38,10 @@ impl Scores {
         }
         // A young model's scores change quickly.
         let period = (self.seen / 128).clamp(1, Self::PERIOD);
-        if self.seen >= Self::PERIOD && self.seen.is_multiple_of(period) && !self.latest.is_empty()
+        if self.seen >= FEWEST_FOR_A_THRESHOLD as u64
+            && self.seen.is_multiple_of(period)
+            && let Some(threshold) = anomaly_threshold(self.latest.clone().into())
         {
-            let mut scores = Vec::from(self.latest.clone());
-            let rank = (scores.len() as f64 * FALSE_ALARMS) as usize;
-            let threshold = *scores.select_nth_unstable_by(rank, |a, b| b.total_cmp(a)).1;
             self.threshold = Some(threshold + Self::MARGIN);
             self.mean = crate::metrics::mean(self.latest.iter().map(|score| score.min(threshold)));
         }

@@ -40,6 +40,14 @@ impl Record {
         let tokens = symbols.map(|symbol| sample.alphabet().name(symbol.0).into());
         Self { label: None, cells: vec![Cell::Tokens(tokens.collect())] }
     }
+
+    /// The symbols of a record that is a trace.
+    pub(super) fn trace(&self) -> Option<&[Box<str>]> {
+        match &self.cells[..] {
+            [Cell::Tokens(symbols)] => Some(symbols),
+            _ => None,
+        }
+    }
 }
 
 /// The columns that a mixture models, each with its family.

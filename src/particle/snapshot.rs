@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::families::Families;
 use super::filter::Filter;
 use super::mixture::{CLASSES, Memory, Mixture, scene};
-use crate::{Error, Result, Settings};
+use crate::{Error, Model, Result, Settings};
 
 /// A family's statistics are read as text, until `Families` says what they are.
 #[derive(Serialize, Deserialize)]
@@ -21,9 +21,13 @@ pub(crate) struct Snapshot<'a, F = Filter<Box<RawValue>>> {
 }
 
 impl Mixture {
-    /// The mixture of a snapshot, unless that is damaged.
-    pub(crate) fn restore(stored: Snapshot<'_>, families: &Families) -> Result<Self> {
-        let Self { settings, fields, .. } =
+    /// The mixture of a snapshot, unless that is damaged. A learner of traces needs its `model`.
+    pub(crate) fn restore(
+        stored: Snapshot<'_>,
+        model: Option<Model>,
+        families: &Families,
+    ) -> Result<Self> {
+        let Self { settings, fields, model: blank, .. } =
             Self::new(&Settings::from_record(&stored.settings)?, families)?;
         let damaged = || Error::Data("its statistics are damaged; learn it again".to_owned());
 
@@ -34,6 +38,7 @@ impl Mixture {
             && memory.summaries.iter_mut().all(|summary| summary.index())
             && memory.labels.len() == memory.label_counts.len()
             && memory.labels.len() <= CLASSES
+            && model.as_ref().map(Model::is_probabilistic) == blank.map(|_| true)
             && counts.iter().all(|&count| count < 1 << 50)
             && memory.waiting.iter().all(|(record, weight)| {
                 fields.check(record).is_ok() && *weight > 0.0 && *weight < 1e9
@@ -44,7 +49,7 @@ impl Mixture {
         let scene = scene(&settings, &fields, &memory);
         let load = |filter: Filter<_>| filter.load(&scene).ok_or_else(damaged);
         let (filter, challenger) = (load(stored.filter)?, stored.challenger.map(load).transpose()?);
-        Ok(Self { settings, fields, memory, filter, challenger })
+        Ok(Self { settings, fields, memory, filter, challenger, model: model.map(Into::into) })
     }
 
     pub(crate) fn snapshot(&self) -> impl Serialize {

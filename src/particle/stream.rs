@@ -22,8 +22,13 @@ const TRIAL: u64 = 3000;
 const MARGIN: f64 = 60.0;
 const LARGEST_GAIN: f64 = 3.0;
 
-/// A checkpoint of `particle` sets its anomaly threshold by the latest so many traces.
+/// The model of `particle` sets its anomaly threshold by the latest so many traces.
 const RECENT: usize = 1000;
+
+/// That model is made anew at least so often while the feed doubles, and at least every so many
+/// records. Making it costs about as much as scoring the recent traces.
+const REFRESHES: u64 = 16;
+const LONGEST_STALE: u64 = 256;
 
 /// What [`Mixture::observe`] made of a record.
 #[derive(Clone, Debug, PartialEq)]
@@ -41,22 +46,32 @@ impl Mixture {
         self.memory.course.position
     }
 
-    /// Predicts `record`, then learns from it. After an error nothing has been learned, and the
-    /// next record is welcome.
+    /// Predicts `record`, then learns from it. A record that does not suit the fields is an error,
+    /// and the next one is welcome.
     pub fn observe(&mut self, record: &Record) -> Result<Observation> {
         self.memory.course.position.advance(record);
         self.admit(record)?;
-        let forecast = self.predict(record)?;
+        let forecast = self.forecast(&self.filter, record, true);
+        let judged = self.judged(record, forecast.clone());
         let drift = if self.settings.online.drift { self.watch(record, &forecast) } else { None };
         self.offer(record, Some(forecast.anomaly_score));
         if self.settings.learner.strategy == Strategy::Particle {
-            let recent = &mut self.memory.course.recent;
-            if recent.len() >= RECENT {
-                recent.pop_front();
-            }
-            recent.push_back(record.clone());
+            self.remember(record)?;
         }
-        Ok(Observation { forecast, drift })
+        Ok(Observation { forecast: judged, drift })
+    }
+
+    /// Keeps a trace among the recent ones, and refreshes the model if that is due. This depends on
+    /// the records alone, and never on when a checkpoint was saved.
+    fn remember(&mut self, record: &Record) -> Result<()> {
+        let recent = &mut self.memory.course.recent;
+        if recent.len() >= RECENT {
+            recent.pop_front();
+        }
+        recent.push_back(record.clone());
+        let seen = self.memory.scores.seen;
+        let period = 1 << (seen / REFRESHES).clamp(1, LONGEST_STALE).ilog2();
+        if seen.is_multiple_of(period) { self.refresh_model() } else { Ok(()) }
     }
 
     /// `record` without its unknown tokens, if it has any. The less a model has seen, the less

@@ -10,8 +10,7 @@ use super::{FORMAT_VERSION, Learner};
 use crate::files::{Outputs, Text};
 use crate::flexfringe::dialects;
 use crate::particle::{Families, Mixture};
-use crate::settings::Strategy;
-use crate::{Error, Result};
+use crate::{Error, Model, Result};
 
 #[derive(Serialize)]
 struct File<T> {
@@ -25,14 +24,18 @@ struct Key<T> {
 }
 
 pub(super) fn read(state: &RawValue, families: &Families) -> Result<Mixture> {
-    Mixture::restore(dialects::parse(state.get())?, families)
+    Mixture::restore(dialects::parse(state.get())?, None, families)
 }
 
 impl Mixture {
     /// Loads what [`save`](Self::save) wrote. `families` must have the kinds of its fields.
     pub fn parse(text: &Text, families: &Families) -> Result<Self> {
         super::parse(text, |file| match file.learner {
-            Some(Learner::Mixture(state) | Learner::Stream(state)) => read(state, families),
+            Some(Learner::Mixture(state)) => read(state, families),
+            Some(Learner::Stream(state)) => {
+                let model = Model::from_file(file)?;
+                Self::restore(dialects::parse(state.get())?, Some(model), families)
+            }
             None => {
                 Err(Error::Data("it is neither a mixture nor a stream's checkpoint".to_owned()))
             }
@@ -40,12 +43,10 @@ impl Mixture {
     }
 
     /// Saves all that it knows, replacing `path` only once the new file is complete. The file of a
-    /// learner of traces is also a [`Model`](crate::Model).
+    /// learner of traces is also its [`model`](Self::model).
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let traces = self.settings().learner.strategy == Strategy::Particle;
-        let model = traces.then(|| self.to_model()).transpose()?;
         Outputs::replace(path.as_ref(), |out| {
-            if let Some(model) = model {
+            if let Some(model) = self.model() {
                 return model.write_json_with(out, Some(self.snapshot()));
             }
             let key = Key { version: FORMAT_VERSION, mixture: self.snapshot() };

@@ -287,6 +287,26 @@ fn a_killed_stream_resumes_to_the_same_model() {
 }
 
 #[test]
+fn a_checkpoint_scores_a_trace_alike_in_predict_and_in_the_stream() {
+    // The model is refreshed at the 64th record, and not at the 75th.
+    for seen in [1, 64, 75] {
+        let folder = Folder::new();
+        stream(&folder, "--states 8 --checkpoint c", &lines(seen, 1, |_, rng| walk(1, rng)));
+        let mut flags = Vec::new();
+        for trace in ["a b c d a b c d", "d c b a d c", "a b x d a b"] {
+            folder.write("trace", trace).write("copy", folder.read("c"));
+            let predicted = folder.ok("predict c trace").stdout;
+            let (resumed, _) = stream(&folder, "--checkpoint copy --resume continue", trace);
+            for name in ["log_probability", "anomaly_score", "anomalous"] {
+                assert_eq!(column(&resumed, name), column(&predicted, name), "{seen}: {name}");
+            }
+            flags.extend(column(&resumed, "anomalous"));
+        }
+        assert_eq!([&flags[0], &flags[2]], ["0", if seen < 32 { "0" } else { "1" }], "{seen}");
+    }
+}
+
+#[test]
 fn a_checkpoint_with_a_target_past_its_open_states_is_refused() {
     let folder = Folder::new();
     stream(&folder, "--checkpoint c", "a b\na\n");

@@ -56,11 +56,30 @@ fn checkpoints_predict_and_resume() {
     let folder = version_1();
     let printed = folder.ok("predict traces.checkpoint.json today.txt").stdout;
     assert_repeats(&folder, "traces.predicted.csv", &printed);
-    for (name, feed) in [("traces", "today.txt"), ("records", "more.csv")] {
-        let command = format!("stream --checkpoint {name}.checkpoint.json --resume continue");
-        let resumed = folder.run(&command, &folder.read(feed));
+    let resume = |name: &str, feed: &str| {
+        let saved = folder.read(&format!("{name}.checkpoint.json"));
+        let resumed = folder.write("c", saved).run("stream --checkpoint c --resume continue", feed);
         assert_eq!(resumed.code, Some(0), "{}", resumed.stderr);
-        assert_repeats(&folder, &format!("{name}.resumed.csv"), &resumed.stdout);
+        resumed.stdout
+    };
+    assert_repeats(&folder, "records.resumed.csv", &resume("records", &folder.read("more.csv")));
+
+    // Release 0.1.0 gave traces other scores in `stream` than in `predict`. Those of `predict` hold.
+    let scores = ["log_probability", "anomaly_score", "anomalous"];
+    let (today, expected) = (folder.read("today.txt"), folder.read("traces.resumed.csv"));
+    let resumed = resume("traces", &today);
+    for name in expected.lines().next().unwrap().split(',').filter(|name| !scores.contains(name)) {
+        assert_eq!(column(&resumed, name), column(&expected, name), "{name}");
+    }
+    for (row, trace) in today.lines().enumerate() {
+        let resumed = resume("traces", trace);
+        for name in scores {
+            assert_eq!(
+                column(&resumed, name),
+                column(&printed, name)[row..=row],
+                "{name}: {trace}"
+            );
+        }
     }
 }
 
