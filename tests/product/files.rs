@@ -4,12 +4,16 @@ use std::process::Command;
 
 use mergeforest::files::Text;
 use mergeforest::flexfringe::{dot, ini::Ini, result};
+use mergeforest::particle::{Families, Mixture};
 use mergeforest::sample;
 use mergeforest::settings::Strategy as Learner;
+use mergeforest::stream::Feed;
 use mergeforest::traces::{self, Purpose};
-use mergeforest::{Model, Result, Settings, learn};
+use mergeforest::{Model, Result, Settings, Source, learn};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
+use proptest::test_runner::TestRunner;
+use serde_json::Value;
 
 use crate::common::{Folder, column};
 use crate::properties::seeded;
@@ -249,16 +253,109 @@ proptest! {
         let applied = Ini::parse(&Text::new("i", &text)).and_then(|ini| ini.apply(&mut Settings::default()));
         prop_assert!(applied.unwrap_or_else(|error| vec![error.to_string()]).iter().all(|message| message.starts_with("i:")));
     }
+}
 
-    #[test]
-    fn a_mangled_model_that_loads_can_be_used(text in mangled(model_text()), plain: bool) {
-        let text = if plain { text.replace("\"mergeforest\"", "\"other\"") } else { text };
-        if let Ok(model) = Model::parse(&Text::new("m", &text)) {
-            let sample = traces::parse(&Text::new("t", ABBADINGO), &Settings::default(), Purpose::Predict).unwrap();
-            prop_assert!(model.scores(&sample).unwrap_or_default().iter().all(|score| score.log_probability.is_finite()));
-            result::write(&mut Vec::new(), &model, &sample, model.settings()).unwrap();
-            dot::write(&mut Vec::new(), model.view(model.representative())).unwrap();
-            prop_assert_eq!(Model::parse(&Text::new("m", &model.to_json())).unwrap().predict(&sample), model.predict(&sample));
+/// Gives `load` seeded mutations of a file. It says whether one loaded, and enough of them must.
+fn load_mutations(mutations: impl Strategy<Value = String>, load: impl Fn(&str) -> bool) {
+    const CASES: u32 = 1000;
+    let loaded = std::cell::Cell::new(0);
+    let case = |text: String| {
+        loaded.set(loaded.get() + u32::from(load(&text)));
+        Ok(())
+    };
+    TestRunner::new(seeded(CASES)).run(&mutations, case).unwrap();
+    assert!((CASES / 20..CASES).contains(&loaded.get()), "{} loaded", loaded.get());
+}
+
+/// The JSON pointers of the numbers and lists in `value`, which stands at `path`.
+fn places(value: &Value, path: &str) -> Vec<String> {
+    let parts: Vec<_> = match value {
+        Value::Array(items) => (0..).map(|index: usize| index.to_string()).zip(items).collect(),
+        Value::Object(keys) => keys.iter().map(|(key, part)| (key.clone(), part)).collect(),
+        _ => Vec::new(),
+    };
+    let inside = parts.into_iter().flat_map(|(key, part)| places(part, &format!("{path}/{key}")));
+    inside.chain((value.is_number() || value.is_array()).then(|| path.to_owned())).collect()
+}
+
+/// The JSON `text` with some numbers replaced and some lists cut or grown, all below `path`.
+fn with_other_values(text: &str, path: &str) -> impl Strategy<Value = String> + use<> {
+    const NUMBERS: [&str; 12] = [
+        "0",
+        "1",
+        "2",
+        "7",
+        "9",
+        "99",
+        "-1",
+        "0.5",
+        "1e-300",
+        "1e299",
+        "4294967295",
+        "18446744073709551615",
+    ];
+    let file: Value = serde_json::from_str(text).unwrap();
+    let edit =
+        (select(places(file.pointer(path).unwrap(), path)), select(&NUMBERS[..]), any::<bool>());
+    proptest::collection::vec(edit, 1..3).prop_map(move |edits| {
+        let mut file = file.clone();
+        for (place, number, grow) in edits {
+            match file.pointer_mut(&place) {
+                Some(Value::Array(items)) if grow => items.extend(items.last().cloned()),
+                Some(Value::Array(items)) => drop(items.pop()),
+                Some(value) => *value = serde_json::from_str(number).unwrap(),
+                None => {}
+            }
         }
+        file.to_string()
+    })
+}
+
+#[test]
+fn a_mangled_model_that_loads_can_be_used() {
+    let sample =
+        traces::parse(&Text::new("t", ABBADINGO), &Settings::default(), Purpose::Predict).unwrap();
+    let load = |text: &str| {
+        let Ok(model) = Model::parse(&Text::new("m", text)) else { return false };
+        let scores = model.scores(&sample).unwrap_or_default();
+        assert!(scores.iter().all(|score| score.log_probability.is_finite()));
+        result::write(&mut Vec::new(), &model, &sample, model.settings()).unwrap();
+        dot::write(&mut Vec::new(), model.view(model.representative())).unwrap();
+        let again = Model::parse(&Text::new("m", &model.to_json())).unwrap();
+        assert_eq!(again.predict(&sample), model.predict(&sample));
+        true
+    };
+    let ours = model_text();
+    let plain = ours.replace("\"mergeforest\"", "\"other\"");
+    load_mutations(with_other_values(&ours, "/mergeforest"), load);
+    load_mutations(with_other_values(&plain, "/nodes"), load);
+    load_mutations(mangled(ours), load);
+    load_mutations(mangled(plain), load);
+}
+
+#[test]
+fn a_mangled_checkpoint_that_loads_can_be_resumed() {
+    let fields = "l:class,g:gaussian,e:exponential,p:poisson,b:beta,m:multinomial,s:pdfa";
+    let rows = "l,g,e,p,b,m,s\nx,1,2,3,0.5,a b,a b\ny,-1,1,0,0.1,c,b a a\n,2,,1,,a,\nx,,3,,0.9,d e,c d e\n";
+    let traces = "a b\nb a a\nc d e\na b\n";
+    for (flags, feed) in
+        [(format!("--fields {fields} --components 2"), rows), (String::new(), traces)]
+    {
+        let (folder, families) = (Folder::new(), Families::default());
+        let small = "--nrestimators 2 --states 10 --buffer 20 --vocabulary 5 --halflife 8";
+        folder.run(&format!("stream {flags} {small} --checkpoint c"), feed);
+        let resume = |text: &str| {
+            let Ok(mut learner) = Mixture::parse(&Text::new("c", text), &families) else {
+                return false;
+            };
+            let source = Source::live("feed", feed.as_bytes()).unwrap();
+            let mut feed = Feed::open(source, &learner, learner.settings()).unwrap();
+            while let Some(item) = feed.read_next().unwrap() {
+                let forecast = learner.observe(&item.content.unwrap()[0]).unwrap().forecast;
+                assert!(!forecast.log_probability.is_nan() && !forecast.anomaly_score.is_nan());
+            }
+            true
+        };
+        load_mutations(with_other_values(&folder.read("c"), "/mergeforest"), resume);
     }
 }
