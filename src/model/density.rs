@@ -344,9 +344,9 @@ impl Model {
         Some(self.density.as_ref()?.parameters.threshold)
     }
 
-    /// The same model, with a threshold that no score reaches.
-    pub(crate) fn without_threshold(mut self) -> Self {
-        self.density.iter_mut().for_each(|density| density.parameters.threshold = 1e9);
+    /// The same model with another [`anomaly_threshold`](Self::anomaly_threshold).
+    pub(crate) fn with_threshold(mut self, threshold: f64) -> Self {
+        self.density.iter_mut().for_each(|density| density.parameters.threshold = threshold);
         self
     }
 

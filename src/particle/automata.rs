@@ -4,13 +4,13 @@ use std::collections::VecDeque;
 
 use super::family::END;
 use super::filter::{Filter, Particle};
-use super::monitor::FEWEST_FOR_A_THRESHOLD;
+use super::monitor::{FEWEST_FOR_A_THRESHOLD, MARGIN};
 use super::pdfa::Pdfa;
 use super::record::Record;
 use super::states::State;
 use super::summary::Summary;
 use crate::automaton::{Automaton, Builder, Tally};
-use crate::model::{self, Members};
+use crate::model::{self, Members, anomaly_threshold};
 use crate::sample::Names;
 use crate::{Label, Model, Result, Sample, Settings, Symbol};
 
@@ -18,10 +18,12 @@ use crate::{Label, Model, Result, Sample, Settings, Symbol};
 const LABEL: &str = "0";
 
 /// The model of `filter`, with its smoothing and anomaly threshold fitted to the `recent` traces.
+/// It takes over from the `previous` one.
 pub(super) fn model(
     filter: &Filter,
     tokens: &Summary,
     recent: &VecDeque<Record>,
+    previous: Option<&Model>,
     settings: &Settings,
 ) -> Result<Model> {
     let mut sample = Sample::default();
@@ -37,7 +39,25 @@ pub(super) fn model(
     let mut model = Model::new(members, alphabet, labels, rejecting)?;
     model.record = model::Record::of(settings)?;
     let model = model.probabilistic(Some(&sample));
-    Ok(if sample.len() < FEWEST_FOR_A_THRESHOLD { model.without_threshold() } else { model })
+    let threshold = threshold(&model, previous.unwrap_or(&model), recent);
+    Ok(model.with_threshold(threshold))
+}
+
+/// The fitted threshold, raised to allow for new symbols where those are usual, as ids are.
+fn threshold(model: &Model, previous: &Model, recent: &VecDeque<Record>) -> f64 {
+    const OUT_OF_REACH: f64 = 1e9;
+    if recent.len() < FEWEST_FOR_A_THRESHOLD {
+        return OUT_OF_REACH;
+    }
+    // A trace that brought new symbols is scored as the next such trace will be: without them.
+    let is_new = |name: &str| previous.alphabet().number(name).is_none();
+    let score = |trace: &[Box<str>]| {
+        let masked = trace.iter().map(|name| if is_new(name) { "" } else { name });
+        let score = trace.iter().any(|name| is_new(name)).then(|| model.score(masked));
+        score.flatten().map_or(0.0, |score| score.anomaly_score)
+    };
+    let of_new = anomaly_threshold(recent.iter().filter_map(Record::trace).map(score).collect());
+    of_new.into_iter().chain(model.anomaly_threshold()).fold(0.0, f64::max) + MARGIN
 }
 
 /// Each particle's automaton, with its counts under the first label.

@@ -116,7 +116,7 @@ impl Mixture {
             return Err(Error::Unsupported("a mixture over records has no automata".to_owned()));
         }
         let Memory { summaries, course, .. } = &self.memory;
-        automata::model(&self.filter, &summaries[0], &course.recent, &self.settings)
+        automata::model(&self.filter, &summaries[0], &course.recent, self.model(), &self.settings)
     }
 
     pub(super) fn refresh_model(&mut self) -> Result<()> {

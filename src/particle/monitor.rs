@@ -9,6 +9,10 @@ use crate::model::anomaly_threshold;
 /// Nothing is flagged as anomalous before there are so many records to go by.
 pub(super) const FEWEST_FOR_A_THRESHOLD: usize = 32;
 
+/// Added to a threshold, in nats. The surprise of a new token creeps up as counts grow, so where
+/// new tokens are usual, each would otherwise score just above all before it.
+pub(super) const MARGIN: f64 = 0.1;
+
 /// The anomaly scores of the latest records, each taken before the record was learned.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Scores {
@@ -25,10 +29,6 @@ impl Scores {
     /// The threshold is set anew at least every so many records.
     const PERIOD: u64 = 32;
 
-    /// In nats. The surprise of a new token creeps up as counts grow, so where new tokens are
-    /// usual, each would otherwise score just above all before it.
-    const MARGIN: f64 = 0.1;
-
     pub(super) fn add(&mut self, score: f64) {
         self.seen = self.seen.wrapping_add(1);
         self.latest.push_back(score);
@@ -42,7 +42,7 @@ impl Scores {
             && self.seen.is_multiple_of(period)
             && let Some(threshold) = anomaly_threshold(self.latest.clone().into())
         {
-            self.threshold = Some(threshold + Self::MARGIN);
+            self.threshold = Some(threshold + MARGIN);
             self.mean = crate::metrics::mean(self.latest.iter().map(|score| score.min(threshold)));
         }
     }

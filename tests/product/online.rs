@@ -307,6 +307,14 @@ fn a_checkpoint_scores_a_trace_alike_in_predict_and_in_the_stream() {
 }
 
 #[test]
+fn new_symbols_are_not_anomalous_in_a_feed_where_they_are_usual() {
+    let feed = lines(400, 1, |row, rng| format!("{} id{}", walk(1, rng), row / 2));
+    let (scored, _) = stream(&Folder::new(), "--states 8 --buffer 1000", &feed);
+    let flagged = mean(numbers(&scored, "anomalous")).unwrap();
+    assert!(flagged < 0.1, "{flagged}");
+}
+
+#[test]
 fn a_checkpoint_with_a_target_past_its_open_states_is_refused() {
     let folder = Folder::new();
     stream(&folder, "--checkpoint c", "a b\na\n");
