@@ -45,6 +45,7 @@ mod greedy;
 mod merge_tree;
 mod merged;
 mod rules;
+mod table;
 
 use std::ops::Deref;
 
@@ -53,6 +54,9 @@ pub use self::greedy::Greedy;
 pub use self::merge_tree::{Dealing, MergeTree};
 pub use self::merged::Merged;
 pub use self::rules::Rules;
+pub use self::table::Tables;
+#[doc(hidden)]
+pub use self::table::kernel;
 use crate::automaton::Automaton;
 use crate::{Context, Error, Model, Result, Sample};
 

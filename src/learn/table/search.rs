@@ -1,0 +1,231 @@
+//! Many runs on one problem, which build on each other.
+//!
+//! One run finds a simple pattern. A label that depends on several needs their product, which is
+//! many moves from any one of them. So most runs *extend* a known table: they pick a state whose
+//! labels are mixed, grow a second table on the traces that end there, and anneal the product.
+
+use rand::Rng as _;
+use rayon::prelude::*;
+
+use self::Start::{Extended, Known, OneState};
+use super::anneal::{Objective, Scored};
+use super::background::Background;
+use super::problem::{Example, Problem};
+use super::product::product;
+use super::transitions::Table;
+use crate::seed::{self, Rng};
+use crate::{Context, Label, Result};
+
+/// The runs of a round, which go in parallel.
+const RUNS: usize = 2;
+
+/// Scores that are closer than this are of the same table, or of equivalent ones.
+const SAME: f64 = 1e-3;
+
+/// The work of a first run: some 7,000 moves on 1,000 short traces, enough for a simple pattern.
+const WORK: f64 = 6e6;
+
+/// Each round adds this share of that, since the tables grow, up to so many times the first.
+const GROWTH: f64 = 0.15;
+const LONGEST_RUN: f64 = 4.0;
+
+/// The share of an extension's work that goes to the second table, which has fewer traces.
+const SECOND_TABLE: f64 = 0.4;
+
+/// The chance that a run builds on the best table. Any other may lead out of its local optimum.
+const FROM_BEST: f64 = 0.6;
+
+/// A round makes progress if it saves this share of the description length of table and labels.
+const PROGRESS: f64 = 0.04;
+
+/// The tables that a search takes over from another.
+const ADOPTED: usize = 2;
+
+/// Below this log ratio the sample was hardly selected by label, and the background adds nothing.
+const SELECTED: f64 = 50.0;
+
+/// Where a run starts.
+#[derive(Clone, Copy)]
+enum Start {
+    OneState,
+    Known,
+    Extended,
+}
+
+/// The starts that runs take in turn. Extensions pay most while there are labels to explain.
+const STARTS: &[Start] = &[Extended, Extended, Extended, Known, Extended, OneState];
+
+/// With a background, most of the gain is in lengthening the patterns of a known table.
+const BACKGROUND_STARTS: &[Start] = &[Known, Extended, Known, OneState];
+
+/// When a search pauses.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Rounds {
+    /// After so many rounds in a row without progress.
+    pub(super) patience: usize,
+    /// After so many more rounds in any case.
+    pub(super) most: usize,
+}
+
+/// The state of a search, which can be taken up again.
+pub(super) struct Search<'a> {
+    pub(super) problem: Problem<'a>,
+    background: Option<Background>,
+    /// The tables found, best first.
+    found: Vec<Scored>,
+    /// The log evidence of the labels in the table of one state.
+    baseline: f64,
+    seed: u64,
+    /// Tells this search's random streams from those of the others.
+    place: u64,
+    /// Scales both the length of runs and their number: the root of the effort.
+    scale: f64,
+    rounds: usize,
+    /// The rounds since the last one that made progress.
+    idle: usize,
+}
+
+impl<'a> Search<'a> {
+    /// A search that knows only the table of one state.
+    pub(super) fn new(
+        examples: Vec<Example<'a>>,
+        symbols: usize,
+        seed: u64,
+        place: u64,
+        effort: f64,
+    ) -> Self {
+        let problem =
+            Problem::new(examples, symbols, &mut seed::stream(seed, b"tab part", [place, 0]));
+        let one_state =
+            Objective { problem: &problem, background: None }.score(problem.one_state());
+        let (baseline, found) = (one_state.labels, vec![one_state]);
+        let scale = effort.sqrt();
+        Self { problem, background: None, found, baseline, seed, place, scale, rounds: 0, idle: 0 }
+    }
+
+    /// The tables found, best first. There is at least one.
+    pub(super) fn found(&self) -> &[Scored] {
+        &self.found
+    }
+
+    /// The share of the labels' description length that the best table saves.
+    pub(super) fn explained(&self) -> f64 {
+        (1.0 - self.found[0].labels / self.baseline.min(-SAME)).max(0.0)
+    }
+
+    /// Whether the best table gives each trace its label.
+    fn is_exact(&self) -> bool {
+        let ends = self.problem.ends(&self.found[0].table);
+        let mut states = ends.counts().chunks_exact(self.problem.batch.labels());
+        states.all(|counts| counts.iter().filter(|&&count| count > 0).count() < 2)
+    }
+
+    /// The label of most traces of the background, if there is one.
+    pub(super) fn usual_label(&self) -> Option<Label> {
+        let table = &self.found[0].table;
+        let label = self.background.as_ref()?.usual_label(table, self.problem.ends(table).counts());
+        self.problem.labels.get(label).copied()
+    }
+
+    /// Takes over the tables of a search on other examples.
+    pub(super) fn adopt(&mut self, other: &Self) {
+        for known in other.found.iter().take(ADOPTED) {
+            self.add(self.objective().score(self.problem.adopt(&known.table, &other.problem)));
+        }
+    }
+
+    /// From now on scores tables by the traces too, if these seem selected from a [`Background`].
+    /// Says whether they do.
+    pub(super) fn use_background(&mut self) -> bool {
+        let best = &self.found[0].table;
+        let ends = self.problem.ends(best);
+        let selected = |source: &Background| source.log_ratio(best, ends.counts()) > SELECTED;
+        self.background = Background::fit(&self.problem.batch).filter(selected);
+        for known in std::mem::take(&mut self.found) {
+            self.add(self.objective().score(known.table));
+        }
+        self.idle = 0;
+        self.background.is_some()
+    }
+
+    /// Runs more `rounds`, and tells `context` before each that this share of the work is `done`.
+    pub(super) fn advance(
+        &mut self,
+        rounds: Rounds,
+        context: &Context<'_>,
+        done: f64,
+    ) -> Result<()> {
+        let [patience, most] =
+            [rounds.patience, rounds.most].map(|count| (count as f64 * self.scale).ceil() as usize);
+        for _ in 0..most {
+            // An exact table can only get smaller, and that takes no luck.
+            let is_solved = self.idle > 0 && self.background.is_none() && self.is_exact();
+            if is_solved
+                || self.idle >= patience
+                || self.problem.is_trivial()
+                || !context.go_on(done)?
+            {
+                break;
+            }
+            let before = &self.found[0];
+            let enough = before.score() - PROGRESS * (before.prior + before.labels);
+            let runs: Vec<Scored> = (0..RUNS).into_par_iter().map(|run| self.run(run)).collect();
+            runs.into_iter().for_each(|run| self.add(run));
+            self.idle = if self.found[0].score() > enough { 0 } else { self.idle + 1 };
+            self.rounds += 1;
+        }
+        Ok(())
+    }
+
+    fn objective(&self) -> Objective<'_> {
+        Objective { problem: &self.problem, background: self.background.as_ref() }
+    }
+
+    /// Puts `table` in its place among those found, unless it is known.
+    fn add(&mut self, table: Scored) {
+        let position = self.found.partition_point(|known| known.score() > table.score() + SAME);
+        if self.found.get(position).is_none_or(|known| known.score() < table.score() - SAME) {
+            self.found.insert(position, table);
+        }
+    }
+
+    fn run(&self, run: usize) -> Scored {
+        let number = self.rounds * RUNS + run;
+        let rng = &mut seed::stream(self.seed, b"tab runs", [self.place, number as u64]);
+        let starts = if self.background.is_some() { BACKGROUND_STARTS } else { STARTS };
+        let knows_nothing = self.found[0].table.states() == 1;
+        let start = if knows_nothing { OneState } else { starts[number % starts.len()] };
+        let work = WORK * self.scale * LONGEST_RUN.min(1.0 + GROWTH * self.rounds as f64);
+        let rank = if rng.random_bool(FROM_BEST) {
+            0
+        } else {
+            rng.random_range(0..self.found.len() as u32)
+        };
+        let known = &self.found[rank as usize].table;
+        let (table, work) = match start {
+            OneState => (self.problem.one_state(), work),
+            Known => (known.clone(), work),
+            Extended => {
+                let extended = self.extend(known, (work * SECOND_TABLE) as usize, rng);
+                (extended.unwrap_or_else(|| known.clone()), work * (1.0 - SECOND_TABLE))
+            }
+        };
+        self.objective().anneal(table, work as usize, rng)
+    }
+
+    /// The product of `table` and one that is grown on the traces of one of its states. A state is
+    /// drawn in proportion to the description length of its labels.
+    fn extend(&self, table: &Table, work: usize, rng: &mut Rng) -> Option<Table> {
+        let ends = self.problem.ends(table);
+        let dirichlet = &self.problem.dirichlet;
+        let mut drawn = rng.random::<f64>() * dirichlet.log_evidence(ends.counts());
+        let state = ends.counts().chunks_exact(self.problem.batch.labels()).position(|counts| {
+            drawn -= dirichlet.log_evidence(counts);
+            drawn >= 0.0
+        })?;
+        let within = self.problem.within(table, state, rng);
+        let second =
+            Objective { problem: &within, background: None }.anneal(within.one_state(), work, rng);
+        product(&self.problem, table, &self.problem.adopt(&second.table, &within))
+    }
+}

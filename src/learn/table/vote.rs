@@ -1,0 +1,153 @@
+//! The best tables of a search, counted on all its examples and weighted by their posterior.
+
+use super::anneal::{Objective, Scored};
+use super::codes::Codes;
+use super::dirichlet::{log_evidence, posterior};
+use super::prior::log_prior;
+use super::problem::{Example, Problem};
+use super::product::{number, product};
+use super::search::Search;
+use super::transitions::Table;
+use crate::automaton::Builder;
+use crate::model::Members;
+use crate::{Result, Sample, Symbol};
+
+/// A table with this many nats less has 1/e of the weight. That is gentler than Bayes's rule, since
+/// each table stands for many like it that were not found.
+const TEMPER: f64 = 2.0;
+
+/// The temper grows with what the best table leaves unexplained: poor tables gain from averaging.
+const TEMPER_PER_NAT: f64 = 0.1;
+
+/// Tables with less than this share of the best one's weight have no say.
+const LEAST_WEIGHT: f64 = 0.02;
+
+/// Tables that vote.
+pub(super) struct Vote {
+    codes: Codes,
+    labels: usize,
+    /// Best first.
+    voters: Vec<Voter>,
+}
+
+struct Voter {
+    table: Table,
+    /// For each state, how many examples of each label end there.
+    counts: Vec<u32>,
+    /// The log evidence of those counts.
+    labels: f64,
+    score: f64,
+    weight: f64,
+}
+
+impl Vote {
+    /// The vote of at `most` so many tables of `search`, whose part was drawn from `examples`.
+    pub(super) fn new(
+        search: &Search<'_>,
+        examples: &[Example<'_>],
+        labels: usize,
+        most: usize,
+    ) -> Self {
+        let (problem, found) = (&search.problem, search.found());
+        let close = found.iter().take_while(|known| {
+            weight(known.score(), found[0].score(), found[0].labels) >= LEAST_WEIGHT
+        });
+        let count = |table, traces| Voter::new(table, traces, &problem.codes, examples, labels);
+        let minimised = |known: &Scored| count(minimal(problem, &known.table), known.traces);
+        let mut voters: Vec<Voter> = close.take(most).map(minimised).collect();
+        // What paid on the part may not pay on all examples.
+        voters.push(count(problem.one_state(), 0.0));
+        voters.sort_by(|a, b| b.score.total_cmp(&a.score));
+        let (best, unexplained) = (voters[0].score, voters[0].labels);
+        voters.iter_mut().for_each(|voter| voter.weight = weight(voter.score, best, unexplained));
+        voters.retain(|voter| voter.weight >= LEAST_WEIGHT);
+        // Tables that do not beat one state have found only noise.
+        if let Some(one_state) = voters.iter().position(|voter| voter.table.states() == 1) {
+            voters.truncate(one_state.max(1));
+        }
+        Self { codes: problem.codes.clone(), labels, voters }
+    }
+
+    /// The best table's log posterior over that of the table of one state, by the labels alone.
+    pub(super) fn log_evidence(&self) -> f64 {
+        let best = &self.voters[0];
+        let total = |label| best.counts.iter().skip(label).step_by(self.labels).sum();
+        let totals: Vec<u32> = (0..self.labels).map(total).collect();
+        let one_state = log_prior(&Table::one_state(self.codes.symbols())) + log_evidence(&totals);
+        log_prior(&best.table) + best.labels - one_state
+    }
+
+    /// The weighted mean of the tables' probabilities of each label.
+    pub(super) fn probabilities(&self, word: &[Symbol]) -> Vec<f64> {
+        let total: f64 = self.voters.iter().map(|voter| voter.weight).sum();
+        let mut means = vec![0.0; self.labels];
+        for Voter { table, counts, weight, .. } in &self.voters {
+            let counts = &counts[table.run(self.codes.spell(word)) * self.labels..][..self.labels];
+            means
+                .iter_mut()
+                .zip(posterior(counts))
+                .for_each(|(mean, p)| *mean += p * weight / total);
+        }
+        means
+    }
+
+    /// The distinct tables as automata that have counted `sample`, best first.
+    pub(super) fn members(&self, sample: &Sample) -> Result<Members> {
+        let (mut automata, mut weights) = (Vec::new(), Vec::new());
+        for voter in &self.voters {
+            let automaton = self.builder(&voter.table).count(sample)?;
+            if !automata.contains(&automaton) {
+                automata.push(automaton);
+                weights.push(voter.weight);
+            }
+        }
+        Ok(Members { automata, weights, representative: 0 })
+    }
+
+    /// Numbers the states breadth first, so that equal tables give equal automata.
+    fn builder(&self, table: &Table) -> Builder {
+        let symbols: Vec<Symbol> = (0..self.codes.symbols()).map(Symbol::new).collect();
+        let (mut builder, mut order) = (Builder::default(), vec![table.start()]);
+        for id in 0..table.states() {
+            builder.state(id as i32);
+            for (&symbol, code) in symbols.iter().zip(self.codes.spell(&symbols)) {
+                let target = table.next(order[id], table.class_of(code));
+                builder.edge(symbol, number(&mut order, target) as i32, 0);
+            }
+        }
+        builder
+    }
+}
+
+impl Voter {
+    /// `traces` is the part of the table's score that is due to the background.
+    fn new(
+        table: Table,
+        traces: f64,
+        codes: &Codes,
+        examples: &[Example<'_>],
+        labels: usize,
+    ) -> Self {
+        let mut counts = vec![0; table.states() * labels];
+        for example in examples {
+            counts[table.run(codes.spell(example.symbols)) * labels + example.label.index()] += 1;
+        }
+        let labels = counts.chunks_exact(labels).map(log_evidence).sum();
+        Self { score: log_prior(&table) + labels + traces, table, counts, labels, weight: 1.0 }
+    }
+}
+
+/// The weight of a table beside the `best`, whose labels have this log evidence.
+fn weight(score: f64, best: f64, labels: f64) -> f64 {
+    libm::exp((score - best) / (TEMPER - TEMPER_PER_NAT * labels))
+}
+
+/// `table` with its equivalent states merged, unless they differ enough in the odds of their label.
+fn minimal(problem: &Problem<'_>, table: &Table) -> Table {
+    let objective = Objective { problem, background: None };
+    let merged = product(problem, table, &problem.one_state()).map(|table| objective.score(table));
+    let score = objective.score(table.clone()).score();
+    merged
+        .filter(|merged| merged.score() > score)
+        .map_or_else(|| table.clone(), |merged| merged.table)
+}
