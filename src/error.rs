@@ -72,16 +72,24 @@ impl Error {
 
 /// Quotes a user's text for a message, short and on one line.
 pub(crate) fn quoted(text: &str) -> String {
-    const LONGEST: usize = 60;
+    quoted_up_to(60, text)
+}
+
+/// As [`quoted`], for names that the user has to choose from.
+pub(crate) fn listed(names: &[String]) -> String {
+    quoted_up_to(600, &names.join(", "))
+}
+
+fn quoted_up_to(longest: usize, text: &str) -> String {
     let mut shown = String::from('`');
-    for character in text.chars().take(LONGEST) {
+    for character in text.chars().take(longest) {
         if character.is_control() {
             shown.extend(character.escape_default());
         } else {
             shown.push(character);
         }
     }
-    if text.chars().nth(LONGEST).is_some() {
+    if text.chars().nth(longest).is_some() {
         shown.push('…');
     }
     shown + "`"

@@ -95,6 +95,8 @@ fn merge_tree(settings: &Settings) -> Result<MergeTree> {
 /// `fit` with the settings on its model's record, and its size as the first finding.
 fn recorded(mut fit: Fit, sample: &Sample, settings: &Settings) -> Result<Fit> {
     let Fit { model, findings, .. } = &mut fit;
+    let mut settings = settings.clone();
+    settings.learned.format = sample.provenance.format.unwrap_or(settings.learned.format);
     model.record = Record::new(settings.record(), model.record.part.take())?;
     let left_out = findings.iter().find_map(|finding| match finding {
         Finding::Unlabelled { traces } => Some(*traces),

@@ -7,6 +7,7 @@
 //! let mut session = Session::open(None, &Families::default(), |settings| Ok(settings.clone()))?;
 //! let source = Source::live("feed", &b"open close\nopen read close\n"[..])?;
 //! let mut feed = Feed::open(source, session.learner(), session.settings())?;
+//! session.follow(&feed);
 //! while let Some(item) = feed.read_next()? {
 //!     for record in item.content.unwrap_or_default() {
 //!         if let Step::Observed { observation, .. } = session.take(&record)? {
@@ -25,7 +26,7 @@ use std::time::{Duration, Instant};
 
 use crate::files::{Outputs, Text};
 use crate::particle::{Families, Mixture, Observation, Position, Record, Records};
-use crate::settings::{SECTIONS, Strategy};
+use crate::settings::{Reading, SECTIONS, Strategy};
 use crate::traces::{self, Item, Note, Purpose};
 use crate::{Error, Result, Settings, Source};
 
@@ -113,6 +114,13 @@ impl Session {
         &self.settings
     }
 
+    /// Makes the learner record the format of `feed`, if that is its first.
+    pub fn follow(&mut self, feed: &Feed<'_>) {
+        if let Reader::Traces(feed) = &feed.0 {
+            self.learner.record_format(feed.format());
+        }
+    }
+
     /// Takes the feed's next record. It is an error if a replay differs from the first run.
     pub fn take(&mut self, record: &Record) -> Result<Step> {
         if let Some(replayed) = &mut self.replayed {
@@ -186,6 +194,13 @@ fn fresh(mut settings: Settings, families: &Families) -> Result<(Mixture, Settin
             "{strategy} needs all traces at once; a stream takes particle or mixture"
         )));
     }
+    if strategy == Strategy::Mixture && settings.reading != Reading::default() {
+        return Err(Error::Setting(
+            "a mixture reads the columns that `fields` names; leave out the settings for reading \
+             traces"
+                .to_owned(),
+        ));
+    }
     settings.learner.strategy = strategy;
     Ok((Mixture::new(&settings, families)?, settings))
 }
@@ -243,7 +258,8 @@ impl<'a> Feed<'a> {
     pub fn take_notes(&mut self) -> Vec<Note> {
         match &mut self.0 {
             Reader::Records(records) => records.take_notes(),
-            _ => Vec::new(),
+            Reader::Traces(feed) => feed.take_notes(),
+            Reader::Empty => Vec::new(),
         }
     }
 

@@ -7,7 +7,7 @@ use mergeforest::files::{Outputs, with_suffix};
 use mergeforest::particle::{Estimate, Families, Forecast, Mixture, Record};
 use mergeforest::settings::{Output, Strategy};
 use mergeforest::store::Stored;
-use mergeforest::traces::{Note, Purpose};
+use mergeforest::traces::Purpose;
 use mergeforest::{CsvWriter, Error, Model, Result, Settings};
 
 use super::io;
@@ -47,7 +47,6 @@ pub fn learn(train: &Path, prefix: &Path, settings: &Settings) -> Result<()> {
     progress::finish_on_interrupt();
     let learned = mixture.learn(&records, &settings.context(&Progress::new("learning")))?;
     mixture.save(&path)?;
-    Note::on_labels(mixture.labels().iter().map(String::as_str), 0).iter().for_each(io::say);
     if learned < records.len() {
         io::say("note: learning was stopped early; this is the model so far");
     }
@@ -66,20 +65,26 @@ fn records(mixture: &Mixture, path: &Path, purpose: Purpose) -> Result<Vec<Recor
 }
 
 pub fn predict(mixture: &Mixture, path: &Path, settings: &Settings) -> Result<()> {
-    let records = records(mixture, path, Purpose::Predict)?;
+    let mut reader = mixture.fields().open(io::source(path)?, Purpose::Predict)?;
+    reader.take_notes().iter().for_each(io::say);
+    let (records, places) = reader.read_all()?;
     let forecasts = settings.context(&()).install(|| mixture.predict_all(&records))?;
     let mut classes: Vec<_> = mixture.labels().iter().zip(0..).collect();
     classes.sort();
     io::print(|out| {
         let mut csv = CsvWriter::new(out);
         let odds = classes.iter().map(|(label, _)| format!("log_odds_{label}"));
-        csv.cells(FIRST_COLUMNS)?.cells(odds)?.row(estimate_columns(mixture))?;
-        for (row, (record, forecast)) in (1..).zip(records.iter().zip(&forecasts)) {
+        csv.cells(FIRST_COLUMNS)?.cells(odds)?.cells(estimate_columns(mixture))?;
+        csv.row(["id", "line", "unseen"])?;
+        for ((row, place), (record, forecast)) in
+            (1..).zip(places).zip(records.iter().zip(&forecasts))
+        {
             write_first_cells(&mut csv, mixture, row, record, forecast)?;
             for &(_, class) in &classes {
                 csv.number(forecast.log_odds(class), 6)?;
             }
             write_estimates(&mut csv, mixture, forecast)?;
+            csv.cell(place.id.unwrap_or_default())?.row([place.line, mixture.unseen(record)])?;
         }
         csv.finish()
     })
@@ -109,7 +114,7 @@ pub fn estimate_columns(mixture: &Mixture) -> impl Iterator<Item = String> {
     names.flat_map(|name| ["estimate", "low", "high"].map(|part| format!("{part}_{name}")))
 }
 
-/// Ends a row with the estimates of its missing numbers.
+/// The cells under the [`estimate_columns`], for a record's missing numbers.
 pub fn write_estimates(
     csv: &mut CsvWriter<impl Write>,
     mixture: &Mixture,
@@ -125,7 +130,7 @@ pub fn write_estimates(
         let places = (4.0 - unit.log10().floor()).max(0.0) as usize;
         csv.cells([mean, low, high].map(|number| format!("{number:.places$}")))?;
     }
-    csv.end_row()
+    Ok(())
 }
 
 pub fn evaluate(mixture: &Mixture, path: &Path, settings: &Settings, json: bool) -> Result<()> {

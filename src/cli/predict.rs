@@ -59,8 +59,9 @@ fn write(out: &mut impl Write, args: &Args, model: &Model, sample: &Sample) -> s
     if args.members {
         csv.cells((1..=model.members().len()).map(|member| format!("member_{member}")))?;
     }
-    csv.end_row()?;
+    csv.row(["id", "line", "unseen"])?;
 
+    let unseen = sample.unseen(model.alphabet());
     let name = |label: Label| model.labels().name(label.0);
     let mut blocks = model.answers(sample);
     let mut block: Option<Answers<'_>> = None;
@@ -85,7 +86,8 @@ fn write(out: &mut impl Write, args: &Args, model: &Model, sample: &Sample) -> s
             block = block.filter(|block| block.traces().contains(&row)).or_else(|| blocks.next());
             csv.cells(block.iter().flat_map(|block| block.of_trace(row)).map(name))?;
         }
-        csv.end_row()?;
+        csv.cell(sample.id(trace).unwrap_or_default())?;
+        csv.cell(trace.origin.line)?.cell(unseen[row])?.end_row()?;
     }
     csv.finish()
 }

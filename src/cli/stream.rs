@@ -85,6 +85,7 @@ fn follow(session: &Mutex<Session>, settings: &Settings) -> Result<()> {
     let mut csv = CsvWriter::new(std::io::stdout().lock());
     write_header(&mut csv, &learner).map_err(io::stdout_failed)?;
     drop(learner);
+    lock(session).follow(&feed);
 
     let mut malformed = 0u64;
     let mut skip = |line: usize, cause: &dyn Display| {
@@ -136,5 +137,6 @@ fn write_row(
     let odds = forecast.predicted().and_then(|(class, _)| forecast.log_odds(class));
     csv.number(odds, 6)?.cell(u8::from(drift.is_some()))?.cell(line)?;
     mixture::write_estimates(csv, learner, forecast)?;
+    csv.end_row()?;
     csv.flush()
 }

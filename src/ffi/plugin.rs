@@ -41,7 +41,8 @@ impl Command {
         let ini = ini.as_deref().map(Ini::open).transpose()?;
         let mut overrides = Overrides::new(ini.unwrap_or_default(), flags);
         let lacking = overrides.take_unsupported();
-        let (warnings, settings) = (overrides.warnings()?, overrides.over(&Settings::default())?);
+        let (warnings, settings) =
+            (overrides.warnings()?, overrides.over(&Settings::default())?.with_flexfringe_rules());
         if settings.learner.strategy == Strategy::Mixture {
             return Err(Error::Unsupported(
                 "a mixture has no automaton, so it cannot run in FlexFringe; use the mergeforest \
@@ -91,7 +92,7 @@ impl Command {
             return Err(Error::Setting("--mode=predict needs --aptafile MODEL".to_owned()));
         };
         let model = Model::load(model_file)?;
-        let settings = self.overrides.over(model.settings())?;
+        let settings = self.overrides.over(model.settings())?.with_flexfringe_rules();
         let (path, _) =
             result::save(model_file, &model, Source::open(&self.trace_file)?, &settings)?;
         Ok(self.report([], [path]))

@@ -1,6 +1,6 @@
 //! Sets cases aside for testing: once, or in folds.
 //!
-//! All copies of a trace stay together, so that none is tested after it was learned from.
+//! All copies of a trace, and all its windows, stay together, so that none is tested after it was learned from.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,11 +9,22 @@ use rustc_hash::FxHashMap;
 
 use crate::{Result, Sample, seed};
 
-/// The positions of the copies of each distinct trace, in order of first appearance.
+/// The windows of a lone trace are divided into so many stretches, which overlap only at their ends.
+const STRETCHES: usize = 20;
+
+/// The positions of the copies and windows of each distinct trace, in order of first appearance.
 fn copies(sample: &Sample) -> Vec<Vec<usize>> {
-    let mut copies: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+    let mut windows: BTreeMap<u32, Vec<usize>> = BTreeMap::new();
     for (index, trace) in sample.iter().enumerate() {
-        copies.entry(trace.symbols).or_default().push(index);
+        windows.entry(trace.origin.trace).or_default().push(index);
+    }
+    if let [lone] = windows.values().collect::<Vec<_>>()[..] {
+        return lone.chunks(lone.len().div_ceil(STRETCHES)).map(Vec::from).collect();
+    }
+    let mut copies: FxHashMap<Vec<_>, Vec<usize>> = FxHashMap::default();
+    for group in windows.into_values() {
+        let symbols = group.iter().map(|&index| sample.trace(index).symbols).collect();
+        copies.entry(symbols).or_default().extend(group);
     }
     let mut groups: Vec<Vec<usize>> = copies.into_values().collect();
     groups.sort_unstable();

@@ -17,7 +17,7 @@ use super::record::{Fields, Record};
 use super::summary::Summary;
 use crate::error::quoted;
 use crate::model::Score;
-use crate::settings::Strategy;
+use crate::settings::{Format, Strategy};
 use crate::{Error, Model, Result, Settings, seed};
 
 /// The most classes. More are a sign that the wrong column was named.
@@ -164,6 +164,19 @@ impl Mixture {
     pub fn predict(&self, record: &Record) -> Result<Forecast> {
         self.fields.check(record).map_err(Error::Data)?;
         Ok(self.judged(record, self.forecast(&self.filter, record, true)))
+    }
+
+    /// How many tokens of `record` it has not learned, or has forgotten.
+    pub fn unseen(&self, record: &Record) -> usize {
+        let fields = self.memory.summaries.iter().zip(&record.cells);
+        fields.map(|(summary, cell)| summary.unknown(cell)).sum()
+    }
+
+    /// Records the format of its first feed, so that later files and feeds are read alike.
+    pub(crate) fn record_format(&mut self, format: Format) {
+        if self.memory.course.position.records() == 0 {
+            self.settings.learned.format = format;
+        }
     }
 
     /// The filter's `forecast` with its flag. A trace gets the scores of the model instead.

@@ -73,5 +73,5 @@ pub use self::forecast::{Estimate, Forecast};
 pub use self::learner::Particles;
 pub use self::mixture::Mixture;
 pub use self::record::{Cell, Fields, Record};
-pub use self::records::Records;
+pub use self::records::{Place, Records};
 pub use self::stream::Observation;

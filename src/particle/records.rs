@@ -2,9 +2,10 @@
 
 use super::family::Input;
 use super::record::{Cell, Fields, Record};
-use crate::error::quoted;
-use crate::sample::table_label;
-use crate::traces::{Item, Note, Purpose, Table, column_named};
+use crate::error::{listed, quoted};
+use crate::sample::{Names, Role, table_label};
+use crate::settings::Format;
+use crate::traces::{self, Item, Note, Purpose, Size, Summary, Table, column_named};
 use crate::{Error, Result, Source};
 
 /// The records of a file or a feed, one at a time.
@@ -16,6 +17,15 @@ pub struct Records<'a> {
     class: Option<usize>,
     cells: Vec<Option<usize>>,
     notes: Vec<Note>,
+}
+
+/// Where a record stands in its file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// The line on which it starts.
+    pub line: usize,
+    /// Its cell in the column `id`, if there is such a column.
+    pub id: Option<String>,
 }
 
 impl Fields {
@@ -59,12 +69,15 @@ impl Fields {
         purpose: Purpose,
     ) -> Result<(Vec<Record>, Vec<Note>)> {
         let mut reader = self.open(source, purpose)?;
-        let records: Vec<_> =
-            std::iter::from_fn(|| reader.next_record().transpose()).collect::<Result<_>>()?;
-        if records.is_empty() && purpose == Purpose::Learn {
+        let (records, _) = reader.read_all()?;
+        if purpose == Purpose::Predict {
+            return Ok((records, reader.notes));
+        } else if records.is_empty() {
             return Err(Error::Data(format!("{} has no records to learn from", reader.file)));
         }
-        Ok((records, reader.notes))
+        let summary = reader.summary(&records)?;
+        let twins = Note::on_labels(summary.labels.iter().map(|(name, _)| name.as_str()), 0);
+        Ok((records, [Note::Read(summary)].into_iter().chain(twins).collect()))
     }
 
     /// For each record that [`read`](Self::read) gives, its cell in a `column` that need not be a
@@ -87,7 +100,7 @@ impl Fields {
 }
 
 fn lacks(header: &[String], name: &str, setting: &str) -> String {
-    let (name, header) = (quoted(name), quoted(&header.join(", ")));
+    let (name, header) = (quoted(name), listed(header));
     format!("there is no column {name} among {header}; correct the header or {setting}")
 }
 
@@ -101,6 +114,36 @@ impl Records<'_> {
     pub fn read_next(&mut self) -> Result<Option<Item<Record>>> {
         let read = self.next_record();
         Item::of(self.table.line(), read)
+    }
+
+    /// The records that are left and their places. Here a line that cannot be read is an error.
+    pub fn read_all(&mut self) -> Result<(Vec<Record>, Vec<Place>)> {
+        let id = column_named(self.table.header(), "id");
+        let (mut records, mut places) = (Vec::new(), Vec::new());
+        while let Some(record) = self.next_record()? {
+            let id = id.map(|column| self.table.cell(column).to_owned());
+            records.push(record);
+            places.push(Place { line: self.table.line(), id });
+        }
+        Ok((records, places))
+    }
+
+    fn summary(&self, records: &[Record]) -> Result<Summary> {
+        let (mut names, mut counts) = (Names::default(), Vec::new());
+        for label in records.iter().filter_map(|record| record.label.as_ref()) {
+            let number = names.intern(label)? as usize;
+            counts.resize(names.len(), 0);
+            counts[number] += 1;
+        }
+        let class = self.fields.class.iter().map(|name| (Role::Label, vec![name.clone()]));
+        Ok(Summary {
+            file: self.file.clone(),
+            format: Some(Format::Csv),
+            size: Size::Records(records.len()),
+            unlabelled: records.len() as u64 - counts.iter().sum::<u64>(),
+            labels: names.iter().map(str::to_owned).zip(counts).collect(),
+            columns: class.chain([(Role::Field, self.fields.names.clone())]).collect(),
+        })
     }
 
     fn next_record(&mut self) -> Result<Option<Record>> {
@@ -130,17 +173,11 @@ impl Records<'_> {
     }
 }
 
-/// A number with a decimal point or comma, or one of the usual words for a missing one.
+/// A number, or one of the usual words for a missing one.
 fn number(text: &str) -> Result<Cell, &'static str> {
     const MISSING: [&str; 6] = ["na", "n/a", "#n/a", "nan", "null", "none"];
     if MISSING.iter().any(|word| text.eq_ignore_ascii_case(word)) {
         return Ok(Cell::Missing);
     }
-    if let Some((whole, rest)) = text.trim_start_matches(['-', '+']).split_once(',')
-        && (rest.len() == 3 && whole.len() <= 3 && !whole.starts_with('0'))
-    {
-        return Err("the comma may mark decimals or thousands, so write a point or leave it out");
-    }
-    let number = text.replacen(',', ".", 1).parse().map(Cell::Number);
-    number.map_err(|_| "write a plain number such as 1234.5, or nothing if it is missing")
+    traces::number(text).map(Cell::Number)
 }

@@ -59,6 +59,12 @@ impl Summary {
         }
     }
 
+    /// How many tokens of `cell` are unknown.
+    pub(super) fn unknown(&self, cell: &Cell) -> usize {
+        let Cell::Tokens(names) = cell else { return 0 };
+        names.iter().filter(|&name| !self.numbers.contains_key(name)).count()
+    }
+
     /// `cell` without its unknown tokens, if it has any. A sequence cannot do without one.
     pub(super) fn known_part(&self, cell: &Cell, input: Input) -> Option<Cell> {
         let Cell::Tokens(names) = cell else { return None };

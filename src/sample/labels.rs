@@ -20,9 +20,14 @@ pub(crate) fn table_label(cell: &str) -> Option<&str> {
     label(cell).filter(|&cell| cell != "NA")
 }
 
-/// As [`label`] for a trace, for which Abbadingo's test files write `-1`.
-pub(crate) fn trace_label(text: &str) -> Option<&str> {
-    label(text).filter(|&text| text != "-1")
+/// What Abbadingo's test files write for a trace without a label.
+pub(crate) const ABBADINGO_UNLABELLED: &str = "-1";
+
+/// Whether [`ABBADINGO_UNLABELLED`] is a class in an Abbadingo file with these `labels`. It is if
+/// it stands against `1` or `+1` alone.
+pub(crate) fn minus_one_is_a_class(labels: &Names) -> bool {
+    let mut others = labels.iter().filter(|&name| name != ABBADINGO_UNLABELLED).peekable();
+    others.peek().is_some() && others.all(|name| name == "1" || name == "+1")
 }
 
 /// The names that mean rejection, most telling first.

@@ -12,8 +12,12 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 pub use self::labels::Contradictions;
-pub(crate) use self::labels::{plain_rejecting_label, rejecting_label, table_label};
+pub(crate) use self::labels::{
+    ABBADINGO_UNLABELLED, label, minus_one_is_a_class, plain_rejecting_label, rejecting_label,
+    table_label,
+};
 pub use self::names::Names;
+pub use self::provenance::Role;
 pub(crate) use self::provenance::{Provenance, Texts};
 use crate::{Error, Label, Result, Symbol, limits};
 
@@ -38,8 +42,10 @@ struct Head {
 /// Where a trace came from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Origin {
-    /// The line of the file that completed it, or its position (from 1) if it has no file.
+    /// The line of the file on which it starts, or its position (from 1) if it has no file.
     pub line: u32,
+    /// The number of the file's trace, from 0, that it is or is a window of.
+    pub trace: u32,
     /// The number of its first event among the file's events, ordered by trace. Windows that
     /// overlap share events.
     pub event: u32,
@@ -77,25 +83,33 @@ impl Sample {
                 "trace {position} of {name} has a number without a name; list all names first"
             )));
         }
-        let origin = Origin { line: self.len() as u32 + 1, event: self.symbols.len() as u32 };
+        let trace = self.len() as u32;
+        let origin = Origin { line: trace + 1, trace, event: self.symbols.len() as u32 };
         self.push_trace(Trace { symbols, label, origin })
     }
 
-    /// Adds a trace. The labels `-1` and `?` mean that it has none.
+    /// Adds a trace. The label `?` and an empty one mean that it has none.
     pub fn push<S: AsRef<str>>(
         &mut self,
         label: Option<&str>,
         symbols: impl IntoIterator<Item = S>,
     ) -> Result<()> {
-        let label = label.map_or(Ok(None), |label| self.intern_label(label))?;
+        let label = label.and_then(labels::label).map(|name| self.labels.intern(name).map(Label));
+        let label = label.transpose()?;
         let symbols =
             symbols.into_iter().map(|name| self.alphabet.intern(name.as_ref()).map(Symbol));
         let symbols = symbols.collect::<Result<Vec<_>>>()?;
         self.push_numbers(label, &symbols)
     }
 
-    pub(crate) fn intern_label(&mut self, name: &str) -> Result<Option<Label>> {
-        labels::trace_label(name).map(|name| self.labels.intern(name).map(Label)).transpose()
+    /// Takes away the labels that mean none in an Abbadingo file.
+    pub(crate) fn unlabel_as_abbadingo(&mut self) {
+        let none = self.labels.number(ABBADINGO_UNLABELLED).map(Label);
+        if none.is_some() && !minus_one_is_a_class(&self.labels) {
+            self.heads
+                .iter_mut()
+                .for_each(|head| head.label = head.label.filter(|_| head.label != none));
+        }
     }
 
     pub(crate) fn push_trace(&mut self, Trace { symbols, label, origin }: Trace<'_>) -> Result<()> {
@@ -166,9 +180,23 @@ impl Sample {
         Trace { symbols: &self.symbols[start as usize..end as usize], label, origin }
     }
 
+    /// The id of one of its traces, if the file has ids. Windows have that of their trace.
+    pub fn id(&self, trace: Trace<'_>) -> Option<&str> {
+        let ids = &self.provenance.ids;
+        (!ids.is_empty()).then(|| ids.get(trace.origin.trace as usize))
+    }
+
     /// The traces, in order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Trace<'_>> + Clone {
         (0..self.len()).map(|index| self.trace(index))
+    }
+
+    /// For each trace, how many of its symbols are not in `alphabet`.
+    pub fn unseen(&self, alphabet: &Names) -> Vec<usize> {
+        let is_new: Vec<_> = self.alphabet.iter().map(|n| alphabet.number(n).is_none()).collect();
+        self.iter()
+            .map(|trace| trace.symbols.iter().filter(|s| is_new[s.index()]).count())
+            .collect()
     }
 
     /// How many traces have each label.
@@ -208,8 +236,8 @@ impl Sample {
         Ok(self)
     }
 
-    /// The sample as learners take it, with a label on every trace. Among two or more labels an
-    /// unlabelled trace says nothing and is left out; otherwise it is one more of the same kind.
+    /// The sample as learners take it, with a label on every trace. Where some have labels,
+    /// those without are left out. Where none has, all are of one kind.
     pub(crate) fn fully_labelled(&self) -> Result<Cow<'_, Self>> {
         if self.label_counts().contains(&0) {
             let used = self.clone().without_unused_labels()?;
@@ -218,14 +246,12 @@ impl Sample {
         if self.heads.iter().all(|head| head.label.is_some()) {
             return Ok(Cow::Borrowed(self));
         }
-        if self.labels.len() > 1 {
+        if !self.labels.is_empty() {
             let labelled = (0..self.len()).filter(|&index| self.heads[index].label.is_some());
             return self.select(labelled).map(Cow::Owned);
         }
         let mut sample = self.clone();
-        if sample.labels.is_empty() {
-            sample.labels.intern("0")?;
-        }
+        sample.labels.intern("0")?;
         sample.heads.iter_mut().for_each(|head| head.label = Some(Label(0)));
         Ok(Cow::Owned(sample))
     }

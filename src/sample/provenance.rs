@@ -1,12 +1,61 @@
 //! What a sample keeps of its file besides symbols and labels.
 
+use std::fmt;
+
+use crate::settings::Format;
+
 /// The part of a sample that only a file gives. Parts of the sample share it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Provenance {
-    /// Set if the file marks an attribute as splittable, which FlexFringe would split states on.
-    pub(crate) splittable: bool,
+    pub(crate) format: Option<Format>,
+    /// The columns that were used.
+    pub(crate) columns: Vec<(Role, Vec<String>)>,
+    /// The id of each trace, if the file has ids.
+    pub(crate) ids: Texts,
     /// If they were asked for, the attributes and free data after each event's symbol.
     pub(crate) data: Texts,
+    /// Set if the file marks an attribute as splittable, which FlexFringe would split states on.
+    pub(crate) splittable: bool,
+    /// The number of traces, if they were cut into windows, and that of the events.
+    pub(crate) windowed: Option<usize>,
+    pub(crate) events: usize,
+
+    // What the notes are made from.
+    /// The first word that was cut at a slash unasked, and what was left of it.
+    pub(crate) first_cut: Option<[String; 2]>,
+    /// Whether a log has no ids.
+    pub(crate) one_trace: bool,
+    /// The traces whose rows disagree on the label.
+    pub(crate) relabelled: usize,
+    /// The traces that are shorter than a window.
+    pub(crate) short_kept: usize,
+    pub(crate) short_left_out: usize,
+    /// A column that seems to be the time, but could not be read.
+    pub(crate) unread_time: Option<String>,
+}
+
+/// What a column is used for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Role {
+    /// It names the trace of a row.
+    Id,
+    /// It holds the symbol of an event.
+    Symbol,
+    /// It holds a whole trace.
+    Trace,
+    /// It holds the label.
+    Label,
+    /// It orders the events of a trace.
+    Time,
+    /// It is a field of a mixture.
+    Field,
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
 }
 
 /// A list of strings in one allocation.
@@ -20,6 +69,10 @@ impl Texts {
     pub(crate) fn push(&mut self, text: &str) {
         self.joined.push_str(text);
         self.ends.push(self.joined.len());
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.ends.is_empty()
     }
 
     /// The string at `index`, which is empty past the end.

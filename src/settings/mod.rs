@@ -47,6 +47,23 @@ pub struct Settings {
     pub results: Results,
     /// Tells `forest` by name from `forest` by default.
     strategy_named: bool,
+    pub(crate) learned: Learned,
+    pub(crate) flexfringe_rules: bool,
+}
+
+/// In the settings of a model, how its training file was read. Later files are read alike.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Learned {
+    /// `Auto` if that is not known. Unlike the setting `format`, this only settles doubts.
+    pub(crate) format: Format,
+    /// Whether a header gave roles though `symbol-column` was set, as it did in release 0.1.0.
+    pub(crate) header_roles: bool,
+}
+
+impl Default for Learned {
+    fn default() -> Self {
+        Self { format: Format::Auto, header_roles: false }
+    }
 }
 
 /// One setting, by name.
@@ -121,6 +138,14 @@ impl Settings {
             strategy_named: true,
             ..Self::default()
         }
+    }
+
+    /// The same settings, under FlexFringe's rules for reading where they differ from ours: a
+    /// blank label is `0`, a trace shorter than a window is left out, `/` starts free data without
+    /// a note, and neither the order of rows nor their ids are checked.
+    #[must_use]
+    pub fn with_flexfringe_rules(self) -> Self {
+        Self { flexfringe_rules: true, ..self }
     }
 
     /// The strategy, unless it is only the default.
@@ -238,14 +263,22 @@ impl Settings {
     pub(crate) fn record(&self) -> BTreeMap<String, String> {
         let shaping = SECTIONS.iter().filter(|section| section.shapes_model);
         let keys = shaping.flat_map(|section| section.keys);
-        keys.map(|key| (key.name.to_owned(), key.value(self))).collect()
+        let format = Some(self.learned.format).filter(|&format| format != Format::Auto);
+        let format = format.map(|format| ("format".to_owned(), format.to_string()));
+        keys.map(|key| (key.name.to_owned(), key.value(self))).chain(format).collect()
     }
 
     /// The reverse of [`record`](Self::record). Keys that only a later release knows are ignored.
     pub(crate) fn from_record(record: &BTreeMap<String, String>) -> Result<Self> {
         let mut settings = Self::default();
-        let mut known = record.iter().filter(|(name, _)| keys().any(|key| key.name == *name));
+        let is_known = |name: &str| name != "format" && keys().any(|key| key.name == name);
+        let mut known = record.iter().filter(|(name, _)| is_known(name));
         known.try_for_each(|(key, value)| settings.set(key, value))?;
+        settings.learned = Learned {
+            format: record.get("format").and_then(|name| name.parse().ok()).unwrap_or(Format::Auto),
+            header_roles: !settings.reading.symbol_columns.is_empty()
+                && !record.contains_key("trace-column"),
+        };
         settings.check()?;
         Ok(settings)
     }

@@ -56,8 +56,32 @@ choice! {
         Pautomac = "pautomac",
         /// The symbols of one trace on each line.
         Lines = "lines",
-        /// A row for each event.
+        /// As `Lines`, after `+`, `-` or `?` for the label.
+        Signed = "signed",
+        /// A table with a row for each event, or for each trace.
         Csv = "csv",
+    }
+}
+
+impl Format {
+    /// Whether each line says how many symbols it has.
+    pub(crate) fn states_lengths(self) -> bool {
+        matches!(self, Self::Abbadingo | Self::Pautomac)
+    }
+
+    /// Whether its values have names, which the column settings refer to.
+    pub(crate) fn has_columns(self) -> bool {
+        matches!(self, Self::Csv)
+    }
+}
+
+choice! {
+    /// What follows `/` in a symbol.
+    pub enum Slash {
+        /// More of the symbol.
+        Symbol = "symbol",
+        /// Free data, which is no part of it.
+        Data = "data",
     }
 }
 
@@ -108,13 +132,13 @@ section! {
 }
 
 section! {
-    /// How a run is carried out. None of this is kept in a model.
+    /// How a run is carried out. Of this, a model keeps only the format that its traces had.
     pub struct Run in run {
         /// Prefix of the output files; unset, learn takes the training file's name and .ff
         "outputfile" output_file: Option<PathBuf> = None,
         /// Model files to write: json, dot or both
         "output" output: Output = Output::Both,
-        /// Layout of the trace file: auto, abbadingo, pautomac, lines or csv
+        /// Layout of the trace file: auto, abbadingo, pautomac, lines, signed or csv
         "format" format: Format = Format::Auto,
         /// Worker threads; 0 uses all cores. The result does not depend on it
         "threads" threads: usize = 0,
@@ -134,12 +158,22 @@ section! {
 section! {
     /// How events become traces.
     pub struct Reading in reading {
-        /// CSV columns that name the trace of a row, in place of the header's id columns
+        /// Columns that name the trace of a row, in place of the header's id columns
         "id-column" id_columns: Vec<String> = Vec::new(),
-        /// CSV columns that make the symbol, in place of the header's symb columns
+        /// Columns that make the symbol, in place of the header's symb columns
         "symbol-column" symbol_columns: Vec<String> = Vec::new(),
-        /// CSV columns that make the label, in place of the header's type columns
+        /// Columns that make the label, in place of the header's type columns
         "label-column" label_columns: Vec<String> = Vec::new(),
+        /// The column of ISO dates or numbers that orders the events of each trace; none keeps the
+        /// file's order
+        "time-column" time_column: Option<String> = None,
+        /// The column whose cells each hold a whole trace
+        "trace-column" trace_column: Option<String> = None,
+        /// What stands between the symbols of a line or a cell: any text, tab, or none for single
+        /// characters; unset, blanks
+        "separator" separator: Option<String> = None,
+        /// What follows / in a symbol: symbol or data; unset, data in abbadingo and pautomac files
+        "slash" slash: Option<Slash> = None,
         /// Read every trace backwards
         "reversetraces" reverse: bool = false,
         /// Cut traces into windows

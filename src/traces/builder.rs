@@ -2,15 +2,21 @@
 
 use std::ops::Range;
 
-use super::rules::Rules;
+use super::rules::{Cut, Purpose, Rules};
+use crate::error::quoted;
 use crate::sample::{Origin, Provenance, Sample, Trace, check_size};
-use crate::settings::Reading;
+use crate::settings::{Format, Reading};
 use crate::{Error, Label, Result, Symbol};
 
 pub(super) struct Builder<'a> {
     pub(super) rules: &'a Rules,
     pub(super) provenance: Provenance,
+    /// Whether to number names by the order of the traces, and not by that of the file.
+    pub(super) renumber: bool,
     sample: Sample,
+    cut: Cut,
+    /// Under [`Cut::UnlessItJoins`], what was cut off each symbol when it first came.
+    cut_off: Vec<Box<str>>,
     /// The traces and events so far, before windows are cut.
     traces: u32,
     events: u32,
@@ -18,40 +24,86 @@ pub(super) struct Builder<'a> {
     symbols: Vec<Symbol>,
 }
 
+/// What stands on the line of a trace besides its symbols.
+#[derive(Clone, Copy)]
+pub(super) struct Heading<'a> {
+    pub(super) line: usize,
+    pub(super) id: Option<&'a str>,
+    pub(super) label: Option<&'a str>,
+}
+
 impl<'a> Builder<'a> {
-    pub(super) fn new(name: &str, rules: &'a Rules) -> Self {
-        let (sample, provenance) = (Sample::named(name), Provenance::default());
-        Self { rules, provenance, sample, traces: 0, events: 0, symbols: Vec::new() }
+    pub(super) fn new(name: &str, format: Format, rules: &'a Rules) -> Self {
+        Self {
+            rules,
+            provenance: Provenance { format: Some(format), ..Provenance::default() },
+            renumber: false,
+            sample: Sample::named(name),
+            cut: rules.cut(format),
+            cut_off: Vec::new(),
+            traces: 0,
+            events: 0,
+            symbols: Vec::new(),
+        }
     }
 
     pub(super) fn name(&self) -> &str {
         self.sample.name()
     }
 
-    pub(super) fn symbol(&mut self, name: &str) -> Result<Symbol> {
-        self.sample.alphabet.intern(name).map(Symbol)
+    /// The symbol of a `word` on `line`, and the free data that is cut off it. A `/` that leads
+    /// the word is part of the symbol.
+    pub(super) fn symbol<'w>(&mut self, word: &'w str, line: usize) -> Result<(Symbol, &'w str)> {
+        let slash = || word.bytes().position(|byte| byte == b'/').filter(|&at| at > 0);
+        let end = if self.cut == Cut::Never { None } else { slash() };
+        let (name, data) = word.split_at(end.unwrap_or(word.len()));
+        let symbol = Symbol(self.sample.alphabet.intern(name)?);
+        if end.is_some() && self.cut != Cut::Silently {
+            self.provenance.first_cut.get_or_insert_with(|| [word, name].map(str::to_owned));
+        }
+        if self.cut == Cut::UnlessItJoins {
+            match self.cut_off.get(symbol.index()) {
+                None => self.cut_off.push(data.into()),
+                Some(earlier) if **earlier == *data => {}
+                Some(earlier) => return Err(self.joined(line, name, [earlier, data])),
+            }
+        }
+        Ok((symbol, data))
     }
 
-    pub(super) fn label(&mut self, text: &str) -> Result<Option<Label>> {
-        self.sample.intern_label(text)
+    fn joined(&self, line: usize, name: &str, ends: [&str; 2]) -> Error {
+        let [one, other] = ends.map(|end| quoted(&[name, end].concat()));
+        let message = format!(
+            "{one} and {other} are both {} when cut at the slash; set --slash symbol to keep them \
+             apart, or --slash data if what follows it is no part of the symbol",
+            quoted(name)
+        );
+        Error::at(self.name(), line, message)
     }
 
-    /// Adds a trace that stands on one line, and gives its length. Each of its `words` is a
-    /// symbol and the data after that.
+    pub(super) fn label(&mut self, name: Option<&str>) -> Result<Option<Label>> {
+        name.map(|name| self.sample.labels.intern(name).map(Label)).transpose()
+    }
+
+    /// Adds a trace that stands on one line, and gives its length. Each of its `words` comes with
+    /// its attributes.
     pub(super) fn add<'w>(
         &mut self,
-        line: usize,
-        label: &str,
+        Heading { line, id, label }: Heading<'_>,
         words: impl Iterator<Item = (&'w str, &'w str)>,
     ) -> Result<usize> {
         let label = self.label(label)?;
         let mut symbols = std::mem::take(&mut self.symbols);
         symbols.clear();
-        for (name, data) in words {
-            symbols.push(self.symbol(name)?);
-            self.keep_data(data);
+        for (word, attributes) in words {
+            check_size(self.name(), self.events as usize + symbols.len())?;
+            let (symbol, data) = self.symbol(word, line)?;
+            symbols.push(symbol);
+            if self.rules.keep_data {
+                self.provenance.data.push(&[data, attributes].concat());
+            }
         }
-        let (length, origin) = (symbols.len(), self.begin(line, symbols.len())?);
+        let (length, origin) = (symbols.len(), self.begin(line, id, symbols.len())?);
         for window in self.windows(length) {
             let origin = Origin { event: origin.event + window.start as u32, ..origin };
             self.push(Trace { symbols: &symbols[window], label, origin })?;
@@ -60,56 +112,68 @@ impl<'a> Builder<'a> {
         Ok(length)
     }
 
-    /// Keeps the data of the next event, if that is asked for.
-    pub(super) fn keep_data(&mut self, data: &str) {
-        if self.rules.keep_data {
-            self.provenance.data.push(data);
-        }
-    }
-
     /// Counts a trace of `length` events, and gives its origin.
-    pub(super) fn begin(&mut self, line: usize, length: usize) -> Result<Origin> {
+    pub(super) fn begin(&mut self, line: usize, id: Option<&str>, length: usize) -> Result<Origin> {
         check_size(self.name(), (self.traces + self.events) as usize + length)?;
-        let origin = Origin { line: line as u32, event: self.events };
+        let origin = Origin { line: line as u32, event: self.events, trace: self.traces };
         self.traces += 1;
         self.events += length as u32;
+        id.into_iter().for_each(|id| self.provenance.ids.push(id));
+        if self.rules.reading.windows && length < self.rules.reading.window_size {
+            let Provenance { short_left_out, short_kept, .. } = &mut self.provenance;
+            *(if self.rules.flexfringe { short_left_out } else { short_kept }) += 1;
+        }
         Ok(origin)
     }
 
-    /// The windows of a trace of `length` events. Without windows, that is the whole trace.
+    /// The windows of a trace of `length` events. Without windows that is the whole trace, and so
+    /// it is for one that is shorter than a window, which only FlexFringe leaves out.
     pub(super) fn windows(&self, length: usize) -> impl Iterator<Item = Range<usize>> + use<> {
         let Reading { windows, window_size, window_stride, .. } = self.rules.reading;
-        let (size, stride) = if windows { (window_size, window_stride) } else { (length, 1) };
+        let is_cut = windows && (length >= window_size || self.rules.flexfringe);
+        let (size, stride) = if is_cut { (window_size, window_stride) } else { (length, 1) };
         (size..=length).step_by(stride).map(move |end| end - size..end)
     }
 
     /// Adds one of the [`windows`](Self::windows) of a trace.
     pub(super) fn push(&mut self, mut window: Trace<'_>) -> Result<()> {
-        let Reading { windows, label_by_last_symbol, reverse, .. } = self.rules.reading;
-        if let Some(last) = window.symbols.last().filter(|_| windows && label_by_last_symbol) {
+        if self.labels_by_last_symbol() {
             let Sample { alphabet, labels, .. } = &mut self.sample;
-            window.label = Some(Label(labels.intern(alphabet.name(last.0))?));
+            let label = |last: &Symbol| labels.intern(alphabet.name(last.0)).map(Label);
+            window.label = window.symbols.last().map(label).transpose()?;
         }
-        if reverse {
+        if self.rules.reading.reverse {
             let symbols: Vec<_> = window.symbols.iter().rev().copied().collect();
             return self.sample.push_trace(Trace { symbols: &symbols, ..window });
         }
         self.sample.push_trace(window)
     }
 
-    pub(super) fn finish(self) -> Result<Sample> {
-        let Self { rules, provenance, mut sample, traces, .. } = self;
-        if sample.is_empty() && traces > 0 {
-            let (name, size) = (sample.name(), rules.reading.window_size);
+    fn labels_by_last_symbol(&self) -> bool {
+        self.rules.reading.windows && self.rules.reading.label_by_last_symbol
+    }
+
+    pub(super) fn finish(mut self) -> Result<Sample> {
+        let Provenance { short_kept, short_left_out, format, .. } = self.provenance;
+        let must_fill = self.rules.purpose == Purpose::Learn && !self.rules.live;
+        let short = if must_fill { short_kept + short_left_out } else { short_left_out };
+        if short > 0 && short == self.traces as usize {
+            let (name, size) = (self.name(), self.rules.reading.window_size);
             return Err(Error::Data(format!(
                 "{name}: no trace fills a window of {size}; lower swsize"
             )));
         }
-        sample.provenance = provenance.into();
-        // A row's label can be overruled by a later row. One that no trace kept is not a label.
-        if sample.label_counts().contains(&0) {
-            return sample.without_unused_labels();
+        if format == Some(Format::Abbadingo) && !self.labels_by_last_symbol() {
+            self.sample.unlabel_as_abbadingo();
         }
-        Ok(sample)
+        self.provenance.windowed = self.rules.reading.windows.then_some(self.traces as usize);
+        self.provenance.events = self.events as usize;
+        let mut sample = self.sample;
+        sample.provenance = self.provenance.into();
+        if self.renumber {
+            return sample.select(0..sample.len());
+        }
+        // A row's label can be overruled by a later row. One that no trace kept is not a label.
+        if sample.label_counts().contains(&0) { sample.without_unused_labels() } else { Ok(sample) }
     }
 }

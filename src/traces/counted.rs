@@ -2,9 +2,10 @@
 
 use std::io::{self, Write};
 
-use super::builder::Builder;
+use super::builder::{Builder, Heading};
 use super::reader::Reader;
 use crate::error::quoted;
+use crate::sample::{self, ABBADINGO_UNLABELLED, minus_one_is_a_class};
 use crate::{Result, Sample, Source};
 
 /// The first line of an Abbadingo or PAutomaC file: `COUNT[:DECL,...] ALPHABET[:DECL,...]`.
@@ -33,11 +34,10 @@ impl Header {
         })
     }
 
-    /// `SYMBOL[:ATTRIBUTES][/DATA]` as its symbol and the rest. A mark that leads the word is
-    /// part of the symbol.
+    /// `SYMBOL[:ATTRIBUTES]` as its two parts. A colon that leads the word is part of the symbol.
     fn split(self, word: &str) -> (&str, &str) {
-        let ends = |byte: u8| byte == b'/' || (byte == b':' && self.symbol_attributes);
-        word.split_at(word.bytes().position(ends).filter(|&end| end > 0).unwrap_or(word.len()))
+        let colon = self.symbol_attributes.then(|| word.find(':')).flatten();
+        word.split_at(colon.filter(|&end| end > 0).unwrap_or(word.len()))
     }
 }
 
@@ -68,7 +68,7 @@ impl Reader for Counted<'_> {
             return Ok(true);
         }
         let mut words = source.line().split_whitespace();
-        let label = if *labelled { words.next().unwrap_or_default() } else { "" };
+        let label = if *labelled { words.next().and_then(sample::label) } else { None };
         let word = words.next().unwrap_or_default();
         let Some(length) = length(word) else {
             if is_comment(source.line().trim_start()) {
@@ -80,7 +80,8 @@ impl Reader for Counted<'_> {
                 source.error(format!("{found} is where the length belongs; write {layout}"))
             );
         };
-        let found = builder.add(source.number(), label, words.map(|word| header.split(word)))?;
+        let heading = Heading { line: source.number(), id: None, label };
+        let found = builder.add(heading, words.map(|word| header.split(word)))?;
         if found != length {
             return Err(source.error(format!(
                 "the length is given as {length} but {found} symbols follow; correct it, or set \
@@ -100,7 +101,11 @@ impl Sample {
     pub fn write_abbadingo(&self, out: &mut impl Write) -> io::Result<()> {
         let unfit =
             |name: &&str| name.is_empty() || name.contains(|c: char| c == '/' || c.is_whitespace());
-        if let Some(name) = self.alphabet().iter().chain(self.labels().iter()).find(unfit) {
+        let is_class = minus_one_is_a_class(self.labels());
+        let lost = self.labels().iter().find(|&name| name == ABBADINGO_UNLABELLED && !is_class);
+        let unlabelled = if is_class { "?" } else { ABBADINGO_UNLABELLED };
+        if let Some(name) = self.alphabet().iter().chain(self.labels().iter()).find(unfit).or(lost)
+        {
             return Err(io::Error::other(format!(
                 "the Abbadingo format cannot hold {}",
                 quoted(name)
@@ -108,7 +113,7 @@ impl Sample {
         }
         writeln!(out, "{} {}", self.len(), self.alphabet().len())?;
         for trace in self.iter() {
-            let label = trace.label.map_or("-1", |label| self.labels().name(label.0));
+            let label = trace.label.map_or(unlabelled, |label| self.labels().name(label.0));
             write!(out, "{label} {}", trace.symbols.len())?;
             for symbol in trace.symbols {
                 write!(out, " {}", self.alphabet().name(symbol.0))?;

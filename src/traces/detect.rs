@@ -5,12 +5,14 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use super::cells::Cells;
 use super::counted::{Counted, Header, is_comment, length};
 use super::lines::Lines;
 use super::log::Log;
 use super::reader::Reader;
-use super::rules::{Purpose, Rules};
-use super::{columns, table};
+use super::rules::Rules;
+use super::signed::{self, Signed};
+use super::{columns, foreign, table};
 use crate::settings::Format;
 use crate::{Error, Result, Source};
 
@@ -34,6 +36,10 @@ pub(super) struct Layout {
 }
 
 impl Layout {
+    pub(super) fn is_table(&self) -> bool {
+        self.format.has_columns()
+    }
+
     pub(super) fn reader<'a>(
         &self,
         source: Source<'a>,
@@ -47,10 +53,16 @@ impl Layout {
             }),
             Format::Csv => {
                 let (table, columns) = columns::open(source, rules)?;
-                Box::new(Log::new(table, columns))
+                match columns.trace {
+                    Some(trace) => Box::new(Cells { table, columns, trace }),
+                    None => Box::new(Log::new(table, columns)),
+                }
             }
+            Format::Signed => Box::new(Signed(source)),
             Format::Lines | Format::Auto => {
-                let guessed = rules.format == Format::Auto && !source.is_live();
+                let guessed = rules.format == Format::Auto
+                    && rules.learned.format != Format::Lines
+                    && !source.is_live();
                 let header = self.header.filter(|_| guessed);
                 Box::new(Lines::new(source, header.map(|(line, header)| (line, header.count))))
             }
@@ -63,7 +75,7 @@ pub(super) fn layout(source: &mut Source<'_>, rules: &Rules) -> Result<Layout> {
     let mut count = if source.is_live() { 1 } else { FILE_LINES };
     loop {
         let lines = source.peek(count)?;
-        let head = Head::new(source, &lines);
+        let head = Head::new(source, &lines, rules);
         let format = head.format(rules);
         let no_more = lines.len() < count || count == FILE_LINES;
         if no_more || head.settles(&format, rules) {
@@ -84,10 +96,14 @@ struct Head<'a> {
 }
 
 impl<'a> Head<'a> {
-    fn new(source: &'a Source<'_>, lines: &'a [(usize, String)]) -> Self {
+    fn new(source: &'a Source<'_>, lines: &'a [(usize, String)], rules: &Rules) -> Self {
         let content = lines.iter().filter(|(_, line)| !is_comment(line));
         let is_title = |line: &str| line.split_whitespace().take(2).all(|w| length(w).is_none());
         let first = content.clone().take(TITLE_LINES).find(|(_, line)| !is_title(line));
+        // A feed that goes on after a checkpoint may start with a trace such as `1 0`.
+        let goes_on = source.is_live() && rules.learned.format.states_lengths();
+        let position = usize::from(rules.learned.format == Format::Abbadingo);
+        let first = first.filter(|(_, line)| !goes_on || Fit::of(&[line], position).exact == 0);
         let header = first.and_then(|(number, line)| Some((*number, Header::parse(line)?)));
         let body = content.filter(|(number, _)| header.is_none_or(|(line, _)| *number > line));
         let body = body.map(|(_, line)| line.as_str()).collect();
@@ -95,56 +111,76 @@ impl<'a> Head<'a> {
     }
 
     fn format(&self, rules: &Rules) -> Result<Format> {
-        let (abbadingo, pautomac) = (Fit::of(&self.body, 1), Fit::of(&self.body, 0));
-        let all = self.body.len();
-        let surely_counted = self.header.is_some() && all > 0 && abbadingo.exact == all;
-        // Those of a model may be meant for another file.
-        let needs_columns = rules.names_columns() && rules.purpose == Purpose::Learn;
         match rules.format {
-            Format::Auto if needs_columns => return Ok(Format::Csv),
-            Format::Auto if !surely_counted && self.is_csv(rules) => return Ok(Format::Csv),
-            Format::Auto => {}
-            asked if needs_columns && asked != Format::Csv => {
-                return Err(Error::Setting(format!(
-                    "the format {asked} has no columns; leave out either the format or the columns"
-                )));
-            }
-            asked => return Ok(asked),
+            Format::Auto => self.guess(rules),
+            asked if rules.needs_columns() && !asked.has_columns() => Err(Error::Setting(format!(
+                "the format {asked} has no columns; leave out either the format or the columns"
+            ))),
+            asked => Ok(asked),
         }
-        if self.header.is_some() {
-            let counted = (all < ENOUGH_TO_OVERRULE_A_HEADER && !self.live)
+    }
+
+    fn guess(&self, rules: &Rules) -> Result<Format> {
+        let (abbadingo, pautomac) = (Fit::of(&self.body, 1), Fit::of(&self.body, 0));
+        let (all, learned) = (self.body.len(), rules.learned.format);
+        let unlabelled = pautomac.exact > abbadingo.exact
+            || (pautomac.exact == abbadingo.exact && learned == Format::Pautomac);
+        let counted = if unlabelled { Format::Pautomac } else { Format::Abbadingo };
+        let surely_counted = self.header.is_some() && all > 0 && abbadingo.exact == all;
+        if rules.needs_columns() || (!surely_counted && self.is_csv(rules)) {
+            return Ok(Format::Csv);
+        } else if learned == Format::Lines {
+            let fits = all > 0 && abbadingo.exact.max(pautomac.exact) == all && self.header_fits();
+            return Ok(if fits { counted } else { Format::Lines });
+        } else if self.header.is_some() {
+            let is_header = (all < ENOUGH_TO_OVERRULE_A_HEADER && !self.live)
                 || abbadingo.steady.max(pautomac.steady) * 2 > all
                 || (self.live && !self.is_all_numbers());
-            if counted {
-                let unlabelled = pautomac.exact > abbadingo.exact;
-                return Ok(if unlabelled { Format::Pautomac } else { Format::Abbadingo });
-            }
+            return Ok(if is_header { counted } else { Format::Lines });
+        }
+        if self.is_signed(rules) && (abbadingo.exact < all || learned == Format::Signed) {
+            Ok(Format::Signed)
+        } else if learned == Format::Pautomac && unlabelled && pautomac.exact * 2 > all {
+            Ok(Format::Pautomac)
         } else if abbadingo.exact * 2 > all {
-            return Ok(Format::Abbadingo);
+            Ok(Format::Abbadingo)
         } else if pautomac.exact == all && all > 0 {
-            return Err(self.error(
+            Err(self.error(
                 "each line starts with its length but there is no header; set format=pautomac, or \
                  format=lines if the numbers are symbols",
-            ));
-        } else if self.looks_like_a_table() {
-            return Err(self.error(
-                "this looks like CSV, but no column is called symb; name it with symbol-column, or \
-                 set format=lines if each line is a trace",
-            ));
+            ))
+        } else {
+            foreign::recognise(&self.body, rules)
+                .map_or(Ok(Format::Lines), |is| Err(self.error(&is)))
         }
-        Ok(Format::Lines)
+    }
+
+    /// Whether there is a header that cannot well be a trace: it counts the lines below it, or
+    /// those have symbols that are not numbers.
+    fn header_fits(&self) -> bool {
+        let (all, more) = (self.body.len() as u64, self.lines.len() == FILE_LINES);
+        self.header.is_some_and(|(_, Header { count, .. })| {
+            !self.is_all_numbers() || (!self.live && (count == all || (more && count > all)))
+        })
+    }
+
+    fn is_signed(&self, rules: &Rules) -> bool {
+        let separator = rules.reading.separator.as_deref();
+        let signed = self.body.iter().filter_map(|line| signed::split(line, separator));
+        signed.count() * 4 > self.body.len() * 3
     }
 
     /// Whether a feed can be read as `format` without waiting for another line.
     fn settles(&self, format: &Result<Format>, rules: &Rules) -> bool {
         match format {
             _ if self.body.len() >= FEED_LINES => true,
-            Ok(Format::Csv) | Err(Error::Setting(_)) => true,
-            Ok(Format::Lines) if rules.format == Format::Lines => true,
+            Err(Error::Setting(_)) => true,
+            Ok(format) if format.has_columns() => true,
+            Ok(Format::Lines | Format::Signed) if rules.format != Format::Auto => true,
             Ok(_) if self.body.is_empty() => false,
             // A trace of numbers may state its length by chance.
             Ok(Format::Abbadingo) if rules.format == Format::Auto && self.header.is_none() => {
-                !self.is_all_numbers()
+                !self.is_all_numbers() || rules.learned.format == Format::Abbadingo
             }
             other => other.is_ok(),
         }
@@ -152,27 +188,25 @@ impl<'a> Head<'a> {
 
     fn is_csv(&self, rules: &Rules) -> bool {
         let extension = Path::new(self.name).extension().unwrap_or_default().to_ascii_lowercase();
+        // Traces with commas between their symbols are often saved under such a name too.
+        let may_be_lines = rules.named_columns().next().is_none()
+            && (rules.reading.separator.is_some() || rules.learned.format == Format::Lines);
+        let is_header = |header: &[String]| {
+            let has = |name: &String| columns::column_named(header, name).is_some();
+            columns::has_symbols(header, rules)
+                || (header.len() > 1 && rules.named_columns().any(has))
+        };
         let first = self.lines.iter().take(table::HEADER_LINES);
-        let mut headers = first.flat_map(|(_, line)| table::headers(line));
-        extension == "csv"
-            || extension == "tsv"
-            || headers.any(|(_, header)| columns::has_symbols(&header, &rules.reading))
+        ((extension == "csv" || extension == "tsv") && !may_be_lines)
+            || first
+                .flat_map(|(_, line)| table::headers(line))
+                .any(|(_, header)| is_header(&header))
     }
 
+    /// Whether all words are numbers, but for the first of each line, which may be a label.
     fn is_all_numbers(&self) -> bool {
-        self.body.iter().flat_map(|line| line.split_whitespace()).all(|word| length(word).is_some())
-    }
-
-    /// Whether most lines have commas or semicolons that could separate columns: equally many on
-    /// each, or with no blank that would separate symbols.
-    fn looks_like_a_table(&self) -> bool {
-        [',', ';'].into_iter().any(|separator| {
-            let count = |line: &str| line.matches(separator).count();
-            let last = self.body.last().map_or(0, |line| count(line));
-            let tabular =
-                |line: &&&str| count(line) > 0 && (count(line) == last || !line.contains(' '));
-            self.body.iter().filter(tabular).count() * 4 > self.body.len() * 3
-        })
+        let mut words = self.body.iter().flat_map(|line| line.split_whitespace().skip(1));
+        words.all(|word| length(word).is_some())
     }
 
     fn error(&self, message: &str) -> Error {

@@ -2,6 +2,7 @@
 
 use super::builder::Builder;
 use super::detect;
+use super::note::Note;
 use super::reader::Reader;
 use super::rules::{Purpose, Rules};
 use crate::settings::Format;
@@ -38,21 +39,40 @@ impl<T> Item<T> {
 pub struct Feed<'a> {
     name: String,
     rules: Rules,
+    format: Format,
     reader: Box<dyn Reader + 'a>,
+    /// The note on the first word that was cut at a slash, and whether it has been taken.
+    cut: Option<Note>,
+    cut_taken: bool,
 }
 
 impl<'a> Feed<'a> {
     /// Reads as many lines as it takes to tell the format, which is mostly one.
     pub fn open(mut source: Source<'a>, settings: &Settings) -> Result<Self> {
-        let (name, rules) = (source.name().to_owned(), Rules::new(settings, Purpose::Learn)?);
+        let name = source.name().to_owned();
+        let rules = Rules { live: true, ..Rules::new(settings, Purpose::Learn)? };
         let layout = detect::layout(&mut source, &rules)?;
-        if layout.format == Format::Csv {
+        if layout.is_table() && rules.reading.trace_column.is_none() {
             return Err(Error::Setting(format!(
-                "a stream of traces has one a line, so {name} cannot be a log with columns; use \
-                 `mergeforest learn` for a log of events, or set `fields` for CSV records"
+                "a stream of traces has one a line, so {name} cannot be a log of events in columns; \
+                 use `mergeforest learn` for that, --trace-column if a cell holds a whole trace, or \
+                 --fields for records"
             )));
         }
-        Ok(Self { reader: layout.reader(source, &rules)?, name, rules })
+        let (format, reader) = (layout.format, layout.reader(source, &rules)?);
+        Ok(Self { name, rules, format, reader, cut: None, cut_taken: false })
+    }
+
+    /// The format that it is read in.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// The notes on the traces so far that have not been taken yet.
+    pub fn take_notes(&mut self) -> Vec<Note> {
+        let note = self.cut.take().filter(|_| !self.cut_taken);
+        self.cut_taken |= note.is_some();
+        Vec::from_iter(note)
     }
 
     /// The next trace, or its windows, as a sample of its own.
@@ -63,12 +83,13 @@ impl<'a> Feed<'a> {
 
     fn next_sample(&mut self) -> Result<Option<Sample>> {
         loop {
-            let mut builder = Builder::new(&self.name, &self.rules);
+            let mut builder = Builder::new(&self.name, self.format, &self.rules);
             if !self.reader.read_next(&mut builder)? {
                 return Ok(None);
             }
             let sample = builder.finish()?;
             if !sample.is_empty() {
+                self.cut = self.cut.take().or_else(|| Note::on_cut(&sample));
                 return Ok(Some(sample));
             }
         }

@@ -1,7 +1,8 @@
 //! Plain lines, which hold nothing but the symbols of a trace.
 
-use super::builder::Builder;
+use super::builder::{Builder, Heading};
 use super::reader::Reader;
+use super::symbols;
 use crate::{Error, Result, Source};
 
 pub(super) struct Lines<'a> {
@@ -36,8 +37,8 @@ impl Reader for Lines<'_> {
             return self.check_no_header().map(|()| false);
         }
         self.below += u64::from(self.doubtful.is_some_and(|(line, _)| self.source.number() > line));
-        let words = self.source.line().split_whitespace().map(|word| (word, ""));
-        builder.add(self.source.number(), "", words).map(|_| true)
+        let heading = Heading { line: self.source.number(), id: None, label: None };
+        symbols::add(builder, heading, self.source.line()).map(|()| true)
     }
 
     fn line(&self) -> usize {

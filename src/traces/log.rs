@@ -1,10 +1,14 @@
 //! Event logs: a row is an event, and the rows with one id are a trace wherever they stand.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use super::builder::Builder;
-use super::columns::Columns;
+use super::columns::{Columns, join};
+use super::order::Order;
 use super::reader::Reader;
+use super::rules::Purpose;
 use super::table::Table;
 use crate::sample::{Origin, Texts, Trace, check_size};
 use crate::{Error, Label, Result, Symbol};
@@ -12,23 +16,29 @@ use crate::{Error, Label, Result, Symbol};
 pub(super) struct Log<'a> {
     table: Table<'a>,
     columns: Columns,
+    /// Known from the first event on.
+    order: Option<Order>,
     /// The position in `cases` of each id.
-    ids: FxHashMap<Box<str>, u32>,
+    numbers: FxHashMap<Box<str>, u32>,
     cases: Vec<Case>,
+    /// The id of each case as results show it, if cases have ids.
+    ids: Texts,
     events: Vec<Event>,
     /// The free data of each event, if that is asked for.
     data: Texts,
     /// Room to join cells in.
-    joined: String,
+    room: String,
 }
 
 /// The rows with one id.
 struct Case {
     /// The line of the first.
     line: u32,
-    /// The number of events. A lone row with a blank symbol has none, but may have a label.
+    /// The number of events. A lone row with a blank symbol has none.
     length: u32,
+    /// The first label that a row gave it, and whether another row gave another.
     label: Option<Label>,
+    relabelled: bool,
 }
 
 struct Event {
@@ -51,94 +61,140 @@ impl Reader for Log<'_> {
 
 impl<'a> Log<'a> {
     pub(super) fn new(table: Table<'a>, columns: Columns) -> Self {
-        let (ids, cases, events, data, joined) = Default::default();
-        Self { table, columns, ids, cases, events, data, joined }
+        let (numbers, cases, ids, events, data, room) = Default::default();
+        Self { table, columns, order: None, numbers, cases, ids, events, data, room }
+    }
+
+    /// The number of the current row's case, and whether this is its first row.
+    fn case(&mut self, builder: &Builder<'_>) -> Result<(usize, bool)> {
+        let Self { table, columns, numbers, cases, ids, room, .. } = self;
+        // NUL is in no text, so different ids stay different when joined.
+        let id = join(table, &columns.id, "\0", room);
+        if let Some(&number) = numbers.get(id) {
+            return Ok((number as usize, false));
+        } else if id.trim_matches('\0').is_empty()
+            && !columns.id.is_empty()
+            && !builder.rules.flexfringe
+        {
+            return Err(table.error("the id is blank; fill it in or remove the row"));
+        }
+        numbers.insert(id.into(), cases.len() as u32);
+        columns.shown_id(table, room).into_iter().for_each(|id| ids.push(id));
+        cases.push(Case { line: table.line() as u32, length: 0, label: None, relabelled: false });
+        Ok((cases.len() - 1, true))
     }
 
     fn add_row(&mut self, builder: &mut Builder<'_>) -> Result<()> {
-        let Self { table, columns, ids, cases, events, data, joined } = self;
-        check_size(builder.name(), cases.len() + events.len())?;
-        let line = table.line() as u32;
+        check_size(builder.name(), self.cases.len() + self.events.len())?;
+        let (number, is_new) = self.case(builder)?;
+        let Self { table, columns, order, cases, events, data, room, .. } = self;
+        let (case, line, rules) = (&mut cases[number], table.line(), builder.rules);
         let blank = columns.symbol.iter().all(|&column| table.cell(column).is_empty());
-        // NUL is in no text, so different ids stay different when joined.
-        let id = join(table, &columns.id, "\0", joined);
-        let number = ids.get(id).copied().unwrap_or_else(|| {
-            ids.insert(id.into(), cases.len() as u32);
-            cases.push(Case { line, length: 0, label: None });
-            cases.len() as u32 - 1
-        });
-        let case = &mut cases[number as usize];
-        if case.line != line && (blank || case.length == 0) {
+        if !is_new && (blank || case.length == 0) {
             return Err(Error::at(
                 builder.name(),
-                if case.length == 0 { case.line } else { line } as usize,
+                if case.length == 0 { case.line as usize } else { line },
                 "the symbol is blank, in a trace that has other rows; fill it in or remove the row",
             ));
         }
-        case.label = match join(table, &columns.label, "__", joined) {
-            "" if !columns.label.is_empty() => builder.label("0")?,
-            label => builder.label(label)?,
-        };
-        if blank {
+        let label = builder.label(columns.label(table, rules, room))?;
+        case.label = case.label.or(label);
+        case.relabelled |= label.is_some() && label != case.label && !rules.reading.windows;
+        if case.relabelled && columns.id.is_empty() && !rules.flexfringe {
+            return Err(table.error(
+                "this row has another label than the first, but without ids the file is one trace; \
+                 name the ids with --id-column, or use --trace-column if a cell holds a whole trace",
+            ));
+        } else if blank {
             return Ok(());
         }
-        let symbol = builder.symbol(join(table, &columns.symbol, "__", joined))?;
-        events.push(Event { case: number, line, symbol, label: case.label });
+        order.get_or_insert_with(|| Order::new(table, columns, rules)).add(table, number)?;
+        let (symbol, cut_off) = builder.symbol(join(table, &columns.symbol, "__", room), line)?;
+        events.push(Event { case: number as u32, line: line as u32, symbol, label });
         case.length += 1;
-        if builder.rules.keep_data && !columns.data.is_empty() {
-            data.push(&format!("/{}", join(table, &columns.data, ",", joined)));
+        if rules.keep_data {
+            let mark = format!("{cut_off}{}", if columns.data.is_empty() { "" } else { "/" });
+            data.push(&(mark + join(table, &columns.data, ",", room)));
         }
         Ok(())
     }
 
-    /// The positions of the events, with those of each case together.
-    fn events_by_case(&self) -> Vec<u32> {
-        let start =
-            |next: &mut u32, case: &Case| Some(std::mem::replace(next, *next + case.length));
-        let mut places: Vec<u32> = self.cases.iter().scan(0, start).collect();
-        let mut order = vec![0; self.events.len()];
+    /// The positions of all events, and for each case the stretch of them that is its trace.
+    fn sorted_events(&self) -> (Vec<u32>, Vec<Range<usize>>) {
+        let empty = |next: &mut usize, case: &Case| {
+            let start = std::mem::replace(next, *next + case.length as usize);
+            Some(start..start)
+        };
+        let mut stretches: Vec<_> = self.cases.iter().scan(0, empty).collect();
+        let mut positions = vec![0; self.events.len()];
         for (position, event) in (0..).zip(&self.events) {
-            let place = &mut places[event.case as usize];
-            order[*place as usize] = position;
-            *place += 1;
+            let stretch = &mut stretches[event.case as usize];
+            positions[stretch.end] = position;
+            stretch.end += 1;
         }
-        order
+        if let Some(times) = self.order.as_ref().and_then(Order::times) {
+            for stretch in &stretches {
+                positions[stretch.clone()].sort_by_key(|&position| times[position as usize]);
+            }
+        }
+        (positions, stretches)
     }
 
     /// Hands over the traces, which only the end of the file completes.
     fn add_traces(&mut self, builder: &mut Builder<'_>) -> Result<()> {
-        builder.provenance.splittable = self.columns.splittable;
-        let order = self.events_by_case();
-        let event = |place: usize| &self.events[order[place] as usize];
-        let symbols: Vec<Symbol> = (0..order.len()).map(|place| event(place).symbol).collect();
-        order.iter().for_each(|&position| builder.keep_data(self.data.get(position as usize)));
+        self.describe(builder)?;
+        let (rules, times) = (builder.rules, self.order.as_ref().and_then(Order::times));
+        let (positions, stretches) = self.sorted_events();
+        let event = |place: usize| &self.events[positions[place] as usize];
+        let symbols: Vec<Symbol> = (0..positions.len()).map(|place| event(place).symbol).collect();
+
+        let mut cases: Vec<_> = self.cases.iter().zip(stretches).enumerate().collect();
+        if let Some(times) = times.filter(|_| rules.purpose == Purpose::Learn) {
+            // Then no shuffling of the rows can change the model.
+            let start =
+                |places: &Range<usize>| Some(times[positions[places.clone().next()?] as usize]);
+            cases.sort_by_key(|(number, (_, places))| (start(places), self.ids.get(*number)));
+            builder.renumber = true;
+        }
 
         let (mut windows, mut size) = (Vec::new(), 0);
-        for case in &self.cases {
-            let first = builder.begin(case.line as usize, case.length as usize)?.event as usize;
-            for window in builder.windows(case.length as usize) {
+        for (number, (case, places)) in cases {
+            let id = (!self.ids.is_empty()).then(|| self.ids.get(number));
+            let origin = builder.begin(case.line as usize, id, places.len())?;
+            for &position in positions[places.clone()].iter().filter(|_| rules.keep_data) {
+                builder.provenance.data.push(self.data.get(position as usize));
+            }
+            // The last label so far counts, and before there is one, the first that is to come.
+            let mut label = places.clone().find_map(|place| event(place).label).or(case.label);
+            let mut labelled_to = places.start;
+            for window in builder.windows(places.len()) {
                 size += window.len() + 1;
                 check_size(builder.name(), size)?;
-                let places = first + window.start..first + window.end;
-                let last = places.clone().last().map(event);
-                let (line, label) = last.map_or((case.line, case.label), |e| (e.line, e.label));
-                let origin = Origin { line, event: places.start as u32 };
-                windows.push(Trace { symbols: &symbols[places], label, origin });
+                let (start, end) = (places.start + window.start, places.start + window.end);
+                label = (labelled_to..end).rev().find_map(|place| event(place).label).or(label);
+                labelled_to = end;
+                let line = if start < end { event(start).line } else { origin.line };
+                let origin = Origin { line, event: origin.event + window.start as u32, ..origin };
+                let completed =
+                    if start < end { (event(end - 1).line, positions[end - 1]) } else { (line, 0) };
+                windows.push((completed, Trace { symbols: &symbols[start..end], label, origin }));
             }
         }
-        if builder.rules.reading.windows {
+        if rules.reading.windows && times.is_none() {
             // As in FlexFringe, windows come in the order in which the file completes them.
-            windows.sort_by_key(|window| window.origin.line);
+            windows.sort_by_key(|&(completed, _)| completed);
         }
-        windows.into_iter().try_for_each(|window| builder.push(window))
+        windows.into_iter().try_for_each(|(_, window)| builder.push(window))
     }
-}
 
-/// The current row's cells in `columns`, with `glue` between them.
-fn join<'a>(table: &Table<'_>, columns: &[usize], glue: &str, room: &'a mut String) -> &'a str {
-    room.clear();
-    for (position, &column) in columns.iter().enumerate() {
-        room.extend([if position == 0 { "" } else { glue }, table.cell(column)]);
+    /// Tells `builder` what the user should hear about the log.
+    fn describe(&self, builder: &mut Builder<'_>) -> Result<()> {
+        let provenance = &mut builder.provenance;
+        provenance.one_trace = self.ids.is_empty() && self.events.len() > 1;
+        provenance.relabelled = self.cases.iter().filter(|case| case.relabelled).count();
+        if let Some(Order::Unchecked(Some(column))) = self.order {
+            provenance.unread_time = Some(self.table.header()[column].clone());
+        }
+        self.columns.finish(&self.table, builder)
     }
-    room
 }

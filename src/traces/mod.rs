@@ -14,16 +14,23 @@
 //! them into windows. Time and memory are linear in the events, and the text is never held whole.
 
 mod builder;
+mod cells;
 mod columns;
 mod counted;
 mod detect;
 mod feed;
+mod foreign;
 mod lines;
 mod log;
 mod note;
+mod order;
 mod reader;
 mod rules;
+mod signed;
+mod summary;
+mod symbols;
 mod table;
+mod time;
 
 use std::path::Path;
 
@@ -33,7 +40,8 @@ pub use self::feed::{Feed, Item};
 pub use self::note::Note;
 pub use self::rules::Purpose;
 use self::rules::Rules;
-pub(crate) use self::table::Table;
+pub use self::summary::{Size, Summary};
+pub(crate) use self::table::{Table, number};
 use crate::{Result, Sample, Settings, Source};
 
 /// Reads the traces in a file.
@@ -56,8 +64,9 @@ pub(crate) fn parse_with_data(source: Source<'_>, settings: &Settings) -> Result
 }
 
 fn read_all(mut source: Source<'_>, rules: &Rules) -> Result<Sample> {
-    let mut builder = Builder::new(source.name(), rules);
-    let mut reader = detect::layout(&mut source, rules)?.reader(source, rules)?;
+    let layout = detect::layout(&mut source, rules)?;
+    let mut builder = Builder::new(source.name(), layout.format, rules);
+    let mut reader = layout.reader(source, rules)?;
     while reader.read_next(&mut builder)? {}
     builder.finish()
 }

@@ -3,12 +3,17 @@
 use std::collections::HashMap;
 use std::fmt;
 
+use super::summary::Summary;
+use crate::error::quoted;
+use crate::sample::Provenance;
 use crate::{Model, Sample};
 
 /// A remark on what was read. It displays as one line of English.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Note {
+    /// What a file to learn from held.
+    Read(Summary),
     /// Two labels differ only in letter case or a final point.
     TwinLabels([String; 2]),
     /// A model knows no symbol of a file, as when that is read the wrong way.
@@ -23,12 +28,33 @@ pub enum Note {
         /// The field.
         column: String,
     },
+    /// Words were cut at a slash, though no setting asked for that.
+    CutAtSlash {
+        /// The first such word.
+        word: String,
+        /// What is left of it.
+        symbol: String,
+    },
+    /// A log has no ids, so all its rows are one trace.
+    OneTrace,
+    /// The rows of so many traces disagree on the label, and the last counts.
+    Relabelled(usize),
+    /// So many traces are shorter than a window, and each is a window of its own.
+    ShortKept(usize),
+    /// So many traces are shorter than a window, and FlexFringe's rule leaves them out.
+    ShortLeftOut(usize),
+    /// This column seems to be the time, but the order of the rows could not be checked by it.
+    UnreadTime(String),
 }
 
 impl Note {
-    /// The notes on a sample to learn from.
+    /// The notes on a sample to learn from. The first says what was read.
     pub fn on_training(sample: &Sample) -> Vec<Self> {
-        Self::on_labels(sample.labels().iter(), 0)
+        let summary = [Self::Read(Summary::of(sample))].into_iter();
+        summary
+            .chain(Self::on_reading(sample))
+            .chain(Self::on_labels(sample.labels().iter(), 0))
+            .collect()
     }
 
     /// The notes on a sample that `model` is to predict.
@@ -36,7 +62,8 @@ impl Note {
         let mut symbols = sample.alphabet().iter();
         let foreign =
             symbols.len() > 0 && symbols.all(|name| model.alphabet().number(name).is_none());
-        Vec::from_iter(foreign.then(|| Self::NoCommonSymbols { file: sample.name().to_owned() }))
+        let foreign = foreign.then(|| Self::NoCommonSymbols { file: sample.name().to_owned() });
+        Self::on_reading(sample).chain(foreign).collect()
     }
 
     /// The notes on `labels`, from the one at `first` on.
@@ -48,11 +75,32 @@ impl Note {
         });
         twins.map(Self::TwinLabels).collect()
     }
+
+    pub(super) fn on_cut(sample: &Sample) -> Option<Self> {
+        let [word, symbol] = sample.provenance.first_cut.clone()?;
+        Some(Self::CutAtSlash { word, symbol })
+    }
+
+    fn on_reading(sample: &Sample) -> impl Iterator<Item = Self> {
+        let Provenance {
+            one_trace, relabelled, short_kept, short_left_out, ref unread_time, ..
+        } = *sample.provenance;
+        let notes = [
+            Self::on_cut(sample),
+            one_trace.then_some(Self::OneTrace),
+            (relabelled > 0).then_some(Self::Relabelled(relabelled)),
+            (short_kept > 0).then_some(Self::ShortKept(short_kept)),
+            (short_left_out > 0).then_some(Self::ShortLeftOut(short_left_out)),
+            unread_time.clone().map(Self::UnreadTime),
+        ];
+        notes.into_iter().flatten()
+    }
 }
 
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Read(summary) => summary.fmt(f),
             Self::TwinLabels([one, other]) => write!(
                 f,
                 "warning: {one:?} and {other:?} count as two classes; if they are one, spell them \
@@ -64,6 +112,35 @@ impl fmt::Display for Note {
             Self::AbsentColumn { file, column } => {
                 write!(f, "note: {file} has no column `{column}`, so it counts as missing")
             }
+            Self::CutAtSlash { word, symbol } => write!(
+                f,
+                "note: symbols end at a slash, so {} is {}; learn with --slash symbol to keep them \
+                 whole",
+                quoted(word),
+                quoted(symbol)
+            ),
+            Self::OneTrace => write!(
+                f,
+                "note: no column gives ids, so the file is one trace; --id-column names one"
+            ),
+            Self::Relabelled(count) => write!(
+                f,
+                "note: traces whose rows have different labels: {count}; the last label counts"
+            ),
+            Self::ShortKept(count) => write!(
+                f,
+                "note: traces shorter than a window: {count}; each is a window of its own"
+            ),
+            Self::ShortLeftOut(count) => write!(
+                f,
+                "note: traces shorter than a window: {count}; they are left out, as in FlexFringe"
+            ),
+            Self::UnreadTime(column) => write!(
+                f,
+                "note: the rows keep the file's order, unchecked, because the times in {} are not \
+                 all ISO dates or all numbers",
+                quoted(column)
+            ),
         }
     }
 }

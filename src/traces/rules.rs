@@ -1,7 +1,7 @@
 //! What the settings mean to the readers.
 
-use crate::settings::{Format, Reading};
-use crate::{Result, Settings};
+use crate::settings::{Format, Learned, Reading, Slash};
+use crate::{Error, Result, Settings};
 
 /// What traces are read for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,21 +17,83 @@ pub(super) struct Rules {
     pub(super) reading: Reading,
     /// The format that was asked for.
     pub(super) format: Format,
+    pub(super) learned: Learned,
     pub(super) purpose: Purpose,
+    /// See [`Settings::with_flexfringe_rules`].
+    pub(super) flexfringe: bool,
+    /// Whether the learner is one of FlexFringe's heuristics.
+    pub(super) greedy: bool,
+    /// Whether the traces come from a live feed, so that a sample has only one of them.
+    pub(super) live: bool,
     /// Whether to keep the attributes and free data of events.
     pub(super) keep_data: bool,
+}
+
+/// What becomes of a symbol that has a `/`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Cut {
+    Never,
+    /// It is cut there, as the user asked.
+    Silently,
+    WithNote,
+    /// It is cut with a note, but if that joins two symbols the user has to choose.
+    UnlessItJoins,
 }
 
 impl Rules {
     pub(super) fn new(settings: &Settings, purpose: Purpose) -> Result<Self> {
         settings.check()?;
-        let (reading, format) = (settings.reading.clone(), settings.run.format);
-        Ok(Self { reading, format, purpose, keep_data: false })
+        let rules = Self {
+            reading: settings.reading.clone(),
+            format: settings.run.format,
+            learned: settings.learned,
+            purpose,
+            flexfringe: settings.flexfringe_rules,
+            greedy: settings.learner.strategy.greedy_heuristic().is_some(),
+            live: false,
+            keep_data: false,
+        };
+        let of_events = !rules.reading.symbol_columns.is_empty() || rules.time_column().is_some();
+        if of_events && rules.reading.trace_column.is_some() {
+            return Err(Error::Setting(
+                "trace-column is for a trace in each row, and symbol-column and time-column are for \
+                 an event in each; set one or the other to ''"
+                    .to_owned(),
+            ));
+        }
+        Ok(rules)
     }
 
-    /// Whether any setting names a column.
-    pub(super) fn names_columns(&self) -> bool {
-        let Reading { id_columns, symbol_columns, label_columns, .. } = &self.reading;
-        [id_columns, symbol_columns, label_columns].iter().any(|names| !names.is_empty())
+    /// The column that orders events.
+    pub(super) fn time_column(&self) -> Option<&String> {
+        self.reading.time_column.as_ref().filter(|name| !name.eq_ignore_ascii_case("none"))
+    }
+
+    /// The columns that the settings name.
+    pub(super) fn named_columns(&self) -> impl Iterator<Item = &String> {
+        let Reading { id_columns, symbol_columns, label_columns, trace_column, .. } = &self.reading;
+        let lists = [id_columns, symbol_columns, label_columns].into_iter().flatten();
+        lists.chain(trace_column).chain(self.time_column())
+    }
+
+    /// Whether the settings name columns that are meant for this very file. Those of a model may
+    /// have been meant for its training file alone.
+    pub(super) fn needs_columns(&self) -> bool {
+        let from_model = self.purpose == Purpose::Predict
+            && (self.learned.format.has_columns() || self.learned.format == Format::Auto);
+        self.named_columns().next().is_some() && !from_model
+    }
+
+    /// What becomes of a `/` in a file of `format`. A model's traces are cut as in training.
+    pub(super) fn cut(&self, format: Format) -> Cut {
+        let learned = Some(self.learned.format).filter(|&format| format != Format::Auto);
+        match self.reading.slash {
+            Some(Slash::Symbol) => Cut::Never,
+            Some(Slash::Data) => Cut::Silently,
+            None if !learned.unwrap_or(format).states_lengths() => Cut::Never,
+            None if self.flexfringe => Cut::Silently,
+            None if self.greedy || self.live || self.purpose == Purpose::Predict => Cut::WithNote,
+            None => Cut::UnlessItJoins,
+        }
     }
 }

@@ -43,10 +43,8 @@ fn every_shipped_ini_file_for_traces_learns_a_model_that_predicts() {
     {
         folder.copy("run.ini", &repo(&format!("ini/{name}.ini")));
         let messages = folder.ok("learn p.train.dat --ini run.ini").stderr;
-        assert!(
-            messages.starts_with(if name == "edsm" { "evidence_driven" } else { name }),
-            "{messages}"
-        );
+        let strategy = if name == "edsm" { "evidence_driven" } else { name };
+        assert!(messages.lines().nth(1).unwrap().starts_with(strategy), "{messages}");
         let scores =
             json(&folder.ok("evaluate p.train.dat.ff.final.json p.train.dat --json").stdout);
         assert_eq!(scores["balanced_accuracy"], 1.0, "{name}");
@@ -63,12 +61,12 @@ fn predict_gives_the_vote_of_the_members_and_a_tie_is_a_rejection() {
     assert_eq!(column(&csv, "label"), column(&csv, "member_4"));
 
     let csv = folder.ok("predict m.final.json p.test.dat --members").stdout;
-    assert!(
-        csv.starts_with("row,label,predicted,probability,member_1,member_2,member_3,member_4\n1,")
-    );
+    assert!(csv.starts_with(
+        "row,label,predicted,probability,member_1,member_2,member_3,member_4,id,line,unseen\n1,"
+    ));
     let mut ties = 0;
     for row in csv.lines().skip(1).map(|row| row.split(',').collect::<Vec<_>>()) {
-        let accepting = row[4..].iter().filter(|&&answer| answer == "1").count();
+        let accepting = row[4..8].iter().filter(|&&answer| answer == "1").count();
         assert_eq!(row[2], if accepting > 2 { "1" } else { "0" });
         assert_eq!(row[3].parse::<f64>().unwrap(), accepting.max(4 - accepting) as f64 / 4.0);
         ties += usize::from(accepting == 2);
@@ -146,14 +144,14 @@ fn models_of_the_thesis_fork_load() {
         folder
             .ok("predict f.random.json test --members")
             .stdout
-            .contains("\n1,1,1,0.666667,1,0,1\n")
+            .contains("\n1,1,1,0.666667,1,0,1,,2,0\n")
     );
 }
 
 #[test]
 fn flexfringes_command_line_learns_and_predicts() {
     let folder = Folder::new();
-    folder.write("t.dat", "2 1\n1 0\n0 1 a\n").write("test", "3 1\n1 0\n1 2 z a\n-1 1 a\n");
+    folder.write("t.dat", "2 1\n1 0\n0 1 a\n").write("test", "3 1\n1 0\n1 2 z a\n? 1 a\n");
     folder.write("flexfringe.ini", "heuristic_name = evidence_driven\nlargestblue\n");
     folder.ok("t.dat --data_name=edsm_data --ktail -1 --sinkson=False");
     folder.ok("test --mode=predict --aptafile=t.dat.ff.final.json --predicttype=True");
@@ -244,7 +242,7 @@ fn ini_keys_are_suggested_warned_of_or_overruled() {
     let messages = with("finalred = 1\nNrEstimators = \"3\" ; few\nmode = stream")
         .ok("p.train.dat --ini run.ini --mode greedy")
         .stderr;
-    assert!(messages.starts_with("bmte: 3 members"), "{messages}");
+    assert!(messages.lines().nth(1).unwrap().starts_with("bmte: 3 members"), "{messages}");
     folder.write("run.ini", "[settings]\nheuristic-name = bmte").fails(
         "p.train.dat --ini run.ini",
         1,
@@ -266,16 +264,16 @@ fn unlabelled_test_traces_are_predicted_and_not_scored() {
     let folder = Folder::new();
     folder
         .write("t", "2 2\n1 1 a\n0 1 b\n")
-        .write("test", "3 2\n-1 1 a\n? 1 b\n1 1 a\n")
+        .write("test", "3 2\n-1 1 a\n? 1 b\n0 1 b\n")
         .ok("learn t --heuristic-name count_driven");
     let csv = folder.ok("predict t.ff.final.json test").stdout;
     assert_eq!(
         (column(&csv, "label"), column(&csv, "predicted").len()),
-        (vec![String::new(), String::new(), "1".to_owned()], 3)
+        (vec![String::new(), String::new(), "0".to_owned()], 3)
     );
     let scores = json(&folder.ok("evaluate t.ff.final.json test --json").stdout);
     assert_eq!(
-        (&scores["traces"], &scores["unlabelled"], &scores["specificity"]),
+        (&scores["traces"], &scores["unlabelled"], &scores["sensitivity"]),
         (&1.into(), &2.into(), &Value::Null)
     );
 }

@@ -24,7 +24,11 @@ const LOG: &str =
 const TRACES: [&str; 3] = ["1: open close", "0: ", "1: open read close"];
 
 /// Each trace as `LABEL: SYMBOL ...`.
-fn read_with(name: &str, bytes: impl AsRef<[u8]>, flags: &[(&str, &str)]) -> Result<Vec<String>> {
+pub fn read_with(
+    name: &str,
+    bytes: impl AsRef<[u8]>,
+    flags: &[(&str, &str)],
+) -> Result<Vec<String>> {
     let mut settings = Settings::default();
     flags.iter().try_for_each(|(key, value)| settings.set(key, value))?;
     let sample =
@@ -41,11 +45,11 @@ fn read_with(name: &str, bytes: impl AsRef<[u8]>, flags: &[(&str, &str)]) -> Res
     Ok(sample.iter().map(show).collect())
 }
 
-fn read(name: &str, bytes: impl AsRef<[u8]>) -> Vec<String> {
+pub fn read(name: &str, bytes: impl AsRef<[u8]>) -> Vec<String> {
     read_with(name, bytes, &[]).unwrap()
 }
 
-fn error(name: &str, bytes: impl AsRef<[u8]>) -> String {
+pub fn error(name: &str, bytes: impl AsRef<[u8]>) -> String {
     read_with(name, bytes, &[]).unwrap_err().to_string()
 }
 

@@ -9,6 +9,7 @@ mod golden;
 mod layers;
 mod online;
 mod properties;
+mod reading;
 mod readme;
 mod report;
 mod stored;
