@@ -20,6 +20,7 @@
 pub mod automaton;
 mod context;
 mod csv_writer;
+mod decode;
 mod error;
 mod ffi;
 pub mod files;

@@ -1,6 +1,6 @@
 //! The sizes past which input is refused. Below them, every id fits in 32 bits.
 
-/// The largest trace, ini or model file, in bytes.
+/// The largest trace, ini or model file, in bytes, both packed and unpacked.
 pub const FILE_BYTES: u64 = 2 << 30;
 
 /// The longest line of a trace file, in bytes.
@@ -8,6 +8,9 @@ pub const LINE_BYTES: usize = 256 << 20;
 
 /// The longest line of a live feed, in bytes.
 pub const FEED_LINE_BYTES: usize = 1 << 20;
+
+/// The deepest nesting in XES and JSON Lines.
+pub const NESTING: usize = 64;
 
 /// The most symbols and traces, taken together, in one sample. Windows count as cut.
 pub const EVENTS: usize = 100_000_000;

@@ -5,8 +5,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
+use crate::decode::{decode, exceeds};
 use crate::{Error, Result, limits};
 
 /// The most bytes asked for in one read.
@@ -17,7 +16,7 @@ const LOOKAHEAD_BYTES: usize = 4 << 20;
 
 /// Text that is read a line at a time, in memory that does not grow with it.
 ///
-/// The bytes are UTF-8, or UTF-16 after a byte order mark. LF, CRLF and CR each end a line.
+/// The bytes are UTF-8, or UTF-16 after a byte order mark, and may be gzipped. LF, CRLF and CR each end a line.
 pub struct Source<'a> {
     name: String,
     bytes: Box<dyn Read + 'a>,
@@ -40,7 +39,7 @@ impl<'a> Source<'a> {
         let path = path.as_ref();
         let name = path.display().to_string();
         let file = File::open(path).map_err(|cause| Error::reading(path, cause))?;
-        if file.metadata().is_ok_and(|file| file.len() > limits::FILE_BYTES) {
+        if exceeds(&file, limits::FILE_BYTES).map_err(|cause| Error::reading(path, cause))? {
             return Err(too_large(&name));
         }
         Self::new(&name, file)
@@ -48,7 +47,7 @@ impl<'a> Source<'a> {
 
     /// The `bytes` of a file that messages call `name`. This waits for the first byte.
     pub fn new(name: &str, bytes: impl Read + 'a) -> Result<Self> {
-        let text = decoded(bytes).map_err(|cause| Error::reading(name.as_ref(), cause))?;
+        let text = decode(bytes).map_err(|cause| Error::reading(name.as_ref(), cause))?;
         Ok(Self::of_text(name, text))
     }
 
@@ -143,9 +142,36 @@ impl<'a> Source<'a> {
         Ok(lines)
     }
 
+    /// The first few bytes of the next line that is not blank, however long that is. The blank
+    /// lines are used up.
+    pub(crate) fn peek_start(&mut self) -> Result<&[u8]> {
+        const FEW: usize = 1024;
+        while let Some(length) = self.line_length(0, FEW)? {
+            let line = self.start..self.start + length;
+            if length > FEW || !self.buffer[line.clone()].trim_ascii().is_empty() {
+                return Ok(self.buffer[line].trim_ascii_start());
+            }
+            self.consume(length + 1);
+        }
+        Ok(&[])
+    }
+
+    /// Some of the bytes that are left, for a format that is not made of lines. There are none only
+    /// at the end.
+    pub(crate) fn unread(&mut self) -> Result<&[u8]> {
+        while self.start == self.buffer.len() && self.fill()? {}
+        Ok(&self.buffer[self.start..])
+    }
+
+    /// Uses up so many of the [`unread`](Self::unread) bytes, and counts the lines that they end.
+    pub(crate) fn consume(&mut self, bytes: usize) {
+        self.number += memchr::memchr_iter(b'\n', &self.buffer[self.start..][..bytes]).count();
+        self.start += bytes;
+    }
+
     /// Whether nothing but blank lines is left. This waits for one that is not.
     pub(crate) fn is_blank(&mut self) -> Result<bool> {
-        Ok(self.peek(1)?.is_empty() && self.buffer[self.start..].trim_ascii().is_empty())
+        self.peek_start().map(<[u8]>::is_empty)
     }
 
     /// All the text, however long its lines are.
@@ -233,18 +259,6 @@ impl fmt::Debug for Source<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Source({}:{})", self.name, self.number)
     }
-}
-
-/// `bytes` as UTF-8.
-fn decoded<'a>(bytes: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
-    let mut bytes = io::BufReader::new(bytes);
-    Ok(match io::BufRead::fill_buf(&mut bytes)?.first() {
-        // The decoder waits for three bytes, which is more than a feed's first line may have.
-        None | Some(..0x80) => Box::new(bytes),
-        Some(_) => Box::new(
-            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes),
-        ),
-    })
 }
 
 const NOT_TEXT: &str = "this is not UTF-8 text; save it as UTF-8";

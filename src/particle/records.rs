@@ -11,7 +11,8 @@ use crate::{Error, Result, Source};
 /// The records of a file or a feed, one at a time.
 pub struct Records<'a> {
     file: String,
-    table: Table<'a>,
+    format: Format,
+    table: Box<dyn Table + 'a>,
     fields: Fields,
     /// The column of the class, and that of each other field.
     class: Option<usize>,
@@ -32,16 +33,35 @@ impl Fields {
     /// Reads `source` up to its header, the first row that names one of the fields. To learn, all
     /// fields must be there; to predict, an absent one is missing from every record.
     pub fn open<'a>(&self, source: impl Into<Source<'a>>, purpose: Purpose) -> Result<Records<'a>> {
-        let source = source.into();
-        let file = source.name().to_owned();
+        let mut source = source.into();
+        let (file, live) = (source.name().to_owned(), source.is_live());
+        let format = traces::table_format(&mut source, Format::Auto)?.unwrap_or(Format::Csv);
+        if live && format == Format::Xes {
+            return Err(Error::Data(format!(
+                "{file} is XES; a feed of records is CSV or JSON Lines"
+            )));
+        }
         let names = || self.names.iter().chain(&self.class);
         let is_header = |header: &[String]| {
-            (header.len() > 1 || names().count() == 1 || purpose != Purpose::Learn)
+            (header.len() > 1
+                || format != Format::Csv
+                || names().count() == 1
+                || purpose != Purpose::Learn)
                 && self.names.iter().any(|name| column_named(header, name).is_some())
         };
-        let table = Table::open(source, is_header)?.map_err(|header| {
+        let mut table = traces::open_table(source, format, is_header)?.map_err(|header| {
             Error::Data(format!("{file}: {}", lacks(&header, &self.names[0], "`fields`")))
         })?;
+        // JSON leaves out the keys that a record lacks, and a feed's first record may lack any.
+        let late = names().filter(|name| column_named(table.header(), name).is_none());
+        let late: Vec<_> = late.filter(|_| live || purpose == Purpose::Predict).collect();
+        let absent = late.iter().filter(|&&name| Some(name) != self.class.as_ref());
+        let note =
+            |name: &&String| Note::AbsentColumn { file: file.clone(), column: (*name).clone() };
+        let notes = absent.map(note).collect();
+        for name in late {
+            table.add_column(name);
+        }
         let header = table.header();
         for name in names() {
             let fault = match column_named(header, name) {
@@ -51,15 +71,12 @@ impl Fields {
                 }
                 _ => continue,
             };
-            return Err(table.header_error(fault));
+            return Err(table.header_error(&fault));
         }
         let column = |name: &String| column_named(header, name);
         let class = self.class.as_ref().and_then(column);
         let cells = self.names.iter().map(column).collect();
-        let absent = self.names.iter().filter(|name| column(name).is_none()).cloned();
-        let notes =
-            absent.map(|column| Note::AbsentColumn { file: file.clone(), column }).collect();
-        Ok(Records { file, table, fields: self.clone(), class, cells, notes })
+        Ok(Records { file, format, table, fields: self.clone(), class, cells, notes })
     }
 
     /// All records of `source`, and the notes on it. To learn, there must be some.
@@ -90,7 +107,7 @@ impl Fields {
     ) -> Result<Vec<String>> {
         let mut table = self.open(source, Purpose::Learn)?.table;
         let position = column_named(table.header(), column)
-            .ok_or_else(|| table.header_error(lacks(table.header(), column, setting)))?;
+            .ok_or_else(|| table.header_error(&lacks(table.header(), column, setting)))?;
         let mut cells = Vec::new();
         while table.advance()? {
             cells.push(table.cell(position).to_owned());
@@ -138,7 +155,7 @@ impl Records<'_> {
         let class = self.fields.class.iter().map(|name| (Role::Label, vec![name.clone()]));
         Ok(Summary {
             file: self.file.clone(),
-            format: Some(Format::Csv),
+            format: Some(self.format),
             size: Size::Records(records.len()),
             unlabelled: records.len() as u64 - counts.iter().sum::<u64>(),
             labels: names.iter().map(str::to_owned).zip(counts).collect(),
@@ -150,7 +167,7 @@ impl Records<'_> {
         if !self.table.advance()? {
             return Ok(None);
         }
-        self.record().map(Some).map_err(|cause| self.table.error(cause))
+        self.record().map(Some).map_err(|cause| self.table.error(&cause))
     }
 
     /// The record in the current row.
@@ -158,6 +175,9 @@ impl Records<'_> {
         let text = |column: Option<usize>| column.map_or("", |column| self.table.cell(column));
         let cell = |(field, &column): (usize, &Option<usize>)| match text(column) {
             "" | "?" => Ok(Cell::Missing),
+            list if column.is_some_and(|column| self.table.is_list(column)) => {
+                Ok(Cell::Tokens(traces::json_symbols(list)?.into_iter().map(Box::from).collect()))
+            }
             text if self.fields.blanks[field].input() == Input::Number => {
                 number(text).map_err(|fix| {
                     format!("{} is {}; {fix}", quoted(&self.fields.names[field]), quoted(text))

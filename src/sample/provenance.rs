@@ -67,8 +67,21 @@ pub(crate) struct Texts {
 
 impl Texts {
     pub(crate) fn push(&mut self, text: &str) {
-        self.joined.push_str(text);
+        self.push_parts(&[text]);
+    }
+
+    /// Adds one string that is made of `parts`.
+    pub(crate) fn push_parts(&mut self, parts: &[&str]) {
+        self.joined.extend(parts.iter().copied());
         self.ends.push(self.joined.len());
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &str> {
+        (0..self.len()).map(|index| self.get(index))
     }
 
     pub(crate) fn is_empty(&self) -> bool {

@@ -60,6 +60,10 @@ choice! {
         Signed = "signed",
         /// A table with a row for each event, or for each trace.
         Csv = "csv",
+        /// A JSON object on each line, whose keys are the columns, or a list of symbols.
+        Jsonl = "jsonl",
+        /// The XML of process mining, whose attributes are the columns.
+        Xes = "xes",
     }
 }
 
@@ -71,7 +75,7 @@ impl Format {
 
     /// Whether its values have names, which the column settings refer to.
     pub(crate) fn has_columns(self) -> bool {
-        matches!(self, Self::Csv)
+        matches!(self, Self::Csv | Self::Jsonl | Self::Xes)
     }
 }
 
@@ -138,7 +142,7 @@ section! {
         "outputfile" output_file: Option<PathBuf> = None,
         /// Model files to write: json, dot or both
         "output" output: Output = Output::Both,
-        /// Layout of the trace file: auto, abbadingo, pautomac, lines, signed or csv
+        /// Layout of the trace file: auto, abbadingo, pautomac, lines, signed, csv, jsonl or xes
         "format" format: Format = Format::Auto,
         /// Worker threads; 0 uses all cores. The result does not depend on it
         "threads" threads: usize = 0,

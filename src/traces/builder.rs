@@ -85,6 +85,10 @@ impl<'a> Builder<'a> {
         name.map(|name| self.sample.labels.intern(name).map(Label)).transpose()
     }
 
+    pub(super) fn has_labels(&self) -> bool {
+        !self.sample.labels.is_empty()
+    }
+
     /// Adds a trace that stands on one line, and gives its length. Each of its `words` comes with
     /// its attributes.
     pub(super) fn add<'w>(
@@ -100,7 +104,7 @@ impl<'a> Builder<'a> {
             let (symbol, data) = self.symbol(word, line)?;
             symbols.push(symbol);
             if self.rules.keep_data {
-                self.provenance.data.push(&[data, attributes].concat());
+                self.provenance.data.push_parts(&[data, attributes]);
             }
         }
         let (length, origin) = (symbols.len(), self.begin(line, id, symbols.len())?);

@@ -3,12 +3,12 @@
 use super::builder::{Builder, Heading};
 use super::columns::Columns;
 use super::reader::Reader;
-use super::symbols;
 use super::table::Table;
+use super::{json, symbols};
 use crate::Result;
 
 pub(super) struct Cells<'a> {
-    pub(super) table: Table<'a>,
+    pub(super) table: Box<dyn Table + 'a>,
     pub(super) columns: Columns,
     /// The column of the traces.
     pub(super) trace: usize,
@@ -17,7 +17,8 @@ pub(super) struct Cells<'a> {
 impl Reader for Cells<'_> {
     fn read_next(&mut self, builder: &mut Builder<'_>) -> Result<bool> {
         let Self { table, columns, trace } = self;
-        if !table.advance()? {
+        let (more, table) = (table.advance()?, &**table);
+        if !more {
             return columns.finish(table, builder).map(|()| false);
         }
         let (mut id, mut label) = (String::new(), String::new());
@@ -26,7 +27,17 @@ impl Reader for Cells<'_> {
             id: columns.shown_id(table, &mut id),
             label: columns.label(table, builder.rules, &mut label),
         };
-        symbols::add(builder, heading, table.cell(*trace)).map(|()| true)
+        let cell = table.cell(*trace);
+        // pandas saves a column of lists in this way.
+        if cell.starts_with("['") && cell.ends_with("']") {
+            return Err(table.error(
+                "this cell seems to be a Python list; save each list with json.dumps, or joined by \
+                 blanks",
+            ));
+        }
+        let is_list = table.is_list(*trace) || json::is_list(cell);
+        let add = if is_list { symbols::add_list } else { symbols::add };
+        add(builder, heading, cell).map(|()| true)
     }
 
     fn line(&self) -> usize {

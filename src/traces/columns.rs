@@ -1,10 +1,14 @@
 //! Which column of a table has which role. The settings say so, or else the header.
 
 use super::builder::Builder;
+use super::csv::Csv;
+use super::json::JsonLines;
 use super::rules::{Purpose, Rules};
 use super::table::Table;
+use super::xes::{self, Xes};
 use crate::error::{listed, quoted};
 use crate::sample::{self, Role};
+use crate::settings::Format;
 use crate::{Error, Result, Source};
 
 /// The columns that have each role.
@@ -15,11 +19,11 @@ pub(super) struct Columns {
     pub(super) time: Option<usize>,
     pub(super) data: Vec<usize>,
     label: Vec<usize>,
+    /// Where the format groups events by itself: the column that names a group, if there is one.
+    name: Option<usize>,
+    /// A label column that the first rows lack, and the message if no later row has it either.
+    awaited: Option<String>,
 }
-
-/// The names that the XES standard, and logs exported from it, give the id and the symbol.
-pub(super) const XES_ID: &str = "case:concept:name";
-pub(super) const XES_SYMBOL: &str = "concept:name";
 
 /// The role of a header cell `ROLE` or `ROLE:name`.
 fn role(cell: &str) -> String {
@@ -31,11 +35,11 @@ fn with_role(header: &[String], wanted: &str) -> Vec<usize> {
     let matching =
         |is: &dyn Fn(&str) -> bool| (0..header.len()).filter(|&c| is(&header[c])).collect();
     let is_xes =
-        header.iter().all(|cell| role(cell) != "symb") && header.iter().any(|c| c == XES_SYMBOL);
+        header.iter().all(|cell| role(cell) != "symb") && header.iter().any(|c| c == xes::SYMBOL);
     match wanted {
         _ if !is_xes => matching(&|cell| role(cell) == wanted),
-        "id" => matching(&|cell| cell == XES_ID),
-        "symb" => matching(&|cell| cell == XES_SYMBOL),
+        "id" => matching(&|cell| cell == xes::ID),
+        "symb" => matching(&|cell| cell == xes::SYMBOL),
         _ => Vec::new(),
     }
 }
@@ -77,13 +81,36 @@ fn missing(header: &[String], name: &str, setting: &str) -> String {
     format!("no column is called {}; set {setting} to one of {}", quoted(name), listed(header))
 }
 
-/// Reads `source` up to its header, and finds the columns in that.
-pub(super) fn open<'a>(source: Source<'a>, rules: &Rules) -> Result<(Table<'a>, Columns)> {
+/// Reads `source` up to its rows. If `is_header` accepts none of the headers that it may have, the
+/// inner error holds the likeliest one, for a message.
+pub(crate) fn open_table<'a>(
+    source: Source<'a>,
+    format: Format,
+    is_header: impl Fn(&[String]) -> bool,
+) -> Result<Result<Box<dyn Table + 'a>, Vec<String>>> {
+    let table: Box<dyn Table> = match format {
+        Format::Jsonl => Box::new(JsonLines::open(source)?),
+        Format::Xes => Box::new(Xes::open(source)?),
+        _ => return Ok(Csv::open(source, is_header)?.map(|table| Box::new(table) as _)),
+    };
+    Ok(if is_header(table.header()) { Ok(table) } else { Err(table.header().to_vec()) })
+}
+
+/// Reads `source` up to its rows, and finds its columns.
+pub(super) fn open<'a>(
+    source: Source<'a>,
+    format: Format,
+    rules: &Rules,
+) -> Result<(Box<dyn Table + 'a>, Columns)> {
     let file = source.name().to_owned();
-    let table = Table::open(source, |header| has_symbols(header, rules))?.map_err(|header| {
+    let table = open_table(source, format, |header| has_symbols(header, rules))?;
+    let mut table = table.map_err(|header| {
         let (setting, names) = symbol_setting(rules);
         let message = match names.iter().find(|name| column_named(&header, name).is_none()) {
             Some(name) => missing(&header, name, setting),
+            None if format != Format::Csv => {
+                format!("no column is called symb; {}", advice(&header))
+            }
             None => format!(
                 "no column is called symb; {}. If each line is a trace, set --separator to what \
                  stands between its symbols",
@@ -92,22 +119,39 @@ pub(super) fn open<'a>(source: Source<'a>, rules: &Rules) -> Result<(Table<'a>, 
         };
         Error::at(&file, 1, message)
     })?;
-    let columns = Columns::find(&table, rules)?;
+    // The label of a trace may stand on its last event alone.
+    let mut awaited = None;
+    for name in &rules.reading.label_columns {
+        if column_named(table.header(), name).is_none() {
+            let message = missing(table.header(), name, "--label-column");
+            awaited = table.add_column(name).map(|_| message).or(awaited);
+        }
+    }
+    let columns = Columns { awaited, ..Columns::find(&*table, rules)? };
     Ok((table, columns))
 }
 
 impl Columns {
-    fn find(table: &Table<'_>, rules: &Rules) -> Result<Self> {
+    fn find(table: &dyn Table, rules: &Rules) -> Result<Self> {
         let (header, reading) = (table.header(), &rules.reading);
+        let grouped = table.group().is_some();
+        // In XES, a trace and its events both have a `concept:name`.
+        let of_trace = |name: &String| {
+            let of_trace = format!("{}{name}", xes::OF_TRACE);
+            if grouped && header.contains(&of_trace) { of_trace } else { name.clone() }
+        };
+        let [ids, labels]: [Vec<_>; 2] = [&reading.id_columns, &reading.label_columns]
+            .map(|names| names.iter().map(of_trace).collect());
         let named =
             |name: &String, setting: &str| match column_named(header, name) {
                 Some(column) if header[column + 1..].contains(&header[column]) => Err(table
-                    .header_error(format!("two columns are called {}; rename one", quoted(name)))),
-                found => found.ok_or_else(|| table.header_error(missing(header, name, setting))),
+                    .header_error(&format!("two columns are called {}; rename one", quoted(name)))),
+                found => found.ok_or_else(|| table.header_error(&missing(header, name, setting))),
             };
         // In an ordinary export, `id` may number the rows and `type` be a log level.
         let by_header = symbol_setting(rules).1.is_empty() || rules.learned.header_roles;
         let all = |names: &[String], setting: &str, role: &str| match names {
+            [] if grouped && role == "id" => Ok(Vec::new()),
             [] if by_header || role == "eval" => Ok(with_role(header, role)),
             names => names.iter().map(|name| named(name, setting)).collect(),
         };
@@ -115,14 +159,16 @@ impl Columns {
         let lacks_label = rules.purpose == Purpose::Predict
             && reading.label_columns.iter().any(|name| column_named(header, name).is_none());
         let mut columns = Self {
-            id: all(&reading.id_columns, "--id-column", "id")?,
+            id: all(&ids, "--id-column", "id")?,
             symbol: all(&reading.symbol_columns, "--symbol-column", "symb")?,
             trace: reading.trace_column.as_ref().map(|n| named(n, "--trace-column")).transpose()?,
             time: rules.time_column().map(|name| named(name, "--time-column")).transpose()?,
+            name: header.iter().position(|cell| grouped && cell == xes::ID),
+            awaited: None,
             data: all(&[], "", "eval")?,
             label: match lacks_label {
                 true => Vec::new(),
-                false => all(&reading.label_columns, "--label-column", "type")?,
+                false => all(&labels, "--label-column", "type")?,
             },
         };
         let Self { id, symbol, label, .. } = &mut columns;
@@ -147,14 +193,15 @@ impl Columns {
     }
 
     /// The id of the current row as results show it, if rows have ids.
-    pub(super) fn shown_id<'a>(&self, table: &Table<'_>, room: &'a mut String) -> Option<&'a str> {
-        (!self.id.is_empty()).then(|| join(table, &self.id, "__", room))
+    pub(super) fn shown_id<'a>(&self, table: &dyn Table, room: &'a mut String) -> Option<&'a str> {
+        let columns = if self.id.is_empty() { self.name.as_slice() } else { &self.id };
+        (!columns.is_empty()).then(|| join(table, columns, "__", room))
     }
 
     /// The label of the current row, if it has one.
     pub(super) fn label<'a>(
         &self,
-        table: &Table<'_>,
+        table: &dyn Table,
         rules: &Rules,
         room: &'a mut String,
     ) -> Option<&'a str> {
@@ -167,7 +214,12 @@ impl Columns {
     }
 
     /// At the end of the table, tells `builder` what its header said.
-    pub(super) fn finish(&self, table: &Table<'_>, builder: &mut Builder<'_>) -> Result<()> {
+    pub(super) fn finish(&self, table: &dyn Table, builder: &mut Builder<'_>) -> Result<()> {
+        let unmet =
+            builder.rules.purpose == Purpose::Learn && !builder.rules.live && !builder.has_labels();
+        if let Some(message) = self.awaited.as_ref().filter(|_| unmet) {
+            return Err(table.header_error(message));
+        }
         let header = table.header();
         let names = |columns: &[usize]| columns.iter().map(|&c| header[c].clone()).collect();
         let used = self.by_role().into_iter().filter(|(_, columns)| !columns.is_empty());
@@ -181,7 +233,7 @@ impl Columns {
 
 /// The current row's cells in `columns`, with `glue` between them.
 pub(super) fn join<'a>(
-    table: &Table<'_>,
+    table: &dyn Table,
     columns: &[usize],
     glue: &str,
     room: &'a mut String,

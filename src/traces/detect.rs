@@ -12,7 +12,7 @@ use super::log::Log;
 use super::reader::Reader;
 use super::rules::Rules;
 use super::signed::{self, Signed};
-use super::{columns, foreign, table};
+use super::{columns, csv, foreign, json};
 use crate::settings::Format;
 use crate::{Error, Result, Source};
 
@@ -33,11 +33,13 @@ pub(super) struct Layout {
     pub(super) format: Format,
     /// The first line of two numbers, with its line number.
     header: Option<(usize, Header)>,
+    /// Whether JSON Lines are lists, and not objects.
+    lists: bool,
 }
 
 impl Layout {
     pub(super) fn is_table(&self) -> bool {
-        self.format.has_columns()
+        self.format.has_columns() && !self.lists
     }
 
     pub(super) fn reader<'a>(
@@ -51,8 +53,9 @@ impl Layout {
                 labelled: self.format == Format::Abbadingo,
                 header: self.header.unwrap_or_default(),
             }),
-            Format::Csv => {
-                let (table, columns) = columns::open(source, rules)?;
+            Format::Jsonl if self.lists => Box::new(Lines::of_lists(source)),
+            Format::Csv | Format::Jsonl | Format::Xes => {
+                let (table, columns) = columns::open(source, self.format, rules)?;
                 match columns.trace {
                     Some(trace) => Box::new(Cells { table, columns, trace }),
                     None => Box::new(Log::new(table, columns)),
@@ -72,6 +75,10 @@ impl Layout {
 
 /// The layout of `source`, which stays unread.
 pub(super) fn layout(source: &mut Source<'_>, rules: &Rules) -> Result<Layout> {
+    if let Some(format) = table_format(source, rules.format)? {
+        let lists = source.peek_start()?.starts_with(b"[") && !rules.needs_columns();
+        return Ok(Layout { format, header: None, lists: lists && format == Format::Jsonl });
+    }
     let mut count = if source.is_live() { 1 } else { FILE_LINES };
     loop {
         let lines = source.peek(count)?;
@@ -79,10 +86,29 @@ pub(super) fn layout(source: &mut Source<'_>, rules: &Rules) -> Result<Layout> {
         let format = head.format(rules);
         let no_more = lines.len() < count || count == FILE_LINES;
         if no_more || head.settles(&format, rules) {
-            return Ok(Layout { format: format?, header: head.header });
+            return Ok(Layout { format: format?, header: head.header, lists: false });
         }
         count += 1;
     }
+}
+
+/// XES or JSON Lines, if that is `asked` for or the first line shows it.
+pub(crate) fn table_format(source: &mut Source<'_>, asked: Format) -> Result<Option<Format>> {
+    const XML: [&[u8]; 5] = [b"<?xml", b"<!--", b"<!DOCTYPE log", b"<log>", b"<log "];
+    if asked != Format::Auto {
+        return Ok(matches!(asked, Format::Xes | Format::Jsonl).then_some(asked));
+    }
+    // XES may be all on one line, which is too long to look at.
+    let start = source.peek_start()?;
+    if start == b"<log" || XML.iter().any(|mark| start.starts_with(mark)) {
+        return Ok(Some(Format::Xes));
+    }
+    // Brackets alone, with blanks between them, are a trace of a classic language.
+    let is_brackets =
+        |line: &str| line.contains(' ') && line.trim_matches(['[', ']', '{', '}', ' ']).is_empty();
+    let first = source.peek(1)?.pop().filter(|(_, line)| !is_brackets(line));
+    let is_json = first.is_some_and(|(_, line)| json::is_object(&line) || json::is_list(&line));
+    Ok(is_json.then_some(Format::Jsonl))
 }
 
 /// The first lines of a source that are not blank.
@@ -187,7 +213,8 @@ impl<'a> Head<'a> {
     }
 
     fn is_csv(&self, rules: &Rules) -> bool {
-        let extension = Path::new(self.name).extension().unwrap_or_default().to_ascii_lowercase();
+        let unpacked = self.name.strip_suffix(".gz").unwrap_or(self.name);
+        let extension = Path::new(unpacked).extension().unwrap_or_default().to_ascii_lowercase();
         // Traces with commas between their symbols are often saved under such a name too.
         let may_be_lines = rules.named_columns().next().is_none()
             && (rules.reading.separator.is_some() || rules.learned.format == Format::Lines);
@@ -196,11 +223,9 @@ impl<'a> Head<'a> {
             columns::has_symbols(header, rules)
                 || (header.len() > 1 && rules.named_columns().any(has))
         };
-        let first = self.lines.iter().take(table::HEADER_LINES);
+        let first = self.lines.iter().take(csv::HEADER_LINES);
         ((extension == "csv" || extension == "tsv") && !may_be_lines)
-            || first
-                .flat_map(|(_, line)| table::headers(line))
-                .any(|(_, header)| is_header(&header))
+            || first.flat_map(|(_, line)| csv::headers(line)).any(|(_, header)| is_header(&header))
     }
 
     /// Whether all words are numbers, but for the first of each line, which may be a label.

@@ -52,7 +52,9 @@ impl<'a> Feed<'a> {
         let name = source.name().to_owned();
         let rules = Rules { live: true, ..Rules::new(settings, Purpose::Learn)? };
         let layout = detect::layout(&mut source, &rules)?;
-        if layout.is_table() && rules.reading.trace_column.is_none() {
+        if layout.format == Format::Xes
+            || (layout.is_table() && rules.reading.trace_column.is_none())
+        {
             return Err(Error::Setting(format!(
                 "a stream of traces has one a line, so {name} cannot be a log of events in columns; \
                  use `mergeforest learn` for that, --trace-column if a cell holds a whole trace, or \

@@ -2,7 +2,7 @@
 //! would give a model without a word of warning.
 
 use super::rules::{Purpose, Rules};
-use super::{columns, symbols, table, time};
+use super::{columns, csv, symbols, time};
 
 /// With fewer lines, a likeness may be chance.
 const FEWEST_LINES: usize = 3;
@@ -18,7 +18,7 @@ pub(super) fn recognise(lines: &[&str], rules: &Rules) -> Option<String> {
          the trace and one for the kind of event, and name them with --id-column and --symbol-column"
             .to_owned()
     } else if let Some(separator) = separator_of_table(lines).filter(|_| by_blanks) {
-        let header = table::headers(lines[0]).next().map(|(_, cells)| cells).unwrap_or_default();
+        let header = csv::headers(lines[0]).next().map(|(_, cells)| cells).unwrap_or_default();
         return Some(format!(
             "this looks like CSV, but no column is called symb; {}, after adding a header if there \
              is none. If each line is a trace, set --separator {separator}",
@@ -48,6 +48,8 @@ fn document(lines: &[&str]) -> Option<&'static str> {
     let first = lines.first()?.to_lowercase();
     let starts = |starts: &[&str]| starts.iter().any(|start| first.starts_with(start));
     let after_bracket = first.strip_prefix(['{', '[']).map(str::trim_start);
+    let after_bracket =
+        after_bracket.filter(|_| lines.iter().any(|line| line.contains(['"', ','])));
     let is_one_tag = first.starts_with('<') && first.find('>') == Some(first.len() - 1);
     Some(
         if after_bracket.is_some_and(|rest| rest.is_empty() || rest.starts_with(['"', '{', '['])) {

@@ -7,6 +7,8 @@ use crate::{Error, Result, Source};
 
 pub(super) struct Lines<'a> {
     source: Source<'a>,
+    /// Whether each line is a JSON list.
+    lists: bool,
     /// A line that may be a header after all, and the number of traces that it would claim.
     doubtful: Option<(usize, u64)>,
     /// The lines below that one.
@@ -15,7 +17,11 @@ pub(super) struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub(super) fn new(source: Source<'a>, doubtful: Option<(usize, u64)>) -> Self {
-        Self { source, doubtful, below: 0 }
+        Self { source, lists: false, doubtful, below: 0 }
+    }
+
+    pub(super) fn of_lists(source: Source<'a>) -> Self {
+        Self { lists: true, ..Self::new(source, None) }
     }
 
     fn check_no_header(&self) -> Result<()> {
@@ -38,7 +44,8 @@ impl Reader for Lines<'_> {
         }
         self.below += u64::from(self.doubtful.is_some_and(|(line, _)| self.source.number() > line));
         let heading = Heading { line: self.source.number(), id: None, label: None };
-        symbols::add(builder, heading, self.source.line()).map(|()| true)
+        let add = if self.lists { symbols::add_list } else { symbols::add };
+        add(builder, heading, self.source.line()).map(|()| true)
     }
 
     fn line(&self) -> usize {

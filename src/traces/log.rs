@@ -14,7 +14,7 @@ use crate::sample::{Origin, Texts, Trace, check_size};
 use crate::{Error, Label, Result, Symbol};
 
 pub(super) struct Log<'a> {
-    table: Table<'a>,
+    table: Box<dyn Table + 'a>,
     columns: Columns,
     /// Known from the first event on.
     order: Option<Order>,
@@ -60,7 +60,7 @@ impl Reader for Log<'_> {
 }
 
 impl<'a> Log<'a> {
-    pub(super) fn new(table: Table<'a>, columns: Columns) -> Self {
+    pub(super) fn new(table: Box<dyn Table + 'a>, columns: Columns) -> Self {
         let (numbers, cases, ids, events, data, room) = Default::default();
         Self { table, columns, order: None, numbers, cases, ids, events, data, room }
     }
@@ -68,19 +68,24 @@ impl<'a> Log<'a> {
     /// The number of the current row's case, and whether this is its first row.
     fn case(&mut self, builder: &Builder<'_>) -> Result<(usize, bool)> {
         let Self { table, columns, numbers, cases, ids, room, .. } = self;
+        let (table, group) = (&**table, table.group().filter(|_| columns.id.is_empty()));
         // NUL is in no text, so different ids stay different when joined.
         let id = join(table, &columns.id, "\0", room);
-        if let Some(&number) = numbers.get(id) {
-            return Ok((number as usize, false));
-        } else if id.trim_matches('\0').is_empty()
-            && !columns.id.is_empty()
-            && !builder.rules.flexfringe
-        {
+        let known = match group {
+            Some(group) => (group.number < cases.len()).then_some(group.number),
+            None => numbers.get(id).map(|&number| number as usize),
+        };
+        if let Some(number) = known {
+            return Ok((number, false));
+        }
+        let blank = !columns.id.is_empty() && id.trim_matches('\0').is_empty();
+        if blank && !builder.rules.flexfringe {
             return Err(table.error("the id is blank; fill it in or remove the row"));
         }
         numbers.insert(id.into(), cases.len() as u32);
         columns.shown_id(table, room).into_iter().for_each(|id| ids.push(id));
-        cases.push(Case { line: table.line() as u32, length: 0, label: None, relabelled: false });
+        let line = group.map_or(table.line(), |group| group.line) as u32;
+        cases.push(Case { line, length: 0, label: None, relabelled: false });
         Ok((cases.len() - 1, true))
     }
 
@@ -88,9 +93,16 @@ impl<'a> Log<'a> {
         check_size(builder.name(), self.cases.len() + self.events.len())?;
         let (number, is_new) = self.case(builder)?;
         let Self { table, columns, order, cases, events, data, room, .. } = self;
-        let (case, line, rules) = (&mut cases[number], table.line(), builder.rules);
+        let (table, case, line, rules) =
+            (&**table, &mut cases[number], table.line(), builder.rules);
         let blank = columns.symbol.iter().all(|&column| table.cell(column).is_empty());
-        if !is_new && (blank || case.length == 0) {
+        if columns.symbol.iter().any(|&column| table.is_list(column)) {
+            return Err(table.error(
+                "the symbol is a list; if that is a whole trace, name it with --trace-column",
+            ));
+        } else if blank && table.group().is_some_and(|group| !group.is_empty) {
+            return Err(table.error("this event has no symbol; fill it in, or name another attribute with --symbol-column"));
+        } else if !is_new && (blank || case.length == 0) {
             return Err(Error::at(
                 builder.name(),
                 if case.length == 0 { case.line as usize } else { line },
@@ -100,7 +112,8 @@ impl<'a> Log<'a> {
         let label = builder.label(columns.label(table, rules, room))?;
         case.label = case.label.or(label);
         case.relabelled |= label.is_some() && label != case.label && !rules.reading.windows;
-        if case.relabelled && columns.id.is_empty() && !rules.flexfringe {
+        if case.relabelled && columns.id.is_empty() && table.group().is_none() && !rules.flexfringe
+        {
             return Err(table.error(
                 "this row has another label than the first, but without ids the file is one trace; \
                  name the ids with --id-column, or use --trace-column if a cell holds a whole trace",
@@ -173,7 +186,10 @@ impl<'a> Log<'a> {
                 let (start, end) = (places.start + window.start, places.start + window.end);
                 label = (labelled_to..end).rev().find_map(|place| event(place).label).or(label);
                 labelled_to = end;
-                let line = if start < end { event(start).line } else { origin.line };
+                // A whole trace starts where its case does, unless sorting moved another event first.
+                let is_whole =
+                    !rules.reading.windows && (times.is_none() || self.table.group().is_some());
+                let line = if start == end || is_whole { origin.line } else { event(start).line };
                 let origin = Origin { line, event: origin.event + window.start as u32, ..origin };
                 let completed =
                     if start < end { (event(end - 1).line, positions[end - 1]) } else { (line, 0) };
@@ -190,11 +206,12 @@ impl<'a> Log<'a> {
     /// Tells `builder` what the user should hear about the log.
     fn describe(&self, builder: &mut Builder<'_>) -> Result<()> {
         let provenance = &mut builder.provenance;
-        provenance.one_trace = self.ids.is_empty() && self.events.len() > 1;
+        provenance.one_trace =
+            self.ids.is_empty() && self.table.group().is_none() && self.events.len() > 1;
         provenance.relabelled = self.cases.iter().filter(|case| case.relabelled).count();
         if let Some(Order::Unchecked(Some(column))) = self.order {
             provenance.unread_time = Some(self.table.header()[column].clone());
         }
-        self.columns.finish(&self.table, builder)
+        self.columns.finish(&*self.table, builder)
     }
 }

@@ -17,9 +17,11 @@ mod builder;
 mod cells;
 mod columns;
 mod counted;
+mod csv;
 mod detect;
 mod feed;
 mod foreign;
+mod json;
 mod lines;
 mod log;
 mod note;
@@ -31,12 +33,15 @@ mod summary;
 mod symbols;
 mod table;
 mod time;
+mod xes;
 
 use std::path::Path;
 
 use self::builder::Builder;
-pub(crate) use self::columns::column_named;
+pub(crate) use self::columns::{column_named, open_table};
+pub(crate) use self::detect::table_format;
 pub use self::feed::{Feed, Item};
+pub(crate) use self::json::symbols as json_symbols;
 pub use self::note::Note;
 pub use self::rules::Purpose;
 use self::rules::Rules;

@@ -18,7 +18,7 @@ pub(super) enum Order {
 
 impl Order {
     /// The order for a table whose current row is its first event.
-    pub(super) fn new(table: &Table<'_>, columns: &Columns, rules: &Rules) -> Self {
+    pub(super) fn new(table: &dyn Table, columns: &Columns, rules: &Rules) -> Self {
         let checks = rules.reading.time_column.is_none() && !rules.flexfringe;
         match (columns.time, checks.then(|| plain_time(table, columns)).flatten()) {
             (Some(column), _) => {
@@ -32,14 +32,14 @@ impl Order {
     }
 
     /// Takes in the current row, which is an event of the trace numbered `trace`.
-    pub(super) fn add(&mut self, table: &Table<'_>, trace: usize) -> Result<()> {
+    pub(super) fn add(&mut self, table: &dyn Table, trace: usize) -> Result<()> {
         match self {
             Self::ByTime { column, clock, times } => {
                 let text = table.cell(*column);
                 times.push(clock.read(text).map_err(|fix| {
                     let name = quoted(&table.header()[*column]);
                     let found = if text.is_empty() { "blank".to_owned() } else { quoted(text) };
-                    table.error(format!("the time in {name} is {found}; {fix}"))
+                    table.error(&format!("the time in {name} is {found}; {fix}"))
                 })?);
             }
             Self::Checked { column, .. } if table.cell(*column).is_empty() => {}
@@ -52,7 +52,7 @@ impl Order {
                 if latest[trace].replace(time) > Some(time) {
                     let name = &table.header()[*column];
                     let flag = if name.contains(' ') { format!("'{name}'") } else { name.clone() };
-                    return Err(table.error(format!(
+                    return Err(table.error(&format!(
                         "by {}, this row comes before an earlier row of its trace; set \
                          --time-column {flag} to sort by it, or --time-column none to keep the \
                          file's order",
@@ -75,7 +75,7 @@ impl Order {
 }
 
 /// The column without a role that is plainly the time of an event, by its name or its first value.
-fn plain_time(table: &Table<'_>, columns: &Columns) -> Option<usize> {
+fn plain_time(table: &dyn Table, columns: &Columns) -> Option<usize> {
     const NAMES: [&str; 6] = ["timestamp", "time", "datetime", "eventtime", "ts", "date"];
     let name = |column: usize| {
         let own = table.header()[column].rsplit(':').next().unwrap_or_default();

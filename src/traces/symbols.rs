@@ -1,6 +1,7 @@
 //! Splits a line or a cell into the symbols of a trace.
 
 use super::builder::{Builder, Heading};
+use super::json;
 use crate::error::quoted;
 use crate::{Error, Result};
 
@@ -13,6 +14,13 @@ pub(super) fn add(builder: &mut Builder<'_>, heading: Heading<'_>, text: &str) -
     let words =
         split(text, separator).map_err(|cause| Error::at(builder.name(), heading.line, cause))?;
     builder.add(heading, words.into_iter().map(plain)).map(drop)
+}
+
+/// Adds the trace whose symbols are the items of a JSON `list`.
+pub(super) fn add_list(builder: &mut Builder<'_>, heading: Heading<'_>, list: &str) -> Result<()> {
+    let words =
+        json::symbols(list).map_err(|cause| Error::at(builder.name(), heading.line, cause))?;
+    builder.add(heading, words.iter().map(|word| (&**word, ""))).map(drop)
 }
 
 /// The text between two symbols under the `setting`, unless that is any blanks.

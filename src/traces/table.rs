@@ -1,209 +1,63 @@
-//! CSV as people save it: any of four separators, a title above the header, empty rows.
+//! Rows whose cells have names, whichever format they come in.
 
-use std::cmp::Reverse;
+use crate::Error;
 
-use csv_core::ReadRecordResult;
+/// The rows of a CSV, JSON Lines or XES file, one at a time.
+pub(crate) trait Table {
+    /// What messages call the file.
+    fn name(&self) -> &str;
 
-use crate::{Error, Result, Source, limits};
+    /// The names of the columns. A format without a header gives those of its first rows.
+    fn header(&self) -> &[String];
 
-const SEPARATORS: [u8; 4] = *b",;\t|";
-
-/// The header is among the first so many lines that are not blank.
-pub(super) const HEADER_LINES: usize = 21;
-
-/// The rows of a CSV file under its header. In a live feed, a row is one line.
-pub(crate) struct Table<'a> {
-    source: Source<'a>,
-    header: Vec<String>,
-    header_line: usize,
-    row: Row,
-    /// The line on which the current row starts.
-    line: usize,
-    /// Whether a feed's line with an open quote has been refused, and no row has come since.
-    after_open_quote: bool,
-}
-
-impl<'a> Table<'a> {
-    /// Reads up to the first row that `is_header` accepts, under any separator. If there is
-    /// none, the inner error holds the cells of the likeliest header, for a message.
-    pub(crate) fn open(
-        mut source: Source<'a>,
-        is_header: impl Fn(&[String]) -> bool,
-    ) -> Result<Result<Self, Vec<String>>> {
-        let mut widest = Vec::new();
-        for _ in 0..HEADER_LINES {
-            match source.advance_to_content() {
-                Ok(false) => break,
-                Err(Error::Line { .. }) if source.is_live() => continue,
-                read => read?,
-            };
-            for (row, header) in headers(source.line()) {
-                if is_header(&header) {
-                    let (header_line, line) = (source.number(), source.number());
-                    let after_open_quote = false;
-                    return Ok(Ok(Self {
-                        source,
-                        header,
-                        header_line,
-                        row,
-                        line,
-                        after_open_quote,
-                    }));
-                } else if header.len() > widest.len() {
-                    widest = header;
-                }
-            }
-        }
-        Ok(Err(widest))
+    /// The line of the header.
+    fn header_line(&self) -> usize {
+        1
     }
 
-    /// The cells of the header, trimmed.
-    pub(crate) fn header(&self) -> &[String] {
-        &self.header
-    }
-
-    /// An error in the header.
-    pub(crate) fn header_error(&self, message: String) -> Error {
-        Error::at(self.source.name(), self.header_line, message)
+    /// Adds a column that the first rows lack, if the format lets later rows have it.
+    fn add_column(&mut self, _name: &str) -> Option<usize> {
+        None
     }
 
     /// Moves to the next row that is not empty, if there is one.
-    pub(crate) fn advance(&mut self) -> Result<bool> {
-        while self.read_row()? {
-            let (found, expected) = (self.row.len, self.header.len());
-            let blank_from = |first| (first..found).all(|column| self.cell(column).is_empty());
-            if blank_from(0) || (expected > 1 && self.row.cells().eq(&self.header)) {
-                continue;
-            } else if found < expected {
-                return Err(self.error(format!(
-                    "this row has {found} of the header's {expected} fields; add the missing ones"
-                )));
-            } else if !blank_from(expected) {
-                return Err(self.error(format!(
-                    "this row has {found} fields and the header {expected}; quote cells that hold \
-                     the separator"
-                )));
-            }
-            self.after_open_quote = false;
-            return Ok(true);
-        }
-        Ok(false)
-    }
+    fn advance(&mut self) -> Result<bool, Error>;
 
     /// The line on which the current row starts.
-    pub(crate) fn line(&self) -> usize {
-        self.line
-    }
+    fn line(&self) -> usize;
 
-    /// The current row's cell in `column`, trimmed.
-    pub(crate) fn cell(&self, column: usize) -> &str {
-        self.row.cell(column)
-    }
+    /// The current row's cell in `column`, trimmed. It is empty where the row has no value.
+    fn cell(&self, column: usize) -> &str;
 
-    /// An error in the current row.
-    pub(crate) fn error(&self, message: impl Into<String>) -> Error {
-        Error::at(self.source.name(), self.line, message)
-    }
-
-    fn read_row(&mut self) -> Result<bool> {
-        if !self.source.advance_to_content()? {
-            return Ok(false);
-        }
-        self.line = self.source.number();
-        if self.after_open_quote && self.source.line().matches('"').count() % 2 == 1 {
-            self.after_open_quote = false;
-            return Err(
-                self.error("this seems to end a cell from an earlier line; send one record a line")
-            );
-        }
-        self.row.clear();
-        while !self.row.add_line(self.source.line()) {
-            self.after_open_quote = self.source.is_live();
-            let too_long = self.row.used > self.source.longest();
-            if self.source.is_live() || too_long || !self.source.advance()? {
-                return Err(self.error("a quote that opens here is never closed; close it"));
-            }
-        }
-        Ok(true)
-    }
-}
-
-/// The cells that `line` has as a header under each separator, the most first.
-pub(super) fn headers(line: &str) -> impl Iterator<Item = (Row, Vec<String>)> + use<> {
-    let split = |separator| {
-        let mut row = Row::new(separator);
-        if line.len() <= limits::FEED_LINE_BYTES {
-            row.add_line(line);
-        }
-        let mut cells: Vec<String> = row.cells().map(str::to_owned).collect();
-        // Spreadsheets pad rows with empty cells.
-        while cells.pop_if(|cell| cell.is_empty()).is_some() {}
-        (row, cells)
-    };
-    let mut splits = SEPARATORS.map(split);
-    splits.sort_by_key(|(_, cells)| Reverse(cells.len()));
-    splits.into_iter()
-}
-
-/// The cells of one row, parsed a line at a time so that the source alone decides where lines end.
-pub(super) struct Row {
-    parser: csv_core::Reader,
-    /// The text of the cells, and how much of that room is used.
-    text: Vec<u8>,
-    used: usize,
-    /// Where each cell ends, and how many there are.
-    ends: Vec<usize>,
-    len: usize,
-}
-
-impl Row {
-    fn new(separator: u8) -> Self {
-        let parser = csv_core::ReaderBuilder::new().delimiter(separator).build();
-        Self { parser, text: vec![0; 256], used: 0, ends: vec![0; 16], len: 0 }
-    }
-
-    fn clear(&mut self) {
-        self.parser.reset();
-        (self.used, self.len) = (0, 0);
-    }
-
-    /// Takes in a line, and says whether that completes the row. If not, a quote is open.
-    fn add_line(&mut self, line: &str) -> bool {
-        // To the parser, no input means the end of the file.
-        for mut input in [line.as_bytes(), b"\n"] {
-            while !input.is_empty() {
-                let (text, ends) = (&mut self.text[self.used..], &mut self.ends[self.len..]);
-                let (result, read, written, ended) = self.parser.read_record(input, text, ends);
-                (input, self.used, self.len) =
-                    (&input[read..], self.used + written, self.len + ended);
-                match result {
-                    ReadRecordResult::InputEmpty => {}
-                    ReadRecordResult::OutputFull => self.text.resize(2 * self.text.len(), 0),
-                    ReadRecordResult::OutputEndsFull => self.ends.resize(2 * self.ends.len(), 0),
-                    ReadRecordResult::Record | ReadRecordResult::End => return true,
-                }
-            }
-        }
+    /// Whether that cell is a JSON list.
+    fn is_list(&self, _column: usize) -> bool {
         false
     }
 
-    fn cell(&self, column: usize) -> &str {
-        let ends = &self.ends[..self.len];
-        let Some(&end) = ends.get(column) else { return "" };
-        let start = column.checked_sub(1).map_or(0, |before| ends[before]);
-        // The parser only removes ASCII from valid text.
-        trimmed(str::from_utf8(&self.text[start..end]).unwrap_or_default())
+    /// The trace of the current row, in a format that groups events by itself.
+    fn group(&self) -> Option<Group> {
+        None
     }
 
-    fn cells(&self) -> impl Iterator<Item = &str> {
-        (0..self.len).map(|column| self.cell(column))
+    /// An error in the current row.
+    fn error(&self, message: &str) -> Error {
+        Error::at(self.name(), self.line(), message)
+    }
+
+    /// An error in the header.
+    fn header_error(&self, message: &str) -> Error {
+        Error::at(self.name(), self.header_line(), message)
     }
 }
 
-/// `cell` without blanks around it. The parser keeps quotes that follow a blank.
-fn trimmed(cell: &str) -> &str {
-    let inside = || cell.trim().strip_prefix('"')?.strip_suffix('"');
-    cell.starts_with(' ').then(inside).flatten().unwrap_or(cell).trim()
+/// A trace that the format marks out.
+#[derive(Clone, Copy)]
+pub(crate) struct Group {
+    /// Its number in the file, from 0.
+    pub(super) number: usize,
+    pub(super) line: usize,
+    /// Whether it has no events, and the row only stands for it.
+    pub(super) is_empty: bool,
 }
 
 /// The number in a cell, with a decimal point or comma. The error is the fix.

@@ -53,7 +53,7 @@ pub fn error(name: &str, bytes: impl AsRef<[u8]>) -> String {
     read_with(name, bytes, &[]).unwrap_err().to_string()
 }
 
-fn ways_to_save(text: &str) -> Vec<Vec<u8>> {
+pub fn ways_to_save(text: &str) -> Vec<Vec<u8>> {
     let utf16 = |bytes: fn(u16) -> [u8; 2]| {
         format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()
     };
@@ -210,7 +210,7 @@ fn a_damaged_model_is_refused_with_its_cause() {
 }
 
 /// `text` with some stretches replaced by pieces that mean something to a parser.
-fn mangled(text: String) -> impl Strategy<Value = String> {
+pub fn mangled(text: String) -> impl Strategy<Value = String> {
     const PIECES: [&str; 16] = [
         "",
         "\n",

@@ -5,6 +5,7 @@ mod common;
 mod embedding;
 mod files;
 mod forest;
+mod formats;
 mod golden;
 mod layers;
 mod online;

@@ -10,7 +10,7 @@ fn refusal(name: &str, text: &str, flags: &[(&str, &str)]) -> String {
 }
 
 #[track_caller]
-fn assert_has(message: &str, parts: &[&str]) {
+pub fn assert_has(message: &str, parts: &[&str]) {
     assert!(parts.iter().all(|part| message.contains(part)), "no {parts:?} in: {message}");
 }
 
@@ -97,7 +97,7 @@ fn a_file_that_is_plainly_something_else_is_named() {
     for text in [
         "<s> a </s>\n<s> b a </s>\n<s> </s>\n",
         "a\tb\tc\nb\ta\tc\na\ta\tb\n",
-        "( [ ] )\n{ }\n[ ]\n",
+        "[ ]\n[ { } ]\n[ [ ] ]\n",
     ] {
         assert_eq!(read("t", text).len(), 3, "{text}");
     }

@@ -1,0 +1,178 @@
+//! JSON Lines: a line is an object, whose keys are the columns, or a list of symbols.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use serde_json::value::RawValue;
+
+use super::table::Table;
+use crate::error::quoted;
+use crate::{Error, Result, Source, limits};
+
+/// The lines of a file whose keys make the header. Of a feed, only the first is waited for.
+const HEADER_LINES: usize = 500;
+
+/// The objects of a file. The key `b` within the object `a` is the column `a.b`.
+pub(super) struct JsonLines<'a> {
+    source: Source<'a>,
+    header: Vec<String>,
+    columns: FxHashMap<String, usize>,
+    /// The current row: each cell, and whether it is a list.
+    cells: Vec<(String, bool)>,
+}
+
+impl<'a> JsonLines<'a> {
+    pub(super) fn open(mut source: Source<'a>) -> Result<Self> {
+        let first = source.peek(if source.is_live() { 1 } else { HEADER_LINES })?;
+        let (header, columns, cells) = Default::default();
+        let mut table = Self { source, header, columns, cells };
+        for (number, line) in first {
+            let mut add = |key: &str, _: &RawValue| {
+                table.add_column(key);
+                Ok(())
+            };
+            visit_line(&line, &mut add).map_err(|cause| Error::at(table.name(), number, cause))?;
+        }
+        Ok(table)
+    }
+}
+
+impl Table for JsonLines<'_> {
+    fn name(&self) -> &str {
+        self.source.name()
+    }
+
+    fn header(&self) -> &[String] {
+        &self.header
+    }
+
+    fn add_column(&mut self, name: &str) -> Option<usize> {
+        if !self.columns.contains_key(name) {
+            self.columns.insert(name.to_owned(), self.header.len());
+            self.header.push(name.to_owned());
+            self.cells.push(Default::default());
+        }
+        self.columns.get(name).copied()
+    }
+
+    fn advance(&mut self) -> Result<bool> {
+        let Self { source, columns, cells, .. } = self;
+        if !source.advance_to_content()? {
+            return Ok(false);
+        }
+        for (text, is_list) in cells.iter_mut() {
+            text.clear();
+            *is_list = false;
+        }
+        let mut keep = |key: &str, value: &RawValue| {
+            if let Some((cell, is_list)) = columns.get(key).map(|&column| &mut cells[column]) {
+                text(value)?.trim().clone_into(cell);
+                *is_list = value.get().starts_with('[');
+            }
+            Ok(())
+        };
+        visit_line(source.line(), &mut keep).map(|()| true).map_err(|cause| source.error(cause))
+    }
+
+    fn line(&self) -> usize {
+        self.source.number()
+    }
+
+    fn cell(&self, column: usize) -> &str {
+        &self.cells[column].0
+    }
+
+    fn is_list(&self, column: usize) -> bool {
+        self.cells[column].1
+    }
+}
+
+/// Whether `line` is a whole JSON object.
+pub(super) fn is_object(line: &str) -> bool {
+    line.starts_with('{') && serde_json::from_str::<&RawValue>(line).is_ok()
+}
+
+/// Whether `text` is a whole JSON list that could be a trace, since it starts with no list or object.
+pub(super) fn is_list(text: &str) -> bool {
+    text.strip_prefix('[').is_some_and(|rest| !rest.trim_start().starts_with(['{', '[']))
+        && serde_json::from_str::<&RawValue>(text).is_ok()
+}
+
+/// The symbols in a JSON `list` of strings or numbers.
+pub(crate) fn symbols(list: &str) -> Result<Vec<Cow<'_, str>>, String> {
+    check_nesting(list)?;
+    let items: Vec<&RawValue> =
+        serde_json::from_str(list).map_err(|cause| not_json("list", &cause))?;
+    let symbol = |item| match text(item)? {
+        symbol if symbol.is_empty() || item.get().starts_with(['{', '[']) => Err(format!(
+            "the list has {} where a symbol belongs; list only strings or numbers",
+            quoted(item.get())
+        )),
+        symbol => Ok(symbol),
+    };
+    items.into_iter().map(symbol).collect()
+}
+
+type Visitor<'a> = dyn FnMut(&str, &RawValue) -> Result<(), String> + 'a;
+
+/// Gives `visit` each value of the object on a line that is no object itself, with its key.
+fn visit_line(line: &str, visit: &mut Visitor<'_>) -> Result<(), String> {
+    check_nesting(line)?;
+    visit_object(line, "", visit)
+}
+
+fn visit_object(object: &str, prefix: &str, visit: &mut Visitor<'_>) -> Result<(), String> {
+    let values: BTreeMap<String, &RawValue> =
+        serde_json::from_str(object).map_err(|cause| not_json("object", &cause))?;
+    values.into_iter().try_for_each(|(mut key, value)| {
+        key.insert_str(0, prefix);
+        match value.get() {
+            inner if inner.starts_with('{') => visit_object(inner, &(key + "."), visit),
+            _ => visit(&key, value),
+        }
+    })
+}
+
+/// A string without its quotes, nothing for `null`, and any other value as it is written, so that
+/// a long number keeps all its digits.
+fn text(value: &RawValue) -> Result<Cow<'_, str>, String> {
+    match value.get() {
+        "null" => Ok("".into()),
+        string if string.starts_with('"') && !string.contains('\\') => {
+            Ok(string[1..string.len() - 1].into())
+        }
+        string if string.starts_with('"') => {
+            serde_json::from_str(string).map(Cow::Owned).map_err(|cause| not_json("string", &cause))
+        }
+        other => Ok(other.into()),
+    }
+}
+
+fn not_json(expected: &str, cause: &serde_json::Error) -> String {
+    let cause = cause.to_string();
+    let cause = cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause);
+    let cause = quoted(cause);
+    format!("this is no whole JSON {expected} on one line, as the parser says {cause}; correct it")
+}
+
+/// The parser has no limit of its own for values that it leaves as text.
+fn check_nesting(json: &str) -> Result<(), String> {
+    let (mut depth, mut in_string, mut bytes) = (0usize, false, json.bytes());
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'"' => in_string = !in_string,
+            b'\\' => drop(bytes.next()),
+            b'{' | b'[' if !in_string => depth += 1,
+            b'}' | b']' if !in_string => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if depth > limits::NESTING {
+            return Err(format!(
+                "this is nested past the limit of {} levels; flatten it",
+                limits::NESTING
+            ));
+        }
+    }
+    Ok(())
+}
