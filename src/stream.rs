@@ -24,7 +24,7 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use crate::files::{Outputs, Text};
+use crate::files::{Lock, Outputs, Text};
 use crate::particle::{Families, Mixture, Observation, Position, Record, Records};
 use crate::settings::{Reading, SECTIONS, Strategy};
 use crate::traces::{self, Item, Note, Purpose};
@@ -75,6 +75,7 @@ pub struct Session {
     learner: Mixture,
     settings: Settings,
     checkpoint: Option<Checkpoint>,
+    lock: Option<Lock>,
     /// While the feed repeats what the checkpoint has seen: how far it has come.
     replayed: Option<Position>,
     unsaved: u64,
@@ -84,11 +85,14 @@ pub struct Session {
 impl Session {
     /// Resumes from `checkpoint` if its file exists, and otherwise starts afresh. `change` is given
     /// the checkpoint's settings or the defaults, and may not change one that shaped the learner.
+    ///
+    /// It is an error if another session has the same checkpoint open.
     pub fn open(
         checkpoint: Option<Checkpoint>,
         families: &Families,
         change: impl FnOnce(&Settings) -> Result<Settings>,
     ) -> Result<Self> {
+        let lock = checkpoint.as_ref().map(|file| Lock::take(&file.path)).transpose()?;
         let (learner, settings) = match checkpoint.as_ref().filter(|file| file.path.exists()) {
             Some(checkpoint) => resumed(checkpoint, families, change)?,
             None => fresh(change(&Settings::default())?, families)?,
@@ -101,7 +105,15 @@ impl Session {
         checkpoint.iter().try_for_each(|checkpoint| Outputs::check(&checkpoint.path))?;
         let replays = checkpoint.as_ref().is_some_and(|file| file.resume == Some(Resume::Replay));
         let replayed = (replays && learner.position().records() > 0).then(Position::default);
-        Ok(Self { learner, settings, checkpoint, replayed, unsaved: 0, saved_at: Instant::now() })
+        Ok(Self {
+            learner,
+            settings,
+            checkpoint,
+            lock,
+            replayed,
+            unsaved: 0,
+            saved_at: Instant::now(),
+        })
     }
 
     /// The learner as it stands.
@@ -162,9 +174,16 @@ impl Session {
         Ok(())
     }
 
-    /// Saves at the end of the feed. It is an error if that came in the middle of a replay.
+    /// Saves for the last time, and leaves the checkpoint to any other session.
+    pub fn close(&mut self) -> Result<()> {
+        let saved = self.save();
+        (self.checkpoint, self.lock) = (None, None);
+        saved
+    }
+
+    /// Closes at the end of the feed. It is an error if that came in the middle of a replay.
     pub fn finish(&mut self) -> Result<()> {
-        self.save()?;
+        self.close()?;
         self.end_replay()
     }
 

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use mergeforest::files::{Kind, Outputs};
 use mergeforest::report::Subject;
 use mergeforest::store::Stored;
 use mergeforest::study::Study;
@@ -52,6 +53,7 @@ pub fn run(args: &Args) -> Result<()> {
         [&args.model, &args.test]
             .into_iter()
             .try_for_each(|input| io::check_not_input(path, input))?;
+        Outputs::check_kind(path, Kind::Html)?;
         let study = Study::of_model(&model, &sample, scores.clone(), &settings)?;
         compare::write_report(path, &study, Subject::Model(&args.model.display().to_string()))?;
     }

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use mergeforest::files::{Outputs, with_suffix};
+use mergeforest::files::{Kind, Outputs, with_suffix};
 use mergeforest::flexfringe::{dot, json};
 use mergeforest::{Error, Model, Result, report};
 
@@ -49,6 +49,14 @@ impl Format {
         }
     }
 
+    fn kind(self) -> Kind {
+        match self {
+            Self::Json => Kind::Automaton,
+            Self::Dot => Kind::Dot,
+            Self::Svg => Kind::Svg,
+        }
+    }
+
     fn write(self, out: &mut impl Write, model: &Model, member: usize) -> std::io::Result<()> {
         let automaton = &model.members()[member];
         match self {
@@ -74,6 +82,7 @@ pub fn run(args: &Args) -> Result<()> {
         let number = if args.all { format!(".{}", member + 1) } else { String::new() };
         let path = with_suffix(prefix, &format!("{number}.{}", args.format.extension()));
         io::check_not_input(&path, &args.model)?;
+        Outputs::check_kind(&path, args.format.kind())?;
         Outputs::replace(&path, |out| args.format.write(out, &model, member))?;
     }
     Ok(())

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use mergeforest::Result;
 use mergeforest::files::{Outputs, with_suffix};
 use mergeforest::flexfringe::{dot, json};
 use mergeforest::generate::{Problem, Recipe, Style};
+use mergeforest::{Error, Result};
 
 use super::io;
 
@@ -63,8 +63,11 @@ pub fn run(args: &Args) -> Result<()> {
     let machine = target.view(target.representative());
 
     let mut outputs = Outputs::default();
-    outputs.add(&path(".train.dat"), |out| train.write_abbadingo(out))?;
-    outputs.add(&path(".test.dat"), |out| test.write_abbadingo(out))?;
+    for (suffix, sample) in [(".train.dat", train), (".test.dat", test)] {
+        let mut text = Vec::new();
+        sample.write_abbadingo(&mut text).map_err(|cause| Error::Data(cause.to_string()))?;
+        outputs.add_new(&path(suffix), &text)?;
+    }
     outputs.add(&path(".target.json"), |out| json::write(out, machine))?;
     outputs.add(&path(".target.dot"), |out| dot::write(out, machine))?;
     outputs.commit()?;

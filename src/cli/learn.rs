@@ -38,10 +38,10 @@ pub fn learn(train: &Path, settings: &Settings) -> Result<()> {
         return mixture::learn(train, files.prefix(), settings);
     }
     let sample = io::sample(train, settings, Purpose::Learn)?;
-    Note::on_training(&sample).iter().for_each(io::say);
     files.check()?;
 
     progress::finish_on_interrupt();
+    Note::on_training(&sample).iter().for_each(io::say);
     let learned = mergeforest::learn(&sample, settings, &Progress::new("learning"))?;
     files.write(&learned.model, learned.with_sinks.as_ref())?;
     learned.report().for_each(io::say);

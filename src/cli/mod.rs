@@ -12,6 +12,7 @@ mod learn;
 mod mixture;
 mod predict;
 mod progress;
+mod signals;
 mod stream;
 mod table;
 

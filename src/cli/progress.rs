@@ -7,6 +7,8 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 use mergeforest::{Control, Observer};
 
+use super::signals;
+
 const STEPS: u64 = 1000;
 
 /// Quick work shows no bar at all.
@@ -14,12 +16,12 @@ const QUIET_AT_FIRST: Duration = Duration::from_millis(300);
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
-/// From now on a first Ctrl-C finishes with the best model so far, and a second one quits.
+/// From now on a first Ctrl-C or other request to stop finishes with the best model so far, and
+/// a second one quits.
 pub fn finish_on_interrupt() {
-    // Without the handler, Ctrl-C quits at once, which is safe too.
-    let _ = ctrlc::set_handler(|| {
+    signals::on_stop(|| {
         if INTERRUPTED.swap(true, Ordering::Relaxed) {
-            std::process::exit(130);
+            std::process::exit(signals::INTERRUPTED);
         }
     });
 }

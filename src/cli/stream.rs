@@ -12,7 +12,7 @@ use mergeforest::{CsvWriter, Result, Settings, Source};
 
 use super::flags::{ALL, Flags};
 use super::io::{self, STDIN};
-use super::mixture;
+use super::{mixture, signals};
 
 /// Read records or traces from stdin; score each as it comes, then learn from it
 #[derive(clap::Args)]
@@ -26,7 +26,7 @@ pub struct Args {
     /// Keep the learner in this file, which is also a model for predict and evaluate
     #[arg(long, value_name = "FILE")]
     checkpoint: Option<PathBuf>,
-    /// Records between checkpoints. One is also written each minute, on Ctrl-C and at the end
+    /// Records between checkpoints. One is also written each minute, on Ctrl-C, SIGTERM or SIGHUP, and at the end
     #[arg(long, value_name = "N", default_value_t = 10_000, requires = "checkpoint")]
     #[arg(value_parser = clap::value_parser!(u64).range(1..))]
     checkpoint_every: u64,
@@ -67,16 +67,15 @@ pub fn run(args: &Args) -> Result<()> {
     let session = Arc::new(Mutex::new(session));
     if args.checkpoint.is_some() {
         let session = Arc::clone(&session);
-        // Without the handler, Ctrl-C goes back to the last checkpoint, which is safe too.
-        let _ = ctrlc::set_handler(move || {
+        signals::on_stop(move || {
             let mut session = lock(&session);
-            session.save().unwrap_or_else(|error| io::say(format_args!("error: {error}")));
-            std::process::exit(130);
+            session.close().unwrap_or_else(|error| io::say(format_args!("error: {error}")));
+            std::process::exit(signals::INTERRUPTED);
         });
     }
     let followed = settings.context(&()).install(|| follow(&session, &settings));
     let mut session = lock(&session);
-    session.save().and(followed).and_then(|()| session.finish())
+    session.close().and(followed).and_then(|()| session.finish())
 }
 
 fn follow(session: &Mutex<Session>, settings: &Settings) -> Result<()> {

@@ -13,5 +13,6 @@ mod properties;
 mod reading;
 mod readme;
 mod report;
+mod safety;
 mod stored;
 mod study;

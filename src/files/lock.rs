@@ -1,0 +1,69 @@
+//! Gives a file one writer among all processes.
+
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::destination::Destination;
+use crate::{Error, Result};
+
+/// The sole right to replace a file, until this is dropped or the process ends, however it does.
+///
+/// Each replacement is a new file, so what is locked is `.NAME.lock` beside it.
+#[derive(Debug)]
+pub(crate) struct Lock {
+    path: PathBuf,
+    _held: File,
+}
+
+impl Lock {
+    /// Fails if another process, or another lock of this one, has that right for `path`.
+    pub(crate) fn take(path: &Path) -> Result<Self> {
+        Self::try_take(path).map_err(|cause| Error::writing(path, cause))
+    }
+
+    fn try_take(path: &Path) -> io::Result<Self> {
+        let Destination::File(target) = Destination::of(path)? else {
+            return Err(io::Error::other("it is not a regular file"));
+        };
+        let name = target.file_name().unwrap_or_default().to_string_lossy();
+        let path = target.with_file_name(format!(".{name}.lock"));
+        loop {
+            let file = File::options().append(true).create(true).open(&path)?;
+            match file.try_lock() {
+                // The last holder removed it between our opening and locking it.
+                Ok(()) if is_removed(&file)? => {}
+                Ok(()) => return Ok(Self { path, _held: file }),
+                Err(TryLockError::WouldBlock) => {
+                    let message =
+                        "another stream is writing it; stop that one, or name another file";
+                    return Err(io::Error::new(io::ErrorKind::ResourceBusy, message));
+                }
+                // Some file systems of clusters have no locks, which must not stop all streams.
+                Err(TryLockError::Error(cause)) if cause.kind() == io::ErrorKind::Unsupported => {
+                    return Ok(Self { path, _held: file });
+                }
+                Err(TryLockError::Error(cause)) => return Err(cause),
+            }
+        }
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // One that stays behind is not locked, and does no harm.
+        if cfg!(unix) {
+            let _ = fs::remove_file(&self.path);
+        }
+    }
+}
+
+#[cfg(unix)]
+fn is_removed(file: &File) -> io::Result<bool> {
+    Ok(std::os::unix::fs::MetadataExt::nlink(&file.metadata()?) == 0)
+}
+
+#[cfg(not(unix))]
+fn is_removed(_: &File) -> io::Result<bool> {
+    Ok(false)
+}
