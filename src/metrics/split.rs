@@ -14,9 +14,11 @@ const STRETCHES: usize = 20;
 
 /// The positions of the copies and windows of each distinct trace, in order of first appearance.
 fn copies(sample: &Sample) -> Vec<Vec<usize>> {
-    let mut windows: BTreeMap<u32, Vec<usize>> = BTreeMap::new();
+    let is_cut = sample.provenance.windowed.is_some();
+    let mut windows: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
     for (index, trace) in sample.iter().enumerate() {
-        windows.entry(trace.origin.trace).or_default().push(index);
+        let whole = if is_cut { trace.origin.trace as usize } else { index };
+        windows.entry(whole).or_default().push(index);
     }
     if let [lone] = windows.values().collect::<Vec<_>>()[..] {
         return lone.chunks(lone.len().div_ceil(STRETCHES)).map(Vec::from).collect();
