@@ -107,6 +107,7 @@ pub(super) fn open<'a>(
     let mut table = table.map_err(|header| {
         let (setting, names) = symbol_setting(rules);
         let message = match names.iter().find(|name| column_named(&header, name).is_none()) {
+            _ if header.is_empty() => "the file is empty; give one with traces".to_owned(),
             Some(name) => missing(&header, name, setting),
             None if format != Format::Csv => {
                 format!("no column is called symb; {}", advice(&header))

@@ -153,8 +153,11 @@ impl<'a> Head<'a> {
             || (pautomac.exact == abbadingo.exact && learned == Format::Pautomac);
         let counted = if unlabelled { Format::Pautomac } else { Format::Abbadingo };
         let surely_counted = self.header.is_some() && all > 0 && abbadingo.exact == all;
-        if rules.needs_columns() || (!surely_counted && self.is_csv(rules)) {
+        if !surely_counted && self.is_csv(rules) {
             return Ok(Format::Csv);
+        } else if rules.needs_columns() {
+            // Otherwise the reader says which columns there are.
+            return foreign::document(&self.body).map_or(Ok(Format::Csv), |is| Err(self.error(is)));
         } else if learned == Format::Lines {
             let fits = all > 0 && abbadingo.exact.max(pautomac.exact) == all && self.header_fits();
             return Ok(if fits { counted } else { Format::Lines });
@@ -193,7 +196,7 @@ impl<'a> Head<'a> {
     fn is_signed(&self, rules: &Rules) -> bool {
         let separator = rules.reading.separator.as_deref();
         let signed = self.body.iter().filter_map(|line| signed::split(line, separator));
-        signed.count() * 4 > self.body.len() * 3
+        signed.count() * 2 > self.body.len()
     }
 
     /// Whether a feed can be read as `format` without waiting for another line.

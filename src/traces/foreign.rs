@@ -3,6 +3,7 @@
 
 use super::rules::{Purpose, Rules};
 use super::{columns, csv, symbols, time};
+use crate::limits;
 
 /// With fewer lines, a likeness may be chance.
 const FEWEST_LINES: usize = 3;
@@ -44,12 +45,14 @@ fn most(lines: &[&str], is: impl Fn(&str) -> bool) -> bool {
 }
 
 /// Formats that their first line gives away.
-fn document(lines: &[&str]) -> Option<&'static str> {
+pub(super) fn document(lines: &[&str]) -> Option<&'static str> {
     let first = lines.first()?.to_lowercase();
     let starts = |starts: &[&str]| starts.iter().any(|start| first.starts_with(start));
     let after_bracket = first.strip_prefix(['{', '[']).map(str::trim_start);
-    let after_bracket =
-        after_bracket.filter(|_| lines.iter().any(|line| line.contains(['"', ','])));
+    // Brackets alone may be traces, but not so many in one word.
+    let is_deep = first.bytes().take_while(|byte| b"[{".contains(byte)).count() > limits::NESTING;
+    let has_values = lines.iter().any(|line| line.contains(['"', ',']));
+    let after_bracket = after_bracket.filter(|_| has_values || is_deep);
     let is_one_tag = first.starts_with('<') && first.find('>') == Some(first.len() - 1);
     Some(
         if after_bracket.is_some_and(|rest| rest.is_empty() || rest.starts_with(['"', '{', '['])) {

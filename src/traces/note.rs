@@ -3,10 +3,15 @@
 use std::collections::HashMap;
 use std::fmt;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::summary::Summary;
 use crate::error::quoted;
 use crate::sample::Provenance;
 use crate::{Model, Sample};
+
+/// The most characters of a short symbol.
+const SHORT: usize = 3;
 
 /// A remark on what was read. It displays as one line of English.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,8 +19,11 @@ use crate::{Model, Sample};
 pub enum Note {
     /// What a file to learn from held.
     Read(Summary),
-    /// Two labels differ only in letter case or a final point.
+    /// Two labels differ only in letter case, a final point, their Unicode form or how a number is
+    /// written.
     TwinLabels([String; 2]),
+    /// The first two symbols that differ only so. Short symbols often do, and do not count.
+    TwinSymbols([String; 2]),
     /// A model knows no symbol of a file, as when that is read the wrong way.
     NoCommonSymbols {
         /// The file.
@@ -50,11 +58,12 @@ pub enum Note {
 impl Note {
     /// The notes on a sample to learn from. The first says what was read.
     pub fn on_training(sample: &Sample) -> Vec<Self> {
-        let summary = [Self::Read(Summary::of(sample))].into_iter();
-        summary
-            .chain(Self::on_reading(sample))
-            .chain(Self::on_labels(sample.labels().iter(), 0))
-            .collect()
+        let words = sample.alphabet().iter().filter(|name| name.chars().nth(SHORT).is_some());
+        let mut notes = vec![Self::Read(Summary::of(sample))];
+        notes.extend(Self::on_reading(sample));
+        notes.extend(twins(words, 0).next().map(Self::TwinSymbols));
+        notes.extend(Self::on_labels(sample.labels().iter(), 0));
+        notes
     }
 
     /// The notes on a sample that `model` is to predict.
@@ -68,12 +77,7 @@ impl Note {
 
     /// The notes on `labels`, from the one at `first` on.
     pub fn on_labels<'a>(labels: impl IntoIterator<Item = &'a str>, first: usize) -> Vec<Self> {
-        let mut spellings = HashMap::new();
-        let twins = labels.into_iter().enumerate().filter_map(|(place, label)| {
-            let twin = spellings.entry(label.trim_end_matches('.').to_lowercase()).or_insert(label);
-            (*twin != label && place >= first).then(|| [*twin, label].map(str::to_owned))
-        });
-        twins.map(Self::TwinLabels).collect()
+        twins(labels, first).map(Self::TwinLabels).collect()
     }
 
     pub(super) fn on_cut(sample: &Sample) -> Option<Self> {
@@ -97,6 +101,25 @@ impl Note {
     }
 }
 
+/// Each of `names`, from the one at `first` on, that respells an earlier one, after that one.
+fn twins<'a>(
+    names: impl IntoIterator<Item = &'a str>,
+    first: usize,
+) -> impl Iterator<Item = [String; 2]> {
+    let plain = |name: &str| {
+        let name = name.nfkc().collect::<String>().to_lowercase();
+        let name = name.trim_end_matches('.');
+        // A longer number may be an id, whose last digits a float would lose.
+        let number = name.parse::<f64>().ok().filter(|number| number.abs() < 1e15);
+        number.map_or_else(|| name.to_owned(), |number| number.to_string())
+    };
+    let mut spellings = HashMap::new();
+    names.into_iter().enumerate().filter_map(move |(place, name)| {
+        let twin = *spellings.entry(plain(name)).or_insert(name);
+        (twin != name && place >= first).then(|| [twin, name].map(str::to_owned))
+    })
+}
+
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -105,6 +128,10 @@ impl fmt::Display for Note {
                 f,
                 "warning: {one:?} and {other:?} count as two classes; if they are one, spell them \
                  alike"
+            ),
+            Self::TwinSymbols([one, other]) => write!(
+                f,
+                "note: {one:?} and {other:?} count as two symbols; if they are one, spell them alike"
             ),
             Self::NoCommonSymbols { file } => {
                 write!(f, "warning: the model knows none of the symbols in {file}")

@@ -96,6 +96,8 @@ fn json_lines_hold_events_traces_or_records() {
         (&*late, ("label-column", "edn"), ["t:1:", "`edn`"]),
         (lists, ("symbol-column", "t"), ["t:1:", "--trace-column"]),
         ("{\"do\": 1}\n{\"do\": \n", ("format", "auto"), ["t:2:", "no whole JSON object"]),
+        ("[{\"do\": 1}, {\"do\": 2}]", ("format", "auto"), ["t:1:", "not JSON Lines"]),
+        ("", ("format", "auto"), ["t:1:", "empty"]),
         (&deep, ("format", "auto"), ["t:1:", "nested"]),
     ] {
         let refused = read_with("t", text, &[JSONL_FLAGS[1], flag]).unwrap_err();

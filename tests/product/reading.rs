@@ -60,6 +60,19 @@ fn a_blank_is_no_label_and_the_last_label_given_counts() {
 }
 
 #[test]
+fn two_spellings_of_one_symbol_or_label_are_pointed_out() {
+    let folder = Folder::new();
+    let said = |rows: &str| {
+        folder.write("t", format!("id,symb,type\n{rows}")).ok(&format!("learn t {QUICK}")).stderr
+    };
+    for other in ["Café", "café.", "cafe\u{301}", "ｃafé"] {
+        assert_has(&said(&format!("1,café,0\n2,{other},1\n")), &["count as two symbols"]);
+    }
+    assert_has(&said("1,a,1\n2,b,1.0\n"), &["count as two classes"]);
+    assert!(!said("1,a,1\n2,A,-1\n").contains("count as two"));
+}
+
+#[test]
 fn signs_are_labels() {
     assert_eq!(read("t", "+ 1 0\n-\n- 0 1 1\n? 1\n"), ["+: 1 0", "-: ", "-: 0 1 1", "?: 1"]);
     assert_eq!(
@@ -68,7 +81,7 @@ fn signs_are_labels() {
     );
     assert_eq!(read("t", "+ 2 a b\n- 1 c\n"), ["+: a b", "-: c"]);
     assert_eq!(read("t", "- x y\nx + y\n"), ["?: - x y", "?: x + y"]);
-    assert!(error("t", "+ a\n- b\n+ c\nd e\n- f\n").starts_with("t:4: this line does not start"));
+    assert!(error("t", "+ a\n- b\n+ c\nd e\n").starts_with("t:4: this line does not start"));
 }
 
 #[test]
@@ -83,6 +96,7 @@ fn a_file_that_is_plainly_something_else_is_named() {
         (&"300506 101112 143 WARN dfs.Node: slow\n".repeat(3), "raw log"),
         ("[\n  {\"a\": 1}\n]\n", "not JSON Lines"),
         ("{\n\"nodes\": []\n}\n", "a model"),
+        (&"[".repeat(1000), "JSON"),
         ("<events>\n<e>a</e>\n</events>\n", "XML"),
         ("digraph DFA {\n0 -> 1\n}\n", "Graphviz"),
         ("[default]\nseed = 1\n", "--ini"),
