@@ -1,13 +1,18 @@
 //! The default learner, on generated problems and on the public benchmarks.
 
+use std::collections::BTreeSet;
 use std::fs;
 
+use mergeforest::automaton::Automaton;
 use mergeforest::generate::{Problem, Recipe};
+use mergeforest::learn::Merged;
 use mergeforest::metrics::evaluate;
 use mergeforest::sample;
 use mergeforest::settings::Strategy as Learner;
 use mergeforest::traces::{self, Purpose};
-use mergeforest::{Control, Error, Finding, Fit, Model, Sample, Settings, learn};
+use mergeforest::{
+    Context, Control, Error, Finding, Fit, Learner as _, Model, Sample, Settings, StateId, learn,
+};
 use proptest::prelude::*;
 
 use crate::common::{Folder, column, mean, shared};
@@ -51,6 +56,35 @@ fn wrong_labels(learned: &Fit) -> f64 {
         _ => None,
     });
     100.0 * share.unwrap()
+}
+
+/// The members that differ in more than the numbers of their states.
+fn distinct_members(model: &Model) -> usize {
+    let shape = |member: &Automaton| {
+        let (mut order, mut shape) = (vec![StateId::ROOT], Vec::new());
+        for source in 0..member.states().len() {
+            for edge in member.edges(order[source]) {
+                let target = edge.target.state().unwrap();
+                if !order.contains(&target) {
+                    order.push(target);
+                }
+                shape.push((source, edge.symbol, order.iter().position(|&state| state == target)));
+            }
+        }
+        shape
+    };
+    model.members().iter().map(shape).collect::<BTreeSet<_>>().len()
+}
+
+#[test]
+fn members_are_distinct_and_as_many_as_asked_for_where_the_data_leave_room() {
+    let settled = forest(&problem(0.0).train).model;
+    assert_eq!(distinct_members(&settled), settled.members().len());
+
+    let sparse = Recipe::stamina(30, 10, 100).generate(1).unwrap().train;
+    let learner = Merged { members: Some(50), effort: 0.1, ..Merged::default() };
+    let model = learner.fit(&sparse, &Context::default()).unwrap().model;
+    assert_eq!((model.members().len(), distinct_members(&model)), (50, 50));
 }
 
 #[test]
@@ -208,11 +242,12 @@ proptest! {
     #![proptest_config(seeded(24))]
 
     #[test]
-    fn any_sample_gives_the_members_asked_for(sample in samples(), members in 1..12usize) {
+    fn any_sample_gives_distinct_members_up_to_the_number_asked_for(sample in samples(), members in 1..12usize) {
         let mut settings = Settings::default();
         (settings.learner.members, settings.learner.effort) = (Some(members), 0.1);
         let model = learn(&sample, &settings, &()).unwrap().model;
-        prop_assert_eq!(model.members().len(), members);
+        prop_assert!(model.members().len() <= members);
+        prop_assert_eq!(distinct_members(&model), model.members().len());
         prop_assert!(model.predict(&sample).iter().all(|prediction| (0.0..=1.0).contains(&prediction.probability)));
     }
 

@@ -151,6 +151,25 @@ impl Machine {
         (0..tuning::PROBES).filter(|_| agrees()).count() as f64 / f64::from(tuning::PROBES)
     }
 
+    /// The transitions, with the states numbered breadth first. Two machines have the same shape
+    /// if they differ only in how their states are numbered.
+    pub(super) fn shape(&self) -> Vec<(usize, Symbol, usize)> {
+        let (mut order, mut numbers) = (vec![0], vec![None; self.states.len()]);
+        numbers[0] = Some(0);
+        let (mut shape, mut source) = (Vec::with_capacity(self.transitions.len()), 0);
+        while let Some(&state) = order.get(source) {
+            for &Transition { symbol, target, .. } in self.leaving(state) {
+                let number = numbers[target as usize].get_or_insert_with(|| {
+                    order.push(target as usize);
+                    order.len() - 1
+                });
+                shape.push((source, symbol, *number));
+            }
+            source += 1;
+        }
+        shape
+    }
+
     pub(super) fn builder(&self) -> Builder {
         let id = |state: usize| if state == 0 { -1 } else { state as i32 };
         let mut builder = Builder::default();

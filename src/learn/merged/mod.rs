@@ -29,7 +29,7 @@ use crate::{Context, Result, Sample, sample};
 /// label, they are probabilistic.
 #[derive(Clone, Debug)]
 pub struct Merged {
-    /// How many members; unset, at most 32.
+    /// How many members, if there are that many distinct ones; unset, at most 32.
     pub members: Option<usize>,
     /// The seed of all random choices.
     pub seed: u64,

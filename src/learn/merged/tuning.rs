@@ -318,6 +318,8 @@ pub(super) const LARGE_CACHE: usize = 1 << 13;
 pub(super) const MEMBERS: usize = 32;
 /// A variant redraws the transitions with at most 1 to 1 + this many uses. More differs more.
 pub(super) const VARIANT_USES: f64 = 6.0;
+/// After this many known variants in a row, there are taken to be no others. More finds rarer ones.
+pub(super) const VARIANT_REPEATS: usize = 20;
 /// A member with this much less evidence has 1/e of the weight. Bayes's rule has 1, but the search
 /// is no fair sample of the posterior.
 pub(super) const TEMPERATURE: f64 = 8.0;

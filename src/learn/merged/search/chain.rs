@@ -3,6 +3,7 @@
 
 use libm::log;
 use rand::Rng as _;
+use rustc_hash::FxHashSet;
 
 use super::job::{Budget, GoOn};
 use super::options::RebuildOptions;
@@ -129,17 +130,20 @@ impl Chain {
         Ok((best, rebuilder.work()))
     }
 
-    /// Machines that differ from this one where few traces decide, drawn roughly as the evidence
-    /// would have it. The search is too greedy to show how open those decisions are.
+    /// Up to `count` machines that differ from this one where few traces decide, drawn roughly as
+    /// the evidence would have it. The search is too greedy to show how open those decisions are.
+    /// They differ from each other and from the `known` ones.
     pub(super) fn variants(
         &self,
         problem: &Problem,
+        known: &[Self],
         count: usize,
         rng: &mut Rng,
         go_on: GoOn<'_>,
     ) -> Result<Vec<Self>> {
-        let (mut rebuilder, mut variants) = (self.rebuilder(problem), Vec::new());
-        while variants.len() < count && go_on()? {
+        let mut shapes: FxHashSet<_> = known.iter().map(|chain| chain.machine.shape()).collect();
+        let (mut rebuilder, mut variants, mut repeats) = (self.rebuilder(problem), Vec::new(), 0);
+        while variants.len() < count && repeats < tuning::VARIANT_REPEATS && go_on()? {
             let few = 1.0 + tuning::VARIANT_USES * rng.random::<f64>();
             let transitions = self.machine.transitions.iter();
             let dropped: Vec<bool> = transitions.map(|step| f64::from(step.uses) <= few).collect();
@@ -147,7 +151,11 @@ impl Chain {
             let options = RebuildOptions { noise: 1.0, ..self.options(problem, false, rng) };
             let rebuilt = rebuilder.rebuild(&self.machine, &dropped, &options, rng, go_on)?;
             let Some(machine) = rebuilt else { break };
-            variants.push(self.with(machine, problem, rebuilder.scorer()));
+            repeats += 1;
+            if shapes.insert(machine.shape()) {
+                variants.push(self.with(machine, problem, rebuilder.scorer()));
+                repeats = 0;
+            }
         }
         Ok(variants)
     }

@@ -4,6 +4,7 @@
 //! the machine is found. Only the second admits wrong labels of its own accord.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::chain::{Chain, Mode};
 use super::job::{Budget, Job};
@@ -42,7 +43,7 @@ pub(super) struct Population<'a> {
     pub(super) chains: Vec<Chain>,
     /// For each chain, what it gained in the last generation.
     gains: Vec<f64>,
-    /// The best states that chains have been in, the best first.
+    /// The best distinct machines that chains have held, the best first.
     pub(super) elite: Vec<Chain>,
     /// The best of those that agree with every label.
     pub(super) consistent: Vec<Chain>,
@@ -211,6 +212,8 @@ impl<'a> Population<'a> {
         self.elite.extend(found);
         for best in [&mut self.elite, &mut self.consistent] {
             best.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
+            let mut shapes = FxHashSet::default();
+            best.retain(|chain| shapes.insert(chain.machine.shape()));
             best.truncate(self.job.members.unwrap_or(tuning::MEMBERS));
         }
     }

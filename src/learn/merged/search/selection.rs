@@ -17,7 +17,7 @@ use crate::{Label, Result, seed};
 /// What a search found.
 pub(crate) struct Outcome {
     pub(crate) hypothesis: Hypothesis,
-    /// The best machines, the best first. There is at least one.
+    /// The best distinct machines, the best first. There is at least one.
     pub(crate) elite: Vec<Chain>,
     /// The share of walks on which both islands agree with the best machine.
     pub(crate) agreement: f64,
@@ -158,13 +158,10 @@ fn outcome(job: &Job<'_>, winner: Population<'_>, work: u64) -> Result<Outcome> 
     let error_rate = if overrules { problem.error_rate(best.mistakes) } else { 0.0 };
 
     let wanted = job.members.unwrap_or(0).saturating_sub(elite.len());
-    let halves = [wanted / 2, wanted.div_ceil(2)].into_par_iter().enumerate();
-    let variants = halves.filter(|&(_, count)| count > 0).map(|(half, count)| {
-        let rng = &mut seed::stream(job.seed, b"variants", [half as u64, 0]);
-        best.variants(problem, count, rng, &|| job.context.go_on(1.0))
-    });
-    let variants = variants.collect::<Result<Vec<_>>>()?;
-    elite.extend(variants.into_iter().flatten());
-    elite.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
+    if wanted > 0 {
+        let rng = &mut seed::stream(job.seed, b"variants", [0, 0]);
+        elite.extend(best.variants(problem, &elite, wanted, rng, &|| job.context.go_on(1.0))?);
+        elite.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
+    }
     Ok(Outcome { hypothesis: problem.hypothesis, elite, agreement, beats_null, error_rate, work })
 }
