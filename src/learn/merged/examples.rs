@@ -66,6 +66,12 @@ pub(super) fn of(sample: &Sample, seed: u64) -> Vec<Example<'_>> {
     examples
 }
 
+pub(super) fn votes_by_label(sample: &Sample, examples: &[Example<'_>]) -> Vec<u32> {
+    let mut votes = vec![0; sample.labels().len()];
+    examples.iter().for_each(|example| votes[example.label.index()] += example.votes);
+    votes
+}
+
 /// The first examples, up to about `size` symbols and ends.
 pub(super) fn first<'e, 'a>(examples: &'e [Example<'a>], size: usize) -> &'e [Example<'a>] {
     let mut total = 0;

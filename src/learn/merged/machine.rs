@@ -1,11 +1,12 @@
 //! A candidate automaton, small enough to copy, with the counts that its evidence needs.
 
 use rand::Rng as _;
+use rustc_hash::FxHashMap;
 
 use super::tuning;
 use crate::automaton::Builder;
 use crate::seed::Rng;
-use crate::{Label, Symbol};
+use crate::{Label, StateId, Symbol};
 
 /// What is known of whether walks end in a state.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -92,6 +93,22 @@ pub(super) struct Machine {
 }
 
 impl Machine {
+    /// The machine of some `states`, the first being the start. `row` gives the transitions of each,
+    /// which must lead to one of them.
+    pub(super) fn without_counts<R>(states: &[StateId], row: impl Fn(StateId) -> R) -> Self
+    where
+        R: Iterator<Item = (Symbol, StateId)>,
+    {
+        let numbers: FxHashMap<_, _> = states.iter().copied().zip(0..).collect();
+        let mut machine = Self::default();
+        for &state in states {
+            let transitions =
+                row(state).map(|(symbol, to)| Transition { symbol, target: numbers[&to], uses: 0 });
+            machine.push(Visits::default(), transitions);
+        }
+        machine
+    }
+
     pub(super) fn push(&mut self, state: Visits, transitions: impl Iterator<Item = Transition>) {
         let first = self.transitions.len();
         self.transitions.extend(transitions);

@@ -172,6 +172,8 @@ pub(super) const MAX_RARE_FACTOR: f64 = 6.0;
 pub(super) const MAX_RANDOM_SHARE: f64 = 0.3;
 /// The last ruin drops the transitions into up to this many states.
 pub(super) const MAX_RUINED_STATES: i32 = 4;
+/// After a start from EDSM, a ruin drops at most about this many.
+pub(super) const LOCAL_RUIN: f64 = 16.0;
 
 // Beam restarts.
 
@@ -254,6 +256,11 @@ pub(super) const RIVAL_PERIOD: usize = 3;
 
 /// The work after which the search ends at an `effort` of 1.
 pub(super) const BUDGET: f64 = 350e6;
+/// The work that EDSM may do for each trace at an `effort` of 1, besides the [`BUDGET`]. A
+/// machine of 500 states takes a third of it.
+pub(super) const EDSM_WORK_PER_TRACE: f64 = 5000.0;
+/// The most that it may do in all.
+pub(super) const EDSM_BUDGET: f64 = 500e6;
 /// The symbols of the part of the sample on which hypotheses are screened.
 pub(super) const SCREENING_SYMBOLS: usize = 12_000;
 /// The most symbols of that part, where there are many labels.

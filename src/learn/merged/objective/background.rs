@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use libm::log;
 
 use super::emission::ln_rising;
-use crate::learn::merged::examples::{Example, Hypothesis};
+use crate::learn::merged::examples::{Example, Hypothesis, votes_by_label};
 use crate::learn::merged::tuning::{self, BACKGROUND_CONTEXTS};
 use crate::model::ngrams::{END, Ngrams, Smoothing, steps};
 use crate::{Sample, Symbol};
@@ -27,15 +27,19 @@ pub(crate) struct Null {
 
 impl Null {
     pub(crate) fn new(sample: &Sample, examples: &[Example<'_>]) -> Self {
-        let mut votes = vec![0; sample.labels().len()];
-        examples.iter().for_each(|example| votes[example.label.index()] += example.votes);
-        let ln_words = match votes.len() {
+        let ln_words = match sample.labels().len() {
             // There is only one hypothesis, and nothing to compare.
             ..2 => 0.0,
             _ => ln_unexplained(examples, sample.alphabet().len(), Hypothesis::LabelsOnly),
         };
-        Self { ln_words, ln_labels: ln_categorical(votes.iter().copied(), votes.len()) }
+        Self { ln_words, ln_labels: ln_labels(sample, examples) }
     }
+}
+
+/// The log probability of the labels of `examples` if they have nothing to do with the words.
+pub(crate) fn ln_labels(sample: &Sample, examples: &[Example<'_>]) -> f64 {
+    let votes = votes_by_label(sample, examples);
+    ln_categorical(votes.iter().copied(), votes.len())
 }
 
 /// Predicts a symbol from the few before it.

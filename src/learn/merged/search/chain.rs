@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::job::{Budget, GoOn};
 use super::options::RebuildOptions;
 use super::rebuild::Rebuilder;
-use super::ruin::ruin;
+use super::ruin::{ruin, thin};
 use crate::Result;
 use crate::learn::merged::examples::Hypothesis;
 use crate::learn::merged::machine::Machine;
@@ -37,6 +37,8 @@ pub(super) struct Mode {
     pub(super) tolerant: bool,
     /// Whether it begins with a large ruin that is accepted whatever comes of it.
     pub(super) perturb: bool,
+    /// Whether its ruins are small, because a large one would lose what EDSM took long to find.
+    pub(super) local: bool,
 }
 
 impl Chain {
@@ -49,6 +51,18 @@ impl Chain {
             evidence: f64::NEG_INFINITY,
             mistakes: 0,
         }
+    }
+
+    /// A new chain with the transitions of `machine` that the traces use, and the work done.
+    pub(super) fn from_machine(
+        problem: &Problem,
+        machine: Machine,
+        go_on: GoOn<'_>,
+        rng: &mut Rng,
+    ) -> Result<(Self, u64)> {
+        // The first round of a generation ruins nothing, and without a budget there is no other.
+        let mut chain = Self { machine, ..Self::new(problem) };
+        chain.advance(problem, Mode::default(), &Budget { work: 0, go_on }, rng)
     }
 
     /// A new chain whose first machine comes from a beam, and the work done.
@@ -95,6 +109,9 @@ impl Chain {
             dropped = transitions.map(|_| rng.random_bool(tuning::PERTURBED_SHARE)).collect();
         }
         loop {
+            if mode.local {
+                thin(&mut dropped, rng);
+            }
             let options = self.options(problem, mode.tolerant, rng);
             let rebuilt =
                 rebuilder.rebuild(&self.machine, &dropped, &options, rng, budget.go_on)?;

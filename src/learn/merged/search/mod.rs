@@ -9,6 +9,7 @@
 //! | [`options`] | How one rebuild decides |
 //! | [`beam`] | The first decisions of a machine, by beam search |
 //! | [`rebuild`] | Finishes a part of a machine, greedily |
+//! | [`edsm`] | A first machine from all the data, where it may be large |
 //! | [`ruin`] | Chooses the part to drop |
 //! | [`chain`] | Ruins and rebuilds one machine, again and again |
 //! | [`suspects`] | Finds the traces that are better left out |
@@ -17,6 +18,7 @@
 
 mod beam;
 mod chain;
+mod edsm;
 mod gain;
 mod job;
 mod options;

@@ -10,6 +10,7 @@ use super::chain::{Chain, Mode};
 use super::job::{Budget, Job};
 use super::suspects::suspects;
 use crate::learn::merged::examples::{Example, Hypothesis};
+use crate::learn::merged::machine::Machine;
 use crate::learn::merged::objective::background::{Background, Null, ln_unexplained};
 use crate::learn::merged::objective::problem::{Problem, SetAside};
 use crate::learn::merged::tuning;
@@ -49,6 +50,8 @@ pub(super) struct Population<'a> {
     pub(super) consistent: Vec<Chain>,
     /// How far the island that agrees less agrees with the best machine.
     pub(super) agreement: f64,
+    /// Whether only labels count, and the chains improve on EDSM's machine.
+    refines_edsm: bool,
     generation: u64,
     /// The best evidence when there last was progress, and the generations since.
     record: f64,
@@ -81,6 +84,7 @@ impl<'a> Population<'a> {
             elite: Vec::new(),
             consistent: Vec::new(),
             agreement: 0.0,
+            refines_edsm: false,
             generation: 0,
             record: f64::NEG_INFINITY,
             stalled: 0,
@@ -95,11 +99,15 @@ impl<'a> Population<'a> {
         self.review_labels();
         let (job, problem, generation) = (self.job, &self.problem, self.generation);
         let (work, island_size) = (self.work_of_a_chain(), self.island_size());
+        let local = self.refines_edsm;
         let chains = self.chains.par_iter_mut().enumerate().with_max_len(1);
         let results = chains.map(|(number, chain)| {
             let budget = Budget { work, go_on: &|| job.context.go_on(done) };
-            let mode =
-                Mode { tolerant: number >= island_size, perturb: perturbed.contains(&number) };
+            let mode = Mode {
+                tolerant: number >= island_size,
+                perturb: perturbed.contains(&number),
+                local,
+            };
             let place = [generation, (number + problem.tree.len()) as u64];
             let rng = &mut seed::stream(job.seed, b"forest  ", place);
             let before = chain.evidence;
@@ -112,6 +120,23 @@ impl<'a> Population<'a> {
         self.admit(found);
         self.note_progress();
         Ok(work.iter().sum())
+    }
+
+    /// Starts the first island from EDSM's `machine`, and gives the work done. With labels alone, a
+    /// rebuild does no better than EDSM from scratch, so an empty second island starts there too.
+    pub(super) fn start_from(&mut self, machine: &Machine) -> Result<u64> {
+        let rng = &mut seed::stream(self.job.seed, b"start   ", [0, 0]);
+        let go_on = || self.job.context.go_on(0.0);
+        let (start, work) = Chain::from_machine(&self.problem, machine.clone(), &go_on, rng)?;
+        self.refines_edsm = self.problem.hypothesis == Hypothesis::LabelsOnly;
+        let island_size = self.island_size();
+        for (number, chain) in self.chains.iter_mut().enumerate() {
+            if number < island_size || self.refines_edsm && chain.machine.states.is_empty() {
+                *chain = start.clone();
+            }
+        }
+        self.admit(vec![start]);
+        Ok(work)
     }
 
     /// Starts a chain from a beam on each island, where it replaces the worst if it is better.
@@ -128,7 +153,7 @@ impl<'a> Population<'a> {
         let restarts = islands.map(|(number, island)| {
             let rng = &mut seed::stream(job.seed, b"scouts  ", [generation, number as u64]);
             let budget = Budget { work, go_on: &|| job.context.go_on(done) };
-            let mode = Mode { tolerant: number > 0, perturb: false };
+            let mode = Mode { tolerant: number > 0, ..Mode::default() };
             let (chain, work) = Chain::from_beam(problem, width, mode, &budget, rng)?;
             let worst = island.iter_mut().min_by(|a, b| a.evidence.total_cmp(&b.evidence));
             if let Some(worst) = worst.filter(|worst| worst.evidence < chain.evidence) {
@@ -163,6 +188,12 @@ impl<'a> Population<'a> {
         self.surplus() > 0.0
     }
 
+    /// Whether the core of the machine is found, whatever the islands differ on. EDSM's is only
+    /// taken if it beats the null, which it does not after a wrong early merge.
+    fn is_past_doubt(&self) -> bool {
+        self.refines_edsm || self.surplus() > tuning::AMPLE_SURPLUS
+    }
+
     /// The evidence by which hypotheses are ranked. Until their machines are found, they differ
     /// mostly by chance, and walks look worse than they will, since they explain the words too.
     pub(super) fn score(&self) -> f64 {
@@ -179,8 +210,8 @@ impl<'a> Population<'a> {
 
     /// Whether the chains may have gone wrong in their first decisions.
     pub(super) fn needs_beams(&self) -> bool {
-        let found = self.surplus() > tuning::AMPLE_SURPLUS
-            || self.beats_null() && self.agreement > tuning::CLOSE_AGREEMENT;
+        let found =
+            self.is_past_doubt() || self.beats_null() && self.agreement > tuning::CLOSE_AGREEMENT;
         !found && self.problem.hypothesis != Hypothesis::Walks(None)
     }
 
@@ -190,7 +221,7 @@ impl<'a> Population<'a> {
             Hypothesis::Walks(None) => tuning::PATIENCE_ONE_LABEL,
             _ if self.agreement > tuning::FULL_AGREEMENT => tuning::PATIENCE_AGREED,
             _ if self.agreement > tuning::CLOSE_AGREEMENT => tuning::PATIENCE_CLOSE,
-            _ if self.surplus() > tuning::AMPLE_SURPLUS => tuning::PATIENCE_AMPLE,
+            _ if self.is_past_doubt() => tuning::PATIENCE_AMPLE,
             _ => tuning::PATIENCE,
         };
         self.stalled as f64 >= patience * self.job.effort.max(1.0)

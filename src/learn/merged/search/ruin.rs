@@ -28,6 +28,13 @@ pub(super) fn ruin(
     }
 }
 
+/// Spares transitions at random, until only a few are `dropped`.
+pub(super) fn thin(dropped: &mut [bool], rng: &mut Rng) {
+    let count = dropped.iter().filter(|&&drops| drops).count();
+    let share = (tuning::LOCAL_RUIN / count as f64).min(1.0);
+    dropped.iter_mut().for_each(|drops| *drops &= rng.random_bool(share));
+}
+
 /// The transitions after which the machine predicts little better than chance.
 fn poorly_predicting(gains: &[f64], rng: &mut Rng) -> Vec<bool> {
     let threshold = tuning::MAX_POOR_GAIN * rng.random::<f64>();

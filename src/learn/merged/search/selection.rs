@@ -2,15 +2,18 @@
 //!
 //! They are first screened on a small part of the sample. Those that are not far behind go on to a
 //! large part, where the leader gets most of the work, and the winner is fitted to all of it.
+//! But if EDSM finds a machine in all of it, the search starts from there and stays on all of it.
 
 use std::cmp::Reverse;
 
 use rayon::prelude::*;
 
 use super::chain::Chain;
+use super::edsm;
 use super::job::Job;
 use super::population::{ISLANDS, Population, Stage};
 use crate::learn::merged::examples::{self, Example, Hypothesis};
+use crate::learn::merged::machine::Machine;
 use crate::learn::merged::tuning;
 use crate::{Label, Result, seed};
 
@@ -30,23 +33,89 @@ pub(crate) struct Outcome {
     pub(crate) work: u64,
 }
 
-/// A hypothesis that passed the screening, and its chains if they are worth keeping.
-type Finalist = (Hypothesis, Option<Vec<Chain>>);
+/// A hypothesis that passed the screening.
+struct Finalist {
+    hypothesis: Hypothesis,
+    beats_null: bool,
+    /// Its chains, if they are worth keeping.
+    chains: Option<Vec<Chain>>,
+}
 
 /// Searches for the machines that explain `examples` best. It must run within a thread pool.
 pub(crate) fn run(job: &Job<'_>, examples: &[Example<'_>]) -> Result<Outcome> {
     let part = examples::first(examples, tuning::SEARCH_SYMBOLS);
     let (finalists, mut work) = screen(job, part)?;
+    if may_need_edsm(&finalists[0]) {
+        let (machine, spent) = edsm::machine(job, examples)?;
+        work += spent;
+        if let Some(machine) = machine {
+            let stage = Stage::new(job, examples, tuning::SEARCH_PACE);
+            let (populations, spent) = start_from(job, &stage, &finalists, &machine)?;
+            work += spent;
+            if !populations.is_empty() {
+                let (winner, spent) = compete(job, populations)?;
+                return outcome(job, winner, work + spent);
+            }
+        }
+    }
+
     let stage = Stage::new(job, part, tuning::SEARCH_PACE);
     let populations = finalists
         .into_par_iter()
-        .map(|(hypothesis, chains)| Population::new(job, &stage, hypothesis, chains));
-    let (winner, searched) = compete(job, populations.collect())?;
-    work += searched;
-    if part.len() == examples.len() || job.context.cut_short() {
-        return outcome(job, winner, work);
+        .map(|finalist| Population::new(job, &stage, finalist.hypothesis, finalist.chains));
+    let (winner, spent) = compete(job, populations.collect())?;
+    work += spent;
+    match part.len() == examples.len() || job.context.cut_short() {
+        true => outcome(job, winner, work),
+        false => extend(job, examples, &winner, work),
     }
+}
 
+/// Walks that beat the null show far more than the labels that EDSM goes by.
+fn may_need_edsm(leader: &Finalist) -> bool {
+    match leader.hypothesis {
+        Hypothesis::LabelsOnly => true,
+        Hypothesis::Walks(rejected) => rejected.is_some() && !leader.beats_null,
+    }
+}
+
+/// The populations that start from EDSM's `machine` and are not far behind, and the work done.
+/// There are none if it does not beat the null.
+fn start_from<'a>(
+    job: &'a Job<'a>,
+    stage: &'a Stage<'a>,
+    finalists: &[Finalist],
+    machine: &Machine,
+) -> Result<(Vec<Population<'a>>, u64)> {
+    let start = |hypothesis| {
+        let finalist = finalists.iter().find(|finalist| finalist.hypothesis == hypothesis);
+        let chains = finalist
+            .filter(|finalist| finalist.beats_null)
+            .and_then(|finalist| finalist.chains.clone());
+        let mut population = Population::new(job, stage, hypothesis, chains);
+        population.start_from(machine).map(|work| (population, work))
+    };
+    let (labels_only, mut work) = start(Hypothesis::LabelsOnly)?;
+    if !labels_only.beats_null() {
+        return Ok((Vec::new(), work));
+    }
+    let mut populations = vec![labels_only];
+    for finalist in finalists.iter().filter(|one| one.hypothesis != Hypothesis::LabelsOnly) {
+        let (walks, spent) = start(finalist.hypothesis)?;
+        populations.push(walks);
+        work += spent;
+    }
+    drop_laggards(&mut populations, stage.examples.len());
+    Ok((populations, work))
+}
+
+/// Fits the best machine of `winner`, which has seen a part of `examples`, to all of them.
+fn extend(
+    job: &Job<'_>,
+    examples: &[Example<'_>],
+    winner: &Population<'_>,
+    mut work: u64,
+) -> Result<Outcome> {
     // At this pace a generation is one round, which places the new traces.
     let (stage, best) = (Stage::new(job, examples, 1.0), &winner.elite[0]);
     let chains = vec![best.clone(); ISLANDS];
@@ -59,11 +128,14 @@ pub(crate) fn run(job: &Job<'_>, examples: &[Example<'_>]) -> Result<Outcome> {
     Ok(Outcome { agreement: winner.agreement, ..outcome(job, whole, work)? })
 }
 
-/// The hypotheses that survive a generation on a small part of `examples`, and the work done.
+/// The hypotheses that survive a generation on a small part of `examples`, the leader first, and
+/// the work done.
 fn screen(job: &Job<'_>, examples: &[Example<'_>]) -> Result<(Vec<Finalist>, u64)> {
     let labels = job.sample.labels().len();
     if labels < 2 {
-        return Ok((vec![(Hypothesis::Walks(None), None)], 0));
+        let only =
+            Finalist { hypothesis: Hypothesis::Walks(None), beats_null: false, chains: None };
+        return Ok((vec![only], 0));
     }
     let part = examples::for_screening(examples, labels);
     let stage = Stage::new(job, &part, tuning::SCREENING_PACE);
@@ -81,8 +153,9 @@ fn screen(job: &Job<'_>, examples: &[Example<'_>]) -> Result<(Vec<Finalist>, u64
     let (mut populations, work): (Vec<_>, Vec<_>) = tried.into_iter().unzip();
     drop_laggards(&mut populations, part.len());
     let finalists = populations.into_iter().map(|population| {
-        let keeps_chains = part.len() == examples.len() || population.beats_null();
-        (population.problem.hypothesis, keeps_chains.then_some(population.chains))
+        let (hypothesis, beats_null) = (population.problem.hypothesis, population.beats_null());
+        let chains = (beats_null || part.len() == examples.len()).then_some(population.chains);
+        Finalist { hypothesis, beats_null, chains }
     });
     Ok((finalists.collect(), work.iter().sum()))
 }
