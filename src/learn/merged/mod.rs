@@ -7,6 +7,7 @@
 //! | --- | --- |
 //! | [`tuning`] | Every tuned number |
 //! | [`examples`] | The traces to explain, and the hypotheses on how they arose |
+//! | [`nesting`] | Whether they are prefixes of each other |
 //! | [`machine`] | A candidate automaton with its counts |
 //! | [`objective`] | The evidence of a machine |
 //! | [`search`] | Finds the machines with the most evidence |
@@ -14,6 +15,7 @@
 
 mod examples;
 mod machine;
+mod nesting;
 mod objective;
 mod search;
 #[cfg(test)]

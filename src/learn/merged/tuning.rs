@@ -11,6 +11,11 @@ use std::ops::RangeInclusive;
 /// A repeated trace has at most this many votes. More trusts repeats, which may be copies of one
 /// mistake.
 pub(super) const MAX_VOTES: u32 = 8;
+/// A sample is nested if prefixes repeat more than this share of the steps in its words' tails.
+/// Separate walks reach about 0.1. Less gives up the evidence of true walks.
+pub(super) const NESTED_SHARE: f64 = 0.3;
+/// The repeats that it takes besides. Fewer lets chance decide in a small sample.
+pub(super) const NESTED_MARGIN: f64 = 50.0;
 
 // The emission prior.
 

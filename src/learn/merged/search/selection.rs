@@ -14,7 +14,7 @@ use super::job::Job;
 use super::population::{ISLANDS, Population, Stage};
 use crate::learn::merged::examples::{self, Example, Hypothesis};
 use crate::learn::merged::machine::Machine;
-use crate::learn::merged::tuning;
+use crate::learn::merged::{nesting, tuning};
 use crate::{Label, Result, seed};
 
 /// What a search found.
@@ -43,8 +43,21 @@ struct Finalist {
 
 /// Searches for the machines that explain `examples` best. It must run within a thread pool.
 pub(crate) fn run(job: &Job<'_>, examples: &[Example<'_>]) -> Result<Outcome> {
+    match (job.sample.labels().len(), nesting::is_nested(examples)) {
+        (..2, false) => select(job, examples, &[Hypothesis::Walks(None)]),
+        (..2, true) => {
+            select(job, &nesting::without_prefixes(examples), &[Hypothesis::Walks(None)])
+        }
+        (_, false) => select(job, examples, &hypotheses(job)),
+        // The words are no separate walks, and a label at every step makes up for that.
+        (_, true) => select(job, examples, &[Hypothesis::LabelsOnly]),
+    }
+}
+
+/// Searches under the best of `hypotheses`.
+fn select(job: &Job<'_>, examples: &[Example<'_>], hypotheses: &[Hypothesis]) -> Result<Outcome> {
     let part = examples::first(examples, tuning::SEARCH_SYMBOLS);
-    let (finalists, mut work) = screen(job, part)?;
+    let (finalists, mut work) = screen(job, part, hypotheses)?;
     if may_need_edsm(&finalists[0]) {
         let (machine, spent) = edsm::machine(job, examples)?;
         work += spent;
@@ -130,22 +143,22 @@ fn extend(
 
 /// The hypotheses that survive a generation on a small part of `examples`, the leader first, and
 /// the work done.
-fn screen(job: &Job<'_>, examples: &[Example<'_>]) -> Result<(Vec<Finalist>, u64)> {
-    let labels = job.sample.labels().len();
-    if labels < 2 {
-        let only =
-            Finalist { hypothesis: Hypothesis::Walks(None), beats_null: false, chains: None };
-        return Ok((vec![only], 0));
+fn screen(
+    job: &Job<'_>,
+    examples: &[Example<'_>],
+    hypotheses: &[Hypothesis],
+) -> Result<(Vec<Finalist>, u64)> {
+    if let [hypothesis] = *hypotheses {
+        return Ok((vec![Finalist { hypothesis, beats_null: false, chains: None }], 0));
     }
-    let part = examples::for_screening(examples, labels);
+    let part = examples::for_screening(examples, job.sample.labels().len());
     let stage = Stage::new(job, &part, tuning::SCREENING_PACE);
     let attempt = |hypothesis| {
         let mut population = Population::new(job, &stage, hypothesis, None);
         population.advance(0.0).map(|work| (population, work))
     };
-    let candidates = rejected_candidates(job).into_par_iter().with_max_len(1);
-    let walks = candidates.map(|label| attempt(Hypothesis::Walks(Some(label))));
-    let mut tried = walks.collect::<Result<Vec<_>>>()?;
+    let walks = hypotheses.par_iter().with_max_len(1).filter(|&&one| one != Hypothesis::LabelsOnly);
+    let mut tried = walks.copied().map(attempt).collect::<Result<Vec<_>>>()?;
     // Labels only lower the evidence of the words, so that hypothesis is often beaten untried.
     if tried.iter().all(|(population, _)| population.score() < stage.null.ln_words) {
         tried.push(attempt(Hypothesis::LabelsOnly)?);
@@ -160,13 +173,14 @@ fn screen(job: &Job<'_>, examples: &[Example<'_>]) -> Result<(Vec<Finalist>, u64
     Ok((finalists.collect(), work.iter().sum()))
 }
 
-/// The labels to try as that of the traces that are not walks.
-fn rejected_candidates(job: &Job<'_>) -> Vec<Label> {
+/// Walks with each likely label as that of the traces that are none, and labels alone.
+fn hypotheses(job: &Job<'_>) -> Vec<Hypothesis> {
     let counts = job.sample.label_counts();
     let mut labels: Vec<Label> = (0..counts.len()).map(Label::new).collect();
     labels.sort_by_key(|&label| (label != job.usual_rejecting, Reverse(counts[label.index()])));
     labels.truncate(if job.named_rejecting.is_some() { 1 } else { tuning::REJECTED_CANDIDATES });
-    labels
+    let walks = labels.into_iter().map(|label| Hypothesis::Walks(Some(label)));
+    walks.chain([Hypothesis::LabelsOnly]).collect()
 }
 
 /// Sorts the leader first, and drops those that are behind by more than the luck of a search.
