@@ -36,7 +36,7 @@ proptest! {
     ) {
         prop_assume!(ends + uses.iter().sum::<u32>() > 0);
         let prior = EmissionPrior::INITIAL.scaled(concentration, 1.0, Constraints { symbols: uses.len(), hazard });
-        let scorer = &mut Scorer::new(Hypothesis::Walks(None), 1, uses.len(), prior, SMALL_CACHE);
+        let scorer = &mut Scorer::new(Hypothesis::Walks(None), &[1], uses.len(), prior, SMALL_CACHE);
         let mut next = probability(scorer, &uses, ends + 1);
         for symbol in 0..uses.len() {
             let mut uses = uses.clone();

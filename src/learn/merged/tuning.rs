@@ -65,7 +65,7 @@ pub(super) const MAX_SHALLOW_EVIDENCE: f64 = 0.4;
 
 // Labels.
 
-/// What a rejected trace gains by ending in a rejecting state: about ln 2, since about half of the
+/// The most that a rejected trace gains by ending in a rejecting state: about ln 2, since half of the
 /// traces that stay in a machine are rejected. More lets rejected traces drive merges.
 pub(super) const LN_REJECTION_BONUS: f64 = 0.6;
 /// The log probability that a walk stops in a rejecting state. More makes it cheaper to overrule it.
@@ -79,6 +79,11 @@ pub(super) const NOISE_PRIOR_RIGHT: f64 = 30.0;
 pub(super) const MAX_ERROR_RATE: f64 = 0.06;
 /// The log odds of a wrong label in a rebuild that expects none. It must outweigh any chance gain.
 pub(super) const LN_VETO: f64 = -40.0;
+/// A machine should agree with this share of every label's votes. More fits the noise in a rare
+/// label, which can be most of it.
+pub(super) const MIN_KEPT_SHARE: f64 = 0.5;
+/// What each vote short of that adds. Less lets a rare label go; more memorises stray ones.
+pub(super) const LN_WRITTEN_OFF: f64 = -10.0;
 /// Traces are set aside only if the machine contradicts this many labels. Fewer doubts clean data.
 pub(super) const MIN_MISTAKES_TO_SUSPECT: u32 = 2;
 /// A machine that was found overrules labels if it gains this much by that. Less overrules rare

@@ -6,7 +6,7 @@ use super::counts::Counts;
 use super::emission::{Constraints, EmissionPrior, ln_rising};
 use super::scorer::Scorer;
 use super::targets::TargetPrior;
-use crate::learn::merged::examples::{Example, Hypothesis};
+use crate::learn::merged::examples::{Example, Hypothesis, votes_by_label};
 use crate::learn::merged::machine::{Machine, Visits};
 use crate::learn::merged::tuning;
 use crate::merge::tree::PrefixTree;
@@ -28,6 +28,8 @@ pub(crate) struct Problem {
     /// For each of the tree's traces, how much its label counts.
     votes: Vec<u32>,
     pub(crate) set_aside: SetAside,
+    /// The votes of each label and of all, those set aside included.
+    label_votes: Vec<u32>,
     total_votes: u32,
     pub(crate) constraints: Constraints,
     /// The part of the evidence that is the same for every machine.
@@ -54,6 +56,7 @@ impl Problem {
                 kept.clone().map(|(_, example)| (example.word, example.label)),
             ),
             votes: kept.map(|(_, example)| example.votes).collect(),
+            label_votes: votes_by_label(sample, examples),
             total_votes: examples.iter().map(|example| example.votes).sum(),
             set_aside,
             constraints: Constraints { symbols: sample.alphabet().len(), hazard: 0.0 },
@@ -75,11 +78,12 @@ impl Problem {
         targets: TargetPrior,
     ) -> (f64, u32) {
         let (ln_likelihood, mistakes) = scorer.ln_likelihood(machine);
-        (ln_likelihood + targets.ln_machine(machine) + self.ln_mistakes(mistakes), mistakes)
+        let ln_labels = self.ln_mistakes(mistakes) + self.ln_written_off(machine, mistakes);
+        (ln_likelihood + targets.ln_machine(machine) + ln_labels, mistakes)
     }
 
     pub(crate) fn scorer(&self, prior: EmissionPrior, cache: usize) -> Scorer {
-        Scorer::new(self.hypothesis, self.tree.labels, self.tree.symbols, prior, cache)
+        Scorer::new(self.hypothesis, &self.label_votes, self.tree.symbols, prior, cache)
     }
 
     pub(crate) fn counts(&self) -> Counts {
@@ -117,6 +121,28 @@ impl Problem {
             - ln_rising(1.0 + tuning::NOISE_PRIOR_RIGHT, self.total_votes)
             + f64::from(wrong - likely) * log(tuning::MAX_ERROR_RATE);
         self.set_aside.ln_words + if wrong == 0 { log1p(exp(noisy)) } else { noisy }
+    }
+
+    /// The penalty for keeping too few of some label's votes. A rare label costs less as noise than
+    /// as states, but noise does not make up labels, and the rare one is often the one that matters.
+    fn ln_written_off(&self, machine: &Machine, mistakes: u32) -> f64 {
+        if self.error_rate(mistakes) == 0.0 {
+            return 0.0;
+        }
+        let mut kept = vec![0; self.label_votes.len()];
+        let mut contradicted_rejections = 0;
+        for state in machine.states.iter().filter(|state| state.rejected <= state.votes) {
+            kept[state.label.index()] += state.support;
+            contradicted_rejections += state.rejected;
+        }
+        // A rejected trace need not end in a state.
+        if let Some(label) = self.hypothesis.rejected() {
+            kept[label.index()] = self.label_votes[label.index()] - contradicted_rejections;
+        }
+        let missing = |(&votes, kept): (&u32, u32)| {
+            (tuning::MIN_KEPT_SHARE * f64::from(votes) - f64::from(kept)).max(0.0)
+        };
+        tuning::LN_WRITTEN_OFF * self.label_votes.iter().zip(kept).map(missing).sum::<f64>()
     }
 
     /// The share of wrong labels, if a machine takes so many to be wrong.

@@ -13,24 +13,31 @@ pub(crate) struct Scorer {
     /// The log probability of a state's label, and that of one wrong label among all.
     ln_label: f64,
     ln_dissent: f64,
+    /// What a rejected trace gains by ending in a rejecting state.
+    ln_rejection_bonus: f64,
     /// The log odds of a wrong label.
     pub(crate) ln_mistake: f64,
 }
 
 impl Scorer {
+    /// `votes` has those of each label.
     pub(crate) fn new(
         hypothesis: Hypothesis,
-        labels: usize,
+        votes: &[u32],
         symbols: usize,
         prior: EmissionPrior,
         cache: usize,
     ) -> Self {
-        let labels = labels as f64 - f64::from(u8::from(hypothesis.rejected().is_some()));
+        let total = f64::from(votes.iter().sum::<u32>());
+        let rejected = hypothesis.rejected().map_or(total, |label| votes[label.index()].into());
+        let labels = votes.len() as f64 - f64::from(u8::from(hypothesis.rejected().is_some()));
         Self {
             emissions: (hypothesis != Hypothesis::LabelsOnly)
                 .then(|| Emissions::new(prior, symbols, cache)),
             ln_label: -libm::log(labels.max(1.0)),
             ln_dissent: -libm::log((labels - 1.0).max(1.0)),
+            // It cannot gain more than its label has cost, which is little if most are rejected.
+            ln_rejection_bonus: libm::log(total / rejected).min(tuning::LN_REJECTION_BONUS),
             ln_mistake: tuning::LN_VETO,
         }
     }
@@ -46,7 +53,7 @@ impl Scorer {
     #[inline(always)]
     pub(crate) fn ln_state(&mut self, visits: Visits) -> (f64, u32) {
         let Visits { ends, votes, support, rejected, .. } = visits;
-        let bonus = f64::from(rejected) * tuning::LN_REJECTION_BONUS;
+        let bonus = f64::from(rejected) * self.ln_rejection_bonus;
         if ends == 0 {
             (if visits.total > 0 { self.ln_totals(visits) + bonus } else { 0.0 }, 0)
         } else if rejected <= votes {
