@@ -296,12 +296,14 @@ pub(super) const FULL_AGREEMENT: f64 = 0.995;
 pub(super) const CLOSE_AGREEMENT: f64 = 0.95;
 /// The generations without progress after which the search ends, with one label.
 pub(super) const PATIENCE_ONE_LABEL: f64 = 2.0;
-/// The same at [`FULL_AGREEMENT`].
+/// The same with an [`AMPLE_SURPLUS`], at [`FULL_AGREEMENT`].
+pub(super) const PATIENCE_SOLVED: f64 = 1.0;
+/// The same with that surplus alone.
+pub(super) const PATIENCE_AMPLE: f64 = 4.0;
+/// The same with that agreement alone.
 pub(super) const PATIENCE_AGREED: f64 = 3.0;
 /// The same at [`CLOSE_AGREEMENT`].
 pub(super) const PATIENCE_CLOSE: f64 = 8.0;
-/// The same with an [`AMPLE_SURPLUS`].
-pub(super) const PATIENCE_AMPLE: f64 = 14.0;
 /// The same otherwise.
 pub(super) const PATIENCE: f64 = 50.0;
 

@@ -217,11 +217,13 @@ impl<'a> Population<'a> {
 
     /// Whether more search is unlikely to help: soon if the islands agree, else after long.
     pub(super) fn has_converged(&self) -> bool {
+        let agreed = self.agreement > tuning::FULL_AGREEMENT;
         let patience = match self.problem.hypothesis {
             Hypothesis::Walks(None) => tuning::PATIENCE_ONE_LABEL,
-            _ if self.agreement > tuning::FULL_AGREEMENT => tuning::PATIENCE_AGREED,
-            _ if self.agreement > tuning::CLOSE_AGREEMENT => tuning::PATIENCE_CLOSE,
+            _ if self.is_past_doubt() && agreed => tuning::PATIENCE_SOLVED,
             _ if self.is_past_doubt() => tuning::PATIENCE_AMPLE,
+            _ if agreed => tuning::PATIENCE_AGREED,
+            _ if self.agreement > tuning::CLOSE_AGREEMENT => tuning::PATIENCE_CLOSE,
             _ => tuning::PATIENCE,
         };
         self.stalled as f64 >= patience * self.job.effort.max(1.0)

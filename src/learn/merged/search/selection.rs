@@ -207,7 +207,9 @@ fn compete<'a>(
         if turn % tuning::BEAM_PERIOD == 1 && populations[0].needs_beams() {
             let earlier = turn / tuning::BEAM_PERIOD;
             let width = tuning::BEAM_WIDTH + tuning::BEAM_WIDENING * earlier as f64;
-            working = if earlier == 0 { populations.len() } else { 1 };
+            // A rival gets one beam, unless the leader has already proved itself.
+            working =
+                if earlier == 0 && !populations[0].beats_null() { populations.len() } else { 1 };
             let active = populations[..working].par_iter_mut();
             work += active.map(|one| one.restart_from_beams(width, done)).sum::<Result<u64>>()?;
         }
