@@ -226,15 +226,6 @@ pub(super) const BEAM_GENERATIONS: usize = 2;
 pub(super) const CHAINS: usize = 4;
 /// A chain this far behind the best of its island becomes a copy of it. Less loses diversity.
 pub(super) const RESAMPLING_LAG: f64 = 10.0;
-/// A chain this far behind the best of all may restart from a perturbed copy of that. Less makes
-/// the islands agree without having found the machine twice.
-pub(super) const PERTURBING_LAG: f64 = 40.0;
-/// It does if it would take this many generations to catch up at its present rate.
-pub(super) const CATCHING_UP: f64 = 10.0;
-/// That is checked every so many generations. Fewer gives a chain no time to recover.
-pub(super) const PERTURBING_PERIOD: u64 = 4;
-/// The share of transitions that a perturbation drops. Less makes the copy less independent.
-pub(super) const PERTURBED_SHARE: f64 = 0.5;
 /// The random walks by which two machines are compared. More is exacter and slower.
 pub(super) const PROBES: u32 = 300;
 /// The most steps of such a walk, which bounds the time on long traces.

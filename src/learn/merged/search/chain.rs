@@ -35,8 +35,6 @@ pub(crate) struct Chain {
 pub(super) struct Mode {
     /// Whether it tries machines that contradict labels without having met a wrong one.
     pub(super) tolerant: bool,
-    /// Whether it begins with a large ruin that is accepted whatever comes of it.
-    pub(super) perturb: bool,
     /// Whether its ruins are small, because a large one would lose what EDSM took long to find.
     pub(super) local: bool,
 }
@@ -104,14 +102,7 @@ impl Chain {
     ) -> Result<(Self, u64)> {
         let mut rebuilder = self.rebuilder(problem);
         let (mut dropped, mut gains, mut best) = (Vec::new(), None, None::<Self>);
-        if mode.perturb {
-            let transitions = self.machine.transitions.iter();
-            dropped = transitions.map(|_| rng.random_bool(tuning::PERTURBED_SHARE)).collect();
-        }
         loop {
-            if mode.local {
-                thin(&mut dropped, rng);
-            }
             let options = self.options(problem, mode.tolerant, rng);
             let rebuilt =
                 rebuilder.rebuild(&self.machine, &dropped, &options, rng, budget.go_on)?;
@@ -129,6 +120,9 @@ impl Chain {
             }
             let cached = gains.is_some();
             dropped = ruin(&self.machine, problem, &mut gains, rng);
+            if mode.local {
+                thin(&mut dropped, rng);
+            }
             if !cached && gains.is_some() {
                 // That took a pass over the tree, which can be far more than a round folds.
                 rebuilder.add_work(problem.tree.len() as u64 / u64::from(tuning::ITEMS_PER_WORK));

@@ -1,6 +1,6 @@
 //! The search under one hypothesis: chains that work side by side, a generation at a time.
 //!
-//! The chains form two islands that seldom exchange machines, so their agreement is a sign that
+//! The chains form two islands that never exchange machines, so their agreement is a sign that
 //! the machine is found. Only the second admits wrong labels of its own accord.
 
 use rayon::prelude::*;
@@ -42,8 +42,6 @@ pub(super) struct Population<'a> {
     rejected: Option<Background>,
     /// Island by island.
     pub(super) chains: Vec<Chain>,
-    /// For each chain, what it gained in the last generation.
-    gains: Vec<f64>,
     /// The best distinct machines that chains have held, the best first.
     pub(super) elite: Vec<Chain>,
     /// The best of those that agree with every label.
@@ -80,7 +78,6 @@ impl<'a> Population<'a> {
             problem,
             ln_background,
             rejected: None,
-            gains: Vec::new(),
             elite: Vec::new(),
             consistent: Vec::new(),
             agreement: 0.0,
@@ -95,7 +92,6 @@ impl<'a> Population<'a> {
     /// to report.
     pub(super) fn advance(&mut self, done: f64) -> Result<u64> {
         self.resample();
-        let perturbed = self.restart_lost_chains();
         self.review_labels();
         let (job, problem, generation) = (self.job, &self.problem, self.generation);
         let (work, island_size) = (self.work_of_a_chain(), self.island_size());
@@ -103,20 +99,11 @@ impl<'a> Population<'a> {
         let chains = self.chains.par_iter_mut().enumerate().with_max_len(1);
         let results = chains.map(|(number, chain)| {
             let budget = Budget { work, go_on: &|| job.context.go_on(done) };
-            let mode = Mode {
-                tolerant: number >= island_size,
-                perturb: perturbed.contains(&number),
-                local,
-            };
+            let mode = Mode { tolerant: number >= island_size, local };
             let place = [generation, (number + problem.tree.len()) as u64];
-            let rng = &mut seed::stream(job.seed, b"forest  ", place);
-            let before = chain.evidence;
-            let (best, work) = chain.advance(problem, mode, &budget, rng)?;
-            Ok((best, (work, chain.evidence - before)))
+            chain.advance(problem, mode, &budget, &mut seed::stream(job.seed, b"chains  ", place))
         });
-        let (found, (work, gains)): (Vec<_>, (Vec<_>, _)) =
-            results.collect::<Result<Vec<_>>>()?.into_iter().unzip();
-        self.gains = gains;
+        let (found, work): (Vec<_>, Vec<_>) = results.collect::<Result<_>>()?;
         self.admit(found);
         self.note_progress();
         Ok(work.iter().sum())
@@ -151,7 +138,7 @@ impl<'a> Population<'a> {
         let (work, island_size) = (self.work_of_a_chain(), self.island_size());
         let islands = self.chains.par_chunks_mut(island_size).enumerate().with_max_len(1);
         let restarts = islands.map(|(number, island)| {
-            let rng = &mut seed::stream(job.seed, b"scouts  ", [generation, number as u64]);
+            let rng = &mut seed::stream(job.seed, b"beams   ", [generation, number as u64]);
             let budget = Budget { work, go_on: &|| job.context.go_on(done) };
             let mode = Mode { tolerant: number > 0, ..Mode::default() };
             let (chain, work) = Chain::from_beam(problem, width, mode, &budget, rng)?;
@@ -287,26 +274,6 @@ impl<'a> Population<'a> {
                 *chain = best.clone();
             }
         }
-    }
-
-    /// Chains that are far behind and not catching up become copies of the leader. Gives their
-    /// numbers: they have to find it again from a perturbation, so that their agreement still means
-    /// something.
-    fn restart_lost_chains(&mut self) -> Vec<usize> {
-        let due = self.generation.is_multiple_of(tuning::PERTURBING_PERIOD);
-        let Some(leader) = self.elite.first().filter(|_| due) else { return Vec::new() };
-        let (trusted, island_size) =
-            (self.beats_null() || leader.mistakes == 0, self.island_size());
-        let mut restarted = Vec::new();
-        for (number, (chain, gain)) in self.chains.iter_mut().zip(&self.gains).enumerate() {
-            let lag = leader.evidence - chain.evidence;
-            let lost = lag > tuning::PERTURBING_LAG && lag > gain * tuning::CATCHING_UP;
-            if lost && (trusted || number >= island_size) {
-                *chain = leader.clone();
-                restarted.push(number);
-            }
-        }
-        restarted
     }
 
     /// Sets aside the traces that the best machine takes for rejected ones with a wrong label.
