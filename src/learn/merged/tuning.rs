@@ -224,8 +224,6 @@ pub(super) const BEAM_GENERATIONS: usize = 2;
 
 /// Its chains, once it has no rival. More explore more, and each gets less of the budget.
 pub(super) const CHAINS: usize = 4;
-/// A chain this far behind the best of its island becomes a copy of it. Less loses diversity.
-pub(super) const RESAMPLING_LAG: f64 = 10.0;
 /// The random walks by which two machines are compared. More is exacter and slower.
 pub(super) const PROBES: u32 = 300;
 /// The most steps of such a walk, which bounds the time on long traces.

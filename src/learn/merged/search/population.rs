@@ -91,7 +91,6 @@ impl<'a> Population<'a> {
     /// Lets every chain search for a generation, and gives the work done. `done` is the progress
     /// to report.
     pub(super) fn advance(&mut self, done: f64) -> Result<u64> {
-        self.resample();
         self.review_labels();
         let (job, problem, generation) = (self.job, &self.problem, self.generation);
         let (work, island_size) = (self.work_of_a_chain(), self.island_size());
@@ -258,22 +257,6 @@ impl<'a> Population<'a> {
                 .fold(0.0, f64::max)
         };
         self.agreement = self.chains.chunks(self.island_size()).map(closest).fold(1.0, f64::min);
-    }
-
-    /// Chains that lag go on from the best of their island.
-    fn resample(&mut self) {
-        if self.elite.is_empty() {
-            return;
-        }
-        let island_size = self.island_size();
-        for island in self.chains.chunks_mut(island_size) {
-            let best = island.iter().max_by(|a, b| a.evidence.total_cmp(&b.evidence)).cloned();
-            let Some(best) = best else { continue };
-            let least = best.evidence - tuning::RESAMPLING_LAG;
-            for chain in island.iter_mut().filter(|chain| chain.evidence < least) {
-                *chain = best.clone();
-            }
-        }
     }
 
     /// Sets aside the traces that the best machine takes for rejected ones with a wrong label.
