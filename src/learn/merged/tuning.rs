@@ -166,8 +166,9 @@ pub(super) const TOLERANT_ROUNDS: f64 = 0.1;
 
 // Ruins. A larger ruin escapes a worse optimum, and is less often accepted.
 
-/// How often each is drawn: poorly predicting, rarely used, random, and into some states.
-pub(super) const RUIN_WEIGHTS: [i32; 4] = [10, 5, 3, 4];
+/// The share of ruins that drop poorly predicting transitions; the other two kinds share the rest.
+/// More suits samples with one label, and each costs a pass over the tree.
+pub(super) const POOR_RUIN_SHARE: f64 = 0.5;
 /// A transition predicts poorly if it gains less than a threshold between 0 and this.
 pub(super) const MAX_POOR_GAIN: f64 = 15.0;
 /// The scale of the logistic noise on that threshold.
@@ -178,9 +179,7 @@ pub(super) const GAIN_DISCOUNT: f64 = 0.6;
 pub(super) const GAIN_SMOOTHING: f64 = 2.0;
 /// Rarely used means up to this many times the uses of a random transition.
 pub(super) const MAX_RARE_FACTOR: f64 = 6.0;
-/// A random ruin drops up to this share.
-pub(super) const MAX_RANDOM_SHARE: f64 = 0.3;
-/// The last ruin drops the transitions into up to this many states.
+/// A ruin of states drops the transitions into up to this many states.
 pub(super) const MAX_RUINED_STATES: i32 = 4;
 /// After a start from EDSM, a ruin drops at most about this many.
 pub(super) const LOCAL_RUIN: f64 = 16.0;

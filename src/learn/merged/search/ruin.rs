@@ -15,16 +15,13 @@ pub(super) fn ruin(
     gains: &mut Option<Vec<f64>>,
     rng: &mut Rng,
 ) -> Vec<bool> {
-    let [poor, rare, random, states] = tuning::RUIN_WEIGHTS;
     // Only walks are predicted.
-    let first = problem.hypothesis.choose([0, poor]);
-    match rng.random_range(first..poor + rare + random + states) {
-        draw if draw < poor => {
-            poorly_predicting(gains.get_or_insert_with(|| predictive_gains(machine, problem)), rng)
-        }
-        draw if draw < poor + rare => rarely_used(machine, rng),
-        draw if draw < poor + rare + random => at_random(machine, rng),
-        _ => into_some_states(machine, rng),
+    if rng.random_bool(problem.hypothesis.choose([tuning::POOR_RUIN_SHARE, 0.0])) {
+        poorly_predicting(gains.get_or_insert_with(|| predictive_gains(machine, problem)), rng)
+    } else if rng.random() {
+        rarely_used(machine, rng)
+    } else {
+        into_some_states(machine, rng)
     }
 }
 
@@ -47,11 +44,6 @@ fn rarely_used(machine: &Machine, rng: &mut Rng) -> Vec<bool> {
     let some = uses.clone().nth(rng.random_range(0..uses.len().max(1))).unwrap_or(0.0);
     let few = some * tuning::MAX_RARE_FACTOR * rng.random::<f64>();
     uses.map(|uses| rng.random::<f64>() * (few + uses) < few).collect()
-}
-
-fn at_random(machine: &Machine, rng: &mut Rng) -> Vec<bool> {
-    let share = tuning::MAX_RANDOM_SHARE * rng.random::<f64>();
-    machine.transitions.iter().map(|_| rng.random_bool(share)).collect()
 }
 
 fn into_some_states(machine: &Machine, rng: &mut Rng) -> Vec<bool> {
