@@ -36,7 +36,7 @@ const EDIT_KINDS: f64 = 3.0;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct UnseenStepTest {
     /// For each state, the chance that a walk leaves it by an unseen symbol, and that it ends
-    /// there although none did.
+    /// there although none did. Release 0.1.0 left it empty to use the acceptance weight alone.
     unseen: Vec<[f64; 2]>,
     /// The label of a walk that ends where none did.
     label: u32,
@@ -60,7 +60,6 @@ pub(crate) struct Reference<'a> {
 }
 
 impl UnseenStepTest {
-    /// If `unseen` is empty, no word passes and only the acceptance weight is left.
     pub(crate) fn new(unseen: Vec<[f64; 2]>, label: Label, acceptance_weight: f64) -> Self {
         Self { unseen, label: label.0, threshold: 0.0, acceptance_weight, exceptions: Vec::new() }
     }

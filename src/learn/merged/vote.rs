@@ -94,13 +94,14 @@ fn unseen_step_test(
     let accepting = (0..counts.len()).map(Label::new).filter(|&label| label != rejecting);
     let commonest = accepting.max_by_key(|label| counts[label.index()])?;
 
-    // Only a machine that has proved itself can tell what its states may still lack.
-    let mut chances = Vec::new();
-    if outcome.beats_null && automaton.edge_count() <= tuning::UNSEEN_MAX_TRANSITIONS {
-        let Chain { machine, emissions, .. } = &outcome.elite[0];
-        let mut emissions = Emissions::new(emissions.clone(), symbols, tuning::SMALL_CACHE);
-        chances.extend(machine.states.iter().map(|&state| emissions.unseen_chances(state)));
+    // Only a machine that has proved itself can tell what its states may still lack, and only its
+    // acceptances are worth more than its rejections.
+    if !outcome.beats_null || automaton.edge_count() > tuning::UNSEEN_MAX_TRANSITIONS {
+        return None;
     }
+    let Chain { machine, emissions, .. } = &outcome.elite[0];
+    let mut emissions = Emissions::new(emissions.clone(), symbols, tuning::SMALL_CACHE);
+    let chances = machine.states.iter().map(|&state| emissions.unseen_chances(state)).collect();
     let rejected = examples.iter().filter(|example| example.label == rejecting);
     let rejected: Vec<_> =
         rejected.map(|example| example.word).take(tuning::UNSEEN_CALIBRATION_TRACES).collect();
