@@ -14,6 +14,8 @@ use mergeforest::{
     Context, Control, Error, Finding, Fit, Learner as _, Model, Sample, Settings, StateId, learn,
 };
 use proptest::prelude::*;
+use rand::{Rng as _, SeedableRng as _};
+use rand_chacha::ChaCha8Rng;
 
 use crate::common::{Folder, column, mean, shared};
 use crate::golden::stamina;
@@ -21,6 +23,10 @@ use crate::properties::{samples, seeded};
 
 fn forest(train: &Sample) -> Fit {
     learn(train, &Settings::default(), &()).unwrap()
+}
+
+fn merged(train: &Sample) -> Fit {
+    Merged::default().fit(train, &Context::default()).unwrap()
 }
 
 fn accuracy(train: &Sample, test: &Sample) -> f64 {
@@ -78,7 +84,7 @@ fn distinct_members(model: &Model) -> usize {
 
 #[test]
 fn members_are_distinct_and_as_many_as_asked_for_where_the_data_leave_room() {
-    let settled = forest(&problem(0.0).train).model;
+    let settled = merged(&problem(0.0).train).model;
     assert_eq!(distinct_members(&settled), settled.members().len());
 
     let sparse = Recipe::stamina(30, 10, 100).generate(1).unwrap().train;
@@ -164,6 +170,65 @@ fn it_learns_from_words_that_are_no_walks_and_from_a_large_alphabet() {
         let Problem { train, test, .. } = recipe.generate(1).unwrap();
         assert!(accuracy(&train, &test) > 0.97, "{recipe:?}");
     }
+}
+
+#[test]
+fn it_finds_a_large_machine_as_edsm_does_although_a_label_is_contradicted() {
+    let recipe = Recipe { test: 1000, ..Recipe::abbadingo(256, 30_000) };
+    let Problem { train, test, .. } = recipe.generate(1).unwrap();
+    let mut traces = named(&train);
+    let (label, word) = traces[0].clone();
+    traces.extend([(label, word.clone()), (if label == "0" { "1" } else { "0" }, word)]);
+    let model = merged(&sample_of(traces)).model;
+    assert!(evaluate(&model, &test).unwrap().balanced_accuracy > 0.99);
+}
+
+/// Every `step`th prefix of some random words, labelled by the sum of its symbols.
+fn prefixes(seed: u64, step: usize, labels: &[&'static str]) -> Sample {
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    let mut traces = Vec::new();
+    for _ in 0..40 {
+        let (mut word, mut sum) = (Vec::new(), 0);
+        for length in 1..=24 {
+            let symbol = rng.random_range(0..5);
+            word.push(["a", "b", "c", "d", "e"][symbol]);
+            sum = (sum + symbol) % 6;
+            if length % step == 0 {
+                traces.push((labels[sum % labels.len()], word.clone()));
+            }
+        }
+    }
+    sample_of(traces)
+}
+
+#[test]
+fn the_prefixes_of_a_trace_are_not_taken_for_separate_walks() {
+    for step in [1, 3] {
+        for labels in [&["0", "1", "1", "1"][..], &["low", "mid", "high", "top"], &["ok"]] {
+            let model = merged(&prefixes(1, step, labels)).model;
+            let states = model.representative().states().len();
+            let accuracy = evaluate(&model, &prefixes(2, step, labels)).unwrap().accuracy;
+            assert!(states <= 8 && accuracy > 0.98, "{step} {labels:?}: {states}, {accuracy}");
+        }
+    }
+}
+
+#[test]
+fn a_rare_label_is_not_written_off_as_noise() {
+    let mut rng = ChaCha8Rng::seed_from_u64(1);
+    let mut session = |faulty: bool| {
+        let actions: [&[&str]; 3] = [&["list"], &["open", "close"], &["open", "write", "close"]];
+        let mut actions: Vec<_> =
+            (0..rng.random_range(2..9)).map(|_| actions[rng.random_range(0..3)]).collect();
+        if faulty {
+            actions.insert(rng.random_range(0..actions.len()), &["open", "close", "close"]);
+        }
+        (if faulty { "fault" } else { "fine" }, actions.concat())
+    };
+    let train = sample_of((0..800).map(|place| session(place % 100 == 0)));
+    let learned = merged(&train);
+    assert_eq!(wrong_labels(&learned), 0.0);
+    assert_eq!(evaluate(&learned.model, &train).unwrap().balanced_accuracy, 1.0);
 }
 
 #[test]
@@ -293,6 +358,16 @@ fn it_solves_stamina_and_its_sure_predictions_are_right() {
     assert!(sure.len() > 1000 && mean(sure).unwrap() >= 0.95);
 }
 
+/// The sparsest problems, where a weaker search shows first.
+#[test]
+#[ignore = "needs ../shared"]
+fn it_does_well_on_each_hard_problem_of_stamina() {
+    for (problem, least) in [(12, 0.75), (15, 0.9), (16, 0.75), (17, 0.9), (19, 0.75), (38, 0.85)] {
+        let accuracy = stamina(problem, &Settings::default()).1.balanced_accuracy;
+        assert!(accuracy >= least, "problem {problem}: {accuracy}");
+    }
+}
+
 #[test]
 #[ignore = "needs ../shared"]
 fn it_solves_stamina_with_one_label_in_twenty_flipped() {
@@ -305,6 +380,7 @@ fn it_solves_stamina_with_one_label_in_twenty_flipped() {
     });
     println!("balanced accuracy {accuracies:.3?}, mean {:.4}", mean(accuracies).unwrap());
     assert!(mean(accuracies).unwrap() >= 0.94, "{accuracies:?}");
+    assert!(accuracies.iter().all(|&accuracy| accuracy >= 0.9), "{accuracies:?}");
 }
 
 /// Perplexity over its minimum, less one, as the PAutomaC competition scores it.

@@ -1,5 +1,5 @@
 //! Merged machines: a search of the merge tree that is guided by Bayesian evidence.
-//! `docs/forest.md` explains the method.
+//! `docs/merged.md` explains the method.
 //!
 //! Each module uses only those before it:
 //!

@@ -56,3 +56,43 @@ fn are_repeated<'a>(groups: impl IntoIterator<Item = &'a [Example<'a>]>) -> bool
 fn common_length(a: &[Symbol], b: &[Symbol]) -> usize {
     a.iter().zip(b).take_while(|(a, b)| a == b).count()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Label;
+    use crate::generate::Recipe;
+    use crate::learn::merged::examples;
+
+    #[test]
+    fn separate_walks_are_not_nested_and_their_prefixes_are() {
+        let sample = Recipe::stamina(30, 2, 2000).generate(1).unwrap().train;
+        let separate = examples::of(&sample, 1);
+        assert!(!is_nested(&separate));
+
+        let whole = without_prefixes(&separate[..100]);
+        let prefixes = whole.iter().flat_map(|&example| {
+            (1..=example.word.len())
+                .map(move |end| Example { word: &example.word[..end], ..example })
+        });
+        let prefixes: Vec<_> = prefixes.collect();
+        assert!(is_nested(&prefixes));
+        let words = |examples: &[Example<'_>]| -> Vec<_> {
+            examples.iter().map(|example| example.word.to_vec()).collect()
+        };
+        assert_eq!(words(&without_prefixes(&prefixes)), words(&whole));
+    }
+
+    #[test]
+    fn prefixes_are_found_although_a_rejected_step_branches_off_each() {
+        let steps = |length, last| [vec![Symbol(0); length], vec![Symbol(last)]].concat();
+        let words: Vec<_> =
+            (0..30).flat_map(|length| [steps(length, 0), steps(length, 1)]).collect();
+        let examples = words.iter().zip(0..).map(|(word, place)| Example {
+            word,
+            label: Label(place % 2),
+            votes: 1,
+        });
+        assert!(is_nested(&examples.collect::<Vec<_>>()));
+    }
+}

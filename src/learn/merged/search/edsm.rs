@@ -101,3 +101,28 @@ impl Evidence for Meter<'_> {
 
     fn rollback(&mut self, (): ()) {}
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::Rng as _;
+
+    use super::*;
+    use crate::learn::merged::{Merged, examples};
+    use crate::seed;
+
+    #[test]
+    fn it_gives_up_within_its_budget_on_long_traces_and_wide_alphabets() {
+        for (traces, length, symbols) in [(40, 3000, 3), (1000, 10, 2000)] {
+            let (mut sample, mut rng) = (Sample::default(), seed::stream(1, b"testing ", [0, 0]));
+            for trace in 0..traces {
+                let word = (0..length).map(|_| rng.random_range(0..symbols).to_string());
+                sample.push(Some(["0", "1"][trace % 2]), word).unwrap();
+            }
+            let (options, context) = (Merged::default(), Context::default());
+            let job = options.job(&sample, &context).unwrap();
+            let (machine, work) = machine(&job, &examples::of(&sample, 1)).unwrap();
+            let budget = tuning::EDSM_WORK_PER_TRACE * traces as f64;
+            assert!(machine.is_none() && work as f64 <= 1.01 * budget, "{symbols}: {work}");
+        }
+    }
+}
