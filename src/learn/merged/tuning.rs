@@ -348,6 +348,8 @@ pub(super) const UNSEEN_MAX_TRANSITIONS: usize = 5_000;
 pub(super) const MAX_PROVEN_DISSENT: f64 = 0.1;
 /// Otherwise they add their disagreement times this. More is less sure of right answers too.
 pub(super) const UNPROVEN_DISSENT: f64 = 1.5;
+/// Under labels alone, they then add at least this. Less trusts a machine that only memorises.
+pub(super) const MIN_GUESSING_DISSENT: f64 = 0.5;
 /// The largest uniform share, which leaves the vote a say.
 pub(super) const MAX_UNIFORM_SHARE: f64 = 0.95;
 /// With a larger uniform share the data are called too sparse. Less warns of usable models.

@@ -3,7 +3,7 @@
 use libm::exp;
 use rayon::prelude::*;
 
-use super::examples::Example;
+use super::examples::{Example, Hypothesis};
 use super::machine::Machine;
 use super::objective::emission::Emissions;
 use super::search::{Chain, Job, Outcome};
@@ -62,9 +62,13 @@ fn members(sample: &Sample, elite: &[Chain]) -> Result<Members> {
 fn uniform_share(sample: &Sample, outcome: &Outcome) -> f64 {
     let disagreement = 1.0 - outcome.agreement;
     // Once a machine has proved itself, an island that has not found it says little against it.
-    let dissent = match outcome.beats_null || sample.labels().len() < 2 {
-        true => disagreement.min(tuning::MAX_PROVEN_DISSENT),
-        false => tuning::UNPROVEN_DISSENT * disagreement,
+    let dissent = if outcome.beats_null || sample.labels().len() < 2 {
+        disagreement.min(tuning::MAX_PROVEN_DISSENT)
+    } else if outcome.hypothesis == Hypothesis::LabelsOnly {
+        // Here rebuilds are close to EDSM, so the islands may agree by making the same guesses.
+        (tuning::UNPROVEN_DISSENT * disagreement).max(tuning::MIN_GUESSING_DISSENT)
+    } else {
+        tuning::UNPROVEN_DISSENT * disagreement
     };
     (novelty(&outcome.elite[0].machine) + dissent).min(tuning::MAX_UNIFORM_SHARE)
 }
