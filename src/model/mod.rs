@@ -39,7 +39,7 @@ pub(crate) use self::density::{Density, DensityParameters, anomaly_threshold};
 pub(crate) use self::part::Part;
 pub use self::probabilities::{Prediction, Probabilities};
 pub(crate) use self::record::Record;
-pub(crate) use self::unseen::{Reference, UnseenStepTest};
+pub(crate) use self::unseen::{Rates, Reference, UnseenStepTest};
 pub use self::vote::Answers;
 pub(crate) use self::vote::Vote;
 use crate::automaton::Automaton;

@@ -14,8 +14,14 @@ use serde::{Deserialize, Serialize};
 use crate::automaton::{Automaton, Edge};
 use crate::{Label, StateId, Symbol};
 
-/// The share of a rejected trace's steps that are taken to be edits.
-const EDIT_RATE: f64 = 0.2;
+/// The share of a rejected trace's steps that are taken to be edits, in a test without [`Rates`].
+const FIXED_EDIT_RATE: f64 = 0.2;
+
+/// [`Rates::misplaced`] in such a test.
+const FIXED_MISPLACED: f64 = 0.3;
+
+/// The largest share of steps that are taken to be edits, however short the trace.
+const MAX_EDIT_RATE: f64 = 0.5;
 
 /// The chance that an unseen transition leads to an unseen state.
 const NEW_STATE: f64 = 0.15;
@@ -23,15 +29,21 @@ const NEW_STATE: f64 = 0.15;
 /// An unseen step that is less likely than this is not worth the work.
 const NEGLIGIBLE: f64 = 1e-4;
 
-/// The chance that a transition with one use leads to the wrong state. It falls with the square of
-/// the uses.
-const MISPLACED: f64 = 0.3;
-
 /// A transition with more uses than this leads where it should.
 const SURE_USES: u64 = 8;
 
 /// An edit is an insertion, a deletion or a replacement.
 const EDIT_KINDS: f64 = 3.0;
+
+/// How often traces and transitions are taken to be wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Rates {
+    /// The edits in a rejected trace, whatever its length.
+    pub(crate) edits: f64,
+    /// The chance that a transition with one use leads to the wrong state. It falls with the square
+    /// of the uses.
+    pub(crate) misplaced: f64,
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct UnseenStepTest {
@@ -49,6 +61,9 @@ pub(crate) struct UnseenStepTest {
     /// Training words that are known to be rejected, though they would pass.
     #[serde(rename = "upheld")]
     exceptions: Vec<Vec<u32>>,
+    /// Models of release 0.1.0 have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    rates: Option<Rates>,
 }
 
 /// The automaton that the test is made on, with what else it needs of a model.
@@ -60,8 +75,20 @@ pub(crate) struct Reference<'a> {
 }
 
 impl UnseenStepTest {
-    pub(crate) fn new(unseen: Vec<[f64; 2]>, label: Label, acceptance_weight: f64) -> Self {
-        Self { unseen, label: label.0, threshold: 0.0, acceptance_weight, exceptions: Vec::new() }
+    pub(crate) fn new(
+        unseen: Vec<[f64; 2]>,
+        label: Label,
+        acceptance_weight: f64,
+        rates: Rates,
+    ) -> Self {
+        Self {
+            unseen,
+            label: label.0,
+            threshold: 0.0,
+            acceptance_weight,
+            exceptions: Vec::new(),
+            rates: Some(rates),
+        }
     }
 
     /// Raises the threshold until at most a `share` of the `rejected` training words pass, and
@@ -93,6 +120,9 @@ impl UnseenStepTest {
             && (self.label as usize) < labels
             && self.threshold >= 0.0
             && (1.0..1e6).contains(&self.acceptance_weight)
+            && self
+                .rates
+                .is_none_or(|rates| rates.edits > 0.0 && (0.0..=1.0).contains(&rates.misplaced))
     }
 
     /// The label of `word` as a walk and its log odds over the threshold, if it passes.
@@ -101,7 +131,7 @@ impl UnseenStepTest {
         let mut misplacement: f64 = 0.0;
         let last_known = word.iter().try_fold(StateId::ROOT, |state, &symbol| {
             let edge = automaton.edge(state, symbol).ok_or(state)?;
-            misplacement = misplacement.max(misplaced(edge));
+            misplacement = misplacement.max(self.misplaced(edge));
             edge.target.state().ok_or(state)
         });
         let chance = match last_known {
@@ -119,7 +149,7 @@ impl UnseenStepTest {
             return None;
         }
 
-        let machine = Walker::new(reference);
+        let (machine, edit_rate) = (Walker::new(reference), self.edit_rate(word));
         let mut start = vec![0.0; automaton.states().len()];
         start[0] = 1.0;
         // The third is the mass of walks that are in a state of which nothing is known.
@@ -130,7 +160,7 @@ impl UnseenStepTest {
                 walk[state.index()]
                     * match automaton.edge(state, symbol) {
                         Some(edge) => {
-                            machine.units[state.index()] * edge.count as f64 * misplaced(edge)
+                            machine.units[state.index()] * edge.count as f64 * self.misplaced(edge)
                         }
                         None => {
                             self.unseen[state.index()][0]
@@ -144,12 +174,12 @@ impl UnseenStepTest {
             walk.iter_mut().for_each(|mass| *mass += each);
             unknown = jumping * NEW_STATE;
 
-            let here = machine.after_a_drop(&edited);
+            let here = machine.after_a_drop(&edited, edit_rate);
             let (kept, replaced) = (machine.step(&here, Some(symbol)), machine.step(&here, None));
-            let edit = EDIT_RATE / EDIT_KINDS * any_symbol;
+            let edit = edit_rate / EDIT_KINDS * any_symbol;
             edited = (0..here.len())
                 .map(|state| {
-                    (1.0 - EDIT_RATE) * kept[state] + edit * (replaced[state] + here[state])
+                    (1.0 - edit_rate) * kept[state] + edit * (replaced[state] + here[state])
                 })
                 .collect();
 
@@ -162,7 +192,7 @@ impl UnseenStepTest {
         }
 
         let as_edited: f64 = machine
-            .after_a_drop(&edited)
+            .after_a_drop(&edited, edit_rate)
             .iter()
             .zip(&machine.stops)
             .map(|(mass, stop)| mass * stop)
@@ -178,6 +208,19 @@ impl UnseenStepTest {
         let is_word = |known: &Vec<u32>| known.iter().eq(word.iter().map(|symbol| &symbol.0));
         (odds > 0.0 && !self.exceptions.iter().any(is_word))
             .then_some((label.unwrap_or(Label(self.label)), odds))
+    }
+
+    /// The chance of an edit at each step of `word`, if it is a rejected trace.
+    fn edit_rate(&self, word: &[Symbol]) -> f64 {
+        // An edit can also come before the first symbol, or after the last.
+        let places = word.len() as f64 + 2.0;
+        self.rates.map_or(FIXED_EDIT_RATE, |rates| (rates.edits / places).min(MAX_EDIT_RATE))
+    }
+
+    /// The chance that a transition leads to the wrong state, which is real only if few used it.
+    fn misplaced(&self, edge: &Edge) -> f64 {
+        let once = self.rates.map_or(FIXED_MISPLACED, |rates| rates.misplaced);
+        if edge.count > SURE_USES { 0.0 } else { once / (edge.count * edge.count).max(1) as f64 }
     }
 }
 
@@ -224,16 +267,11 @@ impl<'a> Walker<'a> {
     }
 
     /// `masses` if a step may have been dropped here.
-    fn after_a_drop(&self, masses: &[f64]) -> Vec<f64> {
+    fn after_a_drop(&self, masses: &[f64], edit_rate: f64) -> Vec<f64> {
         self.step(masses, None)
             .iter()
             .zip(masses)
-            .map(|(dropped, stayed)| stayed + EDIT_RATE / EDIT_KINDS * dropped)
+            .map(|(dropped, stayed)| stayed + edit_rate / EDIT_KINDS * dropped)
             .collect()
     }
-}
-
-/// The chance that a transition leads to the wrong state, which is real only if few traces used it.
-fn misplaced(edge: &Edge) -> f64 {
-    if edge.count > SURE_USES { 0.0 } else { MISPLACED / (edge.count * edge.count).max(1) as f64 }
 }

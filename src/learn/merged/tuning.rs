@@ -339,7 +339,11 @@ pub(super) const LN_MIN_WEIGHT: f64 = -30.0;
 pub(super) const ACCEPTANCE_WEIGHT: f64 = 20.0;
 /// The share of rejected training traces that may pass the unseen-step test. More trades
 /// specificity for sensitivity.
-pub(super) const UNSEEN_FALSE_POSITIVES: f64 = 0.02;
+pub(super) const UNSEEN_FALSE_POSITIVES: f64 = 0.05;
+/// The edits that this test expects in a rejected trace. More makes a trace with one odd step pass.
+pub(super) const UNSEEN_EDITS: f64 = 4.0;
+/// Its chance that a transition with one use has the wrong target. More lets more traces pass.
+pub(super) const UNSEEN_MISPLACED: f64 = 0.7;
 /// The most rejected traces that set its threshold. More is exacter and slower.
 pub(super) const UNSEEN_CALIBRATION_TRACES: usize = 10_000;
 /// Past this many transitions there is no such test, as its time for a trace grows with them.

@@ -10,7 +10,7 @@ use super::search::{Chain, Job, Outcome};
 use super::tuning;
 use crate::automaton::Automaton;
 use crate::learn::{Finding, Fit};
-use crate::model::{Members, Reference, UnseenStepTest, Vote};
+use crate::model::{Members, Rates, Reference, UnseenStepTest, Vote};
 use crate::sample::Contradictions;
 use crate::{Label, Model, Result, Sample};
 
@@ -110,6 +110,7 @@ fn unseen_step_test(
     let rejected: Vec<_> =
         rejected.map(|example| example.word).take(tuning::UNSEEN_CALIBRATION_TRACES).collect();
     let reference = Reference { automaton, symbols, rejecting };
-    let test = UnseenStepTest::new(chances, commonest, tuning::ACCEPTANCE_WEIGHT);
+    let rates = Rates { edits: tuning::UNSEEN_EDITS, misplaced: tuning::UNSEEN_MISPLACED };
+    let test = UnseenStepTest::new(chances, commonest, tuning::ACCEPTANCE_WEIGHT, rates);
     Some(test.calibrated(reference, &rejected, tuning::UNSEEN_FALSE_POSITIVES))
 }
