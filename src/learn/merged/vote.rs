@@ -98,9 +98,11 @@ fn unseen_step_test(
     let accepting = (0..counts.len()).map(Label::new).filter(|&label| label != rejecting);
     let commonest = accepting.max_by_key(|label| counts[label.index()])?;
 
-    // Only a machine that has proved itself can tell what its states may still lack, and only its
-    // acceptances are worth more than its rejections.
-    if !outcome.beats_null || automaton.edge_count() > tuning::UNSEEN_MAX_TRANSITIONS {
+    // Both the test and the acceptance weight take a walk to be far likelier than a chance edit,
+    // which holds only if the machine predicts walks far better than chance.
+    if outcome.surplus <= tuning::AMPLE_SURPLUS
+        || automaton.edge_count() > tuning::UNSEEN_MAX_TRANSITIONS
+    {
         return None;
     }
     let Chain { machine, emissions, .. } = &outcome.elite[0];

@@ -164,7 +164,7 @@ impl<'a> Population<'a> {
     }
 
     /// By how many nats a trace the data are likelier with the machine than under the null.
-    fn surplus(&self) -> f64 {
+    pub(super) fn surplus(&self) -> f64 {
         let Null { ln_words, ln_labels } = self.stage.null;
         let share = self.problem.hypothesis.choose(tuning::NULL_LABEL_SHARE);
         (self.evidence() - ln_words - share * ln_labels) / self.stage.examples.len() as f64

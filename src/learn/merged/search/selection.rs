@@ -26,6 +26,8 @@ pub(crate) struct Outcome {
     pub(crate) agreement: f64,
     /// Whether the best machine pays for itself.
     pub(crate) beats_null: bool,
+    /// By how many nats a trace it does.
+    pub(crate) surplus: f64,
     /// The share of labels that it takes to be wrong.
     pub(crate) error_rate: f64,
     /// The work done, in pairs of states.
@@ -240,7 +242,8 @@ fn overrules_labels(population: &Population<'_>) -> bool {
 
 /// The best machines of `winner`, and variants of the very best if more members are asked for.
 fn outcome(job: &Job<'_>, winner: Population<'_>, work: u64) -> Result<Outcome> {
-    let (agreement, beats_null) = (winner.agreement, winner.beats_null());
+    let (agreement, beats_null, surplus) =
+        (winner.agreement, winner.beats_null(), winner.surplus());
     let overrules = overrules_labels(&winner);
     let mut elite = if overrules { winner.elite } else { winner.consistent };
     let (problem, best) = (&winner.problem, &elite[0]);
@@ -252,5 +255,13 @@ fn outcome(job: &Job<'_>, winner: Population<'_>, work: u64) -> Result<Outcome> 
         elite.extend(best.variants(problem, &elite, wanted, rng, &|| job.context.go_on(1.0))?);
         elite.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
     }
-    Ok(Outcome { hypothesis: problem.hypothesis, elite, agreement, beats_null, error_rate, work })
+    Ok(Outcome {
+        hypothesis: problem.hypothesis,
+        elite,
+        agreement,
+        beats_null,
+        surplus,
+        error_rate,
+        work,
+    })
 }
