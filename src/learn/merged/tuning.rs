@@ -329,7 +329,7 @@ pub(super) const VARIANT_USES: f64 = 6.0;
 pub(super) const VARIANT_REPEATS: usize = 20;
 /// A member with this much less evidence has 1/e of the weight. Bayes's rule has 1, but the search
 /// is no fair sample of the posterior.
-pub(super) const TEMPERATURE: f64 = 8.0;
+pub(super) const TEMPERATURE: f64 = 20.0;
 /// With one label, each trace adds this, since probabilities gain from averaging unlike machines.
 pub(super) const TEMPERATURE_PER_TRACE: f64 = 0.1;
 /// The log of the least weight, which keeps it above 0.
