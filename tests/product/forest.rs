@@ -296,11 +296,9 @@ fn with_one_label_it_flags_unusual_traces_and_shows_where() {
     let word: Vec<&str> = usual.lines().find(|line| line.len() > 15).unwrap().split(' ').collect();
     folder.write("odd", [&word[..3], &["new"], &word[3..]].concat().join(" "));
     let row = folder.ok("predict t.ff.final.json odd --explain").stdout;
-    assert!(
-        row.ends_with(",1,4,new\n")
-            && column(&row, "log_probability")[0].parse::<f64>().unwrap().is_finite(),
-        "{row}"
-    );
+    let cell = |name| column(&row, name).remove(0);
+    assert_eq!(["anomalous", "surprise_position", "surprise_symbol"].map(cell), ["1", "4", "new"]);
+    assert!(cell("log_probability").parse::<f64>().unwrap().is_finite(), "{row}");
 }
 
 proptest! {
