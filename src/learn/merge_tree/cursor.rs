@@ -123,7 +123,8 @@ impl Draws {
         }
     }
 
-    #[inline]
+    // As a call, this makes a whole ensemble a sixth slower.
+    #[inline(always)]
     fn next(&mut self, space: &(impl MergeSpace + ?Sized), rng: &mut Rng) -> Option<Refinement> {
         let (choice, blue) = if self.with_replacement > 0 {
             self.with_replacement -= 1;
