@@ -30,7 +30,7 @@ impl Learner for Particles {
         let mut learner = Mixture::new(&settings, &Families::default())?;
         let records =
             learner.order(sample.len()).into_iter().map(|index| Record::of_trace(&sample, index));
-        context.install(|| learner.pass(records, context))?;
+        context.install(|| learner.pass(records, 0, context))?;
 
         let tokens = &learner.memory.summaries[0];
         let mut members = automata::members(&learner.filter, tokens, sample.alphabet())?;

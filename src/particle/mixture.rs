@@ -7,6 +7,7 @@ use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
 use super::automata;
+use super::calibration::Calibration;
 use super::course::Course;
 use super::families::Families;
 use super::family::{Context, Draws, Value};
@@ -56,6 +57,8 @@ pub(super) struct Memory {
     pub(super) waiting: VecDeque<(Record, f64)>,
     pub(super) scores: Scores,
     pub(super) course: Course,
+    /// Files of format version 1 have none, and keep their probabilities.
+    pub(super) calibration: Option<Calibration>,
 }
 
 pub(super) fn scene<'a>(settings: &Settings, fields: &'a Fields, memory: &Memory) -> Scene<'a> {
@@ -98,7 +101,8 @@ impl Mixture {
         // The particles of `particle` are few, because each is revised at length.
         let usual = if settings.learner.strategy == Strategy::Particle { 4 } else { 8 };
         let filter = Filter::new(settings.learner.members.unwrap_or(usual));
-        let memory = Memory { summaries, ..Memory::default() };
+        let memory =
+            Memory { summaries, calibration: Some(Calibration::default()), ..Memory::default() };
         let mut mixture = Self { settings, fields, memory, filter, challenger: None, model: None };
         mixture.refresh_model()?;
         Ok(mixture)
@@ -155,8 +159,9 @@ impl Mixture {
         if self.settings.online.half_life.is_none() {
             order.sort_by_key(|&index| records[index].label.is_none());
         }
+        let labelled = records.iter().filter(|record| record.label.is_some()).count();
         let records = order.into_iter().map(|index| &records[index]);
-        let learned = context.install(|| self.pass(records, context))?;
+        let learned = context.install(|| self.pass(records, labelled, context))?;
         self.refresh_model().map(|()| learned)
     }
 
@@ -179,8 +184,11 @@ impl Mixture {
         }
     }
 
-    /// The filter's `forecast` with its flag. A trace gets the scores of the model instead.
-    pub(super) fn judged(&self, record: &Record, forecast: Forecast) -> Forecast {
+    /// The filter's `forecast` calibrated, with its flag. A trace gets the scores of the model.
+    pub(super) fn judged(&self, record: &Record, mut forecast: Forecast) -> Forecast {
+        if let Some(calibration) = &self.memory.calibration {
+            calibration.apply(&mut forecast.classes, &self.memory.label_counts);
+        }
         let score = self.model().zip(record.trace()).and_then(|(model, trace)| model.score(trace));
         if let Some(Score { log_probability, anomaly_score, anomalous, .. }) = score {
             return Forecast { log_probability, anomaly_score, anomalous, ..forecast };
@@ -208,12 +216,14 @@ impl Mixture {
         order
     }
 
+    /// Learns from `records`, of which so many are `labelled`.
     pub(super) fn pass<R: std::borrow::Borrow<Record>>(
         &mut self,
         records: impl ExactSizeIterator<Item = R>,
+        labelled: usize,
         context: &crate::Context<'_>,
     ) -> Result<usize> {
-        let (total, mut done) = (records.len(), 0);
+        let (total, mut done, mut labels_left) = (records.len(), 0, labelled);
         // A model of traces sets its own threshold, and a mixture's needs only the last scores.
         let unscored = match self.settings.learner.strategy {
             _ if self.settings.online.downsample < 1.0 => 0,
@@ -226,13 +236,25 @@ impl Mixture {
             }
             let record = record.borrow();
             self.admit(record)?;
-            let score = (done >= unscored).then(|| self.score(&self.filter, record).anomaly_score);
-            self.offer(record, score);
+            labels_left -= usize::from(record.label.is_some());
+            let calibrates = record.label.is_some() && labels_left < 2 * Calibration::MEMORY;
+            let forecast =
+                (calibrates || done >= unscored).then(|| self.score(&self.filter, record));
+            forecast.iter().for_each(|forecast| self.calibrate(record, forecast));
+            self.offer(record, forecast.filter(|_| done >= unscored).map(|of| of.anomaly_score));
             done += 1;
         }
         self.release(0);
         self.filter.revise(&scene(&self.settings, &self.fields, &self.memory), true);
         Ok(done)
+    }
+
+    /// Checks the filter's `forecast` against the label of `record`, before that is learned.
+    pub(super) fn calibrate(&mut self, record: &Record, forecast: &Forecast) {
+        if let (Some(class), Some(calibration)) = (self.class(record), &mut self.memory.calibration)
+        {
+            calibration.add(&forecast.classes, &self.memory.label_counts, class);
+        }
     }
 
     /// Refuses a record that cannot be learned from.

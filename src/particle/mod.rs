@@ -43,6 +43,7 @@
 
 mod automata;
 mod beta;
+mod calibration;
 mod course;
 mod evaluation;
 mod families;

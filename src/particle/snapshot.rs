@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::calibration::Calibration;
 use super::families::Families;
 use super::filter::Filter;
 use super::mixture::{CLASSES, Memory, Mixture, scene};
@@ -38,6 +39,7 @@ impl Mixture {
             && memory.summaries.iter_mut().all(|summary| summary.index())
             && memory.labels.len() == memory.label_counts.len()
             && memory.labels.len() <= CLASSES
+            && memory.calibration.as_ref().is_none_or(Calibration::is_sound)
             && model.as_ref().map(Model::is_probabilistic) == blank.map(|_| true)
             && counts.iter().all(|&count| count < 1 << 50)
             && memory.waiting.iter().all(|(record, weight)| {

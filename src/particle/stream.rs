@@ -53,6 +53,7 @@ impl Mixture {
         self.admit(record)?;
         let forecast = self.forecast(&self.filter, record, true);
         let judged = self.judged(record, forecast.clone());
+        self.calibrate(record, &forecast);
         let drift = if self.settings.online.drift { self.watch(record, &forecast) } else { None };
         self.offer(record, Some(forecast.anomaly_score));
         if self.settings.learner.strategy == Strategy::Particle {
