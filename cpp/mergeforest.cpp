@@ -216,6 +216,16 @@ std::vector<Prediction> Model::predict(const Sample& sample) const {
   });
 }
 
+std::vector<std::vector<double>> Model::probabilities(const Sample& sample) const {
+  const auto all = checked([&] { return bridge::probabilities(handle(*this), inner(sample)); });
+  const std::size_t width = labels().size();
+  std::vector<std::vector<double>> rows;
+  for (std::size_t start = 0; start < all.size(); start += width) {
+    rows.emplace_back(all.data() + start, all.data() + start + width);
+  }
+  return rows;
+}
+
 Strings Model::predict_member(std::size_t member, const Sample& sample) const {
   const auto answers =
       checked([&] { return bridge::answers(handle(*this), member, inner(sample)); });
@@ -259,6 +269,8 @@ const std::string& Model::rejecting_label() const {
 }
 
 const Strings& Model::symbols() const { return inner(*this).symbols; }
+
+std::string Model::summary() const { return std::string(bridge::summary(handle(*this))); }
 
 Strings Model::notes() const { return copied<Strings>(bridge::notes(handle(*this))); }
 

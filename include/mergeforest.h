@@ -244,6 +244,16 @@ const char *mergeforest_model_symbol(const mergeforest_model *model, uint32_t sy
 // Something that the user should know of how the model was learned, or NULL past the last.
 const char *mergeforest_model_note(const mergeforest_model *model, size_t index);
 
+// What was learned and the accuracy to expect, in lines of plain words. It is empty for a model
+// that was loaded, and NULL only if `model` is.
+const char *mergeforest_model_summary(const mergeforest_model *model);
+
+// Writes, for each trace of `sample` in turn, the probability of each of the model's labels.
+enum mergeforest_status mergeforest_model_probabilities(const mergeforest_model *model,
+                                                        const mergeforest_sample *sample,
+                                                        double *out,
+                                                        size_t capacity);
+
 // Writes the vote on each trace of `sample`.
 enum mergeforest_status mergeforest_model_predict(const mergeforest_model *model,
                                                   const mergeforest_sample *sample,

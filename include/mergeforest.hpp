@@ -151,6 +151,8 @@ class Model {
 
   // The vote on each trace.
   std::vector<Prediction> predict(const Sample& sample) const;
+  // For each trace, the probability of each of labels().
+  std::vector<std::vector<double>> probabilities(const Sample& sample) const;
   // The label that one member gives each trace.
   std::vector<std::string> predict_member(std::size_t member, const Sample& sample) const;
   // How usual each trace is. The model must be probabilistic.
@@ -167,6 +169,8 @@ class Model {
   // The label of a trace that leaves an automaton, and of a tied vote.
   const std::string& rejecting_label() const;
   const std::vector<std::string>& symbols() const;
+  // What was learned and the accuracy to expect, in lines of plain words. Empty after load().
+  std::string summary() const;
   // What the user should know of how it was learned.
   std::vector<std::string> notes() const;
 

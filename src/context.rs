@@ -50,6 +50,8 @@ pub struct Context<'a> {
     started: Instant,
     seconds: Option<f64>,
     finishing: Arc<AtomicBool>,
+    /// The shares of the whole work at which this piece of it starts and ends.
+    span: [f64; 2],
 }
 
 impl Default for Context<'_> {
@@ -62,7 +64,7 @@ impl<'a> Context<'a> {
     /// Work on all cores and without a deadline, which reports to `observer`.
     pub fn new(observer: &'a dyn Observer) -> Self {
         let (started, finishing) = (Instant::now(), Arc::default());
-        Self { observer, threads: 0, started, seconds: None, finishing }
+        Self { observer, threads: 0, started, seconds: None, finishing, span: [0.0, 1.0] }
     }
 
     /// Uses so many threads; 0 is one for each core, or `RAYON_NUM_THREADS`.
@@ -90,12 +92,21 @@ impl<'a> Context<'a> {
     /// Reports the share of the work that is `done`, and says whether there is time for more.
     pub fn go_on(&self, done: f64) -> Result<bool> {
         let late = self.seconds.is_some_and(|limit| self.started.elapsed().as_secs_f64() >= limit);
-        match self.observer.progress(done.clamp(0.0, 1.0)) {
+        match self.observer.progress(self.of_whole(done.clamp(0.0, 1.0))) {
             Control::Cancel => return Err(Error::Cancelled),
             Control::Continue if !late => {}
             Control::Continue | Control::Finish => self.finishing.store(true, Ordering::Relaxed),
         }
         Ok(!self.cut_short())
+    }
+
+    /// The context of the piece of this work that runs `from` one share of it `to` another.
+    pub(crate) fn part(&self, from: f64, to: f64) -> Self {
+        Self { span: [from, to].map(|share| self.of_whole(share)), ..self.clone() }
+    }
+
+    fn of_whole(&self, share: f64) -> f64 {
+        self.span[0] + share * (self.span[1] - self.span[0])
     }
 
     /// Reports that all work is done. It is too late to stop it.

@@ -70,6 +70,11 @@ impl Error {
     }
 }
 
+/// `1 trace` or `2 traces`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// Quotes a user's text for a message, short and on one line.
 pub(crate) fn quoted(text: &str) -> String {
     quoted_up_to(60, text)

@@ -48,6 +48,10 @@ pub mod study;
 mod testing;
 pub mod traces;
 
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
 pub use crate::context::{Context, Control, Observer};
 pub use crate::csv_writer::CsvWriter;
 pub use crate::error::{Error, Result};

@@ -11,7 +11,17 @@ pub(crate) fn log_sum(logs: impl Iterator<Item = f64> + Clone) -> f64 {
     top + log(logs.map(|value| exp(value - top)).sum())
 }
 
+/// Turns log weights into probabilities, and returns the log of the sum of the weights.
+pub(crate) fn softmax(logs: &mut [f64]) -> f64 {
+    let top = logs.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    logs.iter_mut().for_each(|value| *value = exp(*value - top));
+    let sum: f64 = logs.iter().sum();
+    logs.iter_mut().for_each(|value| *value /= sum);
+    top + log(sum)
+}
+
 /// A long product of probabilities. It takes a logarithm only when it is about to underflow.
+#[derive(Clone)]
 pub(crate) struct Product {
     log: f64,
     rest: f64,

@@ -1,6 +1,6 @@
 //! Makes the learner that the settings name. A new strategy adds one line to [`learn`].
 
-use crate::learn::{Dealing, Finding, Greedy, MergeTree, Merged, Rules};
+use crate::learn::{Dealing, Finding, Forest, Greedy, MergeTree, Merged, Rules, Tables, Weighted};
 use crate::merge::MergeSpace;
 use crate::model::Record;
 use crate::particle::Particles;
@@ -19,7 +19,10 @@ pub fn learn(sample: &Sample, settings: &Settings, observer: &dyn Observer) -> R
         with_sinks: settings.run.output_sinks,
     };
     let learner: &dyn Learner = match strategy {
-        Strategy::Forest => &Merged { members, seed, effort, rejecting_label },
+        Strategy::Forest => &Forest { members, seed, effort, rejecting_label },
+        Strategy::Merged => &Merged { members, seed, effort, rejecting_label },
+        Strategy::Tables => &Tables { members, seed, effort, rejecting_label },
+        Strategy::Weighted => &Weighted { seed, rejecting_label },
         Strategy::EvidenceDriven => &greedy(Heuristic::EvidenceDriven),
         Strategy::CountDriven => &greedy(Heuristic::CountDriven),
         Strategy::Alergia => &greedy(Heuristic::Alergia),

@@ -103,6 +103,8 @@ pub mod ffi {
         fn labels(model: &Handle) -> Vec<String>;
         fn symbols(model: &Handle) -> Vec<String>;
         fn notes(model: &Handle) -> Vec<String>;
+        fn summary(model: &Handle) -> String;
+        fn probabilities(model: &Handle, sample: &Sample) -> Result<Vec<f64>>;
         fn predictions(model: &Handle, sample: &Sample) -> Result<Vec<Prediction>>;
         fn scores(model: &Handle, sample: &Sample) -> Result<Vec<Score>>;
         fn metrics(model: &Handle, sample: &Sample) -> Result<Metrics>;
@@ -234,6 +236,14 @@ fn symbols(model: &Handle) -> Vec<String> {
 
 fn notes(model: &Handle) -> Vec<String> {
     model.notes.iter().map(|note| note.to_string_lossy().into_owned()).collect()
+}
+
+fn summary(model: &Handle) -> String {
+    model.summary.to_string_lossy().into_owned()
+}
+
+fn probabilities(model: &Handle, sample: &Sample) -> Outcome<Vec<f64>> {
+    guard(|| model.probabilities(sample))
 }
 
 fn predictions(model: &Handle, sample: &Sample) -> Outcome<Vec<Prediction>> {

@@ -8,7 +8,7 @@ use crate::automaton::Automaton;
 use crate::files::Outputs;
 use crate::flexfringe::{dot, ini::Ini};
 use crate::sample::Names;
-use crate::{Context, Error, Fit, Sample, Settings, metrics};
+use crate::{Context, Error, Finding, Fit, Label, Sample, Settings, metrics};
 
 /// The label of a state that has none. A trace that ends there is rejected.
 pub const NO_LABEL: u32 = 0xFFFF_FFFF;
@@ -103,19 +103,22 @@ pub struct Handle {
     pub labels: Vec<CString>,
     pub symbols: Vec<CString>,
     pub notes: Vec<CString>,
+    pub summary: CString,
 }
 
 impl Handle {
-    fn new(model: crate::Model, notes: &[String]) -> Box<Self> {
+    fn new(model: crate::Model, findings: &[Finding]) -> Box<Self> {
         let all = |names: &Names| names.iter().map(c_string).collect();
         let (labels, symbols) = (all(model.labels()), all(model.alphabet()));
-        let notes = notes.iter().map(|note| c_string(note)).collect();
-        Box::new(Self { model, labels, symbols, notes })
+        let (notes, facts): (Vec<_>, Vec<_>) =
+            findings.iter().partition(|finding| finding.is_note());
+        let notes = notes.iter().map(|note| c_string(&note.to_string())).collect();
+        let summary = c_string(&facts.iter().map(|fact| format!("{fact}\n")).collect::<String>());
+        Box::new(Self { model, labels, symbols, notes, summary })
     }
 
     pub fn learned(fit: Fit) -> Box<Self> {
-        let notes: Vec<_> = fit.notes().map(ToString::to_string).collect();
-        Self::new(fit.model, &notes)
+        Self::new(fit.model, &fit.findings)
     }
 
     pub fn load(path: &str) -> Outcome<Box<Self>> {
@@ -166,6 +169,13 @@ impl Handle {
         Ok(votes
             .map(|vote| Prediction { label: vote.label.0, probability: vote.probability })
             .collect())
+    }
+
+    /// For each trace in turn, the probability of each label.
+    pub fn probabilities(&self, sample: &Sample) -> Outcome<Vec<f64>> {
+        let labels = (0..self.model.labels().len()).map(Label::new);
+        let all = on_threads(sample, || self.model.probabilities(sample))?;
+        Ok(all.iter().flat_map(|one| labels.clone().map(|label| one.of(label))).collect())
     }
 
     pub fn answers(&self, member: usize, sample: &Sample) -> Outcome<Vec<u32>> {

@@ -66,7 +66,9 @@ pub fn write(
 
     let spelled = sample.spelled_in(model.alphabet());
     let strategy = model.settings().learner.strategy;
-    let alone = model.members().len() == 1 && strategy != Strategy::Forest;
+    let alone = model.members().len() == 1
+        && ![Strategy::Forest, Strategy::Merged].contains(&strategy)
+        && model.blend.is_none();
     let ensemble_scores =
         if alone || results.align { None } else { model.log_probabilities(sample) };
     let mut table = Table {

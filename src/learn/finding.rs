@@ -2,9 +2,37 @@
 
 use std::fmt;
 
-use crate::error::quoted;
+use crate::error::{counted, quoted};
 use crate::sample::Contradictions;
 use crate::settings::{Heuristic, Strategy};
+
+/// The most lines with wrong labels that a sentence lists.
+const LISTED_LINES: usize = 50;
+
+/// Two accuracies that are closer than this are not both worth telling.
+const SAME_ACCURACY: f64 = 0.02;
+
+/// A kind of automata that `forest` tries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Kind {
+    /// Those of [`Tables`](super::Tables).
+    Tables,
+    /// Those of [`Weighted`](super::Weighted).
+    Weighted,
+    /// Those of [`Merged`](super::Merged).
+    Merged,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Tables => "small tables",
+            Self::Weighted => "weighted automata",
+            Self::Merged => "merged machines",
+        })
+    }
+}
 
 /// Something that a learner found out. It displays as a sentence for the user.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +48,36 @@ pub enum Finding {
         members: usize,
         /// The states of its representative.
         states: usize,
+    },
+    /// Which kinds of automata were tried, and which the model uses.
+    Kinds {
+        /// Each with its balanced accuracy on held-out traces, the best first.
+        ranking: Vec<(Kind, f64)>,
+        /// Those that have a say in the model.
+        blended: Vec<Kind>,
+    },
+    /// No kind predicts held-out labels better than chance.
+    NothingFound,
+    /// What to expect of the model, by cross-validation.
+    Expected {
+        /// On new traces from the same source, which may repeat training traces.
+        balanced_accuracy: f64,
+        /// The same on those that repeat none.
+        unseen: f64,
+    },
+    /// What to expect of the representative alone.
+    Representative {
+        /// Its kind.
+        kind: Kind,
+        /// On traces that it has not seen.
+        balanced_accuracy: f64,
+    },
+    /// Training traces whose labels the model takes to be wrong.
+    WrongLabels {
+        /// The name of the sample.
+        file: String,
+        /// Their lines, rising.
+        lines: Vec<u32>,
     },
     /// There is one label, so the model gives probabilities of traces.
     Probabilistic,
@@ -60,7 +118,15 @@ pub enum Finding {
 impl Finding {
     /// Whether the user may have to act on it. The others describe the model.
     pub fn is_note(&self) -> bool {
-        !matches!(self, Self::Size { .. } | Self::Probabilistic | Self::Search { .. })
+        !matches!(
+            self,
+            Self::Size { .. }
+                | Self::Kinds { .. }
+                | Self::Expected { .. }
+                | Self::Representative { .. }
+                | Self::Probabilistic
+                | Self::Search { .. }
+        )
     }
 }
 
@@ -68,13 +134,67 @@ impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Size { strategy, traces, members: 1, states } => {
-                write!(f, "{strategy}: one automaton of {states} states, from {traces} traces")
+                let (states, traces) = (counted(*states, "state"), counted(*traces, "trace"));
+                write!(f, "{strategy}: one automaton of {states}, from {traces}")
             }
             Self::Size { strategy, traces, members, states } => write!(
                 f,
-                "{strategy}: {members} members from {traces} traces; the representative has \
-                 {states} states"
+                "{strategy}: {members} members from {}; the representative has {}",
+                counted(*traces, "trace"),
+                counted(*states, "state")
             ),
+            Self::Kinds { ranking, blended } => {
+                for (place, (kind, accuracy)) in ranking.iter().enumerate() {
+                    match place {
+                        0 => write!(
+                            f,
+                            "{kind} won, with a balanced accuracy of {accuracy:.3} on held-out traces"
+                        )?,
+                        _ => write!(f, "; {kind} had {accuracy:.3}")?,
+                    }
+                }
+                match &blended[..] {
+                    [first, second] => write!(f, "; the model blends {first} and {second}"),
+                    [only] if ranking.first().is_some_and(|best| best.0 != *only) => {
+                        write!(f, "; the model uses {only}, whose probabilities were better")
+                    }
+                    _ => Ok(()),
+                }
+            }
+            Self::NothingFound => write!(
+                f,
+                "found nothing that predicts the label of a new trace, so predictions are guesses \
+                 at about the labels' shares; add traces, or check what was read"
+            ),
+            Self::Expected { balanced_accuracy, unseen } => {
+                write!(
+                    f,
+                    "expect a balanced accuracy of about {balanced_accuracy:.2} on new traces"
+                )?;
+                if (balanced_accuracy - unseen).abs() > SAME_ACCURACY {
+                    write!(f, ", and {unseen:.2} on those that repeat no training trace")?;
+                }
+                Ok(())
+            }
+            Self::Representative { balanced_accuracy, .. } => write!(
+                f,
+                "the representative alone, which FlexFringe and the drawing use, would score about \
+                 {balanced_accuracy:.2}"
+            ),
+            Self::WrongLabels { file, lines } => {
+                let listed: Vec<_> = lines.iter().take(LISTED_LINES).map(u32::to_string).collect();
+                match lines.len() {
+                    1 => write!(f, "{file}: the label on line {} looks wrong", listed[0]),
+                    all @ ..=LISTED_LINES => {
+                        write!(f, "{file}: {all} labels look wrong, on lines {}", listed.join(", "))
+                    }
+                    all => write!(
+                        f,
+                        "{file}: {all} labels look wrong, the first on lines {}",
+                        listed.join(", ")
+                    ),
+                }
+            }
             Self::Probabilistic => {
                 write!(f, "one label, so the model gives probabilities of traces")
             }

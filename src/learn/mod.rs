@@ -2,7 +2,10 @@
 //!
 //! | Learner | Strategies |
 //! | --- | --- |
-//! | [`Merged`] | `forest` |
+//! | [`Forest`] | `forest`, which blends the next three |
+//! | [`Tables`] | `tables` |
+//! | [`Weighted`] | `weighted` |
+//! | [`Merged`] | `merged` |
 //! | [`Greedy`] | `evidence_driven`, `count_driven`, `alergia`, `aic` |
 //! | [`MergeTree`] | `random_walk`, `bmte`, `bmte_pruned` |
 //! | [`Particles`](crate::particle::Particles) | `particle` |
@@ -40,16 +43,20 @@
 //! # Ok::<(), mergeforest::Error>(())
 //! ```
 
+mod blend;
 mod finding;
+mod forest;
 mod greedy;
 mod merge_tree;
 mod merged;
 mod rules;
 mod table;
+mod weighted;
 
 use std::ops::Deref;
 
-pub use self::finding::Finding;
+pub use self::finding::{Finding, Kind};
+pub use self::forest::Forest;
 pub use self::greedy::Greedy;
 pub use self::merge_tree::{Dealing, MergeTree};
 pub use self::merged::Merged;
@@ -57,6 +64,7 @@ pub use self::rules::Rules;
 pub use self::table::Tables;
 #[doc(hidden)]
 pub use self::table::kernel;
+pub use self::weighted::Weighted;
 use crate::automaton::Automaton;
 use crate::{Context, Error, Model, Result, Sample};
 

@@ -95,10 +95,23 @@ impl Folds {
         Self::by_key(&folds.collect::<Vec<_>>())
     }
 
-    /// As [`stratified`](Self::stratified), with all copies of a trace dealt as one case.
+    /// As [`stratified`](Self::stratified), with all copies of a trace dealt as one case. Where a
+    /// sample holds the prefixes of its traces, so are those: each gives the next one away.
     pub fn of_traces(sample: &Sample, count: usize, seed: u64) -> Self {
         let mut groups = copies(sample);
         groups.sort_unstable_by_key(|group| sample.trace(group[0]).symbols);
+        if sample.is_nested() {
+            let word = |group: &Vec<usize>| sample.trace(group[0]).symbols;
+            // A prefix with more copies than its extension belongs to other runs too.
+            let runs = groups.chunk_by(|group, next| {
+                group.len() <= next.len() && word(next).starts_with(word(group))
+            });
+            let runs: Vec<_> = runs.map(<[_]>::concat).collect();
+            // One long run is all that some logs have.
+            if runs.len() >= count {
+                groups = runs;
+            }
+        }
         let label = |group: &Vec<usize>| group.iter().rev().find_map(|&at| sample.trace(at).label);
         let dealt = Self::stratified(&groups.iter().map(label).collect::<Vec<_>>(), count, seed);
         let mut of_case = vec![None; sample.len()];

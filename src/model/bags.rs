@@ -38,14 +38,15 @@ impl Bags {
     }
 }
 
-/// Model files hold these hashes, so the function must never change. It sums SplitMix64's output
-/// for each symbol's number.
+/// Model files hold these hashes, so the function must never change.
 fn hash(word: &[Symbol]) -> u32 {
-    let mixed = word.iter().map(|symbol| {
-        let z = (u64::from(symbol.0) + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        let z = (z ^ z >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        let z = (z ^ z >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-        (z ^ z >> 31) as u32
-    });
-    mixed.fold(0, u32::wrapping_add)
+    word.iter().map(|&symbol| mixed(0, symbol) as u32).fold(0, u32::wrapping_add)
+}
+
+/// SplitMix64's output for the number of `symbol`, from the state `start`.
+pub(super) fn mixed(start: u64, symbol: Symbol) -> u64 {
+    let z = start.wrapping_add((u64::from(symbol.0) + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15));
+    let z = (z ^ z >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    let z = (z ^ z >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+    z ^ z >> 31
 }

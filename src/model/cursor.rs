@@ -54,7 +54,7 @@ impl Cursor<'_> {
     pub fn push(&mut self, symbol: Symbol) {
         self.word.push(symbol);
         for (state, member) in self.states.iter_mut().zip(self.model.members()) {
-            *state = state.and_then(|state| member.next(state, symbol));
+            *state = state.and_then(|state| self.model.step(member, state, symbol));
         }
         if let Some((density, position)) = self.model.density.as_ref().zip(self.position.as_mut()) {
             density.advance(self.model, position, symbol);
@@ -68,17 +68,16 @@ impl Cursor<'_> {
 
     /// Each member's label for the trace so far.
     pub fn answers(&self) -> impl Iterator<Item = Label> {
-        self.states.iter().zip(self.model.members()).map(|(state, member)| {
-            let label = state.and_then(|state| member.states()[state.index()].label);
-            label.unwrap_or(self.model.rejecting)
-        })
+        self.states
+            .iter()
+            .zip(self.model.members())
+            .map(|(&end, member)| self.model.answer(member, end))
     }
 
     /// The probabilities of the labels if the trace ends here. A `forest` looks at the whole
     /// trace again for this.
     pub fn probabilities(&self) -> Probabilities {
-        let shares = self.model.shares(self.answers().enumerate());
-        self.model.decide(shares, self.model.unseen_step(&self.word))
+        self.model.decide(self.states.iter().copied().enumerate(), &self.model.whole(&self.word))
     }
 
     /// In a probabilistic model, the log probability that `symbol` comes next, or for `None` that

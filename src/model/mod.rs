@@ -24,12 +24,16 @@
 
 mod backoff;
 mod bags;
+pub(crate) mod blend;
+pub(crate) mod chains;
 mod cursor;
 mod density;
+pub(crate) mod linear;
 pub(crate) mod ngrams;
 mod part;
 mod probabilities;
 mod record;
+pub(crate) mod repeats;
 mod unseen;
 mod vote;
 
@@ -41,7 +45,7 @@ pub use self::probabilities::{Prediction, Probabilities};
 pub(crate) use self::record::Record;
 pub(crate) use self::unseen::{Rates, Reference, UnseenStepTest};
 pub use self::vote::Answers;
-pub(crate) use self::vote::Vote;
+pub(crate) use self::vote::{PSEUDO_COUNT, Vote};
 use crate::automaton::Automaton;
 use crate::sample::{self, Names};
 use crate::{Error, Label, Result, Sample, Settings, limits};
@@ -55,6 +59,8 @@ pub struct Model {
     members: Members,
     /// How the members' answers become probabilities of labels.
     pub(crate) vote: Vote,
+    /// What is added to that vote, and how the sum is calibrated.
+    pub(crate) blend: Option<blend::Blend>,
     /// How their counts become probabilities of traces.
     pub(crate) density: Option<Density>,
     /// Where it came from. Predicting needs none of this.
@@ -116,7 +122,7 @@ impl Model {
         }
         let rejecting = sample::rejecting_label(&mut labels, rejecting, &ends)?;
         let (vote, record) = Default::default();
-        Ok(Self { alphabet, labels, rejecting, members, vote, density: None, record })
+        Ok(Self { alphabet, labels, rejecting, members, vote, blend: None, density: None, record })
     }
 
     /// As [`new`](Self::new), with the symbols and labels of `sample`.
@@ -185,7 +191,8 @@ impl Model {
             labels: self.labels.clone(),
             rejecting: self.rejecting,
             members: Members::equal(vec![self.members().get(index)?.clone()]),
-            vote: Vote { uniform_share: self.vote.uniform_share, unseen_step: None },
+            vote: Vote { unseen_step: None, ..self.vote },
+            blend: None,
             density: None,
             record: self.record.of_whole(),
         };

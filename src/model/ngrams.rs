@@ -79,3 +79,17 @@ pub(crate) fn steps<const N: usize>(word: &[Symbol]) -> impl Iterator<Item = ([u
         Some((before, outcome))
     })
 }
+
+/// In a [`trigram`](trigrams), what stands before the start of a word and after its end.
+pub(crate) const BOUNDARY: u32 = END.0;
+
+/// Pads an n-gram that is shorter than three.
+pub(crate) const NO_SYMBOL: u32 = BOUNDARY - 1;
+
+/// Each outcome of `word`, the end included, behind the two symbols before it.
+pub(crate) fn trigrams(word: &[Symbol]) -> impl Iterator<Item = [u32; 3]> {
+    word.iter().copied().chain([END]).scan([BOUNDARY; 3], |trigram, outcome| {
+        *trigram = [trigram[1], trigram[2], outcome.0];
+        Some(*trigram)
+    })
+}

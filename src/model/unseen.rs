@@ -100,7 +100,8 @@ impl UnseenStepTest {
         share: f64,
     ) -> Self {
         let odds = |&word| Some((self.apply(reference, word)?.1, word));
-        let mut passing: Vec<_> = rejected.par_iter().filter_map(odds).collect();
+        let mut passing: Vec<_> =
+            rejected.par_iter().filter_map(odds).filter(|(odds, _)| *odds > 0.0).collect();
         passing.sort_by(|a, b| b.0.total_cmp(&a.0));
         let allowed = (rejected.len() as f64 * share) as usize;
         let exceptions = passing
@@ -125,7 +126,7 @@ impl UnseenStepTest {
                 .is_none_or(|rates| rates.edits > 0.0 && (0.0..=1.0).contains(&rates.misplaced))
     }
 
-    /// The label of `word` as a walk and its log odds over the threshold, if it passes.
+    /// The label of `word` as a walk and its log odds over the threshold, if it may be one.
     pub(crate) fn apply(&self, reference: Reference<'_>, word: &[Symbol]) -> Option<(Label, f64)> {
         let automaton = reference.automaton;
         let mut misplacement: f64 = 0.0;
@@ -206,7 +207,8 @@ impl UnseenStepTest {
             automaton.states()[likeliest].label.filter(|&label| label != reference.rejecting);
         let odds = libm::log(as_walk / as_edited.max(1e-100)) - self.threshold;
         let is_word = |known: &Vec<u32>| known.iter().eq(word.iter().map(|symbol| &symbol.0));
-        (odds > 0.0 && !self.exceptions.iter().any(is_word))
+        // Odds below the threshold are still worth something to a blend. Release 0.1.0 dropped them.
+        ((odds > 0.0 || self.rates.is_some()) && !self.exceptions.iter().any(is_word))
             .then_some((label.unwrap_or(Label(self.label)), odds))
     }
 

@@ -5,11 +5,16 @@
 
 use std::ops::Range;
 
+use super::blend::Partial;
 use super::{Prediction, Probabilities, Reference, UnseenStepTest};
+use crate::automaton::Automaton;
 use crate::context::map_in_pool;
-use crate::{Label, Model, Sample, Symbol};
+use crate::{Label, Model, Sample, StateId, Symbol};
 
 const BLOCK: usize = 256;
+
+/// Added to each label's count of ends in a [soft](Vote::soft) vote.
+pub(crate) const PSEUDO_COUNT: f64 = 0.1;
 
 /// What a model adds to the shares of its members' weights. By default, nothing.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +23,18 @@ pub(crate) struct Vote {
     /// all be wrong together.
     pub(crate) uniform_share: f64,
     pub(crate) unseen_step: Option<UnseenStepTest>,
+    /// Whether a member splits its weight over the labels as the training traces that end in its
+    /// state do, and stays where it is on an unknown symbol. That suits small complete tables,
+    /// whose states may end several labels.
+    pub(crate) soft: bool,
+}
+
+/// What a model makes of a whole trace besides the states in which it ends.
+#[derive(Clone, Debug)]
+pub(super) struct Whole {
+    /// The label and log odds of passing the unseen-step test.
+    unseen_step: Option<(Label, f64)>,
+    blend: Option<Partial>,
 }
 
 /// What each member says of each trace in a block.
@@ -25,25 +42,25 @@ pub(crate) struct Vote {
 pub struct Answers<'m> {
     model: &'m Model,
     traces: Range<usize>,
-    /// Member by member.
+    /// Both member by member.
+    ends: Vec<Option<StateId>>,
     labels: Vec<Label>,
-    /// For each trace, the label and log odds of passing the unseen-step test.
-    unseen_steps: Vec<Option<(Label, f64)>>,
+    wholes: Vec<Whole>,
 }
 
 impl<'m> Answers<'m> {
     /// `sample` must use the model's alphabet.
     fn new(model: &'m Model, sample: &Sample, traces: Range<usize>) -> Self {
-        let mut labels = Vec::with_capacity(model.members().len() * traces.len());
+        let words = traces.clone().map(|index| sample.trace(index).symbols);
+        let size = model.members().len() * traces.len();
+        let (mut ends, mut labels) = (Vec::with_capacity(size), Vec::with_capacity(size));
         for member in model.members() {
-            let answer = |index| {
-                member.answer(sample.trace(index).symbols).unwrap_or(model.rejecting_label())
-            };
-            labels.extend(traces.clone().map(answer));
+            for end in words.clone().map(|word| model.run(member, word)) {
+                ends.push(end);
+                labels.push(model.answer(member, end));
+            }
         }
-        let unseen_steps =
-            traces.clone().map(|index| model.unseen_step(sample.trace(index).symbols)).collect();
-        Self { model, traces, labels, unseen_steps }
+        Self { model, traces, ends, labels, wholes: words.map(|word| model.whole(word)).collect() }
     }
 
     /// The positions of the block's traces in the sample.
@@ -63,18 +80,7 @@ impl<'m> Answers<'m> {
 
     /// The labels given to one of the block's traces, each with its share of the weights.
     pub fn shares(&self, trace: usize) -> Vec<(Label, f64)> {
-        self.shares_among(trace, 0..self.model.members().len())
-    }
-
-    fn shares_among(
-        &self,
-        trace: usize,
-        members: impl Iterator<Item = usize>,
-    ) -> Vec<(Label, f64)> {
-        let column = trace - self.traces.start;
-        self.model.shares(
-            members.map(|member| (member, self.labels[member * self.traces.len() + column])),
-        )
+        self.model.shares(self.of_trace(trace).enumerate())
     }
 
     /// The verdict on one of the block's traces.
@@ -93,8 +99,9 @@ impl<'m> Answers<'m> {
         trace: usize,
         members: impl Iterator<Item = usize>,
     ) -> Probabilities {
-        let unseen_step = self.unseen_steps[trace - self.traces.start];
-        self.model.decide(self.shares_among(trace, members), unseen_step)
+        let column = trace - self.traces.start;
+        let ends = members.map(|member| (member, self.ends[member * self.traces.len() + column]));
+        self.model.decide(ends, &self.wholes[column])
     }
 }
 
@@ -137,11 +144,81 @@ impl Model {
         blocks(sample).map(move |traces| Answers::new(self, &spelled, traces))
     }
 
-    /// The labels among some members' `answers`, each with its share of their weights.
-    pub(super) fn shares(
+    /// The probabilities of the labels for one word over the model's alphabet.
+    pub(crate) fn probabilities_of(&self, word: &[Symbol]) -> Probabilities {
+        let ends = self.members().iter().map(|member| self.run(member, word));
+        self.decide(ends.enumerate(), &self.whole(word))
+    }
+
+    /// The state of `member` after `symbol`.
+    #[inline]
+    pub(super) fn step(
         &self,
-        answers: impl Iterator<Item = (usize, Label)>,
+        member: &Automaton,
+        state: StateId,
+        symbol: Symbol,
+    ) -> Option<StateId> {
+        member.next(state, symbol).or(self.vote.soft.then_some(state))
+    }
+
+    #[inline]
+    fn run(&self, member: &Automaton, word: &[Symbol]) -> Option<StateId> {
+        word.iter().try_fold(StateId::ROOT, |state, &symbol| self.step(member, state, symbol))
+    }
+
+    /// The label that `member` gives a trace with this `end`.
+    pub(super) fn answer(&self, member: &Automaton, end: Option<StateId>) -> Label {
+        end.and_then(|end| member.states()[end.index()].label).unwrap_or(self.rejecting)
+    }
+
+    pub(super) fn whole(&self, word: &[Symbol]) -> Whole {
+        let blend = self.blend.as_ref().map(|blend| blend.partial(word, self.alphabet.len()));
+        Whole { unseen_step: self.unseen_step(word), blend }
+    }
+
+    /// The probabilities of the labels, if some members have these `ends`.
+    pub(super) fn decide(
+        &self,
+        ends: impl Iterator<Item = (usize, Option<StateId>)>,
+        whole: &Whole,
+    ) -> Probabilities {
+        let shares = match self.vote.soft {
+            true => self.soft_shares(ends),
+            false => self.shares(
+                ends.map(|(member, end)| (member, self.answer(&self.members()[member], end))),
+            ),
+        };
+        let vote = self.adjusted(shares, whole.unseen_step);
+        match self.blend.as_ref().zip(whole.blend.as_ref()) {
+            Some((blend, partial)) => blend.finish(partial, &vote, self.rejecting),
+            None => vote,
+        }
+    }
+
+    fn soft_shares(
+        &self,
+        ends: impl Iterator<Item = (usize, Option<StateId>)>,
     ) -> Vec<(Label, f64)> {
+        let mut shares: Vec<_> =
+            (0..self.labels.len()).map(|label| (Label::new(label), 0.0)).collect();
+        for (member, end) in ends {
+            let (automaton, end) = (&self.members()[member], end.unwrap_or_default());
+            // A state in which no training trace ends leans to the label that it answers with.
+            let lean = if automaton.ends(end) == 0 { PSEUDO_COUNT } else { 0.0 };
+            let total = automaton.ends(end) as f64 + PSEUDO_COUNT * shares.len() as f64 + lean;
+            let unit = self.weights()[member] / total;
+            shares.iter_mut().for_each(|share| share.1 += unit * PSEUDO_COUNT);
+            shares[self.rejecting.index()].1 += unit * lean;
+            for tally in automaton.tallies(end) {
+                shares[tally.label.index()].1 += unit * tally.ends as f64;
+            }
+        }
+        normalize(&mut shares);
+        shares
+    }
+
+    /// The labels among some members' `answers`, each with its share of their weights.
+    fn shares(&self, answers: impl Iterator<Item = (usize, Label)>) -> Vec<(Label, f64)> {
         let mut shares = Vec::with_capacity(2);
         answers.for_each(|(member, answer)| add(&mut shares, answer, self.weights()[member]));
         normalize(&mut shares);
@@ -149,7 +226,7 @@ impl Model {
     }
 
     /// The label and log odds of a rejected word that is likelier a walk with an unseen step.
-    pub(super) fn unseen_step(&self, word: &[Symbol]) -> Option<(Label, f64)> {
+    fn unseen_step(&self, word: &[Symbol]) -> Option<(Label, f64)> {
         let reference = Reference {
             automaton: self.representative(),
             symbols: self.alphabet.len(),
@@ -160,7 +237,7 @@ impl Model {
 
     /// Applies the [`Vote`] to the `shares`. The likeliest label is predicted, and a tie is a
     /// rejection.
-    pub(super) fn decide(
+    fn adjusted(
         &self,
         mut shares: Vec<(Label, f64)>,
         unseen_step: Option<(Label, f64)>,

@@ -3,11 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::layout::{Layout, Link, Pair, layout};
-use super::markup::{
-    INK, MONO, MUTED, Svg, counted, shortened, svg, text, text_with_note, tooltip, width,
-};
+use super::markup::{INK, MONO, MUTED, Svg, shortened, svg, text, text_with_note, tooltip, width};
 use crate::Model;
 use crate::automaton::Automaton;
+use crate::error::counted;
 use crate::study::diagram::{Arrow, DEGREES, Diagram, State, degree};
 
 /// A drawing runs from left to right unless it would be wider than this.

@@ -42,11 +42,6 @@ pub(super) fn width(text: &str, size: f64) -> f64 {
     size * text.chars().map(ems).sum::<f64>()
 }
 
-/// `1 trace` or `2 traces`.
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// A line of text, centred on `y`.
 pub(super) fn text(x: f64, y: f64, anchor: &str, words: &str) -> String {
     text_with_note(x, y, anchor, words, "")

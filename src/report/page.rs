@@ -5,7 +5,7 @@
 
 use super::folds::Folds;
 use super::held_out::HeldOut;
-use super::markup::counted;
+use crate::error::counted;
 use crate::study::Study;
 
 /// What a report is about.

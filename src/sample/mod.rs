@@ -6,6 +6,7 @@
 
 mod labels;
 mod names;
+mod nesting;
 mod provenance;
 
 use std::borrow::Cow;

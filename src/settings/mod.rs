@@ -242,7 +242,10 @@ impl Settings {
             _ if self.run.shard.is_none() => return Ok(()),
             Strategy::RandomWalk | Strategy::Bmte => return Ok(()),
             Strategy::BmtePruned => "each member avoids the refinements of those before it",
-            Strategy::Forest => "its searches share their best machines as they go",
+            Strategy::Forest | Strategy::Merged | Strategy::Tables => {
+                "its searches share their best machines as they go"
+            }
+            Strategy::Weighted => "its weights are fitted together",
             Strategy::Particle | Strategy::Mixture => "its particles are resampled together",
             _ => "it learns one automaton",
         };

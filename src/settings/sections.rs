@@ -22,8 +22,14 @@ choice! {
         Bmte = "bmte",
         /// As `Bmte`, avoiding the refinements of finished members.
         BmtePruned = "bmte_pruned",
-        /// Members found by a guided search and weighted by their evidence.
+        /// The next three, blended by how well they predict labels that they have not seen.
         Forest = "forest",
+        /// Members found by a guided search of the merge tree, and weighted by their evidence.
+        Merged = "merged",
+        /// Small complete tables over classes of symbols, found by local search.
+        Tables = "tables",
+        /// Weighted automata, which add up many weak signs.
+        Weighted = "weighted",
         /// Probabilistic automata, learned in one pass by a particle filter.
         Particle = "particle",
         /// A mixture over the fields of CSV records, learned in one pass by a particle filter.
@@ -117,7 +123,7 @@ section! {
     /// Which learner runs.
     pub struct Learning in learner {
         /// The strategy. One automaton: evidence_driven, count_driven, alergia, aic. Ensembles:
-        /// random_walk, bmte, bmte_pruned, forest. Online: particle, mixture
+        /// random_walk, bmte, bmte_pruned, forest, and its kinds merged, tables and weighted. Online: particle, mixture
         "heuristic-name" strategy: Strategy = Strategy::Forest,
         /// What decides that a merge is valid inside random_walk, bmte and bmte_pruned:
         /// evidence_driven, count_driven, alergia or aic

@@ -19,7 +19,7 @@ use crate::particle::{Families, Mixture};
 use crate::{Error, Model, Result};
 
 /// The version of the files that this release writes, and the newest that it reads.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 
 /// What a model file can hold.
 #[derive(Clone, Debug)]

@@ -12,6 +12,7 @@ use super::FORMAT_VERSION;
 use crate::automaton::{Automaton, Builder, Color, Tally};
 use crate::files::{Outputs, Text};
 use crate::flexfringe::{dialects, json};
+use crate::model::blend::Blend;
 use crate::model::{Density, DensityParameters, Members, Part, Record, UnseenStepTest, Vote};
 use crate::sample::Names;
 use crate::{Error, Label, Model, Result, Symbol};
@@ -32,6 +33,10 @@ struct Ensemble<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     part: Option<Part>,
     members: Vec<Member>,
+    #[serde(default)]
+    soft: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    blend: Option<Cow<'a, Blend>>,
 }
 
 /// The `mergeforest` key as it is written.
@@ -160,7 +165,12 @@ impl Model {
         if stored.density.as_ref().is_some_and(|density| !density.suits(model.alphabet().len())) {
             return Err(Error::Data("its density is out of range".to_owned()));
         }
-        model.vote = Vote { uniform_share: stored.doubt, unseen_step: stored.appeal };
+        if stored.blend.as_ref().is_some_and(|blend| !blend.suits(model.labels().len())) {
+            return Err(Error::Data("its blend is out of range".to_owned()));
+        }
+        model.vote =
+            Vote { uniform_share: stored.doubt, unseen_step: stored.appeal, soft: stored.soft };
+        model.blend = stored.blend.map(Cow::into_owned);
         model.density = stored.density.map(|density| Density::new(&model, density));
         model.record = Record::new(stored.settings, stored.part)?;
         Ok(model)
@@ -190,6 +200,8 @@ impl Model {
             alphabet: self.alphabet().iter().map(Cow::from).collect(),
             rejecting: self.rejecting_label().0,
             representative: self.representative_index(),
+            soft: self.vote.soft,
+            blend: self.blend.as_ref().map(Cow::Borrowed),
             doubt: self.vote.uniform_share,
             appeal: self.vote.unseen_step.clone(),
             part: self.record.part.clone(),

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::Sample;
-use crate::error::{listed, quoted};
+use crate::error::{counted, listed, quoted};
 use crate::sample::Role;
 use crate::settings::Format;
 
@@ -91,13 +91,15 @@ impl fmt::Display for Summary {
 
 impl fmt::Display for Size {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let count = |n: usize, noun: &str| format!("{n} {noun}{}", if n == 1 { "" } else { "s" });
         match *self {
-            Self::Records(records) => f.write_str(&count(records, "record")),
+            Self::Records(records) => f.write_str(&counted(records, "record")),
             Self::Traces { traces, windows, events, symbols } => {
-                let windows = windows.map(|n| format!(" in {}", count(n, "window")));
-                let [traces, events, symbols] =
-                    [count(traces, "trace"), count(events, "event"), count(symbols, "symbol")];
+                let windows = windows.map(|n| format!(" in {}", counted(n, "window")));
+                let [traces, events, symbols] = [
+                    counted(traces, "trace"),
+                    counted(events, "event"),
+                    counted(symbols, "symbol"),
+                ];
                 write!(f, "{traces}{}, {events}, {symbols}", windows.unwrap_or_default())
             }
         }

@@ -96,7 +96,7 @@ fn members_are_distinct_and_as_many_as_asked_for_where_the_data_leave_room() {
 #[test]
 fn it_finds_the_target_where_edsm_does_not() {
     let Problem { train, test, target } = problem(0.0);
-    let learned = forest(&train);
+    let learned = merged(&train);
     let edsm = learn(&train, &Settings::for_strategy(Learner::EvidenceDriven), &()).unwrap().model;
     assert!(evaluate(&edsm, &test).unwrap().balanced_accuracy < 0.9);
     assert!(evaluate(&learned.model, &test).unwrap().balanced_accuracy > 0.98);
@@ -116,8 +116,9 @@ fn it_finds_the_target_where_edsm_does_not() {
 #[test]
 fn it_tolerates_wrong_labels_and_estimates_their_share() {
     let Problem { train, test, target } = problem(0.05);
-    let learned = forest(&train);
+    let learned = merged(&train);
     assert!(evaluate(&learned.model, &test).unwrap().balanced_accuracy > 0.96);
+    assert!(accuracy(&train, &test) > 0.96);
     let flipped = 100.0 * (1.0 - evaluate(&target, &train).unwrap().accuracy);
     assert!((wrong_labels(&learned) - flipped).abs() < 1.5, "{flipped}: {:?}", learned.findings);
 }
@@ -234,12 +235,16 @@ fn a_rare_label_is_not_written_off_as_noise() {
 #[test]
 fn it_says_when_the_data_are_too_sparse_and_is_not_sure_then() {
     let Problem { train, test, .. } = Recipe::abbadingo(64, 200).generate(1).unwrap();
-    let mut settings = Settings::default();
-    settings.learner.effort = 0.2;
-    let learned = learn(&train, &settings, &()).unwrap();
-    assert!(learned.findings.contains(&Finding::TooSparse), "{:?}", learned.findings);
-    assert!(learned.model.predict(&test).iter().all(|prediction| prediction.probability < 0.8));
-    assert_eq!(evaluate(&learned.model, &train).unwrap().accuracy, 1.0);
+    for (learner, finding) in
+        [(Learner::Merged, Finding::TooSparse), (Learner::Forest, Finding::NothingFound)]
+    {
+        let mut settings = Settings::for_strategy(learner);
+        settings.learner.effort = 0.2;
+        let learned = learn(&train, &settings, &()).unwrap();
+        assert!(learned.findings.contains(&finding), "{:?}", learned.findings);
+        assert!(learned.model.predict(&test).iter().all(|prediction| prediction.probability < 0.8));
+        assert_eq!(evaluate(&learned.model, &train).unwrap().accuracy, 1.0);
+    }
 }
 
 #[test]

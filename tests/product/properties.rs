@@ -153,7 +153,14 @@ proptest! {
         let mut text = Vec::new();
         json::write(&mut text, ours.view(ours.representative())).unwrap();
         let plain = Model::parse(&Text::new("model", str::from_utf8(&text).unwrap())).unwrap();
-        prop_assert_eq!(answers(&plain, &test), answers(&ours.member(ours.representative_index()).unwrap(), &test));
+        let member = ours.member(ours.representative_index()).unwrap();
+        for (trace, (plain, ours)) in test.iter().zip(answers(&plain, &test).into_iter().zip(answers(&member, &test))) {
+            // A table skips an unknown symbol, which FlexFringe's format cannot say.
+            let is_known = |symbol: &mergeforest::Symbol| train.alphabet().number(test.alphabet().name(symbol.0)).is_some();
+            if settings.learner.strategy != Learner::Forest || trace.symbols.iter().all(is_known) {
+                prop_assert_eq!(plain, ours);
+            }
+        }
     }
 
     #[test]

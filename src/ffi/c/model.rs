@@ -94,6 +94,26 @@ pub extern "C" fn mergeforest_model_note(model: Option<&Handle>, index: usize) -
     lend(model.map(|model| &model.notes), index)
 }
 
+/// What was learned and the accuracy to expect, in lines of plain words. It is empty for a model
+/// that was loaded, and NULL only if `model` is.
+#[unsafe(no_mangle)]
+pub extern "C" fn mergeforest_model_summary(model: Option<&Handle>) -> *const c_char {
+    model.map_or(std::ptr::null(), |model| model.summary.as_ptr())
+}
+
+/// Writes, for each trace of `sample` in turn, the probability of each of the model's labels.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mergeforest_model_probabilities(
+    model: Option<&Handle>,
+    sample: Option<&Sample>,
+    out: *mut f64,
+    capacity: usize,
+) -> Status {
+    let probabilities = || given(model, "model")?.probabilities(given(sample, "sample")?);
+    // SAFETY: the header's rule for arrays.
+    unsafe { fill(out, capacity, probabilities) }
+}
+
 /// Writes the vote on each trace of `sample`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mergeforest_model_predict(

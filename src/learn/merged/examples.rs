@@ -93,3 +93,14 @@ pub(super) fn for_screening<'a>(examples: &[Example<'a>], labels: usize) -> Vec<
     let part: Vec<_> = examples.iter().filter(fits).copied().collect();
     first(&part, tuning::MAX_SCREENING_SYMBOLS).to_vec()
 }
+
+/// The examples that are no proper prefix of another, in their order.
+pub(super) fn without_prefixes<'a>(examples: &[Example<'a>]) -> Vec<Example<'a>> {
+    let mut words: Vec<_> = examples.iter().map(|example| example.word).collect();
+    words.sort_unstable();
+    let is_prefix = |word: &[Symbol]| {
+        let next = words.partition_point(|&other| other <= word);
+        words.get(next).is_some_and(|next| next.starts_with(word))
+    };
+    examples.iter().filter(|example| !is_prefix(example.word)).copied().collect()
+}

@@ -117,6 +117,15 @@ impl Machine {
         self.states.push(state);
     }
 
+    /// The same states, with only the transitions that `keep` accepts by their uses.
+    pub(super) fn keeping(&self, mut keep: impl FnMut(u32) -> bool) -> Self {
+        let mut part = Self::default();
+        for (state, &visits) in self.states.iter().enumerate() {
+            part.push(visits, self.leaving(state).iter().copied().filter(|step| keep(step.uses)));
+        }
+        part
+    }
+
     pub(super) fn span(&self, state: usize) -> std::ops::Range<usize> {
         state.checked_sub(1).map_or(0, |before| self.ends[before] as usize)
             ..self.ends[state] as usize

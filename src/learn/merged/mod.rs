@@ -7,15 +7,15 @@
 //! | --- | --- |
 //! | [`tuning`] | Every tuned number |
 //! | [`examples`] | The traces to explain, and the hypotheses on how they arose |
-//! | [`nesting`] | Whether they are prefixes of each other |
 //! | [`machine`] | A candidate automaton with its counts |
 //! | [`objective`] | The evidence of a machine |
 //! | [`search`] | Finds the machines with the most evidence |
 //! | [`vote`] | Makes a model of them |
+//! | [`held_out`] | What they predict for traces that they have not seen |
 
 mod examples;
+mod held_out;
 mod machine;
-mod nesting;
 mod objective;
 mod search;
 #[cfg(test)]
@@ -53,7 +53,16 @@ impl Merged {
         let named_rejecting = self.rejecting_label.as_deref();
         let (labels, counts) = (&mut sample.labels().clone(), sample.label_counts());
         let usual_rejecting = sample::rejecting_label(labels, named_rejecting, &counts)?;
-        Ok(Job { sample, context, members, seed, effort, named_rejecting, usual_rejecting })
+        Ok(Job {
+            sample,
+            context,
+            members,
+            seed,
+            effort,
+            budget_share: 1.0,
+            named_rejecting,
+            usual_rejecting,
+        })
     }
 }
 

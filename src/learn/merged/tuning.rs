@@ -11,11 +11,6 @@ use std::ops::RangeInclusive;
 /// A repeated trace has at most this many votes. More trusts repeats, which may be copies of one
 /// mistake.
 pub(super) const MAX_VOTES: u32 = 8;
-/// A sample is nested if prefixes repeat more than this share of the steps in its words' tails.
-/// Separate walks reach about 0.1. Less gives up the evidence of true walks.
-pub(super) const NESTED_SHARE: f64 = 0.3;
-/// The repeats that it takes besides. Fewer lets chance decide in a small sample.
-pub(super) const NESTED_MARGIN: f64 = 50.0;
 
 // The emission prior.
 
@@ -358,3 +353,25 @@ pub(super) const MIN_GUESSING_DISSENT: f64 = 0.5;
 pub(super) const MAX_UNIFORM_SHARE: f64 = 0.95;
 /// With a larger uniform share the data are called too sparse. Less warns of usable models.
 pub(super) const SPARSE_UNIFORM_SHARE: f64 = 0.4;
+
+// As one kind of a forest.
+
+/// The search gets its whole budget if other kinds leave this share of a guess's errors, and less in
+/// proportion. More saves time where they do well, and may miss a machine that does better.
+pub(super) const WHOLE_BUDGET_ERRORS: f64 = 0.5;
+/// It always gets this share, which is enough for a machine that is easy to find.
+pub(super) const MIN_BUDGET_SHARE: f64 = 0.08;
+/// For a fold, transitions with at most this many uses are learned again. Fewer lets the held-out
+/// labels show through; more may not find the machine again.
+pub(super) const HELD_OUT_USES: u32 = 6;
+/// So is this share of the others, if the machine does not beat the null. At 0.15, one that only
+/// fits noise comes back; at 1, one that is true but was hard to find does not.
+pub(super) const HELD_OUT_UNPROVEN_SHARE: f64 = 0.4;
+/// With this share of the errors of a guess, or more, the folds start afresh. On random labels, what
+/// they keep has brought it down to 0.9.
+pub(super) const HELD_OUT_WEAK: f64 = 0.8;
+/// A chain's work on a fold, for each node of the tree. More is slower.
+pub(super) const HELD_OUT_PACE: f64 = 20.0;
+/// A fold may go on for this share of the search's work, if the machine does not beat the null. With
+/// less it does not get back to a true machine, and the blend gives that too little weight.
+pub(super) const HELD_OUT_WORK: f64 = 0.025;

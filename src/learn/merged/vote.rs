@@ -32,7 +32,7 @@ pub(super) fn fit(job: &Job<'_>, examples: &[Example<'_>], outcome: &Outcome) ->
     let rejecting = outcome.hypothesis.rejected().unwrap_or(usual_rejecting);
     let name = sample.labels().name(rejecting.0);
     let mut fit = Fit::new(Model::over(sample, members, Some(name))?);
-    fit.model.vote = Vote { uniform_share, unseen_step };
+    fit.model.vote = Vote { uniform_share, unseen_step, soft: false };
     let Outcome { agreement, error_rate, .. } = *outcome;
     fit.findings.push(Finding::Search { agreement, wrong_labels: error_rate });
     fit.findings.extend(Contradictions::of(sample).map(Finding::Contradictions));

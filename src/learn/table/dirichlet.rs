@@ -7,8 +7,7 @@
 //! evidence = Γ(Lα) / Γ(n + Lα) · Π_y Γ(n_y + α) / Γ(α)        P(y) = (n_y + α) / (n + Lα)
 //! ```
 
-/// Well below 1, since most states have one label only.
-const ALPHA: f64 = 0.1;
+use crate::model::PSEUDO_COUNT as ALPHA;
 
 /// Log evidence, with the gamma function tabulated.
 pub(super) struct Dirichlet {

@@ -65,40 +65,24 @@ const WITH_BACKGROUND: Rounds = Rounds { patience: 5, most: 16 };
 const SHARED_PREFIXES: f64 = 0.3;
 
 /// The tables of a sample, and those of its folds.
-pub(crate) struct Grown<'a> {
+pub(super) struct Grown {
     /// Distinct complete automata that have counted the whole sample, best first.
-    pub(crate) members: Members,
-    /// The best table's log posterior over that of one state. It is 0 if nothing was found.
-    pub(crate) log_evidence: f64,
+    pub(super) members: Members,
     /// The label for states in which no training trace ends, if the data suggest one: that of most
     /// random traces.
-    pub(crate) usual_label: Option<Label>,
-    pub(crate) held_out: HeldOut<'a>,
-}
-
-/// Predictions of the sample's traces by tables whose search never saw their folds.
-pub(crate) struct HeldOut<'a> {
-    sample: &'a Sample,
-    folds: &'a Folds,
-    votes: Vec<Vote>,
-}
-
-impl HeldOut<'_> {
-    /// The probability of each label for the trace at `index`, unless that is in no fold.
-    pub(crate) fn probabilities(&self, index: usize) -> Option<Vec<f64>> {
-        let fold = self.folds.of_cases()[index]?;
-        Some(self.votes[fold].probabilities(self.sample.trace(index).symbols))
-    }
+    pub(super) usual_label: Option<Label>,
+    /// For each fold, the vote of tables whose search never saw it.
+    pub(super) by_fold: Vec<Vote>,
 }
 
 impl Tables {
     /// Grows tables on `sample`, which must have a label, and on all but each of its `folds`.
-    pub(crate) fn grow<'a>(
+    pub(super) fn grow(
         &self,
-        sample: &'a Sample,
-        folds: &'a Folds,
+        sample: &Sample,
+        folds: &Folds,
         context: &Context<'_>,
-    ) -> Result<Grown<'a>> {
+    ) -> Result<Grown> {
         let (symbols, labels) = (sample.alphabet().len(), sample.labels().len());
         let all = || examples(sample, 0..sample.len());
         let outside = |fold| examples(sample, folds.train(fold));
@@ -112,13 +96,8 @@ impl Tables {
 
             let vote = Vote::new(&whole, &all(), labels, self.members.unwrap_or(MEMBERS).max(1));
             let of_fold = |(fold, search)| Vote::new(search, &outside(fold), labels, FOLD_MEMBERS);
-            let votes = searches.par_iter().enumerate().map(of_fold).collect();
-            Ok(Grown {
-                members: vote.members(sample)?,
-                log_evidence: vote.log_evidence(),
-                usual_label: whole.usual_label(),
-                held_out: HeldOut { sample, folds, votes },
-            })
+            let by_fold = searches.par_iter().enumerate().map(of_fold).collect();
+            Ok(Grown { members: vote.members(sample)?, usual_label: whole.usual_label(), by_fold })
         })
     }
 }

@@ -24,13 +24,10 @@ mod tests;
 mod transitions;
 mod vote;
 
-use self::grow::{Grown, HeldOut};
-use super::{Finding, Fit, Labelled, Learner};
-use crate::metrics::Folds;
-use crate::{Context, Model, Result, Sample};
-
-/// The folds' searches are also the restarts of the whole search, so fewer would save little.
-const FOLDS: usize = 5;
+use self::grow::Grown;
+use super::blend::{self, Candidate, Cases};
+use super::{Fit, Kind, Labelled, Learner};
+use crate::{Context, Model, Result};
 
 /// Small complete automata, weighted by their evidence. They find the few events that decide a
 /// label, in long traces over any number of symbols.
@@ -59,34 +56,36 @@ pub struct Tables {
     pub effort: f64,
     /// The most members; unset, 8.
     pub members: Option<usize>,
+    /// The label of states in which no training trace ends; unset, the data decide.
+    pub rejecting_label: Option<String>,
 }
 
 impl Default for Tables {
     fn default() -> Self {
-        Self { seed: 1, effort: 1.0, members: None }
+        Self { seed: 1, effort: 1.0, members: None, rejecting_label: None }
     }
 }
 
 impl Learner for Tables {
     fn search(&self, sample: Labelled<'_>, context: &Context<'_>) -> Result<Fit> {
-        let folds = Folds::of_traces(&sample, FOLDS, self.seed);
-        let Grown { members, log_evidence, usual_label, held_out } =
-            self.grow(&sample, &folds, context)?;
-        // The model gives the rejecting label to a state in which no training trace ends.
-        let rejecting = usual_label.map(|label| sample.labels().name(label.0));
-        let mut fit = Fit::new(Model::over(&sample, members, rejecting)?);
-        fit.model.vote.uniform_share = doubt(&sample, &held_out);
-        fit.findings.extend((log_evidence <= 0.0).then_some(Finding::TooSparse));
-        Ok(fit)
+        blend::check_suits(&sample, Kind::Tables)?;
+        context.install(|| {
+            let cases = Cases::new(&sample, self.seed);
+            let candidates = vec![self.candidate(&cases, context)?];
+            blend::fit(&cases, candidates, self.rejecting_label.as_deref())
+        })
     }
 }
 
-/// The share of probability to spread over all labels, so that a unanimous vote gets as much as
-/// held-out traces gave their own labels on average.
-fn doubt(sample: &Sample, held_out: &HeldOut<'_>) -> f64 {
-    let missed =
-        |index| Some(1.0 - held_out.probabilities(index)?[sample.trace(index).label?.index()]);
-    let mean = (0..sample.len()).filter_map(missed).sum::<f64>() / sample.len() as f64;
-    let labels = sample.labels().len() as f64;
-    (mean * labels / (labels - 1.0).max(1.0)).min(1.0)
+impl Tables {
+    /// The tables of all traces, with the predictions of each fold by tables that never saw it.
+    pub(super) fn candidate(&self, cases: &Cases<'_>, context: &Context<'_>) -> Result<Candidate> {
+        let sample = cases.sample;
+        let Grown { members, usual_label, by_fold } = self.grow(sample, &cases.folds, context)?;
+        let usual = usual_label.map(|label| sample.labels().name(label.0));
+        let mut model = Model::over(sample, members, self.rejecting_label.as_deref().or(usual))?;
+        model.vote.soft = true;
+        let held_out = cases.cases.iter().map(|case| by_fold[case.fold].predict(case.word));
+        Ok(Candidate::of_members(Kind::Tables, cases, Fit::new(model), &Vec::from_iter(held_out)))
+    }
 }

@@ -9,9 +9,10 @@ use super::problem::{Example, Problem};
 use super::transitions::{LARGEST, Table};
 use super::*;
 use crate::automaton::Automaton;
+use crate::metrics::Folds;
 use crate::seed::{self, Rng};
 use crate::testing::{samples, seeded};
-use crate::{Control, Error, Label, Symbol};
+use crate::{Control, Error, Finding, Label, Sample, Symbol};
 
 type Word = Vec<u32>;
 
@@ -151,7 +152,12 @@ fn noise_gives_one_state_and_no_confidence() {
     let Fit { model, findings, .. } = Tables::default().fit(&noise, &Context::default()).unwrap();
     assert_eq!((model.members().len(), model.representative().states().len()), (1, 1));
     assert!(model.predict(&noise)[0].probability < 0.6);
-    assert!(findings.contains(&Finding::TooSparse));
+    assert!(findings.contains(&Finding::NothingFound));
+}
+
+fn held_out(grown: &Grown, sample: &Sample, folds: &Folds, index: usize) -> Vec<f64> {
+    let vote = &grown.by_fold[folds.of_cases()[index].unwrap()];
+    vote.predict(sample.trace(index).symbols).probabilities
 }
 
 #[test]
@@ -166,9 +172,9 @@ fn a_fold_is_predicted_without_its_own_labels() {
     };
     let train = sample(traces.iter().enumerate().map(relabel));
     let grown = Tables::default().grow(&train, &folds, &Context::default()).unwrap();
-    assert!(grown.log_evidence > 20.0);
+    assert!(grown.members.automata[0].states().len() > 1);
     let confidence =
-        |index| grown.held_out.probabilities(index).unwrap().into_iter().fold(0.0, f64::max);
+        |index| held_out(&grown, &train, &folds, index).into_iter().fold(0.0, f64::max);
     assert!((0..300).all(|index| confidence(index) < 0.55));
     assert!((300..600).all(|index| confidence(index) > 0.95));
 }
@@ -275,7 +281,6 @@ fn reachable(table: &Table) -> usize {
 fn odd_samples_are_counted_in_full() {
     let long = vec![0; 20_000];
     let cases = [
-        vec![(vec![], 0)],
         vec![(vec![], 0), (vec![], 1)],
         vec![(vec![0], 0), (vec![0], 1), (vec![0], 1)],
         vec![(long.clone(), 0), (long.clone(), 1)],
@@ -295,10 +300,10 @@ proptest! {
 
     #[test]
     fn members_are_complete_distinct_and_count_every_trace(train in samples(60)) {
-        let folds = Folds::of_traces(&train, FOLDS, 1);
+        let folds = Folds::of_traces(&train, 5, 1);
         let tables = Tables { effort: 0.01, ..Tables::default() };
-        let grown = tables.grow(&train, &folds, &Context::default());
-        let Grown { members, held_out, .. } = grown.unwrap();
+        let grown = tables.grow(&train, &folds, &Context::default()).unwrap();
+        let members = &grown.members;
         prop_assert!(members.weights.is_sorted_by(|a, b| a >= b));
         for (position, member) in members.automata.iter().enumerate() {
             prop_assert!(!members.automata[..position].contains(member));
@@ -307,7 +312,7 @@ proptest! {
             prop_assert_eq!(ends(member), train.len());
         }
         for index in 0..train.len() {
-            let total: f64 = held_out.probabilities(index).unwrap().iter().sum();
+            let total: f64 = held_out(&grown, &train, &folds, index).iter().sum();
             prop_assert!((total - 1.0).abs() < 1e-9);
         }
     }

@@ -9,8 +9,9 @@ use super::product::{number, product};
 use super::search::Search;
 use super::transitions::Table;
 use crate::automaton::Builder;
+use crate::learn::blend::HeldOut;
 use crate::model::Members;
-use crate::{Result, Sample, Symbol};
+use crate::{Label, Result, Sample, Symbol};
 
 /// A table with this many nats less has 1/e of the weight. That is gentler than Bayes's rule, since
 /// each table stands for many like it that were not found.
@@ -68,27 +69,21 @@ impl Vote {
         Self { codes: problem.codes.clone(), labels, voters }
     }
 
-    /// The best table's log posterior over that of the table of one state, by the labels alone.
-    pub(super) fn log_evidence(&self) -> f64 {
-        let best = &self.voters[0];
-        let total = |label| best.counts.iter().skip(label).step_by(self.labels).sum();
-        let totals: Vec<u32> = (0..self.labels).map(total).collect();
-        let one_state = log_prior(&Table::one_state(self.codes.symbols())) + log_evidence(&totals);
-        log_prior(&best.table) + best.labels - one_state
-    }
-
-    /// The weighted mean of the tables' probabilities of each label.
-    pub(super) fn probabilities(&self, word: &[Symbol]) -> Vec<f64> {
+    /// The weighted mean of the tables' probabilities of each label, and the best table's answer.
+    pub(super) fn predict(&self, word: &[Symbol]) -> HeldOut {
+        let counts = |voter: &'_ Voter| {
+            let state = voter.table.run(self.codes.spell(word));
+            voter.counts[state * self.labels..][..self.labels].to_vec()
+        };
         let total: f64 = self.voters.iter().map(|voter| voter.weight).sum();
-        let mut means = vec![0.0; self.labels];
-        for Voter { table, counts, weight, .. } in &self.voters {
-            let counts = &counts[table.run(self.codes.spell(word)) * self.labels..][..self.labels];
-            means
-                .iter_mut()
-                .zip(posterior(counts))
-                .for_each(|(mean, p)| *mean += p * weight / total);
+        let mut probabilities = vec![0.0; self.labels];
+        for voter in &self.voters {
+            for (mean, p) in probabilities.iter_mut().zip(posterior(&counts(voter))) {
+                *mean += p * voter.weight / total;
+            }
         }
-        means
+        let commonest = (0..).map(Label).zip(counts(&self.voters[0])).max_by_key(|entry| entry.1);
+        HeldOut { probabilities, representative: commonest.map_or(Label(0), |entry| entry.0) }
     }
 
     /// The distinct tables as automata that have counted `sample`, best first.

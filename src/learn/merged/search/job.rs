@@ -10,6 +10,8 @@ pub(crate) struct Job<'a> {
     pub(crate) members: Option<usize>,
     pub(crate) seed: u64,
     pub(crate) effort: f64,
+    /// The share of the usual budget that it may spend.
+    pub(crate) budget_share: f64,
     /// The rejecting label, if the user named one.
     pub(crate) named_rejecting: Option<&'a str>,
     /// The label that the other strategies would reject by.

@@ -31,4 +31,4 @@ mod suspects;
 
 pub(super) use self::chain::Chain;
 pub(super) use self::job::Job;
-pub(super) use self::selection::{Outcome, run};
+pub(super) use self::selection::{Outcome, again, run};

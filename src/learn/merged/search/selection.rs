@@ -6,6 +6,7 @@
 
 use std::cmp::Reverse;
 
+use rand::Rng as _;
 use rayon::prelude::*;
 
 use super::chain::Chain;
@@ -14,7 +15,7 @@ use super::job::Job;
 use super::population::{ISLANDS, Population, Stage};
 use crate::learn::merged::examples::{self, Example, Hypothesis};
 use crate::learn::merged::machine::Machine;
-use crate::learn::merged::{nesting, tuning};
+use crate::learn::merged::tuning;
 use crate::{Label, Result, seed};
 
 /// What a search found.
@@ -31,7 +32,6 @@ pub(crate) struct Outcome {
     /// The share of labels that it takes to be wrong.
     pub(crate) error_rate: f64,
     /// The work done, in pairs of states.
-    #[allow(dead_code, reason = "for callers that budget further work by it")]
     pub(crate) work: u64,
 }
 
@@ -45,10 +45,10 @@ struct Finalist {
 
 /// Searches for the machines that explain `examples` best. It must run within a thread pool.
 pub(crate) fn run(job: &Job<'_>, examples: &[Example<'_>]) -> Result<Outcome> {
-    match (job.sample.labels().len(), nesting::is_nested(examples)) {
+    match (job.sample.labels().len(), job.sample.is_nested()) {
         (..2, false) => select(job, examples, &[Hypothesis::Walks(None)]),
         (..2, true) => {
-            select(job, &nesting::without_prefixes(examples), &[Hypothesis::Walks(None)])
+            select(job, &examples::without_prefixes(examples), &[Hypothesis::Walks(None)])
         }
         (_, false) => select(job, examples, &hypotheses(job)),
         // The words are no separate walks, and a label at every step makes up for that.
@@ -143,6 +143,33 @@ fn extend(
     Ok(Outcome { agreement: winner.agreement, ..outcome(job, whole, work)? })
 }
 
+/// A short search of `examples`, which are a part of those that gave the `earlier` outcome. It
+/// starts from what the left-out labels cannot have shaped: see [`held_out`](super::super::held_out).
+pub(crate) fn again(
+    job: &Job<'_>,
+    examples: &[Example<'_>],
+    earlier: &Outcome,
+    dropped: f64,
+) -> Result<Outcome> {
+    let (best, rng) =
+        (&earlier.elite[0], &mut seed::stream(job.seed, b"held out", [examples.len() as u64, 0]));
+    let chains = (0..ISLANDS).map(|_| {
+        let keep = |uses| uses > tuning::HELD_OUT_USES && !rng.random_bool(dropped);
+        Chain { machine: best.machine.keeping(keep), ..best.clone() }
+    });
+    let stage = Stage::new(job, examples, tuning::HELD_OUT_PACE);
+    let mut population = Population::new(job, &stage, earlier.hypothesis, Some(chains.collect()));
+    let mut work = population.advance(1.0)?;
+    if best.mistakes > 0 {
+        work += population.advance(1.0)?;
+    }
+    let budget = if earlier.beats_null { 0.0 } else { tuning::HELD_OUT_WORK * earlier.work as f64 };
+    while (work as f64) < budget && job.context.go_on(1.0)? {
+        work += population.advance(1.0)?;
+    }
+    outcome(job, population, work)
+}
+
 /// The hypotheses that survive a generation on a small part of `examples`, the leader first, and
 /// the work done.
 fn screen(
@@ -200,7 +227,7 @@ fn compete<'a>(
     job: &Job<'_>,
     mut populations: Vec<Population<'a>>,
 ) -> Result<(Population<'a>, u64)> {
-    let budget = tuning::BUDGET * job.effort;
+    let budget = tuning::BUDGET * job.effort * job.budget_share;
     let traces = populations[0].problem.tree.ends.len();
     let mut work = 0;
     for turn in 0.. {

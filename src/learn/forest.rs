@@ -1,0 +1,67 @@
+//! The default learner: several kinds of automata, blended by how well they predict labels that
+//! they have not seen. `docs/forest.md` explains the method.
+
+use super::blend::{self, Candidate, Cases};
+use super::{Finding, Fit, Labelled, Learner, Merged, Tables, weighted};
+use crate::sample::Contradictions;
+use crate::{Context, Result};
+
+/// The shares of the work that are done once the tables are, and the weighted automata.
+const PROGRESS: [f64; 2] = [0.15, 0.25];
+
+/// If a kind leaves this share of the errors of a guess, no later kind is tried.
+const NEGLIGIBLE: f64 = 0.004;
+
+/// This share is enough if a table fits every training label. The folds' tables had less data and
+/// less work, and a weighted automaton that mended their errors would only blur the rule.
+const NEGLIGIBLE_IF_EXACT: f64 = 0.05;
+
+/// [`Tables`], [`Weighted`](super::Weighted) automata and [`Merged`] machines, in this order,
+/// until nothing is left to explain. With one label, or more than 200, it is `Merged` alone.
+#[derive(Clone, Debug)]
+pub struct Forest {
+    /// The most members; unset, each kind's own choice.
+    pub members: Option<usize>,
+    /// The seed of all random choices.
+    pub seed: u64,
+    /// Scales the work that the searches may do.
+    pub effort: f64,
+    /// The label of traces that the model cannot place; unset, the data decide.
+    pub rejecting_label: Option<String>,
+}
+
+impl Default for Forest {
+    fn default() -> Self {
+        Self { members: None, seed: 1, effort: 1.0, rejecting_label: None }
+    }
+}
+
+impl Learner for Forest {
+    fn search(&self, sample: Labelled<'_>, context: &Context<'_>) -> Result<Fit> {
+        let Self { members, seed, effort, rejecting_label } = self.clone();
+        let tables = Tables { members, seed, effort, rejecting_label: rejecting_label.clone() };
+        let merged = Merged { members, seed, effort, rejecting_label };
+        if !(2..=blend::MOST_LABELS).contains(&sample.labels().len()) {
+            return merged.search(sample, context);
+        }
+        context.install(|| {
+            let cases = Cases::new(&sample, seed);
+            let unexplained =
+                |all: &[Candidate]| all.iter().map(Candidate::unexplained).fold(1.0, f64::min);
+            let [first, second] = PROGRESS;
+            let tables = tables.candidate(&cases, &context.part(0.0, first))?;
+            let enough = if tables.is_exact(&cases) { NEGLIGIBLE_IF_EXACT } else { NEGLIGIBLE };
+            let mut candidates = vec![tables];
+            if unexplained(&candidates) > enough {
+                candidates.push(weighted::candidate(&cases, seed, &context.part(first, second))?);
+            }
+            let left = unexplained(&candidates);
+            if left > enough && context.go_on(second)? {
+                candidates.push(merged.candidate(&cases, left, &context.part(second, 1.0))?);
+            }
+            let mut fit = blend::fit(&cases, candidates, self.rejecting_label.as_deref())?;
+            fit.findings.extend(Contradictions::of(&sample).map(Finding::Contradictions));
+            Ok(fit)
+        })
+    }
+}

@@ -1,0 +1,88 @@
+//! What merged machines predict for traces that they have not seen.
+//!
+//! A search from scratch for each fold would take five times as long, and on sparse data it would
+//! often miss a machine that the search of all traces has found. So each fold starts from a part of
+//! that machine, and learns the rest again without the fold:
+//!
+//! - A machine that beats the null, its own description included, keeps its much used transitions.
+//!   No few labels can have put those there.
+//! - Any other also loses a random share of those. The other folds lead back to a true machine,
+//!   but not to one that fitted the labels by chance.
+//! - If the result is so weak that what was kept could account for it, the folds start afresh.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::search::{self, Job, Outcome};
+use super::{Merged, examples, tuning, vote};
+use crate::learn::blend::{self, Candidate, Cases, HeldOut};
+use crate::learn::{Finding, Kind};
+use crate::{Context, Result, Sample};
+
+impl Merged {
+    /// Other kinds have left the share `unexplained` of the errors of a guess. It must run within
+    /// a thread pool.
+    pub(crate) fn candidate(
+        &self,
+        cases: &Cases<'_>,
+        unexplained: f64,
+        context: &Context<'_>,
+    ) -> Result<Candidate> {
+        // The budget is set for two labels. More tell states apart sooner, and make a step dearer.
+        let needed =
+            (unexplained / tuning::WHOLE_BUDGET_ERRORS).min(1.0) * 2.0 / cases.labels() as f64;
+        let budget_share = needed.max(tuning::MIN_BUDGET_SHARE);
+        let job = Job { budget_share, ..self.job(cases.sample, context)? };
+        let examples = examples::of(cases.sample, self.seed);
+        let outcome = search::run(&job, &examples)?;
+        let mut fit = vote::fit(&job, &examples, &outcome)?;
+        // The blend finds out for itself how far the vote can be trusted.
+        fit.model.vote.uniform_share = 0.0;
+        fit.findings.retain(|finding| matches!(finding, Finding::RejectsBy { .. }));
+
+        let held_out = |dropped: f64| -> Result<_> {
+            let folds = (0..cases.folds.count()).into_par_iter().with_max_len(1);
+            let by_fold = folds.map(|fold| predict(&job, (&outcome, dropped), cases, fold));
+            Ok(cases.interleave(by_fold.collect::<Result<_>>()?))
+        };
+        let dropped = if outcome.beats_null { 0.0 } else { tuning::HELD_OUT_UNPROVEN_SHARE };
+        let warm = Candidate::of_members(Kind::Merged, cases, fit.clone(), &held_out(dropped)?);
+        let mut candidate = match (tuning::HELD_OUT_WEAK..1.0).contains(&warm.unexplained()) {
+            true => Candidate::of_members(Kind::Merged, cases, fit, &held_out(1.0)?),
+            false => warm,
+        };
+        candidate.explains_traces = outcome.hypothesis.rejected().is_some();
+        Ok(candidate)
+    }
+}
+
+/// The predictions for the cases of `fold`, by a search that has `dropped` a share of the machine.
+fn predict(
+    job: &Job<'_>,
+    (outcome, dropped): (&Outcome, f64),
+    cases: &Cases<'_>,
+    fold: usize,
+) -> Result<Vec<HeldOut>> {
+    let mut sample = Sample::over(job.sample.alphabet().clone(), job.sample.labels().clone());
+    // Of a large sample, the cases are enough to get back to the machine.
+    let words: FxHashSet<_> = cases.cases.iter().map(|case| case.word).collect();
+    let traces = cases.folds.train(fold).map(|index| job.sample.trace(index));
+    for trace in traces.filter(|trace| words.contains(trace.symbols)) {
+        sample.push_numbers(trace.label, trace.symbols)?;
+    }
+    if sample.is_empty() {
+        let probabilities = cases.shares.clone();
+        let blind = HeldOut { probabilities, representative: job.usual_rejecting };
+        return Ok(vec![blind; cases.in_fold(fold).count()]);
+    }
+    let (job, examples) =
+        (Job { sample: &sample, members: None, ..*job }, examples::of(&sample, job.seed));
+    let outcome = search::again(&job, &examples, outcome, dropped)?;
+    let mut model = vote::fit(&job, &examples, &outcome)?.model;
+    model.vote.uniform_share = 0.0;
+    let held_out = cases.in_fold(fold).map(|case| HeldOut {
+        probabilities: blend::probabilities(&model, case.word),
+        representative: model.representative().answer(case.word).unwrap_or(model.rejecting_label()),
+    });
+    Ok(held_out.collect())
+}

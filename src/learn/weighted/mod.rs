@@ -1,0 +1,78 @@
+//! Weighted automata, for labels that are distributions over traces and not languages. No single
+//! path decides such a label; many weak signs add up to it.
+
+mod linear;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::blend::{self, Candidate, Cases, Scored};
+use super::{Fit, Kind, Labelled, Learner};
+use crate::model::blend::Expert;
+use crate::model::chains::Chains;
+use crate::model::linear::Features;
+use crate::model::ngrams::trigrams;
+use crate::{Context, Result};
+
+/// A Markov chain for each label, and fitted weights on n-grams, pairs and positions, blended. Its
+/// one member has a single state, and no say.
+#[derive(Clone, Debug, Default)]
+pub struct Weighted {
+    /// The seed of all random choices.
+    pub seed: u64,
+    /// See [`Model::new`](crate::Model::new).
+    pub rejecting_label: Option<String>,
+}
+
+impl Learner for Weighted {
+    fn search(&self, sample: Labelled<'_>, context: &Context<'_>) -> Result<Fit> {
+        blend::check_suits(&sample, Kind::Weighted)?;
+        context.install(|| {
+            let cases = Cases::new(&sample, self.seed);
+            let candidates = vec![candidate(&cases, self.seed, context)?];
+            blend::fit(&cases, candidates, self.rejecting_label.as_deref())
+        })
+    }
+}
+
+/// The experts, each learned from all cases and scored on held-out folds.
+pub(super) fn candidate(cases: &Cases<'_>, seed: u64, context: &Context<'_>) -> Result<Candidate> {
+    const EXPERTS: [Option<Features>; 4] =
+        [Some(Features::Pairs), Some(Features::Ngrams), Some(Features::Positions), None];
+    let expert = |features: Option<Features>| {
+        context.go_on(0.0)?;
+        Ok(features.map_or_else(|| chains(cases), |features| linear::fit(cases, features, seed)))
+    };
+    let experts = EXPERTS.into_par_iter().map(expert).collect::<Result<_>>()?;
+    Ok(Candidate::of_experts(cases, experts))
+}
+
+fn chains(cases: &Cases<'_>) -> Scored {
+    // For each label and step, its count in each fold.
+    let folds = cases.folds.count();
+    let mut counts = FxHashMap::<_, Vec<u32>>::default();
+    for case in &cases.cases {
+        for [_, last, next] in trigrams(case.word) {
+            counts.entry((case.label, last, next)).or_insert_with(|| vec![0; folds])[case.fold] +=
+                1;
+        }
+    }
+    let mut counts: Vec<_> = counts.into_iter().collect();
+    counts.sort_unstable();
+    let without = |fold: Option<usize>| {
+        let mut steps = vec![Vec::new(); cases.labels()];
+        for ((label, last, next), counts) in &counts {
+            let count = counts.iter().sum::<u32>() - fold.map_or(0, |fold| counts[fold]);
+            steps[label.index()].push([*last, *next, count]);
+        }
+        Chains::from(steps)
+    };
+    let held_out = (0..folds).into_par_iter().map(|fold| {
+        let chains = without(Some(fold));
+        cases.in_fold(fold).map(|case| chains.scores(case.word)).collect()
+    });
+    Scored {
+        held_out: cases.interleave(held_out.collect()).concat(),
+        expert: Expert::Chains(without(None)),
+    }
+}

@@ -1,0 +1,159 @@
+//! A weighted automaton that adds up weak signs: each feature of a trace, such as an n-gram, has a
+//! weight for each label.
+//!
+//! With `n(f)` occurrences of the feature `f` in the trace,
+//!
+//! ```text
+//! x(f) = (1 + ln n(f)) rarity(f)        score(label) = sum of w(f, label) x(f) / |x|
+//! ```
+//!
+//! which is a linear model on tf-idf vectors of length 1.
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::ngrams::{NO_SYMBOL, trigrams};
+use crate::Symbol;
+
+/// Positions further than this from both ends of a trace have no weights.
+const FURTHEST: usize = 128;
+
+/// The most steps between the two symbols of a pair. From 3 to 12 predict about equally well.
+const LONGEST_GAP: usize = 6;
+
+/// What has weights.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Features {
+    /// Runs of up to three symbols, among which the start and the end count.
+    Ngrams,
+    /// A symbol with its distance from the start, and with its distance from the end.
+    Positions,
+    /// A symbol, alone and with each of the next few, whatever stands between.
+    Pairs,
+}
+
+/// Symbols, padded in front with [`NO_SYMBOL`]; or an end (0 or 1), a distance and a symbol.
+pub(crate) type Feature = [u32; 3];
+
+impl Features {
+    /// The different features of `word`, each with `1 + ln` of its occurrences.
+    pub(crate) fn of(self, word: &[Symbol]) -> Vec<(Feature, f32)> {
+        let mut all: Vec<Feature> = match self {
+            Self::Ngrams => trigrams(word)
+                .flat_map(|[a, b, c]| [[NO_SYMBOL, NO_SYMBOL, c], [NO_SYMBOL, b, c], [a, b, c]])
+                .collect(),
+            Self::Positions => {
+                let from_start = word.iter().take(FURTHEST).zip(0..).map(|(s, n)| [0, n, s.0]);
+                let from_end = word.iter().rev().take(FURTHEST).zip(0..).map(|(s, n)| [1, n, s.0]);
+                from_start.chain(from_end).collect()
+            }
+            Self::Pairs => (0..word.len())
+                .flat_map(|second| {
+                    let firsts =
+                        word[second.saturating_sub(LONGEST_GAP)..second].iter().map(|s| s.0);
+                    firsts.chain([NO_SYMBOL]).map(move |first| [NO_SYMBOL, first, word[second].0])
+                })
+                .collect(),
+        };
+        all.sort_unstable_by_key(|&[a, b, c]| {
+            u128::from(a) << 64 | u128::from(b) << 32 | u128::from(c)
+        });
+        let counted = all.chunk_by(|a, b| a == b);
+        let damped = |count: usize| if count == 1 { 1.0 } else { 1.0 + libm::logf(count as f32) };
+        counted.map(|same| (same[0], damped(same.len()))).collect()
+    }
+}
+
+/// The features that have weights, and how rare each is.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "Listing", into = "Listing")]
+pub(crate) struct Vocabulary {
+    listing: Listing,
+    /// For each feature, its position in the list and its rarity.
+    rows: FxHashMap<Feature, (u32, f32)>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Listing {
+    pub(crate) features: Features,
+    /// The training traces.
+    pub(crate) traces: u32,
+    /// Each feature, followed by the number of those traces that have it.
+    pub(crate) entries: Vec<[u32; 4]>,
+}
+
+impl Listing {
+    fn rarity(&self, having: u32) -> f32 {
+        1.0 + libm::logf((self.traces as f32 + 1.0) / (having.min(self.traces) as f32 + 1.0))
+    }
+}
+
+impl From<Listing> for Vocabulary {
+    fn from(listing: Listing) -> Self {
+        let row = |(row, &[a, b, c, having]): (u32, &[u32; 4])| {
+            ([a, b, c], (row, listing.rarity(having)))
+        };
+        Self { rows: (0..).zip(&listing.entries).map(row).collect(), listing }
+    }
+}
+
+impl From<Vocabulary> for Listing {
+    fn from(vocabulary: Vocabulary) -> Self {
+        vocabulary.listing
+    }
+}
+
+impl Vocabulary {
+    pub(crate) fn len(&self) -> usize {
+        self.listing.entries.len()
+    }
+
+    /// The rows of the `features` of a word, with their values.
+    pub(crate) fn vector(&self, features: &[(Feature, f32)]) -> Vec<(u32, f32)> {
+        let (mut vector, mut squares) = (Vec::with_capacity(features.len() + 1), 0.0);
+        // A feature without weights adds to the length, as it would have in a held-out trace.
+        let unknown = self.listing.rarity(1);
+        for (feature, frequency) in features {
+            let known = self.rows.get(feature);
+            let value = frequency * known.map_or(unknown, |&(_, rarity)| rarity);
+            vector.extend(known.map(|&(row, _)| (row, value)));
+            squares += value * value;
+        }
+        vector.iter_mut().for_each(|(_, value)| *value /= f32::sqrt(squares));
+        vector
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Linear {
+    pub(crate) vocabulary: Vocabulary,
+    /// A row for each feature, with a weight for each label.
+    pub(crate) weights: Vec<f32>,
+    /// The score of each label before any feature.
+    pub(crate) intercepts: Vec<f32>,
+}
+
+impl Linear {
+    pub(super) fn scores(&self, word: &[Symbol]) -> Vec<f64> {
+        let vector = self.vocabulary.vector(&self.vocabulary.listing.features.of(word));
+        let mut scores = self.intercepts.clone();
+        add_scores(&self.weights, &vector, &mut scores);
+        scores.into_iter().map(f64::from).collect()
+    }
+
+    pub(super) fn suits(&self, labels: usize) -> bool {
+        self.intercepts.len() == labels
+            && self.weights.len() == self.vocabulary.len() * labels
+            && self.weights.iter().chain(&self.intercepts).all(|weight| weight.abs() < 1e6)
+    }
+}
+
+/// Adds the `weights` of the rows of `vector` to the `scores` of the labels.
+#[inline]
+pub(crate) fn add_scores(weights: &[f32], vector: &[(u32, f32)], scores: &mut [f32]) {
+    for &(row, value) in vector {
+        let row = &weights[row as usize * scores.len()..][..scores.len()];
+        scores.iter_mut().zip(row).for_each(|(score, weight)| *score += value * weight);
+    }
+}
