@@ -335,14 +335,23 @@ fn it_matches_logistic_regression_on_real_sequences_and_knows_how_well_it_does()
             (forest(&read(&format!("{problem}.train.dat"))), read(&format!("{problem}.test.dat")));
         let (accuracy, outcomes) = (balanced(&fit.model, &test), outcomes(&fit.model, &test));
         assert!(accuracy >= logistic - 0.02, "{problem}: {accuracy}");
-        let probability = average(outcomes.iter().map(|outcome| outcome.0));
-        gaps.push([probability, announced(&fit)].map(|claimed| (claimed - accuracy).abs()));
+        // Like with like: a mean over traces against accuracy, one over labels against balanced accuracy.
+        let plain =
+            average(outcomes.iter().map(|&(probability, right)| probability - f64::from(right)));
+        let by_label = (0..test.labels().len() as u32).map(|label| {
+            let own = outcomes
+                .iter()
+                .zip(test.iter())
+                .filter(|(_, trace)| trace.label == Some(Label(label)));
+            average(own.map(|(outcome, _)| outcome.0))
+        });
+        gaps.push([plain, average(by_label) - accuracy, announced(&fit) - accuracy].map(f64::abs));
         accuracies.push(accuracy);
         all.extend(outcomes);
     }
     assert!(average(accuracies.clone()) >= 0.86, "{accuracies:?}");
     assert!(
-        [0, 1].iter().all(|&claim| average(gaps.iter().map(|gap| gap[claim])) <= 0.05),
+        [0, 1, 2].iter().all(|&claim| average(gaps.iter().map(|gap| gap[claim])) <= 0.05),
         "{gaps:?}"
     );
     assert_sure_predictions_are_right(&all);
