@@ -43,6 +43,11 @@ impl Product {
     }
 }
 
+/// The log of `start (start + 1) ...` with `count` factors: `ln Γ(start + count) - ln Γ(start)`.
+pub(crate) fn ln_rising(start: f64, count: u32) -> f64 {
+    lgamma(start + f64::from(count)) - lgamma(start)
+}
+
 pub(crate) fn log_beta(a: f64, b: f64) -> f64 {
     lgamma(a) + lgamma(b) - lgamma(a + b)
 }

@@ -18,6 +18,7 @@ pub(crate) use self::labels::{
     table_label,
 };
 pub use self::names::Names;
+pub(crate) use self::nesting::common_length;
 pub use self::provenance::Role;
 pub(crate) use self::provenance::{Provenance, Texts};
 use crate::{Error, Label, Result, Symbol, limits};

@@ -53,7 +53,8 @@ fn are_repeated<'a>(groups: impl IntoIterator<Item = &'a [Labelled<'a>]>) -> boo
     repeats as f64 > NESTED_SHARE * steps as f64 + NESTED_MARGIN
 }
 
-fn common_length(a: &[Symbol], b: &[Symbol]) -> usize {
+/// The length of the longest prefix that two words share.
+pub(crate) fn common_length(a: &[Symbol], b: &[Symbol]) -> usize {
     a.iter().zip(b).take_while(|(a, b)| a == b).count()
 }
 

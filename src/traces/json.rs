@@ -3,10 +3,9 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
 use serde_json::value::RawValue;
 
-use super::table::Table;
+use super::table::{Keys, Table};
 use crate::error::quoted;
 use crate::{Error, Result, Source, limits};
 
@@ -16,8 +15,7 @@ const HEADER_LINES: usize = 500;
 /// The objects of a file. The key `b` within the object `a` is the column `a.b`.
 pub(super) struct JsonLines<'a> {
     source: Source<'a>,
-    header: Vec<String>,
-    columns: FxHashMap<String, usize>,
+    keys: Keys,
     /// The current row: each cell, and whether it is a list.
     cells: Vec<(String, bool)>,
 }
@@ -25,8 +23,8 @@ pub(super) struct JsonLines<'a> {
 impl<'a> JsonLines<'a> {
     pub(super) fn open(mut source: Source<'a>) -> Result<Self> {
         let first = source.peek(if source.is_live() { 1 } else { HEADER_LINES })?;
-        let (header, columns, cells) = Default::default();
-        let mut table = Self { source, header, columns, cells };
+        let (keys, cells) = Default::default();
+        let mut table = Self { source, keys, cells };
         for (number, line) in first {
             let mut add = |key: &str, _: &RawValue| {
                 table.add_column(key);
@@ -44,20 +42,15 @@ impl Table for JsonLines<'_> {
     }
 
     fn header(&self) -> &[String] {
-        &self.header
+        self.keys.names()
     }
 
     fn add_column(&mut self, name: &str) -> Option<usize> {
-        if !self.columns.contains_key(name) {
-            self.columns.insert(name.to_owned(), self.header.len());
-            self.header.push(name.to_owned());
-            self.cells.push(Default::default());
-        }
-        self.columns.get(name).copied()
+        Some(self.keys.add(name, &mut self.cells))
     }
 
     fn advance(&mut self) -> Result<bool> {
-        let Self { source, columns, cells, .. } = self;
+        let Self { source, keys, cells } = self;
         if !source.advance_to_content()? {
             return Ok(false);
         }
@@ -66,7 +59,7 @@ impl Table for JsonLines<'_> {
             *is_list = false;
         }
         let mut keep = |key: &str, value: &RawValue| {
-            if let Some((cell, is_list)) = columns.get(key).map(|&column| &mut cells[column]) {
+            if let Some((cell, is_list)) = keys.column(key).map(|column| &mut cells[column]) {
                 text(value)?.trim().clone_into(cell);
                 *is_list = value.get().starts_with('[');
             }

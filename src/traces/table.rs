@@ -1,5 +1,7 @@
 //! Rows whose cells have names, whichever format they come in.
 
+use rustc_hash::FxHashMap;
+
 use crate::Error;
 
 /// The rows of a CSV, JSON Lines or XES file, one at a time.
@@ -47,6 +49,33 @@ pub(crate) trait Table {
     /// An error in the header.
     fn header_error(&self, message: &str) -> Error {
         Error::at(self.name(), self.header_line(), message)
+    }
+}
+
+/// The columns of a format without a header, in the order in which they were met.
+#[derive(Default)]
+pub(super) struct Keys {
+    names: Vec<String>,
+    columns: FxHashMap<String, usize>,
+}
+
+impl Keys {
+    pub(super) fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    pub(super) fn column(&self, name: &str) -> Option<usize> {
+        self.columns.get(name).copied()
+    }
+
+    /// The column called `name`. If it is new, the row of `cells` gets an empty one for it.
+    pub(super) fn add<T: Default>(&mut self, name: &str, cells: &mut Vec<T>) -> usize {
+        self.column(name).unwrap_or_else(|| {
+            self.columns.insert(name.to_owned(), self.names.len());
+            self.names.push(name.to_owned());
+            cells.push(T::default());
+            self.names.len() - 1
+        })
     }
 }
 

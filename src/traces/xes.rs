@@ -7,9 +7,8 @@ use std::ops::Range;
 
 use quick_xml::XmlVersion;
 use quick_xml::events::{BytesStart, Event};
-use rustc_hash::FxHashMap;
 
-use super::table::{Group, Table};
+use super::table::{Group, Keys, Table};
 use crate::error::quoted;
 use crate::sample::{Texts, check_size};
 use crate::{Error, Result, Source, limits};
@@ -27,8 +26,7 @@ const HEADER_EVENTS: usize = 500;
 /// The events of a file. It holds a trace at a time, whose attributes may follow its events.
 pub(super) struct Xes<'a> {
     parser: Parser<'a>,
-    header: Vec<String>,
-    columns: FxHashMap<String, usize>,
+    keys: Keys,
     /// The current trace, and those that were read for the header.
     trace: Trace,
     ahead: VecDeque<Trace>,
@@ -59,17 +57,9 @@ impl<'a> Xes<'a> {
             events += trace.events.len().max(1);
             ahead.push_back(trace);
         }
-        let (header, columns, trace, cells) = Default::default();
-        let mut table = Self {
-            parser,
-            header,
-            columns,
-            trace,
-            ahead: VecDeque::new(),
-            traces: 0,
-            rows: 0,
-            cells,
-        };
+        let (keys, trace, cells) = Default::default();
+        let mut table =
+            Self { parser, keys, trace, ahead: VecDeque::new(), traces: 0, rows: 0, cells };
         for key in ahead.iter().flat_map(|trace| trace.keys.iter()) {
             table.add_column(key);
         }
@@ -86,16 +76,11 @@ impl Table for Xes<'_> {
     }
 
     fn header(&self) -> &[String] {
-        &self.header
+        self.keys.names()
     }
 
     fn add_column(&mut self, name: &str) -> Option<usize> {
-        if !self.columns.contains_key(name) {
-            self.columns.insert(name.to_owned(), self.header.len());
-            self.header.push(name.to_owned());
-            self.cells.push(None);
-        }
-        self.columns.get(name).copied()
+        Some(self.keys.add(name, &mut self.cells))
     }
 
     fn advance(&mut self) -> Result<bool> {
@@ -105,14 +90,14 @@ impl Table for Xes<'_> {
             let Some(trace) = next.transpose()? else { return Ok(false) };
             (self.trace, self.traces, self.rows) = (trace, self.traces + 1, 0);
         }
-        let Self { trace, columns, cells, .. } = self;
+        let Self { trace, keys, cells, .. } = self;
         let of_event = trace.events.get(self.rows).map_or(0..0, |(_, range)| range.clone());
         cells.fill(None);
         for position in trace.own.iter().copied().chain(of_event) {
             let key = trace.keys.get(position);
             // A column that was added by name may be meant for an attribute of the trace.
-            let column = columns.get(key).or_else(|| columns.get(key.strip_prefix(OF_TRACE)?));
-            column.into_iter().for_each(|&column| cells[column] = Some(position));
+            let column = keys.column(key).or_else(|| keys.column(key.strip_prefix(OF_TRACE)?));
+            column.into_iter().for_each(|column| cells[column] = Some(position));
         }
         self.rows += 1;
         Ok(true)

@@ -88,20 +88,20 @@ pub(super) fn fit(
 
     let concentration = repeats::concentration(cases, &check.probabilities);
     let counts = cases.sample.label_counts();
-    let mut blend = Blend {
+    let mut fit = voters;
+    fit.model.blend = Some(Blend {
         vote_weight,
         experts,
         biases: check.stack.biases.clone(),
         balance: cases.balance.clone(),
         shares: counts.iter().map(|&count| count as f64 / cases.sample.len() as f64).collect(),
         repeats: Repeats { concentration, counts: Vec::new() },
-    };
-    let mut fit = voters;
-    fit.model.blend = Some(blend.clone());
+    });
     let fitted: Vec<_> =
         cases.cases.par_iter().map(|case| probabilities(&fit.model, case.word)).collect();
-    blend.repeats = repeats::worth_keeping(cases, &fitted, concentration);
-    fit.model.blend = Some(blend);
+    if let Some(blend) = &mut fit.model.blend {
+        blend.repeats = repeats::worth_keeping(cases, &fitted, concentration);
+    }
 
     let (held_out, accuracy) = (&check.probabilities[..], check.balanced_accuracy);
     let winner = ranking.first().map_or(kind, |best| best.0);

@@ -2,10 +2,11 @@
 
 use std::cmp::Reverse;
 
-use libm::{lgamma, log};
+use libm::log;
 
 use super::cases::{Case, Cases};
 use crate::Label;
+use crate::math::ln_rising;
 use crate::model::repeats::{Repeats, add_copies, hash};
 
 /// The concentration where no trace is repeated. One copy then decides a trace that the blend has
@@ -25,12 +26,11 @@ const MOST_KEPT: usize = 10_000;
 pub(super) fn concentration(cases: &Cases<'_>, held_out: &[Vec<f64>]) -> f64 {
     let repeated: Vec<_> = cases.words().filter(|(_, cases)| copies(cases) > 1).collect();
     let ln_posterior = |concentration: f64| {
-        let rising = |start: f64, count: u32| lgamma(start + f64::from(count)) - lgamma(start);
         let ln_word = |&(place, cases): &(usize, &[Case<'_>])| {
             let prior =
                 |case: &Case<'_>| concentration * held_out[place][case.label.index()].max(1e-9);
-            cases.iter().map(|case| rising(prior(case), case.copies)).sum::<f64>()
-                - rising(concentration, copies(cases))
+            cases.iter().map(|case| ln_rising(prior(case), case.copies)).sum::<f64>()
+                - ln_rising(concentration, copies(cases))
         };
         let distance = log(concentration / USUAL_CONCENTRATION) / SPREAD;
         repeated.iter().map(ln_word).sum::<f64>() - distance * distance / 2.0

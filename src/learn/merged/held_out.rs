@@ -17,7 +17,7 @@ use super::search::{self, Job, Outcome};
 use super::{Merged, examples, tuning, vote};
 use crate::learn::blend::{self, Candidate, Cases, HeldOut};
 use crate::learn::{Finding, Kind};
-use crate::{Context, Result, Sample};
+use crate::{Context, Result, Sample, Symbol};
 
 impl Merged {
     /// Other kinds have left the share `unexplained` of the errors of a guess. It must run within
@@ -40,9 +40,11 @@ impl Merged {
         fit.model.vote.uniform_share = 0.0;
         fit.findings.retain(|finding| matches!(finding, Finding::RejectsBy { .. }));
 
+        // Of a large sample, the cases are enough to get back to the machine.
+        let words: FxHashSet<_> = cases.cases.iter().map(|case| case.word).collect();
         let held_out = |dropped: f64| -> Result<_> {
             let folds = (0..cases.folds.count()).into_par_iter().with_max_len(1);
-            let by_fold = folds.map(|fold| predict(&job, (&outcome, dropped), cases, fold));
+            let by_fold = folds.map(|fold| predict(&job, (&outcome, dropped), cases, &words, fold));
             Ok(cases.interleave(by_fold.collect::<Result<_>>()?))
         };
         let dropped = if outcome.beats_null { 0.0 } else { tuning::HELD_OUT_UNPROVEN_SHARE };
@@ -57,15 +59,15 @@ impl Merged {
 }
 
 /// The predictions for the cases of `fold`, by a search that has `dropped` a share of the machine.
+/// It learns from the traces of the other folds that are among `words`.
 fn predict(
     job: &Job<'_>,
     (outcome, dropped): (&Outcome, f64),
     cases: &Cases<'_>,
+    words: &FxHashSet<&[Symbol]>,
     fold: usize,
 ) -> Result<Vec<HeldOut>> {
     let mut sample = Sample::over(job.sample.alphabet().clone(), job.sample.labels().clone());
-    // Of a large sample, the cases are enough to get back to the machine.
-    let words: FxHashSet<_> = cases.cases.iter().map(|case| case.word).collect();
     let traces = cases.folds.train(fold).map(|index| job.sample.trace(index));
     for trace in traces.filter(|trace| words.contains(trace.symbols)) {
         sample.push_numbers(trace.label, trace.symbols)?;

@@ -7,6 +7,7 @@
 //! evidence = Γ(Lα) / Γ(n + Lα) · Π_y Γ(n_y + α) / Γ(α)        P(y) = (n_y + α) / (n + Lα)
 //! ```
 
+use crate::math::ln_rising;
 use crate::model::PSEUDO_COUNT as ALPHA;
 
 /// Log evidence, with the gamma function tabulated.
@@ -19,7 +20,7 @@ pub(super) struct Dirichlet {
 impl Dirichlet {
     /// For so many labels, and at most so many traces.
     pub(super) fn new(labels: usize, traces: usize) -> Self {
-        let table = |alpha| (0..=traces as u32).map(|count| log_rising(alpha, count)).collect();
+        let table = |alpha| (0..=traces as u32).map(|count| ln_rising(alpha, count)).collect();
         Self { labels, of_label: table(ALPHA), of_total: table(ALPHA * labels as f64) }
     }
 
@@ -35,8 +36,8 @@ impl Dirichlet {
 
 /// The log evidence of the label counts of one state, however large.
 pub(super) fn log_evidence(counts: &[u32]) -> f64 {
-    let labels: f64 = counts.iter().map(|&count| log_rising(ALPHA, count)).sum();
-    labels - log_rising(ALPHA * counts.len() as f64, counts.iter().sum())
+    let labels: f64 = counts.iter().map(|&count| ln_rising(ALPHA, count)).sum();
+    labels - ln_rising(ALPHA * counts.len() as f64, counts.iter().sum())
 }
 
 /// The probability of each label for the next trace that ends in a state with these counts.
@@ -48,9 +49,4 @@ pub(super) fn posterior(counts: &[u32]) -> impl Iterator<Item = f64> {
 /// The label with the most ends, if there are any. The first wins a tie.
 pub(super) fn majority(counts: &[u32]) -> Option<usize> {
     (0..counts.len()).rev().max_by_key(|&label| counts[label]).filter(|&label| counts[label] > 0)
-}
-
-/// `ln Γ(alpha + count) - ln Γ(alpha)`.
-fn log_rising(alpha: f64, count: u32) -> f64 {
-    if count == 0 { 0.0 } else { libm::lgamma(alpha + f64::from(count)) - libm::lgamma(alpha) }
 }

@@ -8,6 +8,7 @@ use super::codes::Codes;
 use super::dirichlet::Dirichlet;
 use super::kernel::{Batch, Ends, Kernel};
 use super::transitions::Table;
+use crate::sample::common_length;
 use crate::seed::Rng;
 use crate::{Label, Symbol};
 
@@ -77,9 +78,7 @@ impl<'a> Problem<'a> {
     pub(super) fn shared_prefixes(&self) -> f64 {
         let mut words: Vec<_> = self.part.iter().map(|example| example.symbols).collect();
         words.sort_unstable();
-        let common =
-            |pair: &[&[Symbol]]| pair[0].iter().zip(pair[1]).take_while(|(a, b)| a == b).count();
-        let shared: usize = words.windows(2).map(common).sum();
+        let shared: usize = words.windows(2).map(|pair| common_length(pair[0], pair[1])).sum();
         shared as f64 / words.iter().map(|word| word.len()).sum::<usize>().max(1) as f64
     }
 

@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 
 use libm::log;
 
-use super::emission::ln_rising;
 use crate::learn::merged::examples::{Example, Hypothesis, votes_by_label};
 use crate::learn::merged::tuning::{self, BACKGROUND_CONTEXTS};
+use crate::math::ln_rising;
 use crate::model::ngrams::{END, Ngrams, Smoothing, steps};
 use crate::{Sample, Symbol};
 

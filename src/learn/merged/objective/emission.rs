@@ -16,6 +16,7 @@ use libm::{exp, lgamma, log};
 
 use crate::learn::merged::machine::{Status, Visits};
 use crate::learn::merged::tuning;
+use crate::math::ln_rising;
 
 /// What the states of a machine have in common.
 #[derive(Clone, Debug, PartialEq)]
@@ -337,11 +338,6 @@ struct Degree {
     /// For a state where walks may end and for one where they may not: the Dirichlet weight of
     /// all its outcomes, and the part of its term that the visits do not change.
     cases: [(f64, f64); 2],
-}
-
-/// The logarithm of `start (start + 1) ...`, with `count` factors.
-pub(crate) fn ln_rising(start: f64, count: u32) -> f64 {
-    lgamma(start + f64::from(count)) - lgamma(start)
 }
 
 fn clamp(value: f64, range: RangeInclusive<f64>) -> f64 {

@@ -3,12 +3,13 @@
 use libm::{exp, log, log1p};
 
 use super::counts::Counts;
-use super::emission::{Constraints, EmissionPrior, ln_rising};
+use super::emission::{Constraints, EmissionPrior};
 use super::scorer::Scorer;
 use super::targets::TargetPrior;
 use crate::learn::merged::examples::{Example, Hypothesis, votes_by_label};
 use crate::learn::merged::machine::{Machine, Visits};
 use crate::learn::merged::tuning;
+use crate::math::ln_rising;
 use crate::merge::tree::PrefixTree;
 use crate::{Sample, StateId};
 

@@ -135,12 +135,18 @@ fn extend(
     let (stage, best) = (Stage::new(job, examples, 1.0), &winner.elite[0]);
     let chains = vec![best.clone(); ISLANDS];
     let mut whole = Population::new(job, &stage, winner.problem.hypothesis, Some(chains));
-    work += whole.advance(1.0)?;
+    work += settle(&mut whole, best)?;
+    Ok(Outcome { agreement: winner.agreement, ..outcome(job, whole, work)? })
+}
+
+/// Fits a `population` that starts from `best` to traces that are new to it, and gives the work done.
+fn settle(population: &mut Population<'_>, best: &Chain) -> Result<u64> {
+    let mut work = population.advance(1.0)?;
     if best.mistakes > 0 {
         // A second generation is what sets aside the wrong labels among them.
-        work += whole.advance(1.0)?;
+        work += population.advance(1.0)?;
     }
-    Ok(Outcome { agreement: winner.agreement, ..outcome(job, whole, work)? })
+    Ok(work)
 }
 
 /// A short search of `examples`, which are a part of those that gave the `earlier` outcome. It
@@ -159,10 +165,7 @@ pub(crate) fn again(
     });
     let stage = Stage::new(job, examples, tuning::HELD_OUT_PACE);
     let mut population = Population::new(job, &stage, earlier.hypothesis, Some(chains.collect()));
-    let mut work = population.advance(1.0)?;
-    if best.mistakes > 0 {
-        work += population.advance(1.0)?;
-    }
+    let mut work = settle(&mut population, best)?;
     let budget = if earlier.beats_null { 0.0 } else { tuning::HELD_OUT_WORK * earlier.work as f64 };
     while (work as f64) < budget && job.context.go_on(1.0)? {
         work += population.advance(1.0)?;
