@@ -67,8 +67,12 @@ pub(crate) fn beta_cumulative(a: f64, b: f64, x: f64) -> f64 {
     }
 }
 
+/// Keeps Lentz's method from dividing by zero.
+fn nonzero(number: f64) -> f64 {
+    if number.abs() < 1e-300 { 1e-300 } else { number }
+}
+
 fn fraction(a: f64, b: f64, x: f64) -> f64 {
-    let nonzero = |number: f64| if number.abs() < 1e-300 { 1e-300 } else { number };
     let (mut value, mut c, mut d) = (1.0, 1.0, 0.0);
     for m in (0..2000).map(f64::from) {
         let odd = -(a + m) * (a + b + m) * x / ((a + 2.0 * m) * (a + 2.0 * m + 1.0));
@@ -83,4 +87,63 @@ fn fraction(a: f64, b: f64, x: f64) -> f64 {
         }
     }
     value
+}
+
+/// The probability that a chi-squared variable is at most `statistic`: the regularised incomplete
+/// gamma function `P(degrees / 2, statistic / 2)`. A statistic within rounding error of 0 gives 0,
+/// even without degrees of freedom.
+pub(crate) fn chi_squared_cumulative(degrees: u32, statistic: f64) -> f64 {
+    let (a, x) = (f64::from(degrees) / 2.0, statistic / 2.0);
+    if x < f64::EPSILON {
+        return 0.0;
+    } else if degrees == 0 {
+        return 1.0;
+    }
+    let front = exp(a * log(x) - x - lgamma(a));
+    // Both expansions need a few times the root of `a` steps at most, on their side of the mean.
+    let steps = (1..1_000_000).map(f64::from);
+    if x < a + 1.0 {
+        // P = front (1/a + x/(a (a+1)) + x²/(a (a+1) (a+2)) + ...)
+        let (mut term, mut sum) = (1.0 / a, 1.0 / a);
+        for n in steps {
+            term *= x / (a + n);
+            sum += term;
+            if term < sum * f64::EPSILON {
+                break;
+            }
+        }
+        return front * sum;
+    }
+    // 1 - P = front / (x + 1 - a + 1 (a-1) / (x + 3 - a + 2 (a-2) / ...)), by Lentz's method.
+    let (mut value, mut c, mut d) = (x + 1.0 - a, x + 1.0 - a, 0.0);
+    for n in steps {
+        let (above, beside) = (n * (a - n), x + 2.0 * n + 1.0 - a);
+        (c, d) = (nonzero(beside + above / c), 1.0 / nonzero(beside + above * d));
+        value *= c * d;
+        if (c * d - 1.0).abs() < 4.0 * f64::EPSILON {
+            break;
+        }
+    }
+    1.0 - front / value
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// With `2m` degrees of freedom, it is the chance of `m` or more events of a Poisson process.
+    #[test]
+    fn chi_squared_agrees_with_its_closed_forms() {
+        for statistic in [1e-9, 0.01, 0.9, 3.84, 12.0, 61.0, 199.0, 203.0, 2100.0] {
+            let x: f64 = statistic / 2.0;
+            let poisson = |n: u32| exp(f64::from(n) * log(x) - x - lgamma(f64::from(n + 1)));
+            let even = [1, 2, 5, 30, 100, 1000].map(|m| (2 * m, (m..4000).map(poisson).sum()));
+            for (degrees, expected) in even.into_iter().chain([(1, libm::erf(x.sqrt()))]) {
+                let found = chi_squared_cumulative(degrees, statistic);
+                let error = (found - expected).abs();
+                assert!(error <= 1e-10 * expected + 1e-300, "{degrees} {statistic}: {found}");
+            }
+        }
+        assert_eq!([-3.0, 0.0, 0.1].map(|at| chi_squared_cumulative(0, at)), [0.0, 0.0, 1.0]);
+    }
 }

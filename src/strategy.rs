@@ -27,6 +27,7 @@ pub fn learn(sample: &Sample, settings: &Settings, observer: &dyn Observer) -> R
         Strategy::CountDriven => &greedy(Heuristic::CountDriven),
         Strategy::Alergia => &greedy(Heuristic::Alergia),
         Strategy::Aic => &greedy(Heuristic::Aic),
+        Strategy::LikelihoodRatio => &greedy(Heuristic::LikelihoodRatio),
         Strategy::RandomWalk | Strategy::Bmte | Strategy::BmtePruned => &merge_tree(settings)?,
         Strategy::Particle => &Particles {
             particles: members,

@@ -58,11 +58,12 @@ fn flexfringe_merges_only_where_our_engine_cannot() {
         command(&format!("heuristic-name = bmte\n{ini}"), flags).1.unwrap().host_heuristic
     };
     assert_eq!(host("base-heuristic = alergia\nsinkidentical = 0\npredictminimum = 1", ""), None);
-    assert_eq!(host("base-heuristic = likelihoodratio", "").unwrap(), "likelihoodratio");
+    assert_eq!(host("base-heuristic = likelihoodratio", ""), None);
+    assert_eq!(host("base-heuristic = kldistance", "").unwrap(), "kldistance");
     assert_eq!(host("base-heuristic = gini", "--depthcheck 1").unwrap(), "gini");
     assert_eq!(host("depthcheck = 1\nbase-heuristic = aic", "").unwrap(), "aic");
     assert_eq!(host("depthcheck = 1", "--depthcheck=0"), None);
-    assert_eq!(host("base-heuristic = likelihoodratio", "--mode predict"), None);
+    assert_eq!(host("base-heuristic = kldistance", "--mode predict"), None);
 }
 
 #[test]

@@ -6,7 +6,7 @@
 //! | [`Tables`] | `tables` |
 //! | [`Weighted`] | `weighted` |
 //! | [`Merged`] | `merged` |
-//! | [`Greedy`] | `evidence_driven`, `count_driven`, `alergia`, `aic` |
+//! | [`Greedy`] | `evidence_driven`, `count_driven`, `alergia`, `aic`, `likelihoodratio` |
 //! | [`MergeTree`] | `random_walk`, `bmte`, `bmte_pruned` |
 //! | [`Particles`](crate::particle::Particles) | `particle` |
 //!

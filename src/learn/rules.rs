@@ -18,7 +18,7 @@ pub struct Rules {
     pub heuristic: Heuristic,
     /// Which refinements are on offer.
     pub merging: Merging,
-    /// The tests of `alergia` and `aic`.
+    /// The tests of the probabilistic heuristics.
     pub statistics: Statistics,
     /// See [`Model::new`].
     pub rejecting_label: Option<String>,
@@ -46,7 +46,7 @@ impl Rules {
             }
             Heuristic::EvidenceDriven => job.run(Merger::new(tree, Pairs::Agreeing, rules)),
             Heuristic::CountDriven => job.run(Merger::new(tree, Pairs::All, rules)),
-            Heuristic::Alergia | Heuristic::Aic => {
+            Heuristic::Alergia | Heuristic::Aic | Heuristic::LikelihoodRatio => {
                 let evidence = Frequencies::new(tree, self.heuristic, &self.statistics);
                 job.run(Merger::new(tree, evidence, rules))
             }

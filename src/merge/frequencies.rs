@@ -1,11 +1,16 @@
-//! `alergia` and `aic`, which compare how often each symbol leaves two states.
+//! `alergia`, `aic` and `likelihoodratio`, which compare how often each symbol leaves two states.
 //!
-//! Both follow FlexFringe's variants, which pool rare symbols, and not the original papers.
+//! They follow FlexFringe's variants, which pool rare symbols, and not the original papers.
+//!
+//! Say that a merge saves `k` parameters and lowers the log likelihood by `loss`. `aic` scores
+//! `2 (k - loss)`. `likelihoodratio` scores the p-value of `2 loss` under a chi-squared
+//! distribution with `k` degrees of freedom (Verwer, de Weerdt and Witteveen, 2010).
 
 use super::evidence::{Evidence, Pair};
 use super::logged::Logged;
 use super::table::{self, Table};
 use super::tree::PrefixTree;
+use crate::math::chi_squared_cumulative;
 use crate::settings::{Heuristic, Statistics};
 use crate::{StateId, Symbol};
 
@@ -136,7 +141,8 @@ impl Frequencies {
         })
     }
 
-    fn aic(&self, pair: Pair, right_total: u32, ends: Bin, sum: &mut Sum) {
+    /// Adds the parameters that joining `pair` saves, and its log likelihood before and after.
+    fn likelihoods(&self, pair: Pair, right_total: u32, ends: Bin, sum: &mut Sum) {
         let table = &self.tables[0];
         let Totals { pools, sums: [left, right] } = self.totals(table, pair, right_total, ends);
         if left.min(right) < f64::from(self.settings.state_count) {
@@ -189,8 +195,8 @@ impl Evidence for Frequencies {
             return true;
         }
         let ends = [left.ends, right.ends].map(f64::from);
-        if self.heuristic == Heuristic::Aic {
-            self.aic(pair, right.passes, ends, sum);
+        if self.heuristic != Heuristic::Alergia {
+            self.likelihoods(pair, right.passes, ends, sum);
             return true;
         }
         let tests = [(right.passes, ends), (right.passes, [0.0; 2]), (right_ends, [0.0; 2])];
@@ -200,12 +206,19 @@ impl Evidence for Frequencies {
     }
 
     fn total(&self, sum: Sum) -> Option<f64> {
-        if self.heuristic == Heuristic::Alergia {
-            return Some(sum.margins);
+        let bound = f64::from(self.settings.confidence_bound);
+        let loss = sum.likelihood_apart - sum.likelihood_merged;
+        match self.heuristic {
+            Heuristic::Aic => {
+                let score = 2.0 * (f64::from(sum.parameters) - loss);
+                (sum.parameters > 0 && score > bound).then_some(score)
+            }
+            Heuristic::LikelihoodRatio => {
+                let p_value = 1.0 - chi_squared_cumulative(sum.parameters, 2.0 * loss);
+                (p_value >= bound).then_some(p_value)
+            }
+            _ => Some(sum.margins),
         }
-        let score =
-            2.0 * (f64::from(sum.parameters) - (sum.likelihood_apart - sum.likelihood_merged));
-        (sum.parameters > 0 && score > self.settings.confidence_bound.into()).then_some(score)
     }
 
     #[inline]

@@ -56,8 +56,13 @@ impl<'a, E: Evidence> Merger<'a, E> {
     }
 
     pub(super) fn is_sink(&self, state: StateId) -> bool {
+        // Where folds add no counts, a state has the visits that it had in the prefix tree.
+        let visits = || match self.rules.add_counts {
+            true => self.engine.size(state),
+            false => self.engine.tree.sizes[state.index()],
+        };
         self.rules.sinks
-            && (i64::from(self.engine.size(state)) < self.rules.sink_count.into()
+            && (i64::from(visits()) < self.rules.sink_count.into()
                 || self.engine.color(state) == Color::Red && self.lasting_sinks[state.index()])
     }
 

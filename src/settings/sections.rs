@@ -16,6 +16,8 @@ choice! {
         Alergia = "alergia",
         /// One probabilistic automaton by Akaike's criterion.
         Aic = "aic",
+        /// One probabilistic automaton by likelihood-ratio tests.
+        LikelihoodRatio = "likelihoodratio",
         /// Members that each draw refinements uniformly.
         RandomWalk = "random_walk",
         /// Members dealt evenly over the merge tree.
@@ -48,6 +50,8 @@ choice! {
         Alergia = "alergia",
         /// Weighs the loss of likelihood against the parameters saved.
         Aic = "aic",
+        /// Tests whether chance explains the loss of likelihood, and scores the p-value.
+        LikelihoodRatio = "likelihoodratio",
     }
 }
 
@@ -122,11 +126,12 @@ choice! {
 section! {
     /// Which learner runs.
     pub struct Learning in learner {
-        /// The strategy. One automaton: evidence_driven, count_driven, alergia, aic. Ensembles:
-        /// random_walk, bmte, bmte_pruned, forest, and its kinds merged, tables and weighted. Online: particle, mixture
+        /// The strategy. One automaton: evidence_driven, count_driven, alergia, aic,
+        /// likelihoodratio. Ensembles: random_walk, bmte, bmte_pruned, forest, and its kinds merged,
+        /// tables and weighted. Online: particle, mixture
         "heuristic-name" strategy: Strategy = Strategy::Forest,
         /// What decides that a merge is valid inside random_walk, bmte and bmte_pruned:
-        /// evidence_driven, count_driven, alergia or aic
+        /// evidence_driven, count_driven, alergia, aic or likelihoodratio
         "base-heuristic" base: Heuristic = Heuristic::CountDriven,
         /// Members or particles; unset, 100 for random_walk, bmte and bmte_pruned, and the
         /// strategy's own choice for the others
@@ -264,13 +269,13 @@ section! {
 }
 
 section! {
-    /// The tests of `alergia` and `aic`, and the smoothing of a `.result` file.
+    /// The tests of the probabilistic heuristics, and the smoothing of a `.result` file.
     pub struct Statistics in statistics {
         /// States with fewer visits are not tested
         "state_count" state_count: i32 = 25,
         /// Smaller counts are pooled
         "symbol_count" symbol_count: i32 = 10,
-        /// Alpha of alergia; the score that a merge must exceed under aic
+        /// Alpha of alergia and likelihoodratio; the score that a merge must exceed under aic
         "confidence_bound" confidence_bound: f32 = 0.05,
         /// Added to each count, in tests and in a .result file
         "correction" correction: f32 = 1.0,
@@ -319,6 +324,6 @@ impl Strategy {
 impl Heuristic {
     /// Whether it models how often traces occur, rather than which label they have.
     pub fn is_probabilistic(self) -> bool {
-        matches!(self, Self::Alergia | Self::Aic)
+        matches!(self, Self::Alergia | Self::Aic | Self::LikelihoodRatio)
     }
 }

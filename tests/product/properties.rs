@@ -15,18 +15,19 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
-const EXACT: [Learner; 7] = [
+const EXACT: [Learner; 8] = [
     Learner::EvidenceDriven,
     Learner::CountDriven,
     Learner::Alergia,
     Learner::Aic,
+    Learner::LikelihoodRatio,
     Learner::RandomWalk,
     Learner::Bmte,
     Learner::BmtePruned,
 ];
 
 /// Settings under which FlexFringe can contradict its training data, and others that change a fold.
-const TWISTS: [(&str, &str); 12] = [
+const TWISTS: [(&str, &str); 13] = [
     ("seed", "2"),
     ("largestblue", "1"),
     ("extend", "1"),
@@ -39,6 +40,7 @@ const TWISTS: [(&str, &str); 12] = [
     ("redfixed", "1"),
     ("markovian", "1"),
     ("base-heuristic", "aic"),
+    ("base-heuristic", "likelihoodratio"),
 ];
 
 pub fn seeded(cases: u32) -> ProptestConfig {
