@@ -9,8 +9,14 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 find_program(MERGEFOREST_CARGO cargo HINTS "$ENV{CARGO_HOME}/bin" "$ENV{HOME}/.cargo/bin" REQUIRED)
 
-set(cargo_folder "${PROJECT_BINARY_DIR}/cargo")
-set(archive "${cargo_folder}/release/libmergeforest.a")
+set(archive "${PROJECT_BINARY_DIR}/libmergeforest.a")
+
+# As with CXX, the variable counts as it was when the build was first configured.
+set(CARGO_BUILD_TARGET "$ENV{CARGO_BUILD_TARGET}" CACHE STRING "The target to build mergeforest for")
+set(cargo_environment "CARGO_TARGET_DIR=${PROJECT_BINARY_DIR}/cargo" "CXX=${CMAKE_CXX_COMPILER}")
+if(CARGO_BUILD_TARGET)
+  list(APPEND cargo_environment "CARGO_BUILD_TARGET=${CARGO_BUILD_TARGET}")
+endif()
 
 # The C++ half is compiled by Cargo, and must see the same standard library as its users.
 separate_arguments(flags NATIVE_COMMAND "${CMAKE_CXX_FLAGS}")
@@ -19,9 +25,9 @@ set(abi_flags "$<JOIN:$<FILTER:${flags},INCLUDE,^(-D_GLIBCXX|-stdlib=)>, >")
 
 # Cargo decides what is out of date. Learning is too slow unoptimised, so Debug gets release too.
 add_custom_target(mergeforest_cargo ALL
-  COMMAND ${CMAKE_COMMAND} -E env "CXX=${CMAKE_CXX_COMPILER}" "CXXFLAGS=${abi_flags}"
-          ${MERGEFOREST_CARGO} rustc --locked --release --lib --no-default-features
-          --features cpp --crate-type staticlib --target-dir "${cargo_folder}"
+  COMMAND ${CMAKE_COMMAND} -E env ${cargo_environment} "CXXFLAGS=${abi_flags}"
+          ${CMAKE_COMMAND} "-DCARGO=${MERGEFOREST_CARGO}" "-DARCHIVE=${archive}"
+          -P cmake/build-archive.cmake
   BYPRODUCTS "${archive}"
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
   USES_TERMINAL VERBATIM)
@@ -74,14 +80,19 @@ write_basic_package_version_file(package/mergeforest-config-version.cmake
 file(RELATIVE_PATH lib_to_include "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 list(JOIN system_libraries " -l" private_libraries)
 configure_file(cmake/mergeforest.pc.in mergeforest.pc @ONLY)
+configure_file(cmake/mergeforest-link.pc.in mergeforest-link.pc @ONLY)
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/mergeforest-static")
+file(CREATE_LINK ../libmergeforest.a "${PROJECT_BINARY_DIR}/mergeforest-static/libmergeforest.a"
+  SYMBOLIC)
 
 install(TARGETS mergeforest_shared EXPORT mergeforest-shared)
 install(EXPORT mergeforest-shared NAMESPACE mergeforest:: DESTINATION "${package_folder}")
 install(FILES "${archive}" TYPE LIB)
+install(DIRECTORY "${PROJECT_BINARY_DIR}/mergeforest-static" TYPE LIB)
 install(FILES include/mergeforest.h include/mergeforest.hpp TYPE INCLUDE)
 install(FILES cpp/flexfringe_adapter.cpp DESTINATION "${adapter_folder}")
 install(DIRECTORY ini DESTINATION "${adapter_folder}")
 install(DIRECTORY "${PROJECT_BINARY_DIR}/package/" DESTINATION "${package_folder}")
 install(FILES cmake/mergeforest-functions.cmake DESTINATION "${package_folder}")
-install(FILES "${PROJECT_BINARY_DIR}/mergeforest.pc"
+install(FILES "${PROJECT_BINARY_DIR}/mergeforest.pc" "${PROJECT_BINARY_DIR}/mergeforest-link.pc"
   DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")

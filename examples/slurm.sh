@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Learns one ensemble as a Slurm job array, and joins the parts once all have succeeded.
 #
-#   examples/slurm.sh SHARDS TRAIN PREFIX [SETTING...]
-#   examples/slurm.sh 10 train.dat model --heuristic-name bmte --nrestimators 1000
+#   examples/slurm.sh [--SBATCH-OPTION=VALUE...] SHARDS TRAIN PREFIX [SETTING...]
+#   examples/slurm.sh --cpus-per-task=8 10 train.dat model --heuristic-name bmte --nrestimators 1000
 #
-# The nodes need mergeforest on their PATH and a shared file system. Choose the partition, time
-# and memory through sbatch's variables, such as SBATCH_PARTITION and SBATCH_TIMELIMIT.
+# The nodes need mergeforest on their PATH and a shared file system. Options before SHARDS go to
+# sbatch, which also reads its variables, such as SBATCH_PARTITION and SBATCH_TIMELIMIT. A shard
+# runs a thread on each core that it gets.
 #SBATCH --job-name=mergeforest
 set -euo pipefail
 
@@ -21,8 +22,14 @@ case "${1-}" in
     exec mergeforest combine "${parts[@]}" --outputfile "$prefix"
     ;;
   *)
-    (($# >= 3)) || { echo "usage: $0 SHARDS TRAIN PREFIX [SETTING...]" >&2; exit 2; }
-    array=$(sbatch --parsable --array="1-$1" "$0" --part "$@")
-    sbatch --dependency="afterok:${array%%;*}" --kill-on-invalid-dep=yes "$0" --combine "$1" "$3"
+    options=()
+    while [[ ${1-} == --*=* ]]; do options+=("$1"); shift; done
+    if (($# < 3)) || [[ ! $1 =~ ^[1-9][0-9]*$ ]]; then
+      echo "usage: $0 [--SBATCH-OPTION=VALUE...] SHARDS TRAIN PREFIX [SETTING...]" >&2
+      exit 2
+    fi
+    array=$(sbatch "${options[@]}" --parsable --array="1-$1" "$0" --part "$@")
+    sbatch "${options[@]}" --cpus-per-task=1 --dependency="afterok:${array%%;*}" \
+      --kill-on-invalid-dep=yes "$0" --combine "$1" "$3"
     ;;
 esac
