@@ -40,6 +40,7 @@ enum Case {
     Bmte,
     Memory,
     Pdfa,
+    Likelihood,
     Forest,
     Study,
 }
@@ -190,6 +191,12 @@ fn main() -> Result<()> {
                         [ini, ""],
                         [ini, ""],
                     )?;
+                }
+            }
+            Case::Likelihood => {
+                for ini in ["likelihood", "markov_chain"] {
+                    let title = format!("stock {ini}.ini on PAutomaC 1, 3, 6, 7 and 9");
+                    args.race(&title, "pautomac", &[1, 3, 6, 7, 9], [ini, ""], [ini, ""])?;
                 }
             }
             Case::Forest => {

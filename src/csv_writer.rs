@@ -73,7 +73,8 @@ impl<W: Write> CsvWriter<W> {
     }
 }
 
-fn is_formula(text: &str) -> bool {
+/// Whether a spreadsheet would run a cell with this text.
+pub(crate) fn is_formula(text: &str) -> bool {
     text.len() > 1
         && text.starts_with(['=', '+', '-', '@', '\t', '\r'])
         && text.parse::<f64>().is_err()

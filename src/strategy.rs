@@ -1,6 +1,8 @@
 //! Makes the learner that the settings name. A new strategy adds one line to [`learn`].
 
-use crate::learn::{Dealing, Finding, Forest, Greedy, MergeTree, Merged, Rules, Tables, Weighted};
+use crate::learn::{
+    Dealing, Finding, Forest, Greedy, MergeTree, Merged, Rules, Tables, Weighted, with_sinks,
+};
 use crate::merge::MergeSpace;
 use crate::model::Record;
 use crate::particle::Particles;
@@ -96,7 +98,8 @@ fn merge_tree(settings: &Settings) -> Result<MergeTree> {
     Ok(MergeTree { dealing, rules: rules(base, settings), members, seed, shard })
 }
 
-/// `fit` with the settings on its model's record, and its size as the first finding.
+/// `fit` with the settings on its model's record, its size as the first finding, and its sinks if
+/// they are asked for.
 fn recorded(mut fit: Fit, sample: &Sample, settings: &Settings) -> Result<Fit> {
     let Fit { model, findings, .. } = &mut fit;
     let mut settings = settings.clone();
@@ -113,5 +116,11 @@ fn recorded(mut fit: Fit, sample: &Sample, settings: &Settings) -> Result<Fit> {
         states: model.representative().states().len(),
     };
     findings.insert(0, size);
+    let rules = &settings.merging;
+    if settings.run.output_sinks && !rules.keep_white && fit.with_sinks.is_none() {
+        let (sample, sink_count) =
+            (sample.fully_labelled()?, rules.sinks.then_some(rules.sink_count));
+        fit.with_sinks = Some(with_sinks(fit.model.representative(), &sample, sink_count)?);
+    }
     Ok(fit)
 }

@@ -35,27 +35,36 @@ pub struct Flags<const LISTED: u8> {
 }
 
 impl<const LISTED: u8> Flags<LISTED> {
-    /// Reads `ini` if no other ini file was given and it exists.
-    pub fn or_ini(mut self, ini: &Path) -> Self {
-        self.ini = self.ini.or_else(|| ini.is_file().then(|| ini.to_owned()));
-        self
-    }
-
     /// The changes that the ini file and then the flags make to any settings.
     pub fn read(&self) -> Result<Overrides> {
-        let ini = self.ini.as_deref().map(Ini::open).transpose()?;
-        let overrides = Overrides::new(ini.unwrap_or_default(), self.given.clone());
-        overrides
-            .warnings()?
-            .iter()
-            .for_each(|warning| io::say(format_args!("warning: {warning}")));
-        Ok(overrides)
+        announced(Overrides::new(open(self.ini.as_deref())?, self.given.clone()))
+    }
+
+    /// As [`read`](Self::read), on FlexFringe's command line.
+    pub fn read_for_flexfringe(&self) -> Result<Overrides> {
+        let default = Some(Path::new(Overrides::DEFAULT_INI)).filter(|path| path.is_file());
+        let ini = open(self.ini.as_deref().or(default))?;
+        announced(Overrides::for_flexfringe(ini, self.given.clone()))
     }
 
     /// `settings` under the ini file and the flags.
     pub fn over(&self, settings: &Settings) -> Result<Settings> {
         self.read()?.over(settings)
     }
+}
+
+fn open(ini: Option<&Path>) -> Result<Ini> {
+    Ok(ini.map(Ini::open).transpose()?.unwrap_or_default())
+}
+
+fn announced(overrides: Overrides) -> Result<Overrides> {
+    overrides.remarks()?.iter().for_each(io::say);
+    Ok(overrides)
+}
+
+/// The letter of a flag that FlexFringe has a short form for.
+fn short(name: &str) -> Option<char> {
+    Overrides::SHORT_FLAGS.iter().find(|(_, long)| *long == name).map(|&(letter, _)| letter)
 }
 
 fn flag(name: &'static str) -> Arg {
@@ -90,7 +99,7 @@ impl<const LISTED: u8> clap::Args for Flags<LISTED> {
                 "Settings, as in FlexFringe's ini files. Each key is also a flag, which wins",
             ))
             .args(flags)
-            .args(foreign_keys().map(|name| flag(name).hide(true)))
+            .args(foreign_keys().map(|name| flag(name).short(short(name)).hide(true)))
     }
 
     fn augment_args_for_update(command: Command) -> Command {

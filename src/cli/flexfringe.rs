@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mergeforest::flexfringe::{Overrides, result};
+use mergeforest::flexfringe::result;
 use mergeforest::settings::Mode;
 use mergeforest::traces::Note;
 use mergeforest::{Error, Result, Settings};
@@ -21,9 +21,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let traces = args.tracefile.as_deref().unwrap_or(Path::new("-"));
-    let flags = args.flags.clone().or_ini(Path::new(Overrides::DEFAULT_INI));
-    let changes = flags.read()?;
-    let settings = changes.over(&Settings::default())?.with_flexfringe_rules();
+    let changes = args.flags.read_for_flexfringe()?;
+    let settings = changes.over(&Settings::default())?;
     if settings.run.mode != Mode::Predict {
         return learn::learn(traces, &settings);
     }
@@ -32,9 +31,9 @@ pub fn run(args: &Args) -> Result<()> {
         return Err(Error::Setting("--mode=predict needs --aptafile MODEL".to_owned()));
     };
     let model = mixture::load_automata(model_file, "a .result file")?;
-    let settings = changes.over(model.settings())?.with_flexfringe_rules();
-    let (path, sample) = result::save(model_file, &model, io::source(traces)?, &settings)?;
+    let settings = changes.over(model.settings())?;
+    let (paths, sample) = result::save(model_file, &model, io::source(traces)?, &settings)?;
     Note::on_test(&sample, &model).iter().for_each(io::say);
-    io::say(format_args!("wrote {}", path.display()));
+    paths.iter().for_each(|path| io::say(format_args!("wrote {}", path.display())));
     Ok(())
 }

@@ -10,7 +10,7 @@ use crate::flexfringe::{Overrides, result};
 use crate::sample::Names;
 use crate::settings::{Heuristic, Mode, Strategy};
 use crate::store::ModelFiles;
-use crate::traces::{self, Purpose};
+use crate::traces::{self, Note, Purpose};
 use crate::{Error, Fit, Model, Result, Sample, Settings, Source, learn};
 
 /// The values of `heuristic-name` that FlexFringe does not have itself.
@@ -27,7 +27,7 @@ pub struct Command {
     settings: Settings,
     /// Set if FlexFringe's merger must do the work, under this heuristic.
     pub host_heuristic: Option<String>,
-    warnings: Vec<String>,
+    remarks: Vec<String>,
 }
 
 impl Command {
@@ -36,13 +36,13 @@ impl Command {
         let Arguments { trace_file, ini, mut flags } = Arguments::parse(arguments)?;
         // FlexFringe may have flags that we have never heard of, such as another plugin's.
         flags.retain(|(key, value)| {
-            !matches!(Settings::default().set_if_known(key, value), Ok(false))
+            let mut settings = Settings::default().with_flexfringe_rules();
+            !matches!(settings.set_if_known(key, value), Ok(false))
         });
         let ini = ini.as_deref().map(Ini::open).transpose()?;
-        let mut overrides = Overrides::new(ini.unwrap_or_default(), flags);
+        let mut overrides = Overrides::for_flexfringe(ini.unwrap_or_default(), flags);
         let lacking = overrides.take_unsupported();
-        let (warnings, settings) =
-            (overrides.warnings()?, overrides.over(&Settings::default())?.with_flexfringe_rules());
+        let (remarks, settings) = (overrides.remarks()?, overrides.over(&Settings::default())?);
         if settings.learner.strategy == Strategy::Mixture {
             return Err(Error::Unsupported(
                 "a mixture has no automaton, so it cannot run in FlexFringe; use the mergeforest \
@@ -51,7 +51,7 @@ impl Command {
             ));
         }
         let host_heuristic = host_heuristic(&settings, lacking)?;
-        Ok(Self { trace_file, overrides, settings, host_heuristic, warnings })
+        Ok(Self { trace_file, overrides, settings, host_heuristic, remarks })
     }
 
     /// Learns with our own engine, or predicts. Returns what to tell the user.
@@ -83,8 +83,8 @@ impl Command {
         let files = ModelFiles::for_training(&self.trace_file, &self.settings);
         files.check()?;
         let fit = learner(&sample)?;
-        files.write(&fit.model, None)?;
-        Ok(self.report(fit.report(), files.paths()))
+        files.write(&fit.model, fit.with_sinks.as_ref())?;
+        Ok(self.report(&Note::on_training(&sample), fit.report(), files.paths()))
     }
 
     fn predict(&self) -> Result<Vec<String>> {
@@ -92,20 +92,21 @@ impl Command {
             return Err(Error::Setting("--mode=predict needs --aptafile MODEL".to_owned()));
         };
         let model = Model::load(model_file)?;
-        let settings = self.overrides.over(model.settings())?.with_flexfringe_rules();
-        let (path, _) =
+        let settings = self.overrides.over(model.settings())?;
+        let (paths, sample) =
             result::save(model_file, &model, Source::open(&self.trace_file)?, &settings)?;
-        Ok(self.report([], [path]))
+        Ok(self.report(&Note::on_test(&sample, &model), [], paths))
     }
 
     fn report(
         &self,
+        notes: &[Note],
         lines: impl IntoIterator<Item = String>,
         files: impl IntoIterator<Item = PathBuf>,
     ) -> Vec<String> {
-        let warnings = self.warnings.iter().map(|warning| format!("warning: {warning}"));
+        let before = self.remarks.iter().cloned().chain(notes.iter().map(Note::to_string));
         let files = files.into_iter().map(|path| format!("wrote {}", path.display()));
-        warnings.chain(lines).chain(files).collect()
+        before.chain(lines).chain(files).collect()
     }
 }
 

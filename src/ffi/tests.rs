@@ -6,7 +6,7 @@ use tempfile::TempDir;
 
 use super::plugin::{Command, strategies};
 use crate::settings::Strategy;
-use crate::traces::{self, Purpose};
+use crate::traces::{self, Note, Purpose};
 use crate::{Result, Settings, learn};
 
 const TRACES: &str = "5 2\n1 2 a b\n0 1 b\n0 2 a a\n1 3 b a b\n0 0\n";
@@ -53,6 +53,24 @@ fn it_writes_the_model_that_the_library_learns_and_predicts_with_it() {
 }
 
 #[test]
+fn it_says_what_it_read_as_learn_does() {
+    let ini = "heuristic-name = bmte\nsymbdist = 0\nslidingwindow = 1\nswsize = 2\nswstride = 1\n\
+               typeconsistent = 0\noutputsinks = 1\n";
+    let (folder, learning) = command(ini, "");
+    let report = learning.unwrap().run().unwrap();
+    assert!(report[0].ends_with("is ignored; did you mean `symboldist`?"), "{report:?}");
+    assert!(report[1].starts_with("read ") && report[1].contains("5 traces"), "{report:?}");
+    let left_out = Note::ShortLeftOut(2).to_string();
+    assert_eq!(report[2], left_out);
+    assert!(folder.path().join("train.dat.ff.finalsinks.json").exists());
+
+    let path = |name| folder.path().join(name).display().to_string();
+    let model = format!("--aptafile={}", path("train.dat.ff.final.json"));
+    let predicting = Command::parse(&["--mode=predict".to_owned(), model, path("train.dat")]);
+    assert_eq!(predicting.unwrap().run().unwrap()[0], left_out);
+}
+
+#[test]
 fn flexfringe_merges_only_where_our_engine_cannot() {
     let host = |ini: &str, flags| {
         command(&format!("heuristic-name = bmte\n{ini}"), flags).1.unwrap().host_heuristic
@@ -73,7 +91,7 @@ fn it_refuses_what_neither_engine_can_do() {
         ("heuristic-name = forest\ndepthcheck = 1", "", "depthcheck"),
         ("heuristic-name = bmte", "--mode=search", "mode = `search`"),
         ("heuristic-name = bmte\npredictminimum = 1", "--mode=predict", "predictminimum"),
-        ("heuristic-name = bmte\nnrestimator = 5", "", "run.ini:2"),
+        ("heuristic-name = bmte\nnrestimators = many", "", "run.ini:2"),
     ] {
         let message = command(ini, flags).1.err().unwrap().to_string();
         assert!(message.contains(cause), "{ini}: {message}");

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::error::quoted;
 use crate::files::Text;
-use crate::settings::Settings;
+use crate::settings::{Settings, near_miss};
 use crate::{Error, Result, Source};
 
 /// One `key = value` line.
@@ -22,7 +22,7 @@ pub struct Entry {
 /// A parsed ini file.
 #[derive(Clone, Debug, Default)]
 pub struct Ini {
-    name: String,
+    pub(super) name: String,
     /// The entries that count. Of a repeated key that is the first, as in FlexFringe.
     pub entries: Vec<Entry>,
     warnings: Vec<String>,
@@ -78,7 +78,9 @@ impl Ini {
             match settings.set_if_known(&key, &value) {
                 Ok(true) => {}
                 Ok(false) => {
-                    self.warn(line, &format!("unknown setting {} is ignored", quoted(&key)))
+                    let hint = near_miss(&key).map(|known| format!("; did you mean `{known}`?"));
+                    let (key, hint) = (quoted(&key), hint.unwrap_or_default());
+                    self.warn(line, &format!("unknown setting {key} is ignored{hint}"));
                 }
                 Err(Error::Unsupported(what)) => {
                     return Err(Error::Unsupported(format!("{}:{line}: {what}", self.name)));

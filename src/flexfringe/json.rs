@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::View;
-use crate::automaton::{Color, Tally};
+use crate::automaton::{Color, Tally, Target};
 use crate::{Label, StateId, Symbol};
 
 /// Longer access traces are left out, or a chain of states would take quadratic space.
@@ -127,8 +127,8 @@ impl<'a> Writer<'a> {
         });
         let back: Vec<_> = back.take(LONGEST_TRACE + 1).collect();
         Node {
-            id: state.id,
-            source: back.first().map_or(-1, |(parent, _)| automaton.states()[parent.index()].id),
+            id: self.view.id(Target::State(id)),
+            source: back.first().map_or(-1, |(parent, _)| self.view.id(Target::State(*parent))),
             label: format!(
                 "fin: {} path: {}",
                 self.view.counts(id, |t| t.ends),
@@ -169,11 +169,11 @@ impl<'a> Writer<'a> {
     /// As in FlexFringe, edges to states that are not written stand only beside one that is.
     fn edges(&self, state: StateId) -> impl Iterator<Item = Edge<'a>> {
         let View { model, automaton, .. } = self.view;
-        let source = automaton.states()[state.index()].id;
+        let source = self.view.id(Target::State(state));
         let edges = automaton.edges(state);
         let written = edges.iter().any(|edge| self.view.shows(edge.target));
         edges.iter().filter(move |_| written).map(move |edge| {
-            let target = automaton.id_of(edge.target);
+            let target = self.view.id(edge.target);
             Edge {
                 id: format!("{source}_{target}"),
                 source: source.to_string(),

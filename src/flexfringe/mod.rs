@@ -18,6 +18,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod align;
 pub(crate) mod dialects;
 pub mod dot;
 pub mod ini;
@@ -25,6 +26,7 @@ pub mod json;
 mod overrides;
 pub mod result;
 mod route;
+mod vintage;
 
 pub use self::overrides::Overrides;
 use crate::automaton::{Automaton, Color, Tally, Target};
@@ -54,6 +56,11 @@ impl View<'_> {
 
     fn states(self) -> impl Iterator<Item = StateId> + Clone {
         self.automaton.state_ids().filter(move |&state| self.shows(Target::State(state)))
+    }
+
+    /// The id that files give `target`.
+    fn id(self, target: Target) -> i32 {
+        self.model.settings().learner.root_id.rename(self.automaton.id_of(target))
     }
 
     fn shows(self, target: Target) -> bool {

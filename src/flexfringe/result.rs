@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 use super::route::{Move, Router, last_state};
+use crate::csv_writer::is_formula;
 use crate::files::{Outputs, with_suffix};
 use crate::model::{Answers, Prediction, Probabilities};
 use crate::sample::Trace;
@@ -20,19 +21,37 @@ use crate::{Label, Model, Result, Sample, Settings, Source, StateId, Symbol};
 /// The state of a trace that has left the automaton. FlexFringe's -1 is also its root.
 const OUTSIDE: i32 = -2;
 
-/// Predicts the traces in `source` into `MODEL_FILE.result`. Gives that path, and the traces.
+/// Predicts the traces in `source` into `PREFIX.result`, where the prefix is `outputfile` or else
+/// `model_file`. Gives the paths that it wrote, and the traces.
 pub fn save(
     model_file: &Path,
     model: &Model,
     source: Source<'_>,
     settings: &Settings,
-) -> Result<(PathBuf, Sample)> {
+) -> Result<(Vec<PathBuf>, Sample)> {
     let sample = traces::parse_with_data(source, settings)?;
-    let path = with_suffix(model_file, ".result");
-    settings
-        .context(&())
-        .install(|| Outputs::replace(&path, |out| write(out, model, &sample, settings)))?;
-    Ok((path, sample))
+    let path = path(model_file, settings.run.output_file.as_deref());
+    let with_rows = settings.results.with_rows.then(|| (with_suffix(&path, ".csv"), true));
+    let tables: Vec<_> = [(path, false)].into_iter().chain(with_rows).collect();
+    settings.context(&()).install(|| {
+        let mut outputs = Outputs::default();
+        for (path, with_rows) in &tables {
+            outputs.add(path, |out| write_table(out, model, &sample, settings, *with_rows))?;
+        }
+        outputs.commit()
+    })?;
+    Ok((tables.into_iter().map(|(path, _)| path).collect(), sample))
+}
+
+fn path(model_file: &Path, prefix: Option<&Path>) -> PathBuf {
+    // One ini file often serves learning and predicting. Its prefix then only names the model, and
+    // FlexFringe's users look for the table beside that.
+    let names_model =
+        |prefix: &Path| with_suffix(prefix, ".final.json").file_name() == model_file.file_name();
+    match prefix.filter(|prefix| !names_model(prefix)) {
+        Some(path) if path.extension().is_some_and(|end| end == "result") => path.to_owned(),
+        prefix => with_suffix(prefix.unwrap_or(model_file), ".result"),
+    }
 }
 
 /// Writes a row for each trace of `sample`.
@@ -42,9 +61,22 @@ pub fn write(
     sample: &Sample,
     settings: &Settings,
 ) -> io::Result<()> {
+    write_table(out, model, sample, settings, false)
+}
+
+/// `with_rows` gives the table of `result-csv`.
+fn write_table(
+    out: &mut impl Write,
+    model: &Model,
+    sample: &Sample,
+    settings: &Settings,
+    with_rows: bool,
+) -> io::Result<()> {
     let Settings { reading, results, .. } = settings;
     let groups = [
-        (true, "row nr; abbadingo trace; state sequence; score sequence"),
+        (true, "row nr"),
+        (with_rows, "last row nr"),
+        (true, "abbadingo trace; state sequence; score sequence"),
         (
             reading.windows,
             "score per sw tail; score first sw tail; root cause sw tail score; row nrs first sw tail",
@@ -59,6 +91,7 @@ pub fn write(
             results.symbol,
             "next trace symbol; next symbol probability; predicted symbol; predicted symbol probability",
         ),
+        (with_rows, "type"),
     ];
     let header: Vec<&str> =
         groups.into_iter().filter_map(|(wanted, columns)| wanted.then_some(columns)).collect();
@@ -76,6 +109,8 @@ pub fn write(
         shown: sample,
         settings,
         router: Router::new(model, settings),
+        with_rows,
+        only_label: only_label(model),
         event_scores: FxHashMap::default(),
     };
     for answers in model.answers(sample) {
@@ -99,6 +134,14 @@ pub fn write(
     Ok(())
 }
 
+/// The label of all training traces, if they had one. Such a model also has a label to reject with.
+fn only_label(model: &Model) -> Option<Label> {
+    match model.representative().tallies(StateId::ROOT) {
+        [only] if model.labels().len() <= 2 => Some(only.label),
+        _ => None,
+    }
+}
+
 /// The number among the file's events of the one at `position` of `trace`.
 fn event(trace: Trace<'_>, position: usize, reversed: bool) -> u32 {
     trace.origin.event + if reversed { trace.symbols.len() - 1 - position } else { position } as u32
@@ -109,6 +152,8 @@ struct Table<'a> {
     shown: &'a Sample,
     settings: &'a Settings,
     router: Router<'a>,
+    with_rows: bool,
+    only_label: Option<Label>,
     /// For each event, its scores in the windows so far.
     event_scores: FxHashMap<u32, f64>,
 }
@@ -127,7 +172,7 @@ impl Table<'_> {
         let word = |(position, symbol): (usize, &Symbol)| {
             let event = event(trace, position, settings.reading.reverse);
             let data = shown.provenance.data.get(event as usize);
-            cell(&[shown.alphabet().name(symbol.0), data].concat()).to_string()
+            escaped(&[shown.alphabet().name(symbol.0), data].concat())
         };
         let words: Vec<_> = shown.trace(row).symbols.iter().enumerate().map(word).collect();
         let label = shown.trace(row).label.map(|label| shown.labels().name(label.0));
@@ -137,23 +182,24 @@ impl Table<'_> {
         } else {
             "?"
         }));
-        let states = moves
-            .iter()
-            .map(|step| step.state.map_or(OUTSIDE, |state| automaton.states()[state.index()].id));
+        let id =
+            |state: StateId| settings.learner.root_id.rename(automaton.states()[state.index()].id);
+        let states = moves.iter().map(|step| step.state.map_or(OUTSIDE, id));
         // An empty list would break FlexFringe's Python wrapper.
         let scores: Vec<f64> = if moves.is_empty() {
             vec![0.0]
         } else {
             moves.iter().map(|step| step.score).collect()
         };
-        write!(
-            out,
-            "{}; \"{label_cell} {} {}\"; {}; ",
-            row + 1,
-            words.len(),
-            words.join(" "),
-            list(states)
-        )?;
+        match (self.with_rows, settings.reading.windows) {
+            (false, _) => write!(out, "{}", row + 1)?,
+            (true, false) => write!(out, "{row}; {row}")?,
+            (true, true) => {
+                let last = trace.origin.event + trace.symbols.len().saturating_sub(1) as u32;
+                write!(out, "{}; {}", trace.origin.event, last)?
+            }
+        }
+        write!(out, "; \"{label_cell} {} {}\"; {}; ", words.len(), words.join(" "), list(states))?;
         write!(out, "{}", list(scores.iter().copied().map(Short)))?;
 
         if settings.reading.windows {
@@ -162,9 +208,11 @@ impl Table<'_> {
                 (totals.first().copied().unwrap_or(0.0), words.first().map_or("", |word| word));
             write!(
                 out,
-                "; {}; {}; \"{cause}\"; [{row}]",
+                "; {}; {}; \"{}\"; [{row},{}]",
                 list(totals.into_iter().map(Short)),
-                Short(first)
+                Short(first),
+                guarded(cause),
+                trace.origin.trace
             )?;
         }
         if results.align {
@@ -189,8 +237,11 @@ impl Table<'_> {
         let end = last_state(moves);
         if results.label {
             let truth = label.and_then(|name| model.labels().number(name)).map(Label);
-            let probabilities =
-                vote.map_or_else(|| self.probabilities(end), |vote| vote.probabilities(row));
+            let probabilities = match (self.only_label.filter(|_| end.is_some()), vote) {
+                (Some(only), _) => Probabilities::new(vec![(only, 1.0)], 0.0, only),
+                (None, Some(vote)) => vote.probabilities(row),
+                (None, None) => self.probabilities(end),
+            };
             let Prediction { label: predicted, probability: sure } = probabilities.prediction();
             let of_truth = truth.map_or(0.0, |truth| probabilities.of(truth));
             write!(
@@ -208,10 +259,13 @@ impl Table<'_> {
             write!(
                 out,
                 "; {}; {}",
-                words.last().map_or("fin", |word| word),
+                guarded(words.last().map_or("fin", |word| word)),
                 Short(self.router.score(end, last))
             )?;
             write!(out, "; {}; {}", cell(name), Short(self.router.score(end, likeliest)))?;
+        }
+        if self.with_rows {
+            write!(out, "; {label_cell}")?;
         }
         writeln!(out)
     }
@@ -262,8 +316,18 @@ impl Table<'_> {
     }
 }
 
-/// A name as a part of a field. Readers split rows at every `;`, whatever the quotes.
+/// A name that starts a field.
 fn cell(name: &str) -> String {
+    guarded(&escaped(name))
+}
+
+/// `text` with a leading `'` if a spreadsheet would run it as a formula.
+fn guarded(text: &str) -> String {
+    [if is_formula(text) { "'" } else { "" }, text].concat()
+}
+
+/// A name as a part of a field. Readers split rows at every `;`, whatever the quotes.
+fn escaped(name: &str) -> String {
     let mut cell = String::with_capacity(name.len());
     for character in name.chars() {
         match character {

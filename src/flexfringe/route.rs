@@ -1,7 +1,6 @@
 //! The way of a trace through one automaton, scored as in FlexFringe's `.result` file.
 
-use rustc_hash::FxHashMap;
-
+use super::align::Aligner;
 use crate::automaton::Automaton;
 use crate::{Model, Settings, StateId, Symbol};
 
@@ -24,8 +23,8 @@ pub(super) struct Router<'a> {
     smoothing: Option<Vec<(f64, f64)>>,
     /// The score of an outcome after the trace has left the automaton: a blind guess.
     guess: f64,
-    /// For each symbol, the states with a transition on it, under `predictalign`.
-    takers: FxHashMap<Symbol, Vec<StateId>>,
+    /// Set under `predictalign`.
+    aligner: Option<Aligner<'a>>,
 }
 
 impl<'a> Router<'a> {
@@ -46,11 +45,6 @@ impl<'a> Router<'a> {
                     + added,
             )
         };
-        let mut takers: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for state in automaton.state_ids().filter(|_| results.align) {
-            let inside = automaton.edges(state).iter().filter(|edge| edge.target.state().is_some());
-            inside.for_each(|edge| takers.entry(edge.symbol).or_default().push(state));
-        }
         let probabilistic = model.is_probabilistic();
         Self {
             automaton,
@@ -61,7 +55,7 @@ impl<'a> Router<'a> {
             } else {
                 0.0
             },
-            takers,
+            aligner: results.align.then(|| Aligner::new(automaton, results)),
         }
     }
 
@@ -85,8 +79,12 @@ impl<'a> Router<'a> {
 
     /// The moves of `word`, with one for its end under `finalprob`.
     pub(super) fn route(&self, word: &[Symbol]) -> Vec<Move> {
-        let mut moves =
-            if self.settings.results.align { self.align(word) } else { self.follow(word) };
+        let mut moves = match &self.aligner {
+            Some(aligner) => {
+                aligner.align(word, |state, symbol| self.alignment_score(state, symbol))
+            }
+            None => self.follow(word),
+        };
         if self.settings.statistics.final_prob {
             let state = last_state(&moves);
             moves.push(Move {
@@ -113,49 +111,17 @@ impl<'a> Router<'a> {
         word.iter().enumerate().map(step).collect()
     }
 
-    /// The best-scoring way that follows a transition wherever there is one, and otherwise skips
-    /// the symbol or jumps to a state that has it (Viterbi's algorithm).
-    fn align(&self, word: &[Symbol]) -> Vec<Move> {
-        // Each move with the one before it; and for each state reached, its best score and move.
-        let mut trail: Vec<(Move, Option<usize>)> = Vec::new();
-        let mut reached: Vec<(StateId, f64, Option<usize>)> = vec![(StateId::ROOT, 0.0, None)];
-        for (position, &symbol) in word.iter().enumerate() {
-            let mut extend = |&(from, total, last): &(StateId, f64, Option<usize>),
-                              to: StateId,
-                              aligned: bool| {
-                let miss = self.smoothing.is_none() && !aligned;
-                let score = if miss { -1.0 } else { self.score(Some(from), Some(symbol)) };
-                trail.push((Move { state: Some(to), score, position, aligned }, last));
-                (to, total + score, Some(trail.len() - 1))
-            };
-            let (mut going, stuck): (Vec<_>, Vec<_>) =
-                reached.iter().partition(|way| self.automaton.next(way.0, symbol).is_some());
-            reached = stuck.iter().map(|way| extend(way, way.0, false)).collect();
-            let best_stuck =
-                (0..stuck.len()).rev().max_by(|&a, &b| reached[a].1.total_cmp(&reached[b].1));
-            if let (Some(best), Some(takers)) = (best_stuck, self.takers.get(&symbol)) {
-                going.extend(takers.iter().map(|&taker| extend(&stuck[best], taker, false)));
+    /// What a symbol, or the end, adds to an alignment. Without probabilities a miss costs 1.
+    fn alignment_score(&self, state: StateId, symbol: Option<Symbol>) -> f64 {
+        match symbol {
+            None if !self.settings.statistics.final_prob => 0.0,
+            Some(symbol)
+                if self.smoothing.is_none() && self.automaton.next(state, symbol).is_none() =>
+            {
+                -1.0
             }
-            for way in &going {
-                reached
-                    .extend(self.automaton.next(way.0, symbol).map(|next| extend(way, next, true)));
-            }
-            reached.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
-            reached.dedup_by_key(|way| way.0);
+            _ => self.score(Some(state), symbol),
         }
-        let with_end = |way: &(StateId, f64, _)| {
-            way.1
-                + if self.settings.statistics.final_prob {
-                    self.score(Some(way.0), None)
-                } else {
-                    0.0
-                }
-        };
-        let best = reached.iter().rev().max_by(|a, b| with_end(a).total_cmp(&with_end(b)));
-        let back = std::iter::successors(best.and_then(|way| way.2), |&last| trail[last].1);
-        let mut moves: Vec<Move> = back.map(|index| trail[index].0).collect();
-        moves.reverse();
-        moves
     }
 }
 

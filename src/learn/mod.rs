@@ -50,6 +50,7 @@ mod greedy;
 mod merge_tree;
 mod merged;
 mod rules;
+mod sinks;
 mod table;
 mod weighted;
 
@@ -61,6 +62,7 @@ pub use self::greedy::Greedy;
 pub use self::merge_tree::{Dealing, MergeTree};
 pub use self::merged::Merged;
 pub use self::rules::Rules;
+pub(crate) use self::sinks::with_sinks;
 pub use self::table::Tables;
 #[doc(hidden)]
 pub use self::table::kernel;
@@ -102,7 +104,7 @@ pub struct Fit {
     pub model: Model,
     /// What the learner found out about the data and the model.
     pub findings: Vec<Finding>,
-    /// If a [`Greedy`] learner was asked for it, its automaton with all the states that it left alone.
+    /// If it was asked for, the representative with all the states that were left alone.
     pub with_sinks: Option<Automaton>,
 }
 

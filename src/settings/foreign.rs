@@ -13,11 +13,11 @@ const WITHOUT_EFFECT: &str = "data-name logpath debugdir debug addtails evalpar 
     al_system_under_learning al_system_under_learning_2 al_batch_size al_cex_search_strategy \
     al_ii_handler_name al_ii_handler_initializer al_long_term_dep_winsize al_test_empty_string \
     al_save_runtime_for_space al_adjust_threshold al_rejecting_label al_start_symbol al_end_symbol \
-    postgresql-connstring postgresql-droptbls";
+    postgresql-connstring postgresql-droptbls distancemetric randominitialization";
 
 /// Keys that would change the result. They are accepted only when switched off.
 const LACKING: &str = "parentsizethreshold sinkidentical convertsinks depthcheck symbolcheck \
-    predictminimum aligndistancepenalty alignskippenalty postgresql-tblname";
+    predictminimum postgresql-tblname";
 
 /// Keys whose values name a part of FlexFringe, so that an unknown value is one we lack.
 pub(crate) const NAMING_A_PART: [&str; 3] = ["heuristic-name", "base-heuristic", "mode"];

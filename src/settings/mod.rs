@@ -39,7 +39,7 @@ pub struct Settings {
     pub reading: Reading,
     /// Which refinements are on offer.
     pub merging: Merging,
-    /// The tests of `alergia` and `aic`.
+    /// The tests of the probabilistic heuristics.
     pub statistics: Statistics,
     /// The online learners.
     pub online: Online,
@@ -121,7 +121,7 @@ pub(crate) fn same_name(a: &str, b: &str) -> bool {
 }
 
 /// The known key that `name` is most likely a slip for.
-fn near_miss(name: &str) -> Option<&'static str> {
+pub(crate) fn near_miss(name: &str) -> Option<&'static str> {
     let squeezed = |name: &str| name.to_lowercase().replace(['-', '_', ' '], "");
     let name = Some(squeezed(name)).filter(|name| name.len() < 64)?;
     let slips = if name.len() > 7 { 2 } else { 1 };
@@ -142,7 +142,8 @@ impl Settings {
 
     /// The same settings, under FlexFringe's rules for reading where they differ from ours: a
     /// blank label is `0`, a trace shorter than a window is left out, `/` starts free data without
-    /// a note, and neither the order of rows nor their ids are checked.
+    /// a note, and neither the order of rows nor their ids are checked. An ini file may have
+    /// any unknown key.
     #[must_use]
     pub fn with_flexfringe_rules(self) -> Self {
         Self { flexfringe_rules: true, ..self }
@@ -171,7 +172,8 @@ impl Settings {
         Err(Error::Setting(format!("unknown setting {}", quoted(key))))
     }
 
-    /// As [`set`](Self::set), but a key that resembles no known one gives `false`.
+    /// As [`set`](Self::set), but an unknown key gives `false`. One that resembles a known key is
+    /// still an error, except under FlexFringe's rules.
     pub(crate) fn set_if_known(&mut self, name: &str, value: &str) -> Result<bool> {
         let lacking = |key: &str, instead: &str| {
             let value = quoted(value);
@@ -192,7 +194,9 @@ impl Settings {
                 return Err(lacking(key, "remove it or switch it off"));
             }
         } else if !foreign::without_effect().any(|key| same_name(key, name)) {
-            let Some(key) = near_miss(name) else { return Ok(false) };
+            let Some(key) = near_miss(name).filter(|_| !self.flexfringe_rules) else {
+                return Ok(false);
+            };
             let name = quoted(name);
             return Err(Error::Setting(format!("unknown setting {name}; did you mean `{key}`?")));
         }
@@ -227,6 +231,10 @@ impl Settings {
         require(
             statistics.correction >= 0.0 && extra.iter().all(|&correction| correction >= 0.0),
             "a correction must not be negative",
+        )?;
+        require(
+            results.skip_penalty >= 0.0 && results.distance_penalty >= 0.0,
+            "alignskippenalty and aligndistancepenalty must not be negative",
         )?;
         let alpha = statistics.confidence_bound;
         require(

@@ -123,6 +123,27 @@ choice! {
     }
 }
 
+choice! {
+    /// The id that files give the start state.
+    pub enum RootId {
+        /// As FlexFringe's main branch does.
+        MinusOne = "-1",
+        /// As its releases up to 2022 did.
+        Zero = "0",
+    }
+}
+
+impl RootId {
+    /// The id that files give the state with this [`id`](crate::automaton::State::id).
+    pub fn rename(self, id: i32) -> i32 {
+        match (self, id) {
+            (Self::Zero, -1) => 0,
+            (Self::Zero, 0) => -1,
+            _ => id,
+        }
+    }
+}
+
 section! {
     /// Which learner runs.
     pub struct Learning in learner {
@@ -143,13 +164,16 @@ section! {
         /// The label of traces that a model cannot place; unset, 0 or a plain word for it, else
         /// chosen from the data
         "rejecting-label" rejecting_label: Option<String> = None,
+        /// The id of the start state in the model's files: -1, or 0 as in FlexFringe up to 2022
+        "root-id" root_id: RootId = RootId::MinusOne,
     }
 }
 
 section! {
     /// How a run is carried out. Of this, a model keeps only the format that its traces had.
     pub struct Run in run {
-        /// Prefix of the output files; unset, learn takes the training file's name and .ff
+        /// Prefix of the output files; unset, learn takes the training file's name and .ff, and
+        /// mode=predict the model's name
         "outputfile" output_file: Option<PathBuf> = None,
         /// Model files to write: json, dot or both
         "output" output: Output = Output::Both,
@@ -299,6 +323,10 @@ section! {
         "predictsymbol" symbol: bool = false,
         /// On a missing transition, skip the symbol or jump to a state that has it
         "predictalign" align: bool = false,
+        /// A skip multiplies the score so far by 1 + this
+        "alignskippenalty" skip_penalty: f64 = 1.0,
+        /// A jump multiplies the score so far by 1 + this for each edge between the two states
+        "aligndistancepenalty" distance_penalty: f64 = 0.1,
         /// On a missing transition, go to the root
         "predictreset" reset: bool = false,
         /// On a missing transition, stay in the state
@@ -311,6 +339,8 @@ section! {
         "correction_unseen" correction_unseen: f32 = 0.0,
         /// Added to every outcome, once for each outcome seen
         "correction_per_seen" correction_per_seen: f32 = 0.0,
+        /// Also write a .result.csv, which has the first and last row of each window, and its label
+        "result-csv" with_rows: bool = false,
     }
 }
 

@@ -16,8 +16,8 @@ pub(crate) trait Value: Sized {
 impl Value for bool {
     fn parse(text: &str) -> Result<Self, String> {
         match text.to_ascii_lowercase().as_str() {
-            "true" | "on" | "yes" | "t" | "y" => Ok(true),
-            "false" | "off" | "no" | "f" | "n" => Ok(false),
+            "true" | "on" | "yes" | "enable" | "t" | "y" | "+" => Ok(true),
+            "false" | "off" | "no" | "disable" | "f" | "n" | "-" => Ok(false),
             number => number.parse::<i64>().map(|n| n > 0).map_err(|_| "0 or 1".to_owned()),
         }
     }
