@@ -98,9 +98,7 @@ impl<'a> Aligner<'a> {
         while let Some(way @ Way { total, state, read, .. }) = queue.pop() {
             if read > word.len() {
                 let back = std::iter::successors(way.last, |&(_, before)| extended[before].last);
-                let mut moves: Vec<Move> = back.map(|(step, _)| step).collect();
-                moves.reverse();
-                return moves;
+                return listed(back.map(|(step, _)| step).collect());
             } else if furthest.get(&state) >= Some(&read) {
                 continue;
             }
@@ -148,4 +146,17 @@ impl<'a> Aligner<'a> {
         }
         edges
     }
+}
+
+/// The entries of the lists for `moves`, which come last first. FlexFringe lists no state for a
+/// jump that opens the trace, so such a jump is charged to the first symbol.
+fn listed(mut moves: Vec<Move>) -> Vec<Move> {
+    if let [.., first, jump] = &mut moves[..]
+        && first.position == jump.position
+    {
+        *first = Move { score: jump.score + first.score, aligned: false, ..*first };
+        moves.pop();
+    }
+    moves.reverse();
+    moves
 }

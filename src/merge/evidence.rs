@@ -27,6 +27,11 @@ pub(crate) trait Evidence: Clone + Send + Sync {
     /// Adds a pair to `sum`, or refuses the merge.
     fn weigh(&mut self, pair: Pair, sum: &mut Self::Sum) -> bool;
 
+    /// [`weigh`](Self::weigh) ignores a pair whose right state has fewer visits than this.
+    fn fewest_weighed(&self) -> u32 {
+        0
+    }
+
     /// The score of a whole merge, unless it is refused.
     fn total(&self, sum: Self::Sum) -> Option<f64>;
 

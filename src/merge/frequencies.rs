@@ -205,6 +205,10 @@ impl Evidence for Frequencies {
         tests.all(|(table, (right_total, ends))| self.alergia(table, pair, right_total, ends, sum))
     }
 
+    fn fewest_weighed(&self) -> u32 {
+        self.settings.state_count.try_into().unwrap_or(0)
+    }
+
     fn total(&self, sum: Sum) -> Option<f64> {
         let bound = f64::from(self.settings.confidence_bound);
         let loss = sum.likelihood_apart - sum.likelihood_merged;

@@ -4,10 +4,10 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 
 use super::engine::{Engine, Trial};
-use super::evidence::{Evidence, Pairs, SharedLabels};
+use super::evidence::{Evidence, Pair, Pairs, SharedLabels};
 use super::frequencies::Frequencies;
 use super::tree::PrefixTree;
-use crate::settings::{Heuristic, Statistics};
+use crate::settings::{Heuristic, Merging, Statistics};
 use crate::testing::{samples, seeded};
 use crate::{Sample, StateId};
 
@@ -74,8 +74,61 @@ fn undo_restores<E: Evidence + PartialEq>(
     }
 }
 
+/// Evidence that does not say which pairs it ignores, so that the engine shows it all of them.
+#[derive(Clone)]
+struct Thorough<E>(E);
+
+impl<E: Evidence> Evidence for Thorough<E> {
+    type Sum = E::Sum;
+    type Mark = E::Mark;
+
+    fn weigh(&mut self, pair: Pair, sum: &mut E::Sum) -> bool {
+        self.0.weigh(pair, sum)
+    }
+
+    fn total(&self, sum: E::Sum) -> Option<f64> {
+        self.0.total(sum)
+    }
+
+    fn join(&mut self, left: StateId, right: StateId) {
+        self.0.join(left, right);
+    }
+
+    fn mark(&self) -> E::Mark {
+        self.0.mark()
+    }
+
+    fn rollback(&mut self, mark: E::Mark) {
+        self.0.rollback(mark);
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(128))]
+
+    #[test]
+    fn skipping_rare_branches_changes_no_score(sample in samples(40), choices in any::<Vec<(Index, Index)>>(), state_count in 1..5, fold_in_trials: bool) {
+        let tree = PrefixTree::new(&sample);
+        let statistics = Statistics { state_count, symbol_count: 1, confidence_bound: 0.0, final_prob: true, ..Statistics::default() };
+        let evidence = Frequencies::new(&tree, Heuristic::LikelihoodRatio, &statistics);
+        let mut thorough = Engine::new(&tree, Thorough(evidence.clone()), false);
+        let mut engine = Engine::new(&tree, evidence, false);
+        let trial = Trial::new(&Merging { fold_in_trials, ..Merging::default() });
+        for (red, blue) in choices {
+            if engine.blues().is_empty() {
+                break;
+            }
+            let promotes = red.index(3) == 0;
+            let (red, blue) = (*red.get(engine.reds()), *blue.get(engine.blues()));
+            prop_assert_eq!(engine.score(red, blue, &trial), thorough.score(red, blue, &trial));
+            if promotes {
+                engine.promote(blue);
+                thorough.promote(blue);
+            } else {
+                prop_assert!(engine.merge(red, blue, &trial) && thorough.merge(red, blue, &trial));
+            }
+        }
+    }
 
     #[test]
     fn undo_restores_the_engine_exactly(sample in samples(40), choices in any::<Vec<(Index, Index)>>()) {

@@ -183,7 +183,7 @@ fn a_missing_transition_can_reset_remain_or_align() {
     assert_eq!(states("predictremain")[0], "[1,1,2,3]; [0,0,0,0]");
     assert_eq!(
         states("predictalign"),
-        ["[1,1,2,3]; [0,-1,0,0]; [1,0,1,1]; 1", "[1,1]; [0,-1]; [1,0]; 1"]
+        ["[1,1,2,3]; [0,-1,0,0]; [1,0,1,1]; 1", "[1,2,3]; [0,-1,0]; [1,0,1]; 1"]
     );
 }
 
@@ -227,7 +227,7 @@ fn ini_keys_are_suggested_warned_of_or_overruled() {
     let folder = problem();
     let with = |ini: &str| folder.write("run.ini", format!("heuristic-name = bmte\n{ini}"));
     with("nrestimator = 3").fails(
-        "p.train.dat --ini run.ini",
+        "learn p.train.dat --ini run.ini",
         1,
         &["run.ini:2:", "`nrestimators`"],
     );

@@ -212,13 +212,25 @@ impl<E: Evidence> Engine<'_, E> {
         }
 
         let (first, depth) = (self.stack.len(), depth + 1);
+        // Visits only fall along the blue subtree, so below a rare state nothing is weighed. Unless
+        // the trial can fail there, such a branch matters only for the counts it adds to later pairs.
+        let may_skip = (JOB == SCORE || JOB == SCORE_IN_PART && trial.fixed.is_none())
+            && !self.keep_labels_apart;
+        let fewest = if may_skip { self.evidence.fewest_weighed() } else { 0 };
+        let is_rare = |child: StateId| fewest > 0 && self.sizes.get(child) < fewest;
         for (symbol, child) in self.edges.row(right) {
-            self.stack.push(Pending { left, symbol, child: StateId(child), depth });
+            if JOB != SCORE_IN_PART || trial.folds || !is_rare(StateId(child)) {
+                self.stack.push(Pending { left, symbol, child: StateId(child), depth });
+            }
         }
         match &mut self.stack[first..] {
             [] | [_] => {}
             edges if self.edges.is_sorted() => edges.reverse(),
             edges => edges.sort_unstable_by_key(|edge| std::cmp::Reverse(edge.symbol)),
+        }
+        if first == 0 && fewest > 0 {
+            let last_of_all = self.stack.iter().take_while(|edge| is_rare(edge.child)).count();
+            self.stack.drain(..last_of_all);
         }
         Ok(())
     }
