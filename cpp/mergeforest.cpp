@@ -237,6 +237,11 @@ std::vector<Score> Model::score(const Sample& sample) const {
       checked([&] { return bridge::scores(handle(*this), inner(sample)); }));
 }
 
+std::vector<double> Model::p_values(const Sample& sample) const {
+  return copied<std::vector<double>>(
+      checked([&] { return bridge::p_values(handle(*this), inner(sample)); }));
+}
+
 Metrics Model::evaluate(const Sample& sample) const {
   return checked([&] { return bridge::metrics(handle(*this), inner(sample)); });
 }
@@ -273,6 +278,59 @@ const Strings& Model::symbols() const { return inner(*this).symbols; }
 std::string Model::summary() const { return std::string(bridge::summary(handle(*this))); }
 
 Strings Model::notes() const { return copied<Strings>(bridge::notes(handle(*this))); }
+
+Cursor::Cursor(Model model)
+    : model_(std::move(model)), inner_(adopt(bridge::new_cursor(handle(model_)))) {}
+
+Cursor::Cursor(const Cursor& other)
+    : model_(other.model_), inner_(adopt(bridge::copy_cursor(inner(other)))) {}
+
+Cursor& Cursor::operator=(Cursor other) noexcept {
+  std::swap(model_, other.model_);
+  inner_.swap(other.inner_);
+  return *this;
+}
+
+Cursor& Cursor::push(std::string_view symbol) {
+  checked([&] { bridge::push(inner(*this), text(symbol)); });
+  return *this;
+}
+
+Prediction Cursor::predict() const {
+  const auto vote = checked([&] { return bridge::prediction(inner(*this)); });
+  return {model_.labels()[vote.label], vote.probability};
+}
+
+std::vector<double> Cursor::probabilities() const {
+  return copied<std::vector<double>>(
+      checked([&] { return bridge::probabilities_so_far(inner(*this)); }));
+}
+
+std::string Cursor::reason() const {
+  return std::string(checked([&] { return bridge::reason(inner(*this)); }));
+}
+
+double Cursor::log_probability(std::optional<std::string_view> symbol) const {
+  std::vector<rust::Str> name;
+  if (symbol) name.push_back(text(*symbol));
+  return checked([&] { return bridge::log_probability(inner(*this), slice(name)); });
+}
+
+std::vector<Next> Cursor::next(std::size_t count) const {
+  const auto events = checked([&] { return bridge::next(inner(*this), count); });
+  return mapped<std::vector<Next>>(events, [&](const mergeforest_next& event) {
+    if (event.symbol == MERGEFOREST_END) return Next{std::nullopt, event.probability};
+    return Next{model_.symbols()[event.symbol], event.probability};
+  });
+}
+
+Score Cursor::score() const {
+  return checked([&] { return bridge::score(inner(*this)); });
+}
+
+double Cursor::p_value() const {
+  return checked([&] { return bridge::p_value(inner(*this)); });
+}
 
 Model learn(const Sample& sample, const Settings& settings, const Progress& progress) {
   return watched(progress, [&](const bridge::Watcher& watcher) {

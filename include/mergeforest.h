@@ -35,6 +35,12 @@ typedef struct mergeforest_sample mergeforest_sample;
 // An ensemble of automata, or a single one.
 typedef struct mergeforest_model mergeforest_model;
 
+// One trace of a model, followed an event at a time.
+typedef struct mergeforest_cursor mergeforest_cursor;
+
+// In place of a symbol: the end of the trace.
+#define MERGEFOREST_END 4294967295
+
 // The label of a state that has none. A trace that ends there is rejected.
 #define MERGEFOREST_NO_LABEL 4294967295
 
@@ -74,6 +80,34 @@ typedef enum mergeforest_control {
   MERGEFOREST_CONTROL_CANCEL = 2,
 } mergeforest_control;
 
+// The vote on a trace.
+typedef struct mergeforest_prediction {
+  // The number of the predicted label.
+  uint32_t label;
+  // The probability that it is right.
+  double probability;
+} mergeforest_prediction;
+
+// An event that may come next.
+typedef struct mergeforest_next {
+  // The number of its symbol, or MERGEFOREST_END.
+  uint32_t symbol;
+  // Its probability. Those of all symbols and the end sum to 1.
+  double probability;
+} mergeforest_next;
+
+// How usual a trace is.
+typedef struct mergeforest_score {
+  // The natural logarithm of its probability, end of trace included.
+  double log_probability;
+  // Higher is more anomalous. It is about 0 for a typical trace of any length.
+  double anomaly_score;
+  // The position of the step at which it goes most wrong; the trace's length if it is the end.
+  size_t most_surprising;
+  // Whether its p-value is at most the setting `false-alarms`.
+  bool anomalous;
+} mergeforest_score;
+
 // Is told the share of the work that is done, from 0 to 1 and never falling, and returns a
 // mergeforest_control. It may be called often and from any thread, but never twice at once, nor
 // after it has cancelled or mergeforest_learn has returned. It must not throw or longjmp.
@@ -94,26 +128,6 @@ typedef struct mergeforest_info {
   // Whether it gives scores.
   bool probabilistic;
 } mergeforest_info;
-
-// The vote on a trace.
-typedef struct mergeforest_prediction {
-  // The number of the predicted label.
-  uint32_t label;
-  // The probability that it is right.
-  double probability;
-} mergeforest_prediction;
-
-// How usual a trace is.
-typedef struct mergeforest_score {
-  // The natural logarithm of its probability, end of trace included.
-  double log_probability;
-  // In nats, the surprise of its least expected symbol or end, plus that of its bag of symbols.
-  double anomaly_score;
-  // The position of that symbol; the trace's length if it is the end.
-  size_t most_surprising;
-  // Whether that surprise is above the threshold that the training traces set.
-  bool anomalous;
-} mergeforest_score;
 
 // A model's figures on labelled traces. One that is not defined there is NaN.
 typedef struct mergeforest_metrics {
@@ -167,6 +181,52 @@ const char *mergeforest_version(void);
 // The message of the last call that failed on this thread, valid until the next one fails there.
 // Never NULL.
 const char *mergeforest_last_error(void);
+
+// Makes a cursor at the empty trace. It keeps what it needs of `model`.
+enum mergeforest_status mergeforest_cursor_new(const mergeforest_model *model,
+                                               mergeforest_cursor **out);
+
+// Makes a second cursor at the same place, to try another continuation.
+enum mergeforest_status mergeforest_cursor_copy(const mergeforest_cursor *cursor,
+                                                mergeforest_cursor **out);
+
+// Adds an event to the trace. The model need not know `symbol`.
+enum mergeforest_status mergeforest_cursor_push(mergeforest_cursor *cursor, const char *symbol);
+
+// The vote on the trace if it ends here.
+enum mergeforest_status mergeforest_cursor_predict(const mergeforest_cursor *cursor,
+                                                   struct mergeforest_prediction *out);
+
+// Writes the probability of each of the model's labels if the trace ends here.
+enum mergeforest_status mergeforest_cursor_probabilities(const mergeforest_cursor *cursor,
+                                                         double *out,
+                                                         size_t capacity);
+
+// The natural logarithm of the probability that `symbol` comes next, or for NULL that the trace
+// ends here. The model must be probabilistic.
+enum mergeforest_status mergeforest_cursor_log_probability(const mergeforest_cursor *cursor,
+                                                           const char *symbol,
+                                                           double *out);
+
+// Writes the `length` likeliest next events, the likeliest first. There are as many events as the
+// model has symbols, and the end. The model must be probabilistic.
+enum mergeforest_status mergeforest_cursor_next(const mergeforest_cursor *cursor,
+                                                struct mergeforest_next *out,
+                                                size_t length);
+
+// How usual the trace is if it ends here. The model must be probabilistic.
+enum mergeforest_status mergeforest_cursor_score(const mergeforest_cursor *cursor,
+                                                 struct mergeforest_score *out);
+
+// As mergeforest_model_p_values, for the trace if it ends here.
+enum mergeforest_status mergeforest_cursor_p_value(const mergeforest_cursor *cursor, double *out);
+
+// In words, why the trace gets its score if it ends here, or from a model without scores its
+// label. The text lasts until the next such call on `cursor`, or until that is freed.
+enum mergeforest_status mergeforest_cursor_reason(mergeforest_cursor *cursor, const char **out);
+
+// Frees a cursor.
+void mergeforest_cursor_free(mergeforest_cursor *cursor);
 
 // Makes the default settings.
 enum mergeforest_status mergeforest_settings_new(mergeforest_settings **out);
@@ -265,6 +325,13 @@ enum mergeforest_status mergeforest_model_score(const mergeforest_model *model,
                                                 const mergeforest_sample *sample,
                                                 struct mergeforest_score *out,
                                                 size_t capacity);
+
+// Writes, for each trace of `sample`, the share of normal traces that score as high. The model
+// must be probabilistic, and neither of format version 1 nor one of FlexFringe.
+enum mergeforest_status mergeforest_model_p_values(const mergeforest_model *model,
+                                                   const mergeforest_sample *sample,
+                                                   double *out,
+                                                   size_t capacity);
 
 // Scores the model on the labelled traces of `sample`.
 enum mergeforest_status mergeforest_model_evaluate(const mergeforest_model *model,

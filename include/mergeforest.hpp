@@ -36,6 +36,7 @@ namespace bridge {
 struct Settings;
 struct Sample;
 struct Handle;
+struct Cursor;
 struct Command;
 struct Access;
 }  // namespace bridge
@@ -157,6 +158,8 @@ class Model {
   std::vector<std::string> predict_member(std::size_t member, const Sample& sample) const;
   // How usual each trace is. The model must be probabilistic.
   std::vector<Score> score(const Sample& sample) const;
+  // For each trace, the share of normal traces that score as high.
+  std::vector<double> p_values(const Sample& sample) const;
   Metrics evaluate(const Sample& sample) const;
 
   // The number of members.
@@ -179,6 +182,46 @@ class Model {
   struct Parts;
   explicit Model(std::shared_ptr<const Parts> parts) : inner_(std::move(parts)) {}
   std::shared_ptr<const Parts> inner_;
+};
+
+// An event that may come next.
+struct Next {
+  std::optional<std::string> symbol;  // None for the end of the trace.
+  double probability;
+};
+
+// One trace, followed an event at a time. Copy it to try several continuations.
+class Cursor {
+ public:
+  // At the empty trace.
+  explicit Cursor(Model model);
+  Cursor(const Cursor& other);
+  Cursor(Cursor&&) noexcept = default;
+  Cursor& operator=(Cursor other) noexcept;
+
+  // Adds an event. The model need not know it.
+  Cursor& push(std::string_view symbol);
+
+  // The vote, and the probability of each of the model's labels(), if the trace ends here.
+  Prediction predict() const;
+  std::vector<double> probabilities() const;
+  // In words, why it then gets its score, or from a model without scores its label.
+  std::string reason() const;
+
+  // The rest need a probabilistic model.
+
+  // Of `symbol` coming next, or without one of the trace ending here.
+  double log_probability(std::optional<std::string_view> symbol) const;
+  // Up to `count` next events, the likeliest first. The probabilities of all sum to 1.
+  std::vector<Next> next(std::size_t count) const;
+  // How usual the trace is if it ends here.
+  Score score() const;
+  double p_value() const;
+
+ private:
+  friend bridge::Access;
+  Model model_;
+  std::shared_ptr<bridge::Cursor> inner_;
 };
 
 enum class Control {

@@ -116,6 +116,7 @@ fn recorded(mut fit: Fit, sample: &Sample, settings: &Settings) -> Result<Fit> {
         states: model.representative().states().len(),
     };
     findings.insert(0, size);
+    findings.extend(Finding::on_flag(model, sample));
     let rules = &settings.merging;
     if settings.run.output_sinks && !rules.keep_white && fit.with_sinks.is_none() {
         let (sample, sink_count) =

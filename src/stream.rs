@@ -238,6 +238,7 @@ fn resumed(
     }
     let learner = Mixture::parse(&Text::open(&checkpoint.path)?, families)?;
     let settings = change(learner.settings())?;
+    let learner = learner.with_false_alarms(settings.learner.false_alarms)?;
     let (before, now) = (learner.settings(), Mixture::new(&settings, families)?);
     let mut keys = SECTIONS.iter().flat_map(|section| section.keys);
     if let Some(key) = keys.find(|key| key.value(before) != key.value(now.settings())) {

@@ -200,6 +200,38 @@ static void models_survive_a_file(const mergeforest_model *model) {
   mergeforest_model_free(loaded);
 }
 
+// Frees `model` early, since a cursor keeps what it needs.
+static void a_cursor_follows_a_trace(mergeforest_model *model, const mergeforest_sample *test) {
+  mergeforest_cursor *usual, *odd;
+  mergeforest_next next[4];
+  mergeforest_score score;
+  double p_values[2], p_value, log_probability;
+  const char *reason;
+  OK(mergeforest_model_p_values(model, test, p_values, 2));
+  OK(mergeforest_cursor_new(model, &usual));
+  OK(mergeforest_cursor_push(usual, "open"));
+  OK(mergeforest_cursor_next(usual, next, 3));
+  CHECK(strcmp(mergeforest_model_symbol(model, next[0].symbol), "shut") == 0);
+  FAILS(mergeforest_cursor_next(usual, next, 4), BAD_ARGUMENT, "there are 3 events");
+  FAILS(mergeforest_cursor_push(usual, NULL), BAD_ARGUMENT, "symbol is NULL");
+  mergeforest_model_free(model);
+
+  OK(mergeforest_cursor_copy(usual, &odd));
+  OK(mergeforest_cursor_push(usual, "shut"));
+  OK(mergeforest_cursor_next(usual, next, 1));
+  OK(mergeforest_cursor_log_probability(usual, NULL, &log_probability));
+  CHECK(next[0].symbol == MERGEFOREST_END && log_probability > -0.7);
+
+  OK(mergeforest_cursor_push(odd, "smash"));
+  OK(mergeforest_cursor_score(odd, &score));
+  OK(mergeforest_cursor_p_value(odd, &p_value));
+  OK(mergeforest_cursor_reason(odd, &reason));
+  CHECK(score.most_surprising == 1 && p_value == p_values[1] && p_value < p_values[0]);
+  CHECK(strstr(reason, "after `open`, expected `shut`") && strstr(reason, "got `smash`"));
+  mergeforest_cursor_free(usual);
+  mergeforest_cursor_free(odd);
+}
+
 static void odd_traces_score_low(void) {
   mergeforest_settings *settings;
   mergeforest_sample *usual, *test;
@@ -214,10 +246,10 @@ static void odd_traces_score_low(void) {
   OK(mergeforest_sample_read_for("odd.dat", model, &test));
   OK(mergeforest_model_score(model, test, scores, 2));
   CHECK(scores[1].log_probability < scores[0].log_probability && scores[1].most_surprising == 1);
+  a_cursor_follows_a_trace(model, test);
   mergeforest_settings_free(settings);
   mergeforest_sample_free(usual);
   mergeforest_sample_free(test);
-  mergeforest_model_free(model);
 }
 
 int main(void) {

@@ -16,11 +16,12 @@ pub const FOR_READING: u8 = 1;
 pub const ALL: u8 = 2;
 
 /// The keys that `-h` lists. `--help` adds the rest.
-const COMMON: [&str; 8] = [
+const COMMON: [&str; 9] = [
     "heuristic-name",
     "nrestimators",
     "seed",
     "effort",
+    "false-alarms",
     "outputfile",
     "format",
     "threads",
@@ -79,7 +80,8 @@ impl<const LISTED: u8> clap::Args for Flags<LISTED> {
         let keys =
             SECTIONS.iter().flat_map(|section| section.keys.iter().map(|key| (section.title, key)));
         let flags = keys.map(|(title, key)| {
-            let reads = title == "Reading traces" || ["format", "threads"].contains(&key.name);
+            let reads = title == "Reading traces"
+                || ["format", "threads", "false-alarms"].contains(&key.name);
             if LISTED == NONE || LISTED == FOR_READING && !reads {
                 return flag(key.name).hide(true);
             }

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use mergeforest::files::{Outputs, with_suffix};
+use mergeforest::model::most_anomalous;
 use mergeforest::particle::{Estimate, Families, Forecast, Mixture, Record};
 use mergeforest::settings::{Output, Strategy};
 use mergeforest::store::Stored;
@@ -12,6 +13,7 @@ use mergeforest::{CsvWriter, Error, Model, Result, Settings};
 
 use super::io;
 use super::progress::{self, Progress};
+use super::rows::write_p_value;
 use super::table::{self, figure};
 
 pub fn is_asked_for(settings: &Settings) -> bool {
@@ -54,6 +56,7 @@ pub fn learn(train: &Path, prefix: &Path, settings: &Settings) -> Result<()> {
     io::say(format_args!(
         "mixture: {particles} particles and {classes} classes, from {learned} records"
     ));
+    mixture.note_on_flag().iter().for_each(|note| io::say(format_args!("note: {note}")));
     io::say(format_args!("wrote {}", path.display()));
     Ok(())
 }
@@ -64,27 +67,38 @@ fn records(mixture: &Mixture, path: &Path, purpose: Purpose) -> Result<Vec<Recor
     Ok(records)
 }
 
-pub fn predict(mixture: &Mixture, path: &Path, settings: &Settings) -> Result<()> {
+pub fn predict(
+    mixture: &Mixture,
+    path: &Path,
+    settings: &Settings,
+    top: Option<usize>,
+) -> Result<()> {
     let mut reader = mixture.fields().open(io::source(path)?, Purpose::Predict)?;
     reader.take_notes().iter().for_each(io::say);
     let (records, places) = reader.read_all()?;
     let forecasts = settings.context(&()).install(|| mixture.predict_all(&records))?;
+    let rows = match top {
+        Some(count) => most_anomalous(forecasts.iter().map(|one| one.anomaly_score), count),
+        None => (0..records.len()).collect(),
+    };
     let mut classes: Vec<_> = mixture.labels().iter().zip(0..).collect();
     classes.sort();
     io::print(|out| {
         let mut csv = CsvWriter::new(out);
         let odds = classes.iter().map(|(label, _)| format!("log_odds_{label}"));
         csv.cells(FIRST_COLUMNS)?.cells(odds)?.cells(estimate_columns(mixture))?;
-        csv.row(["id", "line", "unseen"])?;
-        for ((row, place), (record, forecast)) in
-            (1..).zip(places).zip(records.iter().zip(&forecasts))
-        {
-            write_first_cells(&mut csv, mixture, row, record, forecast)?;
+        csv.row(["id", "line", "unseen", "p_value"])?;
+        for row in rows {
+            let (place, record, forecast) = (&places[row], &records[row], &forecasts[row]);
+            write_first_cells(&mut csv, mixture, row as u64 + 1, record, forecast)?;
             for &(_, class) in &classes {
                 csv.number(forecast.log_odds(class), 6)?;
             }
             write_estimates(&mut csv, mixture, forecast)?;
-            csv.cell(place.id.unwrap_or_default())?.row([place.line, mixture.unseen(record)])?;
+            csv.cell(place.id.as_deref().unwrap_or_default())?;
+            csv.cells([place.line, mixture.unseen(record)])?;
+            write_p_value(&mut csv, forecast.p_value)?;
+            csv.end_row()?;
         }
         csv.finish()
     })

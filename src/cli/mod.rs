@@ -12,7 +12,9 @@ mod learn;
 mod mixture;
 mod predict;
 mod progress;
+mod rows;
 mod signals;
+mod steps;
 mod stream;
 mod table;
 

@@ -1,21 +1,23 @@
 //! `mergeforest predict`
 
-use std::io::Write;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use mergeforest::model::{Answers, Score};
-use mergeforest::{CsvWriter, Error, Label, Model, Result, Sample};
+use mergeforest::model::most_anomalous;
+use mergeforest::store::Stored;
+use mergeforest::{Error, Model, Result, Sample};
 
 use super::flags::{FOR_READING, Flags};
-use super::{io, mixture};
-use mergeforest::store::Stored;
+use super::rows::Table;
+use super::{io, mixture, steps};
 
-/// Predict each trace's label, as CSV on stdout
+/// Predict each trace's label or score, as CSV on stdout
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   mergeforest predict model.final.json test.dat > predictions.csv
-  mergeforest predict model.final.json today.csv --explain")]
+  mergeforest predict model.final.json today.csv --top 20 --explain
+  mergeforest predict model.final.json running.txt --next 3")]
 pub struct Args {
     /// A model of mergeforest or FlexFringe
     model: PathBuf,
@@ -24,70 +26,59 @@ pub struct Args {
     /// Add each member's label
     #[arg(long)]
     members: bool,
-    /// For a probabilistic model, add the position and name of the most surprising symbol
+    /// Add the step that made a trace anomalous or decided its label, and the reason in words
     #[arg(long)]
     explain: bool,
+    /// Print only the N most anomalous traces, the worst first
+    #[arg(long, value_name = "N")]
+    top: Option<NonZeroUsize>,
+    /// Add the K likeliest next events and their probabilities. The end of the trace is blank
+    #[arg(long, value_name = "K")]
+    next: Option<NonZeroUsize>,
+    /// Print a row for each event
+    #[arg(long, conflicts_with_all = ["members", "explain"])]
+    steps: bool,
     #[command(flatten)]
     flags: Flags<FOR_READING>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
+    let top = args.top.map(usize::from);
     let model = match mixture::load(&args.model)? {
         Stored::Automata(model) => model,
-        Stored::Mixture(_) if args.members || args.explain => {
-            return Err(Error::Setting("--members and --explain are not for a mixture".to_owned()));
+        Stored::Mixture(_) if args.members || args.explain || args.steps || args.next.is_some() => {
+            return Err(Error::Setting(
+                "--members, --explain, --next and --steps are not for a mixture".to_owned(),
+            ));
         }
         Stored::Mixture(model) => {
-            return mixture::predict(&model, &args.traces, &args.flags.over(model.settings())?);
+            let settings = args.flags.over(model.settings())?;
+            let model = model.with_false_alarms(settings.learner.false_alarms)?;
+            return mixture::predict(&model, &args.traces, &settings, top);
         }
     };
+    if !model.is_probabilistic() && (top.is_some() || args.next.is_some()) {
+        return Err(Error::Setting(
+            "--top and --next need probabilities of traces, and this model gives only labels; \
+             learn one from traces with one label or none"
+                .to_owned(),
+        ));
+    }
     let settings = args.flags.over(model.settings())?;
+    let model = model.with_false_alarms(settings.learner.false_alarms)?;
     let sample = io::test_sample(&args.traces, &model, &settings)?;
-    settings.context(&()).install(|| io::print(|out| write(out, args, &model, &sample)))
+    settings.context(&()).install(|| match top {
+        Some(count) => {
+            let scores = model.scores(&sample).unwrap_or_default();
+            let rows = most_anomalous(scores.iter().map(|score| score.anomaly_score), count);
+            print(args, &model, &sample.select(rows.iter().copied())?, &rows)
+        }
+        None => print(args, &model, &sample, &Vec::from_iter(0..sample.len())),
+    })
 }
 
-fn write(out: &mut impl Write, args: &Args, model: &Model, sample: &Sample) -> std::io::Result<()> {
-    let (predictions, scores) = (model.predict(sample), model.scores(sample));
-    let mut csv = CsvWriter::new(out);
-    csv.cells(["row", "label", "predicted", "probability"])?;
-    if scores.is_some() {
-        csv.cells(["log_probability", "anomaly_score", "anomalous"])?;
-        if args.explain {
-            csv.cells(["surprise_position", "surprise_symbol"])?;
-        }
-    }
-    if args.members {
-        csv.cells((1..=model.members().len()).map(|member| format!("member_{member}")))?;
-    }
-    csv.row(["id", "line", "unseen"])?;
-
-    let unseen = sample.unseen(model.alphabet());
-    let name = |label: Label| model.labels().name(label.0);
-    let mut blocks = model.answers(sample);
-    let mut block: Option<Answers<'_>> = None;
-    for (row, (trace, prediction)) in sample.iter().zip(predictions).enumerate() {
-        let label = trace.label.map_or("", |label| sample.labels().name(label.0));
-        csv.cell(row + 1)?.cells([label, name(prediction.label)])?;
-        csv.number(Some(prediction.probability), 6)?;
-        if let Some(Score { log_probability, anomaly_score, anomalous, most_surprising, .. }) =
-            scores.as_ref().map(|all| all[row])
-        {
-            csv.number(Some(log_probability), 6)?.number(Some(anomaly_score), 6)?;
-            csv.cell(u8::from(anomalous))?;
-            if args.explain {
-                let symbol = trace
-                    .symbols
-                    .get(most_surprising)
-                    .map_or("", |symbol| sample.alphabet().name(symbol.0));
-                csv.cell(most_surprising + 1)?.cell(symbol)?;
-            }
-        }
-        if args.members {
-            block = block.filter(|block| block.traces().contains(&row)).or_else(|| blocks.next());
-            csv.cells(block.iter().flat_map(|block| block.of_trace(row)).map(name))?;
-        }
-        csv.cell(sample.id(trace).unwrap_or_default())?;
-        csv.cell(trace.origin.line)?.cell(unseen[row])?.end_row()?;
-    }
-    csv.finish()
+fn print(args: &Args, model: &Model, sample: &Sample, rows: &[usize]) -> Result<()> {
+    let (members, explain, next) = (args.members, args.explain, args.next.map_or(0, usize::from));
+    let table = Table { model, sample, rows, members, explain, next };
+    if args.steps { steps::print(&table) } else { io::print(|out| table.write(out)) }
 }

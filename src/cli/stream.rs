@@ -12,6 +12,7 @@ use mergeforest::{CsvWriter, Result, Settings, Source};
 
 use super::flags::{ALL, Flags};
 use super::io::{self, STDIN};
+use super::rows::write_p_value;
 use super::{mixture, signals};
 
 /// Read records or traces from stdin; score each as it comes, then learn from it
@@ -115,7 +116,7 @@ fn follow(session: &Mutex<Session>, settings: &Settings) -> Result<()> {
 
 fn write_header(csv: &mut CsvWriter<impl Write>, learner: &Mixture) -> std::io::Result<()> {
     csv.cells(mixture::FIRST_COLUMNS)?.cells(["log_odds", "drift", "line"])?;
-    csv.row(mixture::estimate_columns(learner))?;
+    csv.cells(mixture::estimate_columns(learner))?.row(["p_value"])?;
     csv.flush()
 }
 
@@ -136,6 +137,7 @@ fn write_row(
     let odds = forecast.predicted().and_then(|(class, _)| forecast.log_odds(class));
     csv.number(odds, 6)?.cell(u8::from(drift.is_some()))?.cell(line)?;
     mixture::write_estimates(csv, learner, forecast)?;
+    write_p_value(csv, forecast.p_value)?;
     csv.end_row()?;
     csv.flush()
 }

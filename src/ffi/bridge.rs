@@ -3,6 +3,7 @@
 
 use cxx::{ExternType, kind::Trivial, type_id};
 
+use super::cursor::{Cursor, Next};
 use super::plain::{self, Handle, Info, Member, Metrics, Prediction, Score, Transition};
 use super::plugin::{Command, strategies};
 use super::relay::Relay;
@@ -43,6 +44,8 @@ pub mod ffi {
         type Prediction = super::Prediction;
         #[cxx_name = "mergeforest_score"]
         type Score = super::Score;
+        #[cxx_name = "mergeforest_next"]
+        type Next = super::Next;
         #[cxx_name = "mergeforest_metrics"]
         type Metrics = super::Metrics;
     }
@@ -50,6 +53,7 @@ pub mod ffi {
     impl Vec<Transition> {}
     impl Vec<Prediction> {}
     impl Vec<Score> {}
+    impl Vec<Next> {}
 
     unsafe extern "C++" {
         include!("callbacks.hpp");
@@ -71,6 +75,7 @@ pub mod ffi {
         type Settings;
         type Sample;
         type Handle;
+        type Cursor;
         type Command;
 
         fn last_status() -> i32;
@@ -107,11 +112,23 @@ pub mod ffi {
         fn probabilities(model: &Handle, sample: &Sample) -> Result<Vec<f64>>;
         fn predictions(model: &Handle, sample: &Sample) -> Result<Vec<Prediction>>;
         fn scores(model: &Handle, sample: &Sample) -> Result<Vec<Score>>;
+        fn p_values(model: &Handle, sample: &Sample) -> Result<Vec<f64>>;
         fn metrics(model: &Handle, sample: &Sample) -> Result<Metrics>;
         fn member(model: &Handle, member: usize) -> Result<Member>;
         fn state_labels(model: &Handle, member: usize) -> Result<Vec<u32>>;
         fn transitions(model: &Handle, member: usize) -> Result<Vec<Transition>>;
         fn answers(model: &Handle, member: usize, sample: &Sample) -> Result<Vec<u32>>;
+
+        fn new_cursor(model: &Handle) -> Box<Cursor>;
+        fn copy_cursor(cursor: &Cursor) -> Box<Cursor>;
+        fn push(cursor: &mut Cursor, symbol: &str) -> Result<()>;
+        fn prediction(cursor: &Cursor) -> Result<Prediction>;
+        fn probabilities_so_far(cursor: &Cursor) -> Result<Vec<f64>>;
+        fn log_probability(cursor: &Cursor, symbol: &[&str]) -> Result<f64>;
+        fn next(cursor: &Cursor, count: usize) -> Result<Vec<Next>>;
+        fn score(cursor: &Cursor) -> Result<Score>;
+        fn p_value(cursor: &Cursor) -> Result<f64>;
+        fn reason(cursor: &Cursor) -> Result<String>;
 
         fn strategies() -> Vec<String>;
         fn parse_command(arguments: &[String]) -> Result<Box<Command>>;
@@ -137,6 +154,7 @@ same_as_in_c! {
     Transition = "mergeforest_transition",
     Prediction = "mergeforest_prediction",
     Score = "mergeforest_score",
+    Next = "mergeforest_next",
     Metrics = "mergeforest_metrics",
 }
 
@@ -254,6 +272,10 @@ fn scores(model: &Handle, sample: &Sample) -> Outcome<Vec<Score>> {
     guard(|| model.scores(sample))
 }
 
+fn p_values(model: &Handle, sample: &Sample) -> Outcome<Vec<f64>> {
+    guard(|| model.p_values(sample))
+}
+
 fn metrics(model: &Handle, sample: &Sample) -> Outcome<Metrics> {
     guard(|| model.metrics(sample))
 }
@@ -272,6 +294,50 @@ fn transitions(model: &Handle, member: usize) -> Outcome<Vec<Transition>> {
 
 fn answers(model: &Handle, member: usize, sample: &Sample) -> Outcome<Vec<u32>> {
     guard(|| model.answers(member, sample))
+}
+
+fn new_cursor(model: &Handle) -> Box<Cursor> {
+    Cursor::new(model)
+}
+
+fn copy_cursor(cursor: &Cursor) -> Box<Cursor> {
+    cursor.clone().into()
+}
+
+fn push(cursor: &mut Cursor, symbol: &str) -> Outcome {
+    guard(|| {
+        cursor.inner.push_name(symbol);
+        Ok(())
+    })
+}
+
+fn prediction(cursor: &Cursor) -> Outcome<Prediction> {
+    guard(|| Ok(cursor.prediction()))
+}
+
+fn probabilities_so_far(cursor: &Cursor) -> Outcome<Vec<f64>> {
+    guard(|| Ok(cursor.probabilities()))
+}
+
+/// `symbol` holds one name, or none for the end.
+fn log_probability(cursor: &Cursor, symbol: &[&str]) -> Outcome<f64> {
+    guard(|| cursor.log_probability(symbol.first().copied()))
+}
+
+fn next(cursor: &Cursor, count: usize) -> Outcome<Vec<Next>> {
+    guard(|| cursor.next(count))
+}
+
+fn score(cursor: &Cursor) -> Outcome<Score> {
+    guard(|| cursor.score())
+}
+
+fn p_value(cursor: &Cursor) -> Outcome<f64> {
+    guard(|| cursor.p_value())
+}
+
+fn reason(cursor: &Cursor) -> Outcome<String> {
+    guard(|| Ok(cursor.inner.reason().to_string()))
 }
 
 fn parse_command(arguments: &[String]) -> Outcome<Box<Command>> {

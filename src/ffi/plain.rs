@@ -2,6 +2,7 @@
 
 use std::ffi::CString;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::status::{Failure, Outcome, c_string};
 use crate::automaton::Automaton;
@@ -68,12 +69,23 @@ pub struct Prediction {
 pub struct Score {
     /// The natural logarithm of its probability, end of trace included.
     pub log_probability: f64,
-    /// In nats, the surprise of its least expected symbol or end, plus that of its bag of symbols.
+    /// Higher is more anomalous. It is about 0 for a typical trace of any length.
     pub anomaly_score: f64,
-    /// The position of that symbol; the trace's length if it is the end.
+    /// The position of the step at which it goes most wrong; the trace's length if it is the end.
     pub most_surprising: usize,
-    /// Whether that surprise is above the threshold that the training traces set.
+    /// Whether its p-value is at most the setting `false-alarms`.
     pub anomalous: bool,
+}
+
+impl From<crate::model::Score> for Score {
+    fn from(score: crate::model::Score) -> Self {
+        Self {
+            log_probability: score.log_probability,
+            anomaly_score: score.anomaly_score,
+            most_surprising: score.most_surprising,
+            anomalous: score.anomalous,
+        }
+    }
 }
 
 /// A model's figures on labelled traces. One that is not defined there is NaN.
@@ -99,7 +111,7 @@ pub struct Metrics {
 
 /// A model with the text that its callers borrow.
 pub struct Handle {
-    pub model: crate::Model,
+    pub model: Arc<crate::Model>,
     pub labels: Vec<CString>,
     pub symbols: Vec<CString>,
     pub notes: Vec<CString>,
@@ -114,7 +126,7 @@ impl Handle {
             findings.iter().partition(|finding| finding.is_note());
         let notes = notes.iter().map(|note| c_string(&note.to_string())).collect();
         let summary = c_string(&facts.iter().map(|fact| format!("{fact}\n")).collect::<String>());
-        Box::new(Self { model, labels, symbols, notes, summary })
+        Box::new(Self { model: model.into(), labels, symbols, notes, summary })
     }
 
     pub fn learned(fit: Fit) -> Box<Self> {
@@ -186,19 +198,15 @@ impl Handle {
     }
 
     pub fn scores(&self, sample: &Sample) -> Outcome<Vec<Score>> {
-        let scores = on_threads(sample, || self.model.scores(sample))?.ok_or_else(|| {
-            Error::Unsupported(
-                "this model gives labels and no scores; learn one with alergia, aic or particle"
-                    .to_owned(),
-            )
-        })?;
-        let scores = scores.into_iter().map(|score| Score {
-            log_probability: score.log_probability,
-            anomaly_score: score.anomaly_score,
-            most_surprising: score.most_surprising,
-            anomalous: score.anomalous,
-        });
-        Ok(scores.collect())
+        let scores = scored(on_threads(sample, || self.model.scores(sample))?)?;
+        Ok(scores.into_iter().map(Score::from).collect())
+    }
+
+    pub fn p_values(&self, sample: &Sample) -> Outcome<Vec<f64>> {
+        scored(on_threads(sample, || self.model.scores(sample))?)?
+            .into_iter()
+            .map(p_value)
+            .collect()
     }
 
     pub fn metrics(&self, sample: &Sample) -> Outcome<Metrics> {
@@ -228,6 +236,18 @@ fn on_threads<T: Send>(sample: &Sample, work: impl FnOnce() -> T + Send) -> Outc
         return Ok(work());
     }
     Ok(Context::default().install(|| Ok(work()))?)
+}
+
+/// A `result` that only a probabilistic model has.
+pub fn scored<T>(result: Option<T>) -> Outcome<T> {
+    let cause =
+        "this model gives labels and no scores; learn one from traces with one label or none";
+    Ok(result.ok_or_else(|| Error::Unsupported(cause.to_owned()))?)
+}
+
+pub fn p_value(score: crate::model::Score) -> Outcome<f64> {
+    let cause = "this model gives no p-values; learn it again with this release";
+    Ok(score.p_value.ok_or_else(|| Error::Unsupported(cause.to_owned()))?)
 }
 
 pub fn out_of_range(what: &str, index: usize, count: usize) -> Failure {

@@ -5,9 +5,13 @@ use std::fmt;
 use crate::error::{counted, quoted};
 use crate::sample::Contradictions;
 use crate::settings::{Heuristic, Strategy};
+use crate::{Model, Sample};
 
 /// The most lines with wrong labels that a sentence lists.
 const LISTED_LINES: usize = 50;
+
+/// The most training traces that a sentence lists as anomalous.
+const LISTED_SUSPECTS: usize = 20;
 
 /// Two accuracies that are closer than this are not both worth telling.
 const SAME_ACCURACY: f64 = 0.02;
@@ -81,6 +85,20 @@ pub enum Finding {
     },
     /// There is one label, so the model gives probabilities of traces.
     Probabilistic,
+    /// There are too few training traces to rank a score at the rate of false alarms.
+    TooFewToFlag {
+        /// The held-out scores.
+        traces: u64,
+        /// The setting `false-alarms`.
+        rate: f64,
+    },
+    /// Training traces that score far above the others when they are held out.
+    AnomalousTraining {
+        /// The name of the sample.
+        file: String,
+        /// Their lines, the worst first.
+        lines: Vec<u32>,
+    },
     /// How a search for merged machines ended.
     Search {
         /// The share of traces on which separate searches agree.
@@ -116,6 +134,21 @@ pub enum Finding {
 }
 
 impl Finding {
+    /// What to know of the flag of a `model` that has just learned from `sample`.
+    pub(crate) fn on_flag(model: &Model, sample: &Sample) -> impl Iterator<Item = Self> + use<> {
+        let held_out = model.held_out_scores().filter(|_| model.is_detector());
+        let suspects = held_out.filter(|_| !model.suspects().is_empty()).map(|_| {
+            Self::AnomalousTraining { file: sample.name().into(), lines: model.suspects().into() }
+        });
+        let too_few = held_out.and_then(|traces| Self::too_few(traces, model.false_alarms()));
+        too_few.into_iter().chain(suspects)
+    }
+
+    /// [`TooFewToFlag`](Self::TooFewToFlag), if that is so.
+    pub(crate) fn too_few(traces: u64, rate: f64) -> Option<Self> {
+        (1.0 / (traces as f64 + 1.0) > rate).then_some(Self::TooFewToFlag { traces, rate })
+    }
+
     /// Whether the user may have to act on it. The others describe the model.
     pub fn is_note(&self) -> bool {
         !matches!(
@@ -197,6 +230,25 @@ impl fmt::Display for Finding {
             }
             Self::Probabilistic => {
                 write!(f, "one label, so the model gives probabilities of traces")
+            }
+            Self::TooFewToFlag { traces, rate } => write!(
+                f,
+                "too few traces to promise false-alarms={rate}: that takes {} held-out scores, and \
+                 there are {traces}; at most what scores far above them all is flagged, so add \
+                 traces or raise false-alarms",
+                (1.0 / rate).ceil() - 1.0
+            ),
+            Self::AnomalousTraining { file, lines } => {
+                let listed = lines.iter().take(LISTED_SUSPECTS).map(u32::to_string);
+                let listed = listed.collect::<Vec<_>>().join(", ");
+                match lines.len() {
+                    1 => write!(f, "{file}: the training trace on line {listed} looks anomalous")?,
+                    all => write!(
+                        f,
+                        "{file}: {all} training traces look anomalous, the worst on lines {listed}"
+                    )?,
+                }
+                f.write_str("; remove any faults, since they make the flag less sensitive")
             }
             Self::Search { agreement, wrong_labels } => write!(
                 f,

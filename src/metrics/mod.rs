@@ -1,7 +1,8 @@
 //! How accurate a model is on labelled traces, and how much its members differ.
 //!
 //! [`evaluate`] gives both. [`Classification`] has the figures that models share with mixtures, AUC
-//! among them. Every accuracy comes from a [`Tally`]. [`split`] and [`Folds`] set test cases aside.
+//! among them. A model of normal traces gets a [`Detection`] instead.
+//! Every accuracy comes from a [`Tally`]. [`split`] and [`Folds`] set test cases aside.
 //!
 //! ```
 //! use mergeforest::settings::Strategy;
@@ -16,6 +17,7 @@
 
 mod auc;
 mod classification;
+mod detection;
 mod growth;
 mod split;
 mod tally;
@@ -28,6 +30,7 @@ use serde::{Deserialize, Serialize};
 pub use self::auc::auc;
 pub use self::classification::Classification;
 pub(crate) use self::classification::Verdict;
+pub use self::detection::{Detection, Foresight, faults};
 pub use self::growth::growth;
 pub(crate) use self::split::stratified_choice;
 pub use self::split::{Folds, split};
@@ -68,6 +71,16 @@ pub struct Evaluation {
     pub recall: BTreeMap<String, f64>,
 }
 
+impl Evaluation {
+    /// With two labels, the F1 of the one that is not the rejecting label.
+    pub fn f1(&self) -> Option<f64> {
+        let (sensitivity, specificity) = self.sensitivity.zip(self.specificity)?;
+        let found = self.positive_share * sensitivity;
+        let false_alarms = (1.0 - self.positive_share) * (1.0 - specificity);
+        (self.recall.len() == 2).then(|| 2.0 * found / (found + false_alarms + self.positive_share))
+    }
+}
+
 /// Scores `model` on the labelled traces of `sample`.
 pub fn evaluate(model: &Model, sample: &Sample) -> Result<Evaluation> {
     let labelled =
@@ -105,8 +118,7 @@ pub fn evaluate(model: &Model, sample: &Sample) -> Result<Evaluation> {
     let named = |(label, recall): (&Label, f64)| (labelled.labels().name(label.0).into(), recall);
     Ok(Evaluation {
         members,
-        states: mean(model.members().iter().map(|member| member.states().len() as f64))
-            .unwrap_or(0.0),
+        states: mean_states(model),
         traces: labelled.len(),
         unlabelled: sample.len() - labelled.len(),
         positive_share: positive_traces as f64 / traces,
@@ -139,6 +151,10 @@ fn check_scorable(model: &Model, sample: &Sample, truths: &[Option<Label>]) -> R
         )));
     }
     Ok(())
+}
+
+fn mean_states(model: &Model) -> f64 {
+    mean(model.members().iter().map(|member| member.states().len() as f64)).unwrap_or(0.0)
 }
 
 fn pairs(count: usize) -> f64 {

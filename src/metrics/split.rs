@@ -9,22 +9,10 @@ use rustc_hash::FxHashMap;
 
 use crate::{Result, Sample, seed};
 
-/// The windows of a lone trace are divided into so many stretches, which overlap only at their ends.
-const STRETCHES: usize = 20;
-
 /// The positions of the copies and windows of each distinct trace, in order of first appearance.
 fn copies(sample: &Sample) -> Vec<Vec<usize>> {
-    let is_cut = sample.provenance.windowed.is_some();
-    let mut windows: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-    for (index, trace) in sample.iter().enumerate() {
-        let whole = if is_cut { trace.origin.trace as usize } else { index };
-        windows.entry(whole).or_default().push(index);
-    }
-    if let [lone] = windows.values().collect::<Vec<_>>()[..] {
-        return lone.chunks(lone.len().div_ceil(STRETCHES)).map(Vec::from).collect();
-    }
     let mut copies: FxHashMap<Vec<_>, Vec<usize>> = FxHashMap::default();
-    for group in windows.into_values() {
+    for group in sample.window_groups() {
         let symbols = group.iter().map(|&index| sample.trace(index).symbols).collect();
         copies.entry(symbols).or_default().extend(group);
     }

@@ -56,7 +56,7 @@ impl Chains {
         for [_, last, next] in trigrams(word) {
             let Some(&base) = self.overall.get(&next) else { continue };
             for (product, chain) in products.iter_mut().zip(&self.chains) {
-                product.times(chain.probability(&[ANY, last.into()], Symbol(next), base, 0.0));
+                product.times(chain.probability(&[ANY, last.into()], Symbol(next), base));
             }
         }
         let root = (word.len() as f64 + 1.0).sqrt();

@@ -9,55 +9,28 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Model;
-use super::backoff::{Backoff, Bigram, bigrams, outcome, steps};
-use super::bags::Bags;
+use super::anomaly::Scorer;
+use super::backoff::{Backoff, Bigram, Counts, bigrams, outcome, steps};
+use super::{Model, Next};
 use crate::automaton::Automaton;
 use crate::context::map_in_pool;
 use crate::{Sample, StateId, Symbol};
 
-/// The share of training traces that may score above the threshold.
-const FALSE_ALARMS: f64 = 0.001;
-
-/// About how many training symbols the smoothing is fitted on, and the threshold.
+/// About how many training symbols the smoothing is fitted on.
 const FITTED_ON: usize = 100_000;
-const RANKED_ON: usize = 1_000_000;
-
-/// The score that only the share [`FALSE_ALARMS`] of usual `scores` exceed, if there are any.
-pub(crate) fn anomaly_threshold(mut scores: Vec<f64>) -> Option<f64> {
-    let rank = (scores.len() as f64 * FALSE_ALARMS) as usize;
-    (rank < scores.len()).then(|| *scores.select_nth_unstable_by(rank, |a, b| b.total_cmp(a)).1)
-}
-
-/// How usual a trace is.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Score {
-    /// The natural logarithm of its probability, end of trace included. Always finite.
-    pub log_probability: f64,
-    /// In nats, the surprise of its least expected symbol or end, plus that of having these symbols
-    /// in any order. It does not grow with length.
-    pub anomaly_score: f64,
-    /// Whether that is above the threshold that the training traces set.
-    pub anomalous: bool,
-    /// The position of the least expected symbol, from 0; the trace's length if it is the end.
-    pub most_surprising: usize,
-}
 
 /// What a model file keeps of a density. The rest follows from the members' counts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct DensityParameters {
     #[serde(flatten)]
-    smoothing: Smoothing,
-    threshold: f64,
+    pub(super) smoothing: Smoothing,
     bigrams: Vec<Bigram>,
-    bags: Bags,
-    /// The least that any bag adds to a score.
-    bag_floor: f64,
+    #[serde(flatten)]
+    scorer: Scorer,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-struct Smoothing {
+pub(super) struct Smoothing {
     concentration: f64,
     discount: f64,
 }
@@ -67,7 +40,7 @@ impl DensityParameters {
         let Smoothing { concentration, discount } = self.smoothing;
         (1e-9..1e9).contains(&concentration)
             && (0.0..1.0).contains(&discount)
-            && (0.0..1e9).contains(&self.bag_floor)
+            && self.scorer.suits(symbols)
             && self.bigrams.is_sorted_by(|a, b| a[..2] < b[..2])
             && self.bigrams.iter().all(|&[last, next, _]| last.max(next) as usize <= symbols)
     }
@@ -76,15 +49,15 @@ impl DensityParameters {
 #[derive(Clone, Debug)]
 pub(crate) struct Density {
     pub(crate) parameters: DensityParameters,
-    backoff: Backoff,
-    members: Vec<Emitter>,
+    pub(super) backoff: Backoff,
+    pub(super) members: Vec<Emitter>,
 }
 
 /// What a member needs besides its automaton.
 #[derive(Clone, Debug)]
-struct Emitter {
+pub(super) struct Emitter {
     /// Its share of the weights.
-    share: f64,
+    pub(super) share: f64,
     states: Vec<Outcomes>,
     /// By symbol, the state that it most often leads to.
     landings: Vec<(Symbol, StateId)>,
@@ -114,65 +87,57 @@ impl Density {
         Self { parameters, backoff, members }
     }
 
-    /// Chooses the smoothing and the threshold by how well each training trace is predicted with
-    /// its own counts left out. Without the traces, both have fixed values.
-    pub(super) fn fit(model: &Model, training: Option<&Sample>) -> Self {
+    /// Chooses the smoothing by how well each step of the `training` traces is predicted with its
+    /// own count left out, and then fits the `scorer`. Without the traces, both have fixed values.
+    pub(super) fn fit(
+        model: &Model,
+        training: Option<&Sample>,
+        scorer: impl FnOnce(&Self, &Sample) -> Scorer,
+    ) -> Self {
         let smoothing = Smoothing { concentration: 1.0, discount: 0.0 };
         let training = training.map(|sample| sample.spelled_in(&model.alphabet));
-        let training = training.as_deref();
-        let bigrams = training.map(bigrams).unwrap_or_default();
-        let bags = training.map(Bags::of).unwrap_or_default();
-        let mut density = Self::new(
-            model,
-            DensityParameters {
-                smoothing,
-                threshold: -libm::log(FALSE_ALARMS),
-                bigrams,
-                bags,
-                bag_floor: 0.0,
-            },
-        );
-        let Some(sample) = training.filter(|sample| !sample.is_empty()) else { return density };
-        let spread = |most: usize| {
-            let stride = sample.total_length().div_ceil(most).max(1);
-            sample.iter().step_by(stride).map(|trace| trace.symbols).collect::<Vec<_>>()
-        };
-
-        density.parameters.smoothing = density.best_smoothing(model, &spread(FITTED_ON));
-        let surprises = spread(RANKED_ON).into_iter().map(|word| {
-            let score = density.score(model, word, 1.0).anomaly_score;
-            (score, score - density.parameters.bags.surprise(word, 1.0))
-        });
-        let (scores, of_symbols): (Vec<f64>, Vec<f64>) = surprises.unzip();
-        let Some(threshold) = anomaly_threshold(scores) else { return density };
-        // However usual its bag, a trace is anomalous if a symbol is more surprising than any in training.
-        let bag_floor = (threshold - of_symbols.into_iter().fold(0.0, f64::max)).max(0.0);
-        (density.parameters.threshold, density.parameters.bag_floor) = (threshold, bag_floor);
+        let bigrams = training.as_deref().map(bigrams).unwrap_or_default();
+        let mut density =
+            Self::new(model, DensityParameters { smoothing, bigrams, scorer: Scorer::default() });
+        let Some(sample) = training.as_deref() else { return density };
+        if !sample.is_empty() {
+            density.parameters.smoothing =
+                density.best_smoothing(model, &spread(sample, FITTED_ON));
+        }
+        density.parameters.scorer = scorer(&density, sample);
         density
+    }
+
+    pub(super) fn scorer(&self) -> &Scorer {
+        &self.parameters.scorer
+    }
+
+    pub(super) fn smoothing(&self) -> Smoothing {
+        self.parameters.smoothing
     }
 
     fn best_smoothing(&self, model: &Model, words: &[&[Symbol]]) -> Smoothing {
         let (shown, emitter) =
             (model.representative(), &self.members[model.representative_index()]);
         // Most steps recur, so each kind is scored once.
-        let mut kinds: BTreeMap<(StateId, [u32; 2]), (f64, f64)> = BTreeMap::new();
+        let mut kinds: BTreeMap<(StateId, [u32; 2]), (Counts, f64)> = BTreeMap::new();
         for word in words {
             let steps = emitter.walk(shown, word).zip(steps(word, model.alphabet.len()));
-            steps.for_each(|((state, count), step)| {
-                kinds.entry((state, step)).or_insert((count, 0.0)).1 += 1.0
+            steps.for_each(|((state, counts), step)| {
+                kinds.entry((state, step)).or_insert((counts, 0.0)).1 += 1.0
             });
         }
         let kinds: Vec<_> = kinds
             .into_iter()
-            .map(|((state, step), (count, times))| {
-                (emitter.states[state.index()], count, self.backoff.probability(step, 1.0), times)
+            .map(|((_, step), (counts, times))| {
+                (less(counts, 1.0), self.backoff.probability(step, 1.0), times)
             })
             .collect();
         let likelihood = |smoothing: &Smoothing| -> f64 {
             kinds
                 .iter()
-                .map(|&(outcomes, count, base, times)| {
-                    times * libm::log(outcomes.probability(count, base, *smoothing, 1.0))
+                .map(|&(counts, base, times)| {
+                    times * libm::log(smoothing.probability(counts, base))
                 })
                 .sum()
         };
@@ -200,6 +165,12 @@ impl Density {
         Position { last: outcome(None, model.alphabet.len()), states }
     }
 
+    pub(super) fn position_after(&self, model: &Model, word: &[Symbol]) -> Position {
+        let mut position = self.start(model);
+        word.iter().for_each(|&symbol| self.advance(model, &mut position, symbol));
+        position
+    }
+
     pub(super) fn advance(&self, model: &Model, position: &mut Position, symbol: Symbol) {
         position.last = outcome(Some(symbol), model.alphabet.len());
         let members = model.members().iter().zip(&self.members);
@@ -219,54 +190,90 @@ impl Density {
         let (base, smoothing) = (self.backoff.probability(step, 0.0), self.parameters.smoothing);
         let members = model.members().iter().zip(&self.members);
         let shares = position.states.iter().zip(members).map(|(&state, (member, emitter))| {
-            let (_, count) = emitter.step(member, state, symbol);
-            emitter.share * emitter.states[state.index()].probability(count, base, smoothing, 0.0)
+            emitter.share * smoothing.probability(emitter.step(member, state, symbol).1, base)
         });
         libm::log(shares.sum())
     }
 
-    fn score(&self, model: &Model, word: &[Symbol], own: f64) -> Score {
-        let steps = self.log_probabilities(model, word, own);
-        let lowest = steps.iter().copied().enumerate().min_by(|a, b| a.1.total_cmp(&b.1));
-        let (most_surprising, lowest) = lowest.unwrap_or_default();
-        let anomaly_score =
-            self.parameters.bags.surprise(word, own).max(self.parameters.bag_floor) - lowest;
-        let anomalous = anomaly_score > self.parameters.threshold;
-        Score { log_probability: steps.iter().sum(), anomaly_score, anomalous, most_surprising }
+    /// The `count` likeliest events at `position`. Of equals, the first in the alphabet comes first.
+    pub(super) fn likeliest(&self, model: &Model, position: &Position, count: usize) -> Vec<Next> {
+        let (smoothing, end) = (self.parameters.smoothing, model.alphabet.len());
+        // What the members keep is sparse, and what they spread goes by the same backoff.
+        let (mut all, mut spread) = (vec![0.0; end + 1], 0.0);
+        let members = model.members().iter().zip(&self.members);
+        for (&state, (member, emitter)) in position.states.iter().zip(members) {
+            let outcomes = emitter.states[state.index()];
+            let part =
+                |count, base| emitter.share * smoothing.probability(outcomes.of(count), base);
+            spread += part(0.0, 1.0);
+            all[end] += part(outcomes.ends, 0.0);
+            for edge in member.edges(state) {
+                all[edge.symbol.index()] += part(edge.count as f64, 0.0);
+            }
+        }
+        let bases = self.backoff.distribution(position.last);
+        all.iter_mut().zip(bases).for_each(|(probability, base)| *probability += spread * base);
+
+        let (total, mut ranked): (f64, Vec<usize>) = (all.iter().sum(), (0..=end).collect());
+        let order = |&a: &usize, &b: &usize| all[b].total_cmp(&all[a]).then(a.cmp(&b));
+        if (1..=end).contains(&count) {
+            ranked.select_nth_unstable_by(count - 1, order);
+        }
+        ranked.truncate(count);
+        ranked.sort_unstable_by(order);
+        let next = |&outcome: &usize| Next {
+            symbol: (outcome < end).then(|| Symbol::new(outcome)),
+            probability: all[outcome] / total,
+        };
+        ranked.iter().map(next).collect()
     }
 
-    /// The log probability of each symbol of `word`, then of its end. `own` is 1 for a training
-    /// trace, whose own counts are then left out, and otherwise 0.
-    fn log_probabilities(&self, model: &Model, word: &[Symbol], own: f64) -> Vec<f64> {
+    /// The log probability of each symbol of `word`, then of its end. `own` of each step's
+    /// count is left out.
+    pub(super) fn log_probabilities(&self, model: &Model, word: &[Symbol], own: f64) -> Vec<f64> {
         let bases: Vec<f64> = steps(word, model.alphabet.len())
             .map(|step| self.backoff.probability(step, own))
             .collect();
         let mut sums = vec![0.0; bases.len()];
         for (member, emitter) in model.members().iter().zip(&self.members) {
-            for ((sum, &base), (state, count)) in
+            for ((sum, &base), (_, counts)) in
                 sums.iter_mut().zip(&bases).zip(emitter.walk(member, word))
             {
-                *sum += emitter.share
-                    * emitter.states[state.index()].probability(
-                        count,
-                        base,
-                        self.parameters.smoothing,
-                        own,
-                    );
+                *sum += emitter.share * self.smoothing().probability(less(counts, own), base);
             }
         }
         sums.into_iter().map(libm::log).collect()
     }
 }
 
+/// Traces from all over `sample`, with about `most` symbols in all.
+pub(super) fn spread(sample: &Sample, most: usize) -> Vec<&[Symbol]> {
+    let stride = sample.total_length().div_ceil(most).max(1);
+    sample.iter().step_by(stride).map(|trace| trace.symbols).collect()
+}
+
+/// `counts` with `own` of the outcome's count left out.
+#[inline]
+fn less(Counts { count, total, distinct }: Counts, own: f64) -> Counts {
+    let own = own.min(count);
+    let distinct = distinct - f64::from(u8::from(own > 0.0 && count == own));
+    Counts { count: count - own, total: total - own, distinct }
+}
+
+impl Smoothing {
+    /// The probability of an outcome with these `counts`, to which the backoff gives `base`.
+    #[inline]
+    pub(super) fn probability(self, Counts { count, total, distinct }: Counts, base: f64) -> f64 {
+        let Self { concentration, discount } = self;
+        let kept = (count - discount).max(0.0);
+        (kept + (concentration + discount * distinct) * base) / (total + concentration)
+    }
+}
+
 impl Outcomes {
     #[inline]
-    fn probability(self, count: f64, base: f64, smoothing: Smoothing, own: f64) -> f64 {
-        let Smoothing { concentration, discount } = smoothing;
-        let own = own.min(count);
-        let distinct = self.distinct - f64::from(u8::from(own > 0.0 && count == own));
-        let kept = (count - own - discount).max(0.0);
-        (kept + (concentration + discount * distinct) * base) / (self.total - own + concentration)
+    fn of(self, count: f64) -> Counts {
+        Counts { count, total: self.total, distinct: self.distinct }
     }
 }
 
@@ -297,60 +304,43 @@ impl Emitter {
         }
     }
 
-    /// For each outcome of `word`, its end included: the state that emits it, and its count there.
+    /// For each outcome of `word`, its end included: the state that emits it, and its counts there.
     #[inline]
-    fn walk(&self, member: &Automaton, word: &[Symbol]) -> impl Iterator<Item = (StateId, f64)> {
+    fn walk(&self, member: &Automaton, word: &[Symbol]) -> impl Iterator<Item = (StateId, Counts)> {
         word.iter().copied().map(Some).chain([None]).scan(StateId::ROOT, |state, symbol| {
-            let (next, count) = self.step(member, *state, symbol);
-            Some((std::mem::replace(state, next), count))
+            let (next, counts) = self.step(member, *state, symbol);
+            Some((std::mem::replace(state, next), counts))
         })
     }
 
     /// The state after `symbol`, and how often `state` has emitted that symbol or the end.
     #[inline]
-    fn step(&self, member: &Automaton, state: StateId, symbol: Option<Symbol>) -> (StateId, f64) {
-        let Some(symbol) = symbol else { return (state, self.states[state.index()].ends) };
+    pub(super) fn step(
+        &self,
+        member: &Automaton,
+        state: StateId,
+        symbol: Option<Symbol>,
+    ) -> (StateId, Counts) {
+        let outcomes = self.states[state.index()];
+        let Some(symbol) = symbol else { return (state, outcomes.of(outcomes.ends)) };
         let edge = member.edge(state, symbol);
         let next = edge.and_then(|edge| edge.target.state()).or_else(|| self.landing(symbol));
-        (next.unwrap_or(state), edge.map_or(0.0, |edge| edge.count as f64))
+        (next.unwrap_or(state), outcomes.of(edge.map_or(0.0, |edge| edge.count as f64)))
     }
 
-    fn landing(&self, symbol: Symbol) -> Option<StateId> {
+    pub(super) fn landing(&self, symbol: Symbol) -> Option<StateId> {
         let found = self.landings.binary_search_by_key(&symbol, |&(symbol, _)| symbol);
         found.ok().map(|position| self.landings[position].1)
     }
 }
 
 impl Model {
-    /// How usual each trace of `sample` is, if the model is probabilistic.
-    pub fn scores(&self, sample: &Sample) -> Option<Vec<Score>> {
-        self.map_traces(sample, |density, word| density.score(self, word, 0.0))
-    }
-
-    /// As [`scores`](Self::scores), for one trace that is given by the names of its symbols.
-    pub fn score(&self, trace: impl IntoIterator<Item: AsRef<str>>) -> Option<Score> {
-        let symbol = |name: &str| self.alphabet.number(name).map_or(Symbol::UNKNOWN, Symbol);
-        let word: Vec<Symbol> = trace.into_iter().map(|name| symbol(name.as_ref())).collect();
-        Some(self.density.as_ref()?.score(self, &word, 0.0))
-    }
-
     /// For each trace, the log probability of each symbol given those before it, then of the end.
     pub fn log_probabilities(&self, sample: &Sample) -> Option<Vec<Vec<f64>>> {
         self.map_traces(sample, |density, word| density.log_probabilities(self, word, 0.0))
     }
 
-    /// The [`Score::anomaly_score`] above which a trace is anomalous.
-    pub fn anomaly_threshold(&self) -> Option<f64> {
-        Some(self.density.as_ref()?.parameters.threshold)
-    }
-
-    /// The same model with another [`anomaly_threshold`](Self::anomaly_threshold).
-    pub(crate) fn with_threshold(mut self, threshold: f64) -> Self {
-        self.density.iter_mut().for_each(|density| density.parameters.threshold = threshold);
-        self
-    }
-
-    fn map_traces<T: Send>(
+    pub(super) fn map_traces<T: Send>(
         &self,
         sample: &Sample,
         map: impl Fn(&Density, &[Symbol]) -> T + Sync,

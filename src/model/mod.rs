@@ -2,7 +2,8 @@
 //!
 //! A [`Model`] is immutable, so threads can share it. [`Model::predict`] gives labels, and
 //! [`Model::probabilities`] the probability of each. A probabilistic model also gives a [`Score`]
-//! for how usual each trace is. A [`Cursor`] follows one trace a symbol at a time.
+//! for how usual each trace is, and the likeliest [`Next`] events. [`Model::reasons`] says why. A
+//! [`Cursor`] follows one trace a symbol at a time.
 //!
 //! A batch is predicted on the threads of the caller's pool, as within
 //! [`Context::install`](crate::Context::install), and otherwise on the calling thread.
@@ -22,26 +23,34 @@
 //! # Ok::<(), mergeforest::Error>(())
 //! ```
 
+mod anomaly;
 mod backoff;
-mod bags;
 pub(crate) mod blend;
 pub(crate) mod chains;
 mod cursor;
+mod deciding;
 mod density;
+mod held_out;
 pub(crate) mod linear;
+mod next;
 pub(crate) mod ngrams;
 mod part;
 mod probabilities;
+mod reason;
 mod record;
 pub(crate) mod repeats;
 mod unseen;
 mod vote;
 
+use self::anomaly::Scorer;
+pub(crate) use self::anomaly::{Ranks, top_thousandth};
+pub use self::anomaly::{Score, most_anomalous};
 pub use self::cursor::Cursor;
-pub use self::density::Score;
-pub(crate) use self::density::{Density, DensityParameters, anomaly_threshold};
+pub(crate) use self::density::{Density, DensityParameters};
+pub use self::next::{Next, Step};
 pub(crate) use self::part::Part;
 pub use self::probabilities::{Prediction, Probabilities};
+pub use self::reason::{Cause, Reason};
 pub(crate) use self::record::Record;
 pub(crate) use self::unseen::{Rates, Reference, UnseenStepTest};
 pub use self::vote::Answers;
@@ -130,11 +139,21 @@ impl Model {
         Self::new(members, sample.alphabet().clone(), sample.labels().clone(), rejecting)
     }
 
-    /// Lets the model give [`scores`](Self::scores). The smoothing and the anomaly threshold are
-    /// fitted to the `training` traces that the members have counted, or else have fixed values.
+    /// Lets the model give [`scores`](Self::scores). The smoothing and the p-values are fitted to
+    /// the `training` traces that the members have counted. Without those there are no p-values.
     #[must_use]
-    pub fn probabilistic(mut self, training: Option<&Sample>) -> Self {
-        self.density = Some(Density::fit(&self, training));
+    pub fn probabilistic(self, training: Option<&Sample>) -> Self {
+        self.probabilistic_in(training, &training.map(Sample::window_groups).unwrap_or_default())
+    }
+
+    /// The same, holding out the traces of each of `groups` together.
+    pub(crate) fn probabilistic_in(
+        mut self,
+        training: Option<&Sample>,
+        groups: &[Vec<usize>],
+    ) -> Self {
+        let scorer = |density: &_, sample: &_| Scorer::fit(density, &self, sample, groups);
+        self.density = Some(Density::fit(&self, training, scorer));
         self
     }
 

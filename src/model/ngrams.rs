@@ -45,22 +45,15 @@ impl Ngrams {
     }
 
     /// The probability of `outcome` after `contexts`, which run from the shortest up. `base` is its
-    /// probability without any context, and `own` of its count is left out.
+    /// probability without any context.
     #[inline]
-    pub(crate) fn probability(
-        &self,
-        contexts: &[u64],
-        outcome: Symbol,
-        base: f64,
-        own: f64,
-    ) -> f64 {
+    pub(crate) fn probability(&self, contexts: &[u64], outcome: Symbol, base: f64) -> f64 {
         let known =
             contexts.iter().map_while(|&context| Some((context, *self.contexts.get(&context)?)));
         known.fold(base, |shorter, (context, (visits, distinct))| {
             let count = self.counts.get(&(context, outcome)).copied().unwrap_or(0.0);
             let weight = self.smoothing.constant + self.smoothing.per_outcome * distinct;
-            let own = own.min(count);
-            (count - own + weight * shorter) / (visits - own + weight)
+            (count + weight * shorter) / (visits + weight)
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Members, Model};
+use super::{Density, Members, Model, Scorer};
 use crate::shard::Shard;
 use crate::{Error, Result, Sample, Symbol};
 
@@ -16,21 +16,26 @@ pub(crate) struct Part {
     data: String,
     /// The release that built it, since another may draw other members from the same seed.
     release: String,
-    /// The training traces, in the first part of a probabilistic ensemble. Its threshold depends
-    /// on all members, so only `combine` can set it.
+    /// The training traces, in the first part of a probabilistic ensemble. Its p-values depend
+    /// on all members, so only `combine` can fit them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     traces: Vec<Vec<u32>>,
+    /// Which of those are windows of one trace, if any are.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    groups: Vec<Vec<usize>>,
 }
 
 impl Model {
     /// Marks this as `shard` of an ensemble of `members` that is learned from `sample`.
     pub(crate) fn into_part(mut self, shard: Shard, members: usize, sample: &Sample) -> Self {
         let needed = sample.iter().filter(|_| shard.number() == 1 && self.is_probabilistic());
-        let traces =
+        let traces: Vec<_> =
             needed.map(|trace| trace.symbols.iter().map(|symbol| symbol.0).collect()).collect();
+        let groups = Some(sample.window_groups()).filter(|groups| groups.len() < traces.len());
+        let groups = groups.unwrap_or_default();
         let release = env!("CARGO_PKG_VERSION").to_owned();
         self.record.part =
-            Some(Part { shard, members, data: sample.fingerprint(), release, traces });
+            Some(Part { shard, members, data: sample.fingerprint(), release, traces, groups });
         self
     }
 
@@ -65,12 +70,23 @@ impl Model {
             return Ok(model);
         }
         let mut training = Sample::over(first.alphabet.clone(), first.labels.clone());
+        let damaged = || Error::Data(format!("{name}: its traces are damaged"));
         for trace in &part.traces {
             let word: Vec<_> = trace.iter().copied().map(Symbol).collect();
-            let damaged = |_| Error::Data(format!("{name}: its traces are damaged"));
-            training.push_numbers(None, &word).map_err(damaged)?;
+            training.push_numbers(None, &word).map_err(|_| damaged())?;
         }
-        Ok(model.probabilistic(Some(&training)))
+        if first.held_out_scores().is_none() {
+            let scorer = |density: &_, sample: &_| Scorer::of_version_1(density, &model, sample);
+            model.density = Some(Density::fit(&model, Some(&training), scorer));
+            return Ok(model);
+        }
+        match &part.groups[..] {
+            [] => Ok(model.probabilistic(Some(&training))),
+            groups if groups.iter().flatten().copied().eq(0..training.len()) => {
+                Ok(model.probabilistic_in(Some(&training), groups))
+            }
+            _ => Err(damaged()),
+        }
     }
 }
 

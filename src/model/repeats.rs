@@ -50,5 +50,5 @@ pub(crate) fn add_copies(
 /// Model files hold these, so the function must never change. It has 53 bits, which any reader of
 /// JSON keeps.
 pub(crate) fn hash(word: &[Symbol]) -> u64 {
-    word.iter().fold(0, |hash, &symbol| super::bags::mixed(hash, symbol)) >> 11
+    word.iter().fold(0, |hash, &symbol| super::anomaly::bags::mixed(hash, symbol)) >> 11
 }

@@ -4,26 +4,27 @@ use std::collections::VecDeque;
 
 use super::family::END;
 use super::filter::{Filter, Particle};
-use super::monitor::{FEWEST_FOR_A_THRESHOLD, MARGIN};
 use super::pdfa::Pdfa;
 use super::record::Record;
 use super::states::State;
 use super::summary::Summary;
 use crate::automaton::{Automaton, Builder, Tally};
-use crate::model::{self, Members, anomaly_threshold};
+use crate::model::{self, Members};
 use crate::sample::Names;
 use crate::{Label, Model, Result, Sample, Settings, Symbol};
 
 /// The label that all traces count as.
 const LABEL: &str = "0";
 
-/// The model of `filter`, with its smoothing and anomaly threshold fitted to the `recent` traces.
-/// It takes over from the `previous` one.
+/// The model of `filter`, with its smoothing and p-values fitted to the `recent` traces.
+///
+/// It will score so many traces that it has not learned as it gets `stale`. So that many recent ones
+/// are held out together, and an id that a few neighbours share is as new to them as to those.
 pub(super) fn model(
     filter: &Filter,
     tokens: &Summary,
     recent: &VecDeque<Record>,
-    previous: Option<&Model>,
+    stale: usize,
     settings: &Settings,
 ) -> Result<Model> {
     let mut sample = Sample::default();
@@ -38,26 +39,9 @@ pub(super) fn model(
     let rejecting = settings.learner.rejecting_label.as_deref();
     let mut model = Model::new(members, alphabet, labels, rejecting)?;
     model.record = model::Record::of(settings)?;
-    let model = model.probabilistic(Some(&sample));
-    let threshold = threshold(&model, previous.unwrap_or(&model), recent);
-    Ok(model.with_threshold(threshold))
-}
-
-/// The fitted threshold, raised to allow for new symbols where those are usual, as ids are.
-fn threshold(model: &Model, previous: &Model, recent: &VecDeque<Record>) -> f64 {
-    const OUT_OF_REACH: f64 = 1e9;
-    if recent.len() < FEWEST_FOR_A_THRESHOLD {
-        return OUT_OF_REACH;
-    }
-    // A trace that brought new symbols is scored as the next such trace will be: without them.
-    let is_new = |name: &str| previous.alphabet().number(name).is_none();
-    let score = |trace: &[Box<str>]| {
-        let masked = trace.iter().map(|name| if is_new(name) { "" } else { name });
-        let score = trace.iter().any(|name| is_new(name)).then(|| model.score(masked));
-        score.flatten().map_or(0.0, |score| score.anomaly_score)
-    };
-    let of_new = anomaly_threshold(recent.iter().filter_map(Record::trace).map(score).collect());
-    of_new.into_iter().chain(model.anomaly_threshold()).fold(0.0, f64::max) + MARGIN
+    let traces: Vec<usize> = (0..sample.len()).collect();
+    let groups: Vec<_> = traces.rchunks(stale).map(Vec::from).collect();
+    Ok(model.probabilistic_in(Some(&sample), &groups))
 }
 
 /// Each particle's automaton, with its counts under the first label.

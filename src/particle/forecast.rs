@@ -20,10 +20,13 @@ pub struct Forecast {
     /// The log of the probability, or density, of the cells that are not missing.
     pub log_probability: f64,
     /// In nats, the surprise of the likeliest component plus that of its least expected field. For
-    /// a learner of traces, this, the log probability and the flag are those of its
+    /// a learner of traces, this, the log probability and the p-value are those of its
     /// [`model`](crate::particle::Mixture::model).
     pub anomaly_score: f64,
-    /// Whether that is above the threshold that the latest records set.
+    /// The share of the latest records that scored as high, each before it was learned. A file of
+    /// format version 1 gives none.
+    pub p_value: Option<f64>,
+    /// Whether that is at most `false-alarms`.
     pub anomalous: bool,
     /// For each cell, an estimate if it is a missing number.
     pub estimates: Vec<Option<Estimate>>,
@@ -92,6 +95,7 @@ impl Forecast {
             classes: (0..classes).map(class).collect(),
             log_probability,
             anomaly_score,
+            p_value: None,
             anomalous: false,
             estimates: values.iter().enumerate().map(estimate).collect(),
         }

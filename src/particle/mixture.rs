@@ -19,7 +19,7 @@ use super::summary::Summary;
 use crate::error::quoted;
 use crate::model::Score;
 use crate::settings::{Format, Strategy};
-use crate::{Error, Model, Result, Settings, seed};
+use crate::{Error, Finding, Model, Result, Settings, seed};
 
 /// The most classes. More are a sign that the wrong column was named.
 pub(super) const CLASSES: usize = 1000;
@@ -120,7 +120,8 @@ impl Mixture {
             return Err(Error::Unsupported("a mixture over records has no automata".to_owned()));
         }
         let Memory { summaries, course, .. } = &self.memory;
-        automata::model(&self.filter, &summaries[0], &course.recent, self.model(), &self.settings)
+        let stale = self.refresh_period() as usize;
+        automata::model(&self.filter, &summaries[0], &course.recent, stale, &self.settings)
     }
 
     pub(super) fn refresh_model(&mut self) -> Result<()> {
@@ -133,6 +134,28 @@ impl Mixture {
     /// The settings that shape it.
     pub fn settings(&self) -> &Settings {
         &self.settings
+    }
+
+    /// The same mixture, flagging at another `rate` of false alarms. `None` changes nothing.
+    pub fn with_false_alarms(mut self, rate: Option<f64>) -> Result<Self> {
+        if rate.is_some() {
+            self.settings.learner.false_alarms = rate;
+            self.settings.check()?;
+            self.memory.scores.drop_threshold();
+            if self.model().is_some_and(|model| model.held_out_scores().is_none()) {
+                self.refresh_model()?;
+            }
+            let model = self.model.map(|model| Arc::unwrap_or_clone(model).with_false_alarms(rate));
+            self.model = model.transpose()?.map(Arc::new);
+        }
+        Ok(self)
+    }
+
+    /// A note if it has too few scores for its rate of false alarms.
+    pub fn note_on_flag(&self) -> Option<Finding> {
+        let own = self.memory.scores.ranks.as_ref().map_or(0, |ranks| ranks.count());
+        let scores = self.model().map_or(Some(own), Model::held_out_scores)?;
+        Finding::too_few(scores, self.settings.false_alarms())
     }
 
     /// What it models.
@@ -190,12 +213,12 @@ impl Mixture {
             calibration.apply(&mut forecast.classes, &self.memory.label_counts);
         }
         let score = self.model().zip(record.trace()).and_then(|(model, trace)| model.score(trace));
-        if let Some(Score { log_probability, anomaly_score, anomalous, .. }) = score {
-            return Forecast { log_probability, anomaly_score, anomalous, ..forecast };
+        if let Some(Score { log_probability, anomaly_score, p_value, anomalous, .. }) = score {
+            return Forecast { log_probability, anomaly_score, p_value, anomalous, ..forecast };
         }
-        let threshold = self.memory.scores.threshold;
-        let anomalous = threshold.is_some_and(|threshold| forecast.anomaly_score > threshold);
-        Forecast { anomalous, ..forecast }
+        let (p_value, anomalous) =
+            self.memory.scores.judge(forecast.anomaly_score, self.settings.false_alarms());
+        Forecast { p_value, anomalous, ..forecast }
     }
 
     /// The forecast of one filter, without its flag and estimates.
@@ -224,7 +247,7 @@ impl Mixture {
         context: &crate::Context<'_>,
     ) -> Result<usize> {
         let (total, mut done, mut labels_left) = (records.len(), 0, labelled);
-        // A model of traces sets its own threshold, and a mixture's needs only the last scores.
+        // A model of traces ranks its own scores, and a mixture needs only the last scores.
         let unscored = match self.settings.learner.strategy {
             _ if self.settings.online.downsample < 1.0 => 0,
             Strategy::Particle => total,

@@ -1,17 +1,17 @@
-//! What watches a stream's scores: the anomaly threshold, and the alarm for drift.
+//! What watches a stream's scores: their ranks, and the alarm for drift.
 
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::anomaly_threshold;
+use crate::model::{Ranks, top_thousandth};
 
-/// Nothing is flagged as anomalous before there are so many records to go by.
-pub(super) const FEWEST_FOR_A_THRESHOLD: usize = 32;
+/// Scores are not ranked before there are so many records to go by.
+const FEWEST: u64 = 32;
 
-/// Added to a threshold, in nats. The surprise of a new token creeps up as counts grow, so where
-/// new tokens are usual, each would otherwise score just above all before it.
-pub(super) const MARGIN: f64 = 0.1;
+/// Added to each ranked score, in nats. The surprise of a new token creeps up as counts grow, so
+/// where new tokens are usual, each would otherwise score just above all before it.
+const MARGIN: f64 = 0.1;
 
 /// The anomaly scores of the latest records, each taken before the record was learned.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -19,14 +19,17 @@ pub(super) struct Scores {
     /// The records since the start, or since the last change of source.
     pub(super) seen: u64,
     latest: VecDeque<f64>,
-    pub(super) threshold: Option<f64>,
+    pub(super) ranks: Option<Ranks>,
+    /// Files of format version 1 flag by this, until their scores are next ranked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    threshold: Option<f64>,
     pub(super) mean: Option<f64>,
 }
 
 impl Scores {
     pub(super) const KEPT: usize = 4096;
 
-    /// The threshold is set anew at least every so many records.
+    /// The scores are ranked anew at least every so many records.
     const PERIOD: u64 = 32;
 
     pub(super) fn add(&mut self, score: f64) {
@@ -38,13 +41,35 @@ impl Scores {
         }
         // A young model's scores change quickly.
         let period = (self.seen / 128).clamp(1, Self::PERIOD);
-        if self.seen >= FEWEST_FOR_A_THRESHOLD as u64
+        if self.seen >= FEWEST
             && self.seen.is_multiple_of(period)
-            && let Some(threshold) = anomaly_threshold(self.latest.clone().into())
+            && let Some(top) = top_thousandth(self.latest.clone().into())
         {
-            self.threshold = Some(threshold + MARGIN);
-            self.mean = crate::metrics::mean(self.latest.iter().map(|score| score.min(threshold)));
+            (self.ranks, self.threshold) = (Some(self.ranked()), None);
+            self.mean = crate::metrics::mean(self.latest.iter().map(|score| score.min(top)));
         }
+    }
+
+    /// The p-value of `score`, and whether it is flagged at this `rate` of false alarms.
+    pub(super) fn judge(&self, score: f64, rate: f64) -> (Option<f64>, bool) {
+        match self.threshold {
+            Some(threshold) => (None, score > threshold),
+            None => {
+                let p_value = self.ranks.as_ref().map_or(1.0, |ranks| ranks.p_value(score));
+                (Some(p_value), p_value <= rate)
+            }
+        }
+    }
+
+    /// Lets scores of format version 1 give p-values at once.
+    pub(super) fn drop_threshold(&mut self) {
+        if self.threshold.take().is_some() {
+            self.ranks = Some(self.ranked());
+        }
+    }
+
+    fn ranked(&self) -> Ranks {
+        Ranks::new(self.latest.iter().map(|score| score + MARGIN).collect())
     }
 }
 

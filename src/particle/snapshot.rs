@@ -10,6 +10,7 @@ use super::calibration::Calibration;
 use super::families::Families;
 use super::filter::Filter;
 use super::mixture::{CLASSES, Memory, Mixture, scene};
+use crate::model::Ranks;
 use crate::{Error, Model, Result, Settings};
 
 /// A family's statistics are read as text, until `Families` says what they are.
@@ -40,6 +41,7 @@ impl Mixture {
             && memory.labels.len() == memory.label_counts.len()
             && memory.labels.len() <= CLASSES
             && memory.calibration.as_ref().is_none_or(Calibration::is_sound)
+            && memory.scores.ranks.as_ref().is_none_or(Ranks::is_sound)
             && model.as_ref().map(Model::is_probabilistic) == blank.map(|_| true)
             && counts.iter().all(|&count| count < 1 << 50)
             && memory.waiting.iter().all(|(record, weight)| {

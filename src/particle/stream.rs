@@ -22,7 +22,7 @@ const TRIAL: u64 = 3000;
 const MARGIN: f64 = 60.0;
 const LARGEST_GAIN: f64 = 3.0;
 
-/// The model of `particle` sets its anomaly threshold by the latest so many traces.
+/// The model of `particle` takes its p-values from the latest so many traces.
 const RECENT: usize = 1000;
 
 /// That model is made anew at least so often while the feed doubles, and at least every so many
@@ -70,9 +70,13 @@ impl Mixture {
             recent.pop_front();
         }
         recent.push_back(record.clone());
-        let seen = self.memory.scores.seen;
-        let period = 1 << (seen / REFRESHES).clamp(1, LONGEST_STALE).ilog2();
-        if seen.is_multiple_of(period) { self.refresh_model() } else { Ok(()) }
+        let is_due = self.memory.scores.seen.is_multiple_of(self.refresh_period());
+        if is_due { self.refresh_model() } else { Ok(()) }
+    }
+
+    /// The records from one model of `particle` to the next.
+    pub(super) fn refresh_period(&self) -> u64 {
+        1 << (self.memory.scores.seen / REFRESHES).clamp(1, LONGEST_STALE).ilog2()
     }
 
     /// `record` without its unknown tokens, if it has any. The less a model has seen, the less

@@ -27,6 +27,9 @@ pub(crate) use self::value::Value;
 use crate::error::quoted;
 use crate::{Context, Error, Observer, Result, limits};
 
+/// The rate of false alarms, unless it is set.
+const FALSE_ALARMS: f64 = 0.01;
+
 /// Everything that a run can be told.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -161,6 +164,11 @@ impl Settings {
         self.named_strategy().unwrap_or(if of_records { Strategy::Mixture } else { for_traces })
     }
 
+    /// The share of normal traces that may be flagged as anomalous.
+    pub fn false_alarms(&self) -> f64 {
+        self.learner.false_alarms.unwrap_or(FALSE_ALARMS)
+    }
+
     /// Sets one key from text. Letter case and `-` against `_` make no difference.
     ///
     /// FlexFringe's keys without effect are accepted; those that would change the result in a way
@@ -220,6 +228,10 @@ impl Settings {
             &format!("threads must be at most {}", limits::THREADS),
         )?;
         require(learner.effort > 0.0, "effort must be above 0")?;
+        require(
+            self.false_alarms() > 0.0 && self.false_alarms() < 1.0,
+            "false-alarms must be a share above 0 and below 1, such as 0.01",
+        )?;
         require(run.time_limit.is_none_or(|limit| limit > 0.0), "timelimit must be above 0")?;
         require(
             !reading.windows || (1..=reading.window_size).contains(&reading.window_stride),

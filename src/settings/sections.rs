@@ -164,6 +164,9 @@ section! {
         /// The label of traces that a model cannot place; unset, 0 or a plain word for it, else
         /// chosen from the data
         "rejecting-label" rejecting_label: Option<String> = None,
+        /// The share of normal traces that may be flagged as anomalous; unset, 0.01. It can be
+        /// changed when predicting
+        "false-alarms" false_alarms: Option<f64> = None,
         /// The id of the start state in the model's files: -1, or 0 as in FlexFringe up to 2022
         "root-id" root_id: RootId = RootId::MinusOne,
     }

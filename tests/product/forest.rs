@@ -409,7 +409,7 @@ fn excess_perplexity(model: &Model, problem: usize) -> f64 {
 
 #[test]
 #[ignore = "needs ../shared"]
-fn it_is_within_a_percent_of_the_least_perplexity_on_pautomac() {
+fn it_is_close_to_the_least_perplexity_on_pautomac() {
     let problems = [1, 3, 6, 7, 9, 10, 11, 12, 14, 24, 26, 27, 35, 42];
     let excess = problems.map(|problem| {
         100.0
@@ -419,20 +419,5 @@ fn it_is_within_a_percent_of_the_least_perplexity_on_pautomac() {
             )
     });
     println!("excess perplexity in percent {excess:.2?}, mean {:.2}", mean(excess).unwrap());
-    assert!(mean(excess).unwrap() <= 1.0, "{excess:?}");
-}
-
-#[test]
-#[ignore = "needs ../shared"]
-fn it_finds_the_anomalies_of_hdfs() {
-    let model = forest(&read("hdfs/hdfs_train.txt")).model;
-    let [(found, anomalies), (false_alarms, normal)] =
-        ["test_abnormal", "normal_sample"].map(|name| {
-            let scores = model.scores(&read(&format!("hdfs/hdfs_{name}.txt"))).unwrap();
-            (scores.iter().filter(|score| score.anomalous).count() as f64, scores.len() as f64)
-        });
-    // The normal traces are a sample of the 553,366 that the published figures use.
-    let f1 = 2.0 * found / (found + false_alarms * 553_366.0 / normal + anomalies);
-    println!("recall {:.3}, {false_alarms} false alarms, estimated F1 {f1:.4}", found / anomalies);
-    assert!(f1 >= 0.96, "{f1}");
+    assert!(mean(excess).unwrap() <= 0.4, "{excess:?}");
 }

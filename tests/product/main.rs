@@ -1,5 +1,6 @@
 //! Tests of the product from outside, in one binary so that they link once.
 
+mod anomalies;
 mod blend;
 mod commands;
 mod common;

@@ -3,6 +3,7 @@
 //! Handles arrive as optional references and boxes, so that null checks cannot be forgotten.
 //! Only strings and arrays are raw pointers, and the header's opening comment is their contract.
 
+mod cursor;
 mod inputs;
 mod model;
 

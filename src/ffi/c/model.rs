@@ -140,6 +140,20 @@ pub unsafe extern "C" fn mergeforest_model_score(
     unsafe { fill(out, capacity, scores) }
 }
 
+/// Writes, for each trace of `sample`, the share of normal traces that score as high. The model
+/// must be probabilistic, and neither of format version 1 nor one of FlexFringe.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mergeforest_model_p_values(
+    model: Option<&Handle>,
+    sample: Option<&Sample>,
+    out: *mut f64,
+    capacity: usize,
+) -> Status {
+    let p_values = || given(model, "model")?.p_values(given(sample, "sample")?);
+    // SAFETY: the header's rule for arrays.
+    unsafe { fill(out, capacity, p_values) }
+}
+
 /// Scores the model on the labelled traces of `sample`.
 #[unsafe(no_mangle)]
 pub extern "C" fn mergeforest_model_evaluate(

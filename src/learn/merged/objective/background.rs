@@ -76,7 +76,7 @@ impl Background {
     }
 
     fn chance(&self, contexts: &[u64], outcome: Symbol) -> f64 {
-        self.ngrams.probability(contexts, outcome, self.uniform, 0.0)
+        self.ngrams.probability(contexts, outcome, self.uniform)
     }
 }
 

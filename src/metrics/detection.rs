@@ -1,0 +1,199 @@
+//! How well a probabilistic model foresees traces, and tells faulty ones from normal ones.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Tally, auc, mean};
+use crate::error::{listed, quoted};
+use crate::model::Score;
+use crate::{Error, Label, Model, Result, Sample};
+
+/// Labels that say which traces are normal, and which are not, in any letter case.
+const NORMAL: [&str; 8] = ["normal", "ok", "good", "benign", "success", "valid", "usual", "inlier"];
+const FAULTY: [&str; 12] = [
+    "abnormal",
+    "anomaly",
+    "anomalous",
+    "fault",
+    "faulty",
+    "attack",
+    "malicious",
+    "bad",
+    "fail",
+    "failure",
+    "error",
+    "outlier",
+];
+
+/// How well a probabilistic model foresees the steps of traces. The end of a trace is a step.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Foresight {
+    /// `exp` of the mean surprise of a step: as good as a guess among so many events.
+    pub perplexity: f64,
+    /// The share of steps that were the likeliest.
+    pub next_event_accuracy: f64,
+}
+
+impl Foresight {
+    /// The figures of `model` on all of `sample`, unless that is empty or the model gives no scores.
+    pub fn of(model: &Model, sample: &Sample) -> Option<Self> {
+        let steps = (sample.total_length() + sample.len()) as f64;
+        let log: f64 = model.scores(sample)?.iter().map(|score| score.log_probability).sum();
+        let foreseen: usize = model.foreseen(sample)?.iter().sum();
+        (!sample.is_empty()).then(|| Self {
+            perplexity: libm::exp(-log / steps),
+            next_event_accuracy: foreseen as f64 / steps,
+        })
+    }
+}
+
+/// The figures of a model's anomaly score and flag. One that is not defined there is `None`.
+///
+/// ```
+/// use mergeforest::{Sample, Settings, learn, metrics::Detection};
+///
+/// let (mut train, mut test) = (Sample::default(), Sample::default());
+/// for _ in 0..200 {
+///     train.push(None, ["open", "close"])?;
+/// }
+/// test.push(Some("normal"), ["open", "close"])?;
+/// test.push(Some("leak"), ["open"])?;
+/// let found = Detection::of(&learn(&train, &Settings::default(), &())?.model, &test, None)?;
+/// assert_eq!((found.auc, found.f1, found.false_alarm_rate), (Some(1.0), Some(1.0), Some(0.0)));
+/// # Ok::<(), mergeforest::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Detection {
+    /// The number of members.
+    pub members: usize,
+    /// Their mean number of states.
+    pub states: f64,
+    /// The number of traces.
+    pub traces: usize,
+    /// Those that are not known to be normal or faulty.
+    pub unlabelled: usize,
+    /// Those that are faulty.
+    pub faulty: usize,
+    /// The label of the normal traces. Every other label marks a faulty one.
+    pub normal_label: Option<String>,
+    /// See [`Foresight::perplexity`]. The faulty traces are left out.
+    pub perplexity: Option<f64>,
+    /// See [`Foresight::next_event_accuracy`]. The faulty traces are left out.
+    pub next_event_accuracy: Option<f64>,
+    /// The share of all traces that are flagged.
+    pub anomalous_share: f64,
+    /// The chance that a faulty trace scores above a normal one.
+    pub auc: Option<f64>,
+    /// The harmonic mean of precision and recall.
+    pub f1: Option<f64>,
+    /// The share of the flagged, labelled traces that are faulty.
+    pub precision: Option<f64>,
+    /// The share of faulty traces that are flagged.
+    pub recall: Option<f64>,
+    /// The share of normal traces that are flagged.
+    pub false_alarm_rate: Option<f64>,
+    /// The share of labelled traces whose flag is right.
+    pub accuracy: Option<f64>,
+    /// The mean of that share over the normal and over the faulty traces.
+    pub balanced_accuracy: Option<f64>,
+}
+
+impl Detection {
+    /// Scores a probabilistic `model` on `sample`, which needs no labels. See [`faults`] for `normal`.
+    pub fn of(model: &Model, sample: &Sample, normal: Option<&str>) -> Result<Self> {
+        let scores = model.scores(sample).ok_or_else(|| {
+            Error::Unsupported("this model gives labels and no anomaly scores".to_owned())
+        })?;
+        let Some(anomalous_share) = share(scores.iter().map(|score| score.anomalous)) else {
+            return Err(Error::Data(format!("{} has no traces to score", sample.name())));
+        };
+        let truths = faults(model, sample, normal)?;
+        let cases: Vec<(Score, bool)> = scores
+            .iter()
+            .zip(&truths)
+            .filter_map(|(&score, &truth)| Some((score, truth?)))
+            .collect();
+        let flags = || cases.iter().map(|(score, faulty)| (score.anomalous, *faulty));
+        let flagged_among = |kind| share(flags().filter(|case| case.1 == kind).map(|case| case.0));
+        let tally: Tally<_> = flags().map(|(flag, faulty)| (faulty, flag == faulty)).collect();
+        let count = |case| flags().filter(|&other| other == case).count() as f64;
+        let (found, wrong) = (count((true, true)), count((true, false)) + count((false, true)));
+        let (recall, false_alarm_rate) = (flagged_among(true), flagged_among(false));
+
+        let usual = sample.select((0..sample.len()).filter(|&at| truths[at] != Some(true)))?;
+        let foresight = Foresight::of(model, &usual);
+        let normal = truths.iter().position(|&truth| truth == Some(false));
+        let normal = normal.and_then(|index| sample.trace(index).label);
+        Ok(Self {
+            members: model.members().len(),
+            states: super::mean_states(model),
+            traces: sample.len(),
+            unlabelled: sample.len() - cases.len(),
+            faulty: sample.len() - usual.len(),
+            normal_label: normal.map(|label| sample.labels().name(label.0).to_owned()),
+            perplexity: foresight.map(|figures| figures.perplexity),
+            next_event_accuracy: foresight.map(|figures| figures.next_event_accuracy),
+            anomalous_share,
+            auc: auc(cases.iter().map(|(score, faulty)| (score.anomaly_score, *faulty))),
+            f1: recall.and(false_alarm_rate).map(|_| 2.0 * found / (2.0 * found + wrong)),
+            precision: recall.and(share(flags().filter(|case| case.0).map(|case| case.1))),
+            recall,
+            false_alarm_rate,
+            accuracy: tally.accuracy(),
+            balanced_accuracy: tally.balanced_accuracy(),
+        })
+    }
+}
+
+/// For each trace of `sample`, whether its label says that it is faulty.
+///
+/// Every label but one does. That one is `normal` if it is given. Otherwise it is the label that
+/// `model` learned from, which is `0` if its traces had none; or a plain word such as `normal`; or
+/// the only one that is no plain word such as `attack`. A lone label that is none of these says
+/// nothing, and among several that is an error.
+pub fn faults(model: &Model, sample: &Sample, normal: Option<&str>) -> Result<Vec<Option<bool>>> {
+    let counts = sample.label_counts();
+    let labels: Vec<(Label, &str)> =
+        (0..).map(Label).zip(sample.labels().iter()).filter(|l| counts[l.0.index()] > 0).collect();
+    let those = |test: &dyn Fn(&str) -> bool| -> Vec<Label> {
+        labels.iter().filter(|label| test(label.1)).map(|label| label.0).collect()
+    };
+    let is_among = |words: &[&str], name: &str| words.iter().any(|w| w.eq_ignore_ascii_case(name));
+    let was_learned = |name: &str| {
+        model
+            .labels()
+            .number(name)
+            .is_some_and(|own| model.labels().len() == 1 || Label(own) != model.rejecting_label())
+    };
+    let not_faulty = those(&|name| !is_among(&FAULTY, name));
+    let choices = match normal {
+        Some(normal) => vec![those(&|name| name == normal)],
+        None => vec![those(&was_learned), those(&|name| is_among(&NORMAL, name))],
+    };
+    let names = || listed(&labels.iter().map(|label| label.1.to_owned()).collect::<Vec<_>>());
+    let normal = match (choices.into_iter().find(|choice| !choice.is_empty()), normal) {
+        (Some(choice), _) => choice,
+        (None, Some(normal)) if labels.len() > 1 => {
+            let (file, names, normal) = (sample.name(), names(), quoted(normal));
+            return Err(Error::Data(format!("{file} has the labels {names}, and no {normal}")));
+        }
+        (None, Some(_)) => Vec::new(),
+        (None, None) if labels.len() == 1 && not_faulty.len() == 1 => {
+            return Ok(vec![None; sample.len()]);
+        }
+        (None, None) if not_faulty.len() <= 1 => not_faulty,
+        (None, None) => {
+            return Err(Error::Data(format!(
+                "{} has the labels {}; name that of the normal traces with --normal LABEL",
+                sample.name(),
+                names()
+            )));
+        }
+    };
+    Ok(sample.iter().map(|trace| Some(!normal.contains(&trace.label?))).collect())
+}
+
+fn share(cases: impl Iterator<Item = bool>) -> Option<f64> {
+    mean(cases.map(|case| f64::from(u8::from(case))))
+}

@@ -1,0 +1,123 @@
+//! How usual a trace's symbols are, whatever their order.
+//!
+//! Logs interleave concurrent work, so a normal trace often has familiar events in a new order,
+//! where a faulty one lacks an event or has one too many. An automaton is as surprised by both.
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::{Sample, Symbol};
+
+/// Only the commonest bags are kept, so that a model does not grow with its training data.
+const KEPT: usize = 10_000;
+
+/// A symbol is expected in every trace if this share of the training traces have it.
+const NEARLY_ALL: f64 = 0.95;
+
+/// A bag is rare if at most this share of the training traces have it.
+const RARE: f64 = 0.005;
+
+/// A bag explains why another is rare if it is so many times as common, and differs by up to so
+/// many copies of one symbol.
+const FAR_COMMONER: u32 = 10;
+const NEAR: u32 = 3;
+
+/// The hash of a bag (multiset) of symbols. Model files hold these, so it must never change.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(in crate::model) struct Bag(u32);
+
+impl Bag {
+    pub(in crate::model) fn of(word: &[Symbol]) -> Self {
+        word.iter().fold(Self::default(), |bag, &symbol| bag.with(symbol, 1))
+    }
+
+    /// The bag with so many more `copies` of `symbol`. They wrap around, so they can be fewer too.
+    pub(in crate::model) fn with(self, symbol: Symbol, copies: u32) -> Self {
+        Self(self.0.wrapping_add((mixed(0, symbol) as u32).wrapping_mul(copies)))
+    }
+}
+
+/// The bags that the training traces have.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Bags {
+    traces: u32,
+    /// A [`Bag`] and its number of traces, sorted.
+    counts: Vec<[u32; 2]>,
+    /// The symbols that nearly all traces have. Format version 1 lists none.
+    #[serde(default)]
+    present: Vec<u32>,
+}
+
+impl Bags {
+    pub(super) fn of(sample: &Sample) -> Self {
+        let mut counts: FxHashMap<u32, u32> = FxHashMap::default();
+        // For each symbol, the traces that have it and the last of those.
+        let mut having = vec![(0u32, usize::MAX); sample.alphabet().len()];
+        for (index, trace) in sample.iter().enumerate() {
+            *counts.entry(Bag::of(trace.symbols).0).or_default() += 1;
+            for symbol in trace.symbols {
+                if let Some((traces, last)) = having.get_mut(symbol.index()) {
+                    *traces += u32::from(std::mem::replace(last, index) != index);
+                }
+            }
+        }
+        let mut counts: Vec<[u32; 2]> = counts.into_iter().map(Into::into).collect();
+        counts.sort_unstable_by_key(|&[hash, count]| (std::cmp::Reverse(count), hash));
+        counts.truncate(KEPT);
+        counts.sort_unstable();
+        let least = (NEARLY_ALL * sample.len() as f64).max(1.0);
+        let present = (0..).zip(having).filter(|(_, (traces, _))| f64::from(*traces) >= least);
+        let present = present.map(|(symbol, _)| symbol).collect();
+        Self { traces: sample.len() as u32, counts, present }
+    }
+
+    /// The surprise of `bag` in nats, with `own` of its count left out.
+    pub(super) fn surprise(&self, bag: Bag, own: u32) -> f64 {
+        let count = self.count(bag).saturating_sub(own);
+        libm::log((f64::from(self.traces) + 1.0) / (f64::from(count) + 1.0))
+    }
+
+    /// Whether no training trace has `bag`, though nearly all share theirs with another.
+    pub(super) fn is_new_where_few_are(&self, bag: Bag) -> bool {
+        let shared =
+            self.counts.iter().filter(|entry| entry[1] > 1).map(|entry| f64::from(entry[1]));
+        self.count(bag) == 0 && shared.sum::<f64>() > NEARLY_ALL * f64::from(self.traces)
+    }
+
+    pub(super) fn nearly_always_present(&self) -> impl Iterator<Item = Symbol> {
+        self.present.iter().copied().map(Symbol)
+    }
+
+    /// The symbol, and the number of its copies, that would make a rare `bag` far commoner. `times`
+    /// has the copies of each symbol in it.
+    pub(super) fn commoner_neighbour(&self, bag: Bag, times: &[u32]) -> Option<(Symbol, u32)> {
+        let count = self.count(bag);
+        if f64::from(count) > RARE * f64::from(self.traces) {
+            return None;
+        }
+        let neighbours = (0..).map(Symbol).zip(times).flat_map(|(symbol, &times)| {
+            (times.saturating_sub(NEAR)..=times + NEAR).map(move |copies| {
+                (self.count(bag.with(symbol, copies.wrapping_sub(times))), symbol, copies)
+            })
+        });
+        let (most, symbol, copies) = neighbours.max()?;
+        (most / FAR_COMMONER > count).then_some((symbol, copies))
+    }
+
+    pub(super) fn suits(&self, symbols: usize) -> bool {
+        self.present.iter().all(|&symbol| (symbol as usize) < symbols)
+    }
+
+    fn count(&self, bag: Bag) -> u32 {
+        let found = self.counts.binary_search_by_key(&bag.0, |&[hash, _]| hash);
+        found.map_or(0, |place| self.counts[place][1])
+    }
+}
+
+/// SplitMix64's output for the number of `symbol`, from the state `start`.
+pub(in crate::model) fn mixed(start: u64, symbol: Symbol) -> u64 {
+    let z = start.wrapping_add((u64::from(symbol.0) + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15));
+    let z = (z ^ z >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    let z = (z ^ z >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+    z ^ z >> 31
+}

@@ -1,0 +1,90 @@
+//! What scoring keeps of a trace's steps, in constant space.
+//!
+//! The *surprise* of a step is minus the log of its probability. The *worst stretch* is the run of
+//! steps with the highest sum of `surprise - allowance`, found as in Page's (1954) CUSUM test. One
+//! fault often spoils a few steps in a row, and the first of them is nearest to it.
+
+/// A run of steps.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Stretch {
+    /// The position of its first step, and its number of steps.
+    pub(super) start: usize,
+    pub(super) steps: usize,
+    /// The sum of `surprise - allowance`.
+    pub(super) excess: f64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(in crate::model) struct Profile {
+    pub(super) allowance: f64,
+    pub(super) steps: usize,
+    /// The sum of the surprises.
+    pub(super) surprise: f64,
+    pub(super) worst: Stretch,
+    /// The worst stretch that ends at the last step.
+    latest: Stretch,
+    /// The position and surprise of the first step that is as surprising as any.
+    pub(super) peak: (usize, f64),
+}
+
+impl Profile {
+    pub(super) fn new(allowance: f64) -> Self {
+        let none = Stretch { start: 0, steps: 0, excess: f64::NEG_INFINITY };
+        let peak = (0, f64::NEG_INFINITY);
+        Self { allowance, steps: 0, surprise: 0.0, worst: none, latest: none, peak }
+    }
+
+    /// The profile after steps with these log probabilities.
+    pub(in crate::model) fn after(mut self, logs: impl IntoIterator<Item = f64>) -> Self {
+        logs.into_iter().for_each(|log| self.add(-log));
+        self
+    }
+
+    #[inline]
+    fn add(&mut self, surprise: f64) {
+        if self.latest.excess <= 0.0 {
+            self.latest = Stretch { start: self.steps, steps: 0, excess: 0.0 };
+        }
+        self.latest.steps += 1;
+        self.latest.excess += surprise - self.allowance;
+        if self.latest.excess > self.worst.excess {
+            self.worst = self.latest;
+        }
+        if surprise > self.peak.1 {
+            self.peak = (self.steps, surprise);
+        }
+        self.steps += 1;
+        self.surprise += surprise;
+    }
+
+    /// The number of steps outside the worst stretch, and the sum of their surprises.
+    pub(super) fn rest(&self) -> (usize, f64) {
+        let Stretch { steps, excess, .. } = self.worst;
+        (self.steps - steps, self.surprise - excess - self.allowance * steps as f64)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::Rng as _;
+
+    use super::*;
+
+    #[test]
+    fn the_worst_stretch_is_the_worst_of_all_runs() {
+        let rng = &mut crate::seed::stream(1, b"test    ", [0, 0]);
+        for length in (1..30).cycle().take(300) {
+            let surprises: Vec<f64> =
+                (0..length).map(|_| 6.0 * rng.random::<f64>().powi(2)).collect();
+            let excess = |start: usize, end: usize| -> f64 {
+                surprises[start..end].iter().map(|surprise| surprise - 2.5).sum()
+            };
+            let runs = (0..length).flat_map(|start| (start + 1..=length).map(move |e| (start, e)));
+            let (start, end) =
+                runs.max_by(|a, b| excess(a.0, a.1).total_cmp(&excess(b.0, b.1))).unwrap();
+            let worst = Profile::new(2.5).after(surprises.iter().map(|surprise| -surprise)).worst;
+            assert_eq!((worst.start, worst.steps), (start, end - start));
+            assert!((worst.excess - excess(start, end)).abs() < 1e-9);
+        }
+    }
+}
