@@ -35,6 +35,11 @@ id! {
 }
 
 id! {
+    /// What a Mealy machine answers to a symbol, by its position in a list of outputs.
+    Output
+}
+
+id! {
     /// A state of an automaton or a node of a prefix tree.
     StateId
 }

@@ -13,6 +13,11 @@ use crate::{Error, Fit, Learner, Observer, Result, Sample, Settings, sample};
 /// number of threads, unless `timelimit` or `observer` cuts the work short.
 pub fn learn(sample: &Sample, settings: &Settings, observer: &dyn Observer) -> Result<Fit> {
     check(sample, settings)?;
+    let mut settings = settings.clone();
+    if sample.has_outputs() && settings.learner.base == Learning::default().base {
+        settings.learner.base = Heuristic::Mealy;
+    }
+    let settings = &settings;
     let Learning { strategy, members, seed, effort, ref rejecting_label, .. } = settings.learner;
     let rejecting_label = rejecting_label.clone();
     let greedy = |heuristic| Greedy {
@@ -30,6 +35,7 @@ pub fn learn(sample: &Sample, settings: &Settings, observer: &dyn Observer) -> R
         Strategy::Alergia => &greedy(Heuristic::Alergia),
         Strategy::Aic => &greedy(Heuristic::Aic),
         Strategy::LikelihoodRatio => &greedy(Heuristic::LikelihoodRatio),
+        Strategy::Mealy => &greedy(Heuristic::Mealy),
         Strategy::RandomWalk | Strategy::Bmte | Strategy::BmtePruned => &merge_tree(settings)?,
         Strategy::Particle => &Particles {
             particles: members,

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Automaton, Color, Edge, State, Step, Tally, Target, majority, span};
-use crate::{Error, Result, StateId, Symbol};
+use crate::{Error, Output, Result, StateId, Symbol};
 
 /// Counts up to this size add up without overflow.
 const LARGEST_COUNT: u64 = 1 << 40;
@@ -34,7 +34,16 @@ impl Builder {
 
     /// Adds a transition to the state with the id `target`, which need not be added.
     pub fn edge(&mut self, symbol: Symbol, target: i32, count: u64) -> &mut Self {
-        self.edges.push(Edge { symbol, target: Target::Outside(target), count });
+        let target = Target::Outside(target);
+        self.edges.push(Edge { symbol, target, count, output: None, misses: 0 });
+        self
+    }
+
+    /// Gives the last transition an output, which so many of its steps did not have.
+    pub fn output(&mut self, output: Output, misses: u32) -> &mut Self {
+        if let Some(edge) = self.edges.last_mut() {
+            (edge.output, edge.misses) = (Some(output), misses);
+        }
         self
     }
 
@@ -90,6 +99,8 @@ fn fault(edges: &[Edge], tallies: &[Tally], symbols: usize, labels: usize) -> Op
         Some("has a transition on a symbol that is not in the alphabet")
     } else if edges.windows(2).any(|pair| pair[0].symbol == pair[1].symbol) {
         Some("has two transitions on one symbol")
+    } else if edges.iter().any(|edge| u64::from(edge.misses) > edge.count) {
+        Some("has a transition with more wrong outputs than steps")
     } else if tallies.last().is_some_and(|tally| tally.label.index() >= labels) {
         Some("counts a label that is not listed")
     } else if tallies.windows(2).any(|pair| pair[0].label == pair[1].label) {

@@ -1,7 +1,11 @@
 //! Counts a sample's traces in an automaton.
 
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+
 use super::{Automaton, Builder, NOWHERE, Tally, majority, span};
-use crate::{Result, Sample, StateId};
+use crate::{Output, Result, Sample, StateId};
 
 impl Builder {
     /// The automaton over the symbols and labels of `sample`, with its [counts](Automaton::counted).
@@ -13,7 +17,8 @@ impl Builder {
 impl Automaton {
     /// Replaces all counts, and so the states' labels, with those of `sample`, which must number
     /// its symbols as the automaton does. A trace counts for as long as it stays inside;
-    /// unlabelled traces do not count.
+    /// unlabelled traces do not count. If the sample has outputs, a transition gets the commonest
+    /// among its steps. It keeps its own on a tie, and if no step takes it.
     #[must_use]
     pub fn counted(mut self, sample: &Sample) -> Self {
         let mut traces: Vec<_> =
@@ -58,7 +63,31 @@ impl Automaton {
         for (position, state) in (0..).map(StateId).zip(&mut self.states) {
             state.label = majority(&self.tallies[span(&self.tally_starts, position)]);
         }
+        if sample.has_outputs() {
+            self.count_outputs(sample);
+        }
         self
+    }
+
+    fn count_outputs(&mut self, sample: &Sample) {
+        let mut counts: FxHashMap<(u32, Output), u32> = FxHashMap::default();
+        for trace in sample.iter().filter(|trace| trace.label.is_some()) {
+            let mut steps = trace.symbols.iter().zip(trace.outputs);
+            steps.try_fold(StateId::ROOT, |state, (&symbol, &output)| {
+                let step = Some(self.step(state, symbol)).filter(|step| step.edge != NOWHERE)?;
+                *counts.entry((step.edge, output)).or_default() += 1;
+                (step.target != NOWHERE).then_some(StateId(step.target))
+            });
+        }
+        let mut best = vec![None; self.edges.len()];
+        for ((edge, output), count) in counts {
+            let (edge, best) = (&self.edges[edge as usize], &mut best[edge as usize]);
+            *best = (*best).max(Some((count, edge.output == Some(output), Reverse(output))));
+        }
+        for (edge, best) in self.edges.iter_mut().zip(best) {
+            edge.misses = best.map_or(0, |(count, ..)| edge.count as u32 - count);
+            edge.output = best.map(|(.., Reverse(output))| output).or(edge.output);
+        }
     }
 }
 

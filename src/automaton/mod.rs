@@ -2,7 +2,8 @@
 //!
 //! An [`Automaton`] is deterministic and carries the counts of its training traces, so it serves
 //! both as a classifier (a state has the label that most traces ending there have) and as a
-//! probabilistic automaton (a transition is as likely as it was used). A [`Builder`] makes one.
+//! probabilistic automaton (a transition is as likely as it was used). Where the transitions have
+//! outputs it is a Mealy machine. A [`Builder`] makes one.
 //!
 //! ```
 //! use mergeforest::automaton::Builder;
@@ -24,7 +25,7 @@ mod builder;
 mod count;
 
 pub use self::builder::Builder;
-use crate::{Label, StateId, Symbol};
+use crate::{Label, Output, StateId, Symbol};
 
 /// A deterministic automaton with counts. State 0 is the start state.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -73,6 +74,10 @@ pub struct Edge {
     pub target: Target,
     /// How often training traces took it.
     pub count: u64,
+    /// In a Mealy machine, what it answers.
+    pub output: Option<Output>,
+    /// How many of those steps had another output.
+    pub misses: u32,
 }
 
 /// Where a transition leads.
@@ -167,6 +172,11 @@ impl Automaton {
     pub(crate) fn fits(&self, symbols: usize, labels: usize) -> bool {
         self.edges.iter().all(|edge| edge.symbol.index() < symbols)
             && self.tallies.iter().all(|tally| tally.label.index() < labels)
+    }
+
+    /// The transitions of all states.
+    pub fn all_edges(&self) -> &[Edge] {
+        &self.edges
     }
 
     /// The id that files give `target`.

@@ -11,7 +11,7 @@ use mergeforest::{Error, Model, Result, Sample, metrics};
 
 use super::flags::{FOR_READING, Flags};
 use super::table::{self, figure};
-use super::{compare, io, mixture};
+use super::{compare, io, mealy, mixture};
 
 /// Score a model on test traces
 #[derive(clap::Args)]
@@ -71,6 +71,7 @@ pub fn run(args: &Args) -> Result<()> {
         ));
     }
     settings.context(&()).install(|| match detects {
+        _ if model.is_mealy() => mealy::print_figures(&model, &sample, args.json),
         true => {
             print_detection(&Detection::of(&model, &sample, args.normal.as_deref())?, args.json)
         }

@@ -1,12 +1,12 @@
 //! `mergeforest generate`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use mergeforest::files::{Outputs, with_suffix};
 use mergeforest::flexfringe::{dot, json};
-use mergeforest::generate::{Problem, Recipe, Style};
-use mergeforest::{Error, Result};
+use mergeforest::generate::{Problem, Recipe, Runs, Style};
+use mergeforest::{Error, Result, mealy_dot};
 
 use super::io;
 
@@ -15,11 +15,18 @@ use super::io;
 #[command(after_help = "\
 Examples:
   mergeforest generate --outputfile sparse --states 50 --alphabet 10 --traces 800
-  mergeforest generate --outputfile random --style abbadingo --states 64 --traces 3000")]
+  mergeforest generate --outputfile random --style abbadingo --states 64 --traces 3000
+  mergeforest generate --outputfile mail --machine examples/data/mail.dot --traces 100")]
 pub struct Args {
     /// Prefix of the files
     #[arg(long, value_name = "PREFIX")]
     outputfile: PathBuf,
+    /// Sample inputs and outputs from this Mealy machine instead, to PREFIX.train.csv and .test.csv
+    #[arg(long, value_name = "FILE.dot", conflicts_with_all = ["style", "states", "alphabet"])]
+    machine: Option<PathBuf>,
+    /// With --machine: the fewest and the most steps of a trace
+    #[arg(long, num_args = 2, value_names = ["MIN", "MAX"], default_values_t = [5, 25], requires = "machine")]
+    length: Vec<usize>,
     /// stamina: sparse machines and walks through them; abbadingo: complete machines and uniform words
     #[arg(long, default_value = "stamina", value_parser = style())]
     style: Style,
@@ -35,7 +42,7 @@ pub struct Args {
     /// Test traces; unset, a quarter as many
     #[arg(long)]
     test_traces: Option<usize>,
-    /// Share of training labels to flip
+    /// Share of training labels to flip, or of training outputs to replace
     #[arg(long, default_value_t = 0.0)]
     noise: f64,
     /// Seed of all random choices
@@ -49,12 +56,16 @@ fn style() -> impl TypedValueParser<Value = Style> {
 }
 
 pub fn run(args: &Args) -> Result<()> {
+    let test = args.test_traces.unwrap_or(args.traces.div_ceil(4));
+    if let Some(machine) = &args.machine {
+        return sample(args, machine, test);
+    }
     let recipe = Recipe {
         style: args.style,
         states: args.states,
         symbols: args.alphabet.unwrap_or(if args.style == Style::Stamina { 5 } else { 2 }),
         train: args.traces,
-        test: args.test_traces.unwrap_or(args.traces.div_ceil(4)),
+        test,
         noise: args.noise,
     };
     let path = |suffix| with_suffix(&args.outputfile, suffix);
@@ -74,6 +85,25 @@ pub fn run(args: &Args) -> Result<()> {
     let (prefix, states) = (args.outputfile.display(), target.representative().states().len());
     io::say(format_args!(
         "wrote {prefix}.train.dat, .test.dat, .target.json and .target.dot ({states} states)"
+    ));
+    Ok(())
+}
+
+fn sample(args: &Args, machine: &Path, test: usize) -> Result<()> {
+    let lengths = args.length[0]..=args.length[1];
+    let runs = Runs { train: args.traces, test, lengths, noise: args.noise };
+    let samples = runs.generate(&mealy_dot::read(machine)?, args.seed)?;
+    let mut outputs = Outputs::default();
+    for (suffix, sample) in [".train.csv", ".test.csv"].into_iter().zip(samples) {
+        let mut text = Vec::new();
+        sample.write_steps(&mut text).map_err(|cause| Error::Data(cause.to_string()))?;
+        outputs.add_new(&with_suffix(&args.outputfile, suffix), &text)?;
+    }
+    outputs.commit()?;
+    io::say(format_args!(
+        "wrote {}.train.csv and .test.csv; learn with --id-column id --symbol-column input \
+         --output-column output",
+        args.outputfile.display()
     ));
     Ok(())
 }

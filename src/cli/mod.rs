@@ -9,6 +9,7 @@ mod flexfringe;
 mod generate;
 mod io;
 mod learn;
+mod mealy;
 mod mixture;
 mod predict;
 mod progress;
@@ -16,6 +17,7 @@ mod rows;
 mod signals;
 mod steps;
 mod stream;
+mod suggest;
 mod table;
 
 use std::io::{ErrorKind, Write};
@@ -55,6 +57,7 @@ enum Command {
     Evaluate(evaluate::Args),
     Compare(compare::Args),
     Export(export::Args),
+    Suggest(suggest::Args),
     Generate(generate::Args),
     Stream(stream::Args),
     Combine(combine::Args),
@@ -76,6 +79,7 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Evaluate(args)) => evaluate::run(&args),
         Some(Command::Compare(args)) => compare::run(&args),
         Some(Command::Export(args)) => export::run(&args),
+        Some(Command::Suggest(args)) => suggest::run(&args),
         Some(Command::Generate(args)) => generate::run(&args),
         Some(Command::Stream(args)) => stream::run(&args),
         Some(Command::Combine(args)) => combine::run(&args),

@@ -9,7 +9,7 @@ use mergeforest::{Error, Model, Result, Sample};
 
 use super::flags::{FOR_READING, Flags};
 use super::rows::Table;
-use super::{io, mixture, steps};
+use super::{io, mealy, mixture, steps};
 
 /// Predict each trace's label or score, as CSV on stdout
 #[derive(clap::Args)]
@@ -57,7 +57,11 @@ pub fn run(args: &Args) -> Result<()> {
             return mixture::predict(&model, &args.traces, &settings, top);
         }
     };
-    if !model.is_probabilistic() && (top.is_some() || args.next.is_some()) {
+    if model.is_mealy() && (args.members || args.explain || top.is_some() || args.next.is_some()) {
+        return Err(Error::Setting(
+            "--members, --explain, --top and --next are not for a model with outputs".to_owned(),
+        ));
+    } else if !model.is_probabilistic() && (top.is_some() || args.next.is_some()) {
         return Err(Error::Setting(
             "--top and --next need probabilities of traces, and this model gives only labels; \
              learn one from traces with one label or none"
@@ -68,6 +72,8 @@ pub fn run(args: &Args) -> Result<()> {
     let model = model.with_false_alarms(settings.learner.false_alarms)?;
     let sample = io::test_sample(&args.traces, &model, &settings)?;
     settings.context(&()).install(|| match top {
+        _ if model.is_mealy() && args.steps => mealy::print_steps(&model, &sample),
+        _ if model.is_mealy() => mealy::print_traces(&model, &sample),
         Some(count) => {
             let scores = model.scores(&sample).unwrap_or_default();
             let rows = most_anomalous(scores.iter().map(|score| score.anomaly_score), count);

@@ -2,15 +2,18 @@
 //!
 //! STAMINA (Walkinshaw et al., 2013) has sparse machines like those of software; accepted traces
 //! are walks through them, and rejected ones are edits of walks. Abbadingo (Lang, Pearlmutter and
-//! Price, 1998) has complete random machines and uniformly drawn words.
+//! Price, 1998) has complete random machines and uniformly drawn words. [`Runs`] samples traces
+//! from a Mealy machine that you have.
 
 mod machine;
+mod runs;
 
 use rand::Rng as _;
 use rand::seq::SliceRandom;
 use rustc_hash::FxHashSet;
 
 use self::machine::Machine;
+pub use self::runs::Runs;
 use crate::automaton::{Builder, Tally};
 use crate::model::{Members, Record};
 use crate::sample::Names;

@@ -13,6 +13,9 @@ const LISTED_LINES: usize = 50;
 /// The most training traces that a sentence lists as anomalous.
 const LISTED_SUSPECTS: usize = 20;
 
+/// The same for traces with wrong outputs, which `predict` shows in full.
+const LISTED_TRACES: usize = 10;
+
 /// Two accuracies that are closer than this are not both worth telling.
 const SAME_ACCURACY: f64 = 0.02;
 
@@ -83,6 +86,33 @@ pub enum Finding {
         /// Their lines, rising.
         lines: Vec<u32>,
     },
+    /// The transitions of the representative of Mealy machines.
+    Transitions {
+        /// How many it has.
+        all: usize,
+        /// Those that no training step takes.
+        guessed: usize,
+    },
+    /// The Mealy machines give the output of every training step.
+    AgreesWithAll {
+        /// The number of steps.
+        steps: usize,
+    },
+    /// Training steps whose outputs the model takes to be wrong.
+    WrongOutputs {
+        /// The name of the sample.
+        file: String,
+        /// The number of all steps.
+        steps: usize,
+        /// The number of those that look wrong.
+        wrong: usize,
+        /// The lines on which their traces start, rising.
+        lines: Vec<u32>,
+    },
+    /// The same inputs have different outputs, which the heuristic `mealy` does not allow for.
+    ContradictoryOutputs,
+    /// The traces have outputs, so their labels are not learned.
+    LabelsUnused,
     /// There is one label, so the model gives probabilities of traces.
     Probabilistic,
     /// There are too few training traces to rank a score at the rate of false alarms.
@@ -158,6 +188,8 @@ impl Finding {
                 | Self::Expected { .. }
                 | Self::Representative { .. }
                 | Self::Probabilistic
+                | Self::Transitions { .. }
+                | Self::AgreesWithAll { .. }
                 | Self::Search { .. }
         )
     }
@@ -227,6 +259,37 @@ impl fmt::Display for Finding {
                         listed.join(", ")
                     ),
                 }
+            }
+            Self::Transitions { all, guessed: 0 } => {
+                write!(f, "the traces take all of its {}", counted(*all, "transition"))
+            }
+            Self::Transitions { all, guessed } => write!(
+                f,
+                "no trace takes {guessed} of its {all} transitions, so those are guesses; \
+                 `mergeforest suggest` lists the tests that would tell most"
+            ),
+            Self::AgreesWithAll { steps } => {
+                write!(f, "it agrees with every output, in {}", counted(*steps, "step"))
+            }
+            Self::WrongOutputs { file, steps, wrong, lines } => {
+                let first: Vec<_> = lines.iter().take(LISTED_TRACES).map(u32::to_string).collect();
+                write!(
+                    f,
+                    "{file}: {wrong} of {steps} outputs look wrong, or depend on more than the \
+                     inputs; their traces start on {} {}{}. `mergeforest predict` on the file shows \
+                     them",
+                    if lines.len() == 1 { "line" } else { "lines" },
+                    first.join(", "),
+                    if lines.len() > first.len() { " and later" } else { "" }
+                )
+            }
+            Self::ContradictoryOutputs => write!(
+                f,
+                "the same inputs have different outputs, and mealy adds states for each wrong one; \
+                 use heuristic-name=forest, which allows for noise"
+            ),
+            Self::LabelsUnused => {
+                write!(f, "the traces have outputs, so their labels are not used")
             }
             Self::Probabilistic => {
                 write!(f, "one label, so the model gives probabilities of traces")

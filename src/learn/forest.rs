@@ -2,7 +2,7 @@
 //! they have not seen. `docs/forest.md` explains the method.
 
 use super::blend::{self, Candidate, Cases};
-use super::{Finding, Fit, Labelled, Learner, Merged, Tables, weighted};
+use super::{Finding, Fit, Labelled, Learner, Mealy, Merged, Tables, weighted};
 use crate::sample::Contradictions;
 use crate::{Context, Result};
 
@@ -17,7 +17,8 @@ const NEGLIGIBLE: f64 = 0.004;
 const NEGLIGIBLE_IF_EXACT: f64 = 0.05;
 
 /// [`Tables`], [`Weighted`](super::Weighted) automata and [`Merged`] machines, in this order,
-/// until nothing is left to explain. With one label, or more than 200, it is `Merged` alone.
+/// until nothing is left to explain. With one label, or more than 200, it is `Merged` alone, and
+/// with outputs it is [`Mealy`].
 #[derive(Clone, Debug)]
 pub struct Forest {
     /// The most members; unset, each kind's own choice.
@@ -39,6 +40,9 @@ impl Default for Forest {
 impl Learner for Forest {
     fn search(&self, sample: Labelled<'_>, context: &Context<'_>) -> Result<Fit> {
         let Self { members, seed, effort, rejecting_label } = self.clone();
+        if sample.has_outputs() {
+            return Mealy { members, seed, effort }.search(sample, context);
+        }
         let tables = Tables { members, seed, effort, rejecting_label: rejecting_label.clone() };
         let merged = Merged { members, seed, effort, rejecting_label };
         if !(2..=blend::MOST_LABELS).contains(&sample.labels().len()) {
@@ -63,5 +67,9 @@ impl Learner for Forest {
             fit.findings.extend(Contradictions::of(&sample).map(Finding::Contradictions));
             Ok(fit)
         })
+    }
+
+    fn takes_outputs(&self) -> bool {
+        true
     }
 }

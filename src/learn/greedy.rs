@@ -6,6 +6,7 @@ use crate::automaton::Color;
 use crate::merge::evidence::Evidence;
 use crate::merge::greedy::greedy;
 use crate::merge::merger::Merger;
+use crate::settings::Heuristic;
 use crate::{Context, Result, Sample};
 
 /// Applies the best refinement until none is left.
@@ -22,6 +23,10 @@ pub struct Greedy {
 impl Learner for Greedy {
     fn search(&self, sample: Labelled<'_>, context: &Context<'_>) -> Result<Fit> {
         self.rules.run(&sample, Job { options: self, sample: &sample, context })
+    }
+
+    fn takes_outputs(&self) -> bool {
+        self.rules.heuristic == Heuristic::Mealy
     }
 }
 

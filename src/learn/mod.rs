@@ -6,7 +6,8 @@
 //! | [`Tables`] | `tables` |
 //! | [`Weighted`] | `weighted` |
 //! | [`Merged`] | `merged` |
-//! | [`Greedy`] | `evidence_driven`, `count_driven`, `alergia`, `aic`, `likelihoodratio` |
+//! | [`Mealy`] | `forest`, where the traces have outputs |
+//! | [`Greedy`] | `evidence_driven`, `count_driven`, `alergia`, `aic`, `likelihoodratio`, `mealy` |
 //! | [`MergeTree`] | `random_walk`, `bmte`, `bmte_pruned` |
 //! | [`Particles`](crate::particle::Particles) | `particle` |
 //!
@@ -47,6 +48,7 @@ mod blend;
 mod finding;
 mod forest;
 mod greedy;
+mod mealy;
 mod merge_tree;
 mod merged;
 mod rules;
@@ -59,6 +61,7 @@ use std::ops::Deref;
 pub use self::finding::{Finding, Kind};
 pub use self::forest::Forest;
 pub use self::greedy::Greedy;
+pub use self::mealy::Mealy;
 pub use self::merge_tree::{Dealing, MergeTree};
 pub use self::merged::Merged;
 pub use self::rules::Rules;
@@ -78,8 +81,20 @@ pub trait Learner {
     /// Does the learning. Parallel work belongs within [`Context::install`].
     fn search(&self, sample: Labelled<'_>, context: &Context<'_>) -> Result<Fit>;
 
+    /// Whether it learns Mealy machines from a sample with outputs. If not, it refuses one.
+    fn takes_outputs(&self) -> bool {
+        false
+    }
+
     /// Learns from `sample`. Among two or more labels, traces without one are left out.
     fn fit(&self, sample: &Sample, context: &Context<'_>) -> Result<Fit> {
+        if sample.has_outputs() && !self.takes_outputs() {
+            return Err(Error::Setting(format!(
+                "{} has outputs, which this strategy cannot learn; use forest or mealy, or read \
+                 them with --slash symbol or --slash data",
+                sample.name()
+            )));
+        }
         fit_with(sample, context, |sample| self.search(sample, context))
     }
 }
@@ -127,6 +142,16 @@ impl Fit {
     }
 }
 
+fn require_outputs(sample: &Sample) -> Result<()> {
+    if sample.has_outputs() {
+        return Ok(());
+    }
+    Err(Error::Setting(format!(
+        "{} has no outputs to learn a Mealy machine from; set --slash output or --output-column",
+        sample.name()
+    )))
+}
+
 /// What comes before and after any learner's `search`.
 fn fit_with(
     given: &Sample,
@@ -141,6 +166,9 @@ fn fit_with(
     let mut fit = search(Labelled(&sample))?;
     if sample.len() < given.len() {
         fit.findings.push(Finding::Unlabelled { traces: given.len() - sample.len() });
+    }
+    if given.has_outputs() && given.labels().len() > 1 {
+        fit.findings.push(Finding::LabelsUnused);
     }
     if context.cut_short() {
         fit.findings.push(Finding::StoppedEarly);

@@ -5,6 +5,7 @@ use crate::automaton::Automaton;
 use crate::merge::evidence::{Evidence, Pairs, SharedLabels};
 use crate::merge::frequencies::Frequencies;
 use crate::merge::merger::Merger;
+use crate::merge::outputs::Outputs;
 use crate::merge::tree::PrefixTree;
 use crate::model::Members;
 use crate::sample::Contradictions;
@@ -50,8 +51,17 @@ impl Rules {
                 let evidence = Frequencies::new(tree, self.heuristic, &self.statistics);
                 job.run(Merger::new(tree, evidence, rules))
             }
+            Heuristic::Mealy => {
+                super::require_outputs(sample)?;
+                let traces = sample.iter().map(|trace| (trace.symbols, trace.outputs));
+                job.run(Merger::new(tree, Outputs::new(tree, traces), rules))
+            }
         }?;
-        if sample.labels().len() == 1 && !self.heuristic.is_probabilistic() {
+        if self.heuristic == Heuristic::Mealy {
+            let edges = fit.model.representative().all_edges();
+            let contradicted = edges.iter().any(|edge| edge.misses > 0);
+            fit.findings.extend(contradicted.then_some(Finding::ContradictoryOutputs));
+        } else if sample.labels().len() == 1 && !self.heuristic.is_probabilistic() {
             fit.findings.push(Finding::NothingToKeepApart(self.heuristic));
         }
         Ok(fit)

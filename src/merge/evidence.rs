@@ -19,6 +19,8 @@ pub(crate) struct Pair {
 pub(crate) trait Evidence: Clone + Send + Sync {
     /// Whether [`weigh`](Self::weigh) and [`total`](Self::total) never refuse.
     const ALWAYS_AGREES: bool = false;
+    /// Whether a pair that `weigh` refuses stays refused, whatever else is merged.
+    const REFUSALS_LAST: bool = false;
     /// A score in the making.
     type Sum: Default;
     /// A moment that the counts can return to.

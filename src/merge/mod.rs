@@ -9,6 +9,7 @@ pub(crate) mod frequencies;
 pub(crate) mod greedy;
 pub(crate) mod logged;
 pub(crate) mod merger;
+pub(crate) mod outputs;
 pub(crate) mod table;
 #[cfg(test)]
 mod tests;

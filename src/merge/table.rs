@@ -110,6 +110,17 @@ impl Table {
         new
     }
 
+    /// Gives `left` the values of `right` that it lacks.
+    #[inline(always)]
+    pub(crate) fn fill_row(&mut self, left: StateId, right: StateId) {
+        let mut cursor = self.cursor(right);
+        while let Some((symbol, value)) = self.advance(right, &mut cursor) {
+            if self.get(left, symbol) == NONE {
+                self.set(left, symbol, value);
+            }
+        }
+    }
+
     /// The symbols and values of `state`, in no fixed order unless [`is_sorted`](Self::is_sorted).
     #[inline(always)]
     pub(crate) fn row(&self, state: StateId) -> impl Iterator<Item = (Symbol, u32)> {

@@ -17,6 +17,7 @@
 
 mod auc;
 mod classification;
+mod conformance;
 mod detection;
 mod growth;
 mod split;
@@ -30,6 +31,7 @@ use serde::{Deserialize, Serialize};
 pub use self::auc::auc;
 pub use self::classification::Classification;
 pub(crate) use self::classification::Verdict;
+pub use self::conformance::Conformance;
 pub use self::detection::{Detection, Foresight, faults};
 pub use self::growth::growth;
 pub(crate) use self::split::stratified_choice;

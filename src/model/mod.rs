@@ -3,7 +3,8 @@
 //! A [`Model`] is immutable, so threads can share it. [`Model::predict`] gives labels, and
 //! [`Model::probabilities`] the probability of each. A probabilistic model also gives a [`Score`]
 //! for how usual each trace is, and the likeliest [`Next`] events. [`Model::reasons`] says why. A
-//! [`Cursor`] follows one trace a symbol at a time.
+//! [`Cursor`] follows one trace a symbol at a time. A model of Mealy machines gives
+//! [`replies`](Model::replies) to inputs.
 //!
 //! A batch is predicted on the threads of the caller's pool, as within
 //! [`Context::install`](crate::Context::install), and otherwise on the calling thread.
@@ -39,6 +40,8 @@ mod probabilities;
 mod reason;
 mod record;
 pub(crate) mod repeats;
+mod replies;
+mod suggestions;
 mod unseen;
 mod vote;
 
@@ -52,6 +55,8 @@ pub(crate) use self::part::Part;
 pub use self::probabilities::{Prediction, Probabilities};
 pub use self::reason::{Cause, Reason};
 pub(crate) use self::record::Record;
+pub use self::replies::{Deviation, Reply};
+pub use self::suggestions::Suggestion;
 pub(crate) use self::unseen::{Rates, Reference, UnseenStepTest};
 pub use self::vote::Answers;
 pub(crate) use self::vote::{PSEUDO_COUNT, Vote};
@@ -66,6 +71,7 @@ pub struct Model {
     labels: Names,
     rejecting: Label,
     members: Members,
+    outputs: replies::Outputs,
     /// How the members' answers become probabilities of labels.
     pub(crate) vote: Vote,
     /// What is added to that vote, and how the sum is calibrated.
@@ -130,13 +136,24 @@ impl Model {
             ends[tally.label.index()] = ends[tally.label.index()].saturating_add(tally.ends);
         }
         let rejecting = sample::rejecting_label(&mut labels, rejecting, &ends)?;
-        let (vote, record) = Default::default();
-        Ok(Self { alphabet, labels, rejecting, members, vote, blend: None, density: None, record })
+        let (outputs, vote, record) = Default::default();
+        Ok(Self {
+            alphabet,
+            labels,
+            rejecting,
+            members,
+            outputs,
+            vote,
+            blend: None,
+            density: None,
+            record,
+        })
     }
 
-    /// As [`new`](Self::new), with the symbols and labels of `sample`.
+    /// As [`new`](Self::new), with the symbols, labels and outputs of `sample`.
     pub fn over(sample: &Sample, members: Members, rejecting: Option<&str>) -> Result<Self> {
-        Self::new(members, sample.alphabet().clone(), sample.labels().clone(), rejecting)
+        Self::new(members, sample.alphabet().clone(), sample.labels().clone(), rejecting)?
+            .with_outputs(sample.outputs().clone())
     }
 
     /// Lets the model give [`scores`](Self::scores). The smoothing and the p-values are fitted to
@@ -210,6 +227,7 @@ impl Model {
             labels: self.labels.clone(),
             rejecting: self.rejecting,
             members: Members::equal(vec![self.members().get(index)?.clone()]),
+            outputs: self.outputs.clone(),
             vote: Vote { unseen_step: None, ..self.vote },
             blend: None,
             density: None,

@@ -64,7 +64,8 @@ impl Model {
         // The representative of the whole is also that of its part, which chose the label by it.
         let rejecting = first.labels.name(parts[members.representative % count].2.rejecting.0);
         let mut model =
-            Self::new(members, first.alphabet.clone(), first.labels.clone(), Some(rejecting))?;
+            Self::new(members, first.alphabet.clone(), first.labels.clone(), Some(rejecting))?
+                .with_outputs(first.outputs().clone())?;
         model.record = first.record.of_whole();
         if !first.is_probabilistic() {
             return Ok(model);

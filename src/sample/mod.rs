@@ -2,7 +2,8 @@
 //!
 //! A [`Sample`] holds traces as flat lists of numbers, with the [`Names`] behind them. Fill one by
 //! name with [`Sample::push`], by number with [`Sample::push_numbers`], or from a file with
-//! [`traces::read`](crate::traces::read).
+//! [`traces::read`](crate::traces::read). In a sample for a Mealy machine each symbol is an input
+//! and has an output; see [`Sample::push_steps`].
 
 mod labels;
 mod names;
@@ -21,7 +22,8 @@ pub use self::names::Names;
 pub(crate) use self::nesting::common_length;
 pub use self::provenance::Role;
 pub(crate) use self::provenance::{Provenance, Texts};
-use crate::{Error, Label, Result, Symbol, limits};
+use crate::error::counted;
+use crate::{Error, Label, Output, Result, Symbol, limits};
 
 /// A list of traces, with the names of their symbols and labels.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -29,8 +31,11 @@ pub struct Sample {
     pub(crate) name: String,
     pub(crate) alphabet: Names,
     pub(crate) labels: Names,
+    pub(crate) output_names: Names,
     pub(crate) provenance: Arc<Provenance>,
     symbols: Vec<Symbol>,
+    /// One for each symbol, or none at all.
+    outputs: Vec<Output>,
     heads: Vec<Head>,
 }
 
@@ -58,6 +63,8 @@ pub struct Origin {
 pub struct Trace<'a> {
     /// Its symbols.
     pub symbols: &'a [Symbol],
+    /// The output of each symbol. It is empty in a sample without outputs.
+    pub outputs: &'a [Output],
     /// Its label, if it has one.
     pub label: Option<Label>,
     /// Where it came from.
@@ -75,10 +82,29 @@ impl Sample {
         Self { alphabet, labels, ..Self::default() }
     }
 
+    /// The same sample with these names of outputs, for
+    /// [`push_numbered_steps`](Self::push_numbered_steps). It must have no outputs yet.
+    #[must_use]
+    pub fn with_outputs(self, names: Names) -> Self {
+        if self.has_outputs() { self } else { Self { output_names: names, ..self } }
+    }
+
     /// Adds a trace whose symbols and label are positions in the sample's lists of names.
     pub fn push_numbers(&mut self, label: Option<Label>, symbols: &[Symbol]) -> Result<()> {
+        self.push_numbered_steps(label, symbols, &[])
+    }
+
+    /// As [`push_numbers`](Self::push_numbers), with an output for each symbol, by its position
+    /// among the [`outputs`](Self::outputs).
+    pub fn push_numbered_steps(
+        &mut self,
+        label: Option<Label>,
+        symbols: &[Symbol],
+        outputs: &[Output],
+    ) -> Result<()> {
         if label.is_some_and(|label| label.index() >= self.labels.len())
             || symbols.iter().any(|symbol| symbol.index() >= self.alphabet.len())
+            || outputs.iter().any(|output| output.index() >= self.output_names.len())
         {
             let (name, position) = (self.name(), self.len() + 1);
             return Err(Error::Data(format!(
@@ -87,7 +113,7 @@ impl Sample {
         }
         let trace = self.len() as u32;
         let origin = Origin { line: trace + 1, trace, event: self.symbols.len() as u32 };
-        self.push_trace(Trace { symbols, label, origin })
+        self.push_trace(Trace { symbols, outputs, label, origin })
     }
 
     /// Adds a trace. The label `?` and an empty one mean that it has none.
@@ -96,12 +122,54 @@ impl Sample {
         label: Option<&str>,
         symbols: impl IntoIterator<Item = S>,
     ) -> Result<()> {
+        self.push_named(label, symbols, [""; 0])
+    }
+
+    /// Adds a trace of `inputs`, with the output of each. Either all traces have outputs, or none.
+    ///
+    /// ```
+    /// let mut sample = mergeforest::Sample::default();
+    /// sample.push_steps(["login", "list"], ["ok", "files"])?;
+    /// assert!(sample.push_steps(["list"], ["denied", "denied"]).is_err());
+    /// # Ok::<(), mergeforest::Error>(())
+    /// ```
+    pub fn push_steps<I: AsRef<str>, O: AsRef<str>>(
+        &mut self,
+        inputs: impl IntoIterator<Item = I>,
+        outputs: impl IntoIterator<Item = O>,
+    ) -> Result<()> {
+        let (inputs, outputs) = (Vec::from_iter(inputs), Vec::from_iter(outputs));
+        if inputs.len() != outputs.len() {
+            return Err(self.unpaired(inputs.len(), outputs.len()));
+        }
+        self.push_named(None, inputs, outputs)
+    }
+
+    fn push_named<S: AsRef<str>, O: AsRef<str>>(
+        &mut self,
+        label: Option<&str>,
+        symbols: impl IntoIterator<Item = S>,
+        outputs: impl IntoIterator<Item = O>,
+    ) -> Result<()> {
         let label = label.and_then(labels::label).map(|name| self.labels.intern(name).map(Label));
         let label = label.transpose()?;
         let symbols =
             symbols.into_iter().map(|name| self.alphabet.intern(name.as_ref()).map(Symbol));
         let symbols = symbols.collect::<Result<Vec<_>>>()?;
-        self.push_numbers(label, &symbols)
+        let outputs =
+            outputs.into_iter().map(|name| self.output_names.intern(name.as_ref()).map(Output));
+        let outputs = outputs.collect::<Result<Vec<_>>>()?;
+        self.push_numbered_steps(label, &symbols, &outputs)
+    }
+
+    fn unpaired(&self, inputs: usize, outputs: usize) -> Error {
+        Error::Data(format!(
+            "trace {} of {} has {} and {}; give one output for each input, in every trace",
+            self.len() + 1,
+            self.name(),
+            counted(inputs, "input"),
+            counted(outputs, "output")
+        ))
     }
 
     /// Takes away the labels that mean none in an Abbadingo file.
@@ -114,9 +182,15 @@ impl Sample {
         }
     }
 
-    pub(crate) fn push_trace(&mut self, Trace { symbols, label, origin }: Trace<'_>) -> Result<()> {
+    pub(crate) fn push_trace(&mut self, trace: Trace<'_>) -> Result<()> {
+        let Trace { symbols, outputs, label, origin } = trace;
+        let paired = outputs.len() == symbols.len() && self.outputs.len() == self.symbols.len();
+        if !paired && (self.has_outputs() || !outputs.is_empty()) {
+            return Err(self.unpaired(symbols.len(), outputs.len()));
+        }
         check_size(&self.name, self.symbols.len() + self.len() + symbols.len())?;
         self.symbols.extend_from_slice(symbols);
+        self.outputs.extend_from_slice(outputs);
         self.heads.push(Head { end: self.symbols.len() as u32, label, origin });
         Ok(())
     }
@@ -134,6 +208,16 @@ impl Sample {
     /// The names of the labels.
     pub fn labels(&self) -> &Names {
         &self.labels
+    }
+
+    /// The names of the outputs.
+    pub fn outputs(&self) -> &Names {
+        &self.output_names
+    }
+
+    /// Whether each symbol has an output.
+    pub fn has_outputs(&self) -> bool {
+        !self.outputs.is_empty()
     }
 
     /// The number of traces.
@@ -157,12 +241,14 @@ impl Sample {
             .alphabet
             .iter()
             .chain(self.labels.iter())
+            .chain(self.output_names.iter())
             .flat_map(|name| name.bytes().map(u32::from).chain([u32::MAX]));
         let heads = self
             .heads
             .iter()
             .flat_map(|head| [head.end, head.label.map_or(u32::MAX, |label| label.0)]);
         let numbers = names.chain(heads).chain(self.symbols.iter().map(|symbol| symbol.0));
+        let numbers = numbers.chain(self.outputs.iter().map(|output| output.0));
         // FNV-1a, a number at a time.
         let hash = numbers.fold(0xCBF2_9CE4_8422_2325, |hash, number| {
             (hash ^ u64::from(number)).wrapping_mul(0x100_0000_01B3)
@@ -179,7 +265,9 @@ impl Sample {
     pub fn trace(&self, index: usize) -> Trace<'_> {
         let Head { end, label, origin } = self.heads[index];
         let start = index.checked_sub(1).map_or(0, |before| self.heads[before].end);
-        Trace { symbols: &self.symbols[start as usize..end as usize], label, origin }
+        let span = start as usize..end as usize;
+        let outputs = self.outputs.get(span.clone()).unwrap_or_default();
+        Trace { symbols: &self.symbols[span], outputs, label, origin }
     }
 
     /// The id of one of its traces, if the file has ids. Windows have that of their trace.
@@ -217,7 +305,9 @@ impl Sample {
         let mut part = Self { provenance: Arc::clone(&self.provenance), ..Self::named(&self.name) };
         for trace in indices.into_iter().map(|index| self.trace(index)) {
             let label = trace.label.map(|label| self.labels.name(label.0));
-            part.push(label, trace.symbols.iter().map(|symbol| self.alphabet.name(symbol.0)))?;
+            let symbols = trace.symbols.iter().map(|symbol| self.alphabet.name(symbol.0));
+            let outputs = trace.outputs.iter().map(|output| self.output_names.name(output.0));
+            part.push_named(label, symbols, outputs)?;
             if let Some(head) = part.heads.last_mut() {
                 head.origin = trace.origin;
             }
@@ -239,8 +329,11 @@ impl Sample {
     }
 
     /// The sample as learners take it, with a label on every trace. Where some have labels,
-    /// those without are left out. Where none has, all are of one kind.
+    /// those without are left out. Where none has, or there are outputs, all are of one kind.
     pub(crate) fn fully_labelled(&self) -> Result<Cow<'_, Self>> {
+        if self.has_outputs() {
+            return self.of_one_kind().map(Cow::Owned);
+        }
         if self.label_counts().contains(&0) {
             let used = self.clone().without_unused_labels()?;
             return Ok(Cow::Owned(used.fully_labelled()?.into_owned()));
@@ -252,10 +345,13 @@ impl Sample {
             let labelled = (0..self.len()).filter(|&index| self.heads[index].label.is_some());
             return self.select(labelled).map(Cow::Owned);
         }
-        let mut sample = self.clone();
-        sample.labels.intern("0")?;
+        self.of_one_kind().map(Cow::Owned)
+    }
+
+    fn of_one_kind(&self) -> Result<Self> {
+        let mut sample = Self { labels: Names::distinct(["0"])?, ..self.clone() };
         sample.heads.iter_mut().for_each(|head| head.label = Some(Label(0)));
-        Ok(Cow::Owned(sample))
+        Ok(sample)
     }
 
     /// The same traces with their symbols numbered by `alphabet`, or [`Symbol::UNKNOWN`].
@@ -269,6 +365,8 @@ impl Sample {
             name: self.name.clone(),
             alphabet: alphabet.clone(),
             labels: self.labels.clone(),
+            output_names: self.output_names.clone(),
+            outputs: self.outputs.clone(),
             provenance: Arc::clone(&self.provenance),
             symbols: self.symbols.iter().map(|symbol| renumbered[symbol.index()]).collect(),
             heads: self.heads.clone(),

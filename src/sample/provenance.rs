@@ -42,6 +42,8 @@ pub enum Role {
     Id,
     /// It holds the symbol of an event.
     Symbol,
+    /// It holds the output of an event, or those of a whole trace.
+    Output,
     /// It holds a whole trace.
     Trace,
     /// It holds the label.

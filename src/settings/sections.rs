@@ -18,6 +18,8 @@ choice! {
         Aic = "aic",
         /// One probabilistic automaton by likelihood-ratio tests.
         LikelihoodRatio = "likelihoodratio",
+        /// One Mealy machine, by the merges that join most equal outputs.
+        Mealy = "mealy",
         /// Members that each draw refinements uniformly.
         RandomWalk = "random_walk",
         /// Members dealt evenly over the merge tree.
@@ -52,6 +54,8 @@ choice! {
         Aic = "aic",
         /// Tests whether chance explains the loss of likelihood, and scores the p-value.
         LikelihoodRatio = "likelihoodratio",
+        /// Requires equal outputs for equal inputs, and scores them.
+        Mealy = "mealy",
     }
 }
 
@@ -94,6 +98,8 @@ choice! {
     pub enum Slash {
         /// More of the symbol.
         Symbol = "symbol",
+        /// Its output, which makes the model a Mealy machine.
+        Output = "output",
         /// Free data, which is no part of it.
         Data = "data",
     }
@@ -148,11 +154,12 @@ section! {
     /// Which learner runs.
     pub struct Learning in learner {
         /// The strategy. One automaton: evidence_driven, count_driven, alergia, aic,
-        /// likelihoodratio. Ensembles: random_walk, bmte, bmte_pruned, forest, and its kinds merged,
-        /// tables and weighted. Online: particle, mixture
+        /// likelihoodratio, mealy. Ensembles: random_walk, bmte, bmte_pruned, forest, and its kinds
+        /// merged, tables and weighted. Online: particle, mixture
         "heuristic-name" strategy: Strategy = Strategy::Forest,
         /// What decides that a merge is valid inside random_walk, bmte and bmte_pruned:
-        /// evidence_driven, count_driven, alergia, aic or likelihoodratio
+        /// evidence_driven, count_driven, alergia, aic, likelihoodratio or mealy. With outputs,
+        /// count_driven stands for mealy
         "base-heuristic" base: Heuristic = Heuristic::CountDriven,
         /// Members or particles; unset, 100 for random_walk, bmte and bmte_pruned, and the
         /// strategy's own choice for the others
@@ -206,6 +213,8 @@ section! {
         "symbol-column" symbol_columns: Vec<String> = Vec::new(),
         /// Columns that make the label, in place of the header's type columns
         "label-column" label_columns: Vec<String> = Vec::new(),
+        /// Columns that make the output of an event, so that the model is a Mealy machine
+        "output-column" output_columns: Vec<String> = Vec::new(),
         /// The column of ISO dates or numbers that orders the events of each trace; none keeps the
         /// file's order
         "time-column" time_column: Option<String> = None,
@@ -214,7 +223,8 @@ section! {
         /// What stands between the symbols of a line or a cell: any text, tab, or none for single
         /// characters; unset, blanks
         "separator" separator: Option<String> = None,
-        /// What follows / in a symbol: symbol or data; unset, data in abbadingo and pautomac files
+        /// What follows / in a symbol: symbol, output or data; unset, data in abbadingo and
+        /// pautomac files
         "slash" slash: Option<Slash> = None,
         /// Read every trace backwards
         "reversetraces" reverse: bool = false,

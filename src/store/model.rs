@@ -15,7 +15,7 @@ use crate::flexfringe::{dialects, json};
 use crate::model::blend::Blend;
 use crate::model::{Density, DensityParameters, Members, Part, Record, UnseenStepTest, Vote};
 use crate::sample::Names;
-use crate::{Error, Label, Model, Result, Symbol};
+use crate::{Error, Label, Model, Output, Result, Symbol};
 
 #[derive(Serialize, Deserialize)]
 struct Ensemble<'a> {
@@ -23,6 +23,8 @@ struct Ensemble<'a> {
     settings: BTreeMap<String, String>,
     labels: Vec<Cow<'a, str>>,
     alphabet: Vec<Cow<'a, str>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    outputs: Vec<Cow<'a, str>>,
     rejecting: u32,
     representative: usize,
     doubt: f64,
@@ -58,6 +60,9 @@ struct Member {
     edges: Vec<i64>,
     /// For each tally: its label, its ends and its passes.
     tallies: Vec<i64>,
+    /// In a Mealy machine, for each edge: its output, and the steps that had another.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    outputs: Vec<u32>,
 }
 
 const COLORS: [Color; 3] = [Color::Red, Color::Blue, Color::White];
@@ -67,8 +72,10 @@ const SINK: i64 = 3;
 
 impl Member {
     fn pack(automaton: &Automaton, weight: f64) -> Self {
+        let outputs = automaton.all_edges().iter().filter_map(|e| Some([e.output?.0, e.misses]));
+        let (states, edges, tallies) = Default::default();
         let mut member =
-            Self { weight, states: Vec::new(), edges: Vec::new(), tallies: Vec::new() };
+            Self { weight, states, edges, tallies, outputs: outputs.flatten().collect() };
         for (id, state) in automaton.state_ids().zip(automaton.states()) {
             let (edges, tallies) = (automaton.edges(id), automaton.tallies(id));
             let kind = state.color as i64 + SINK * i64::from(state.sink);
@@ -101,12 +108,15 @@ impl Member {
         fn fit<T: TryFrom<i64>>(number: i64) -> Option<T> {
             number.try_into().ok()
         }
-        let mut builder = Builder::default();
+        let (mut builder, mut outputs) = (Builder::default(), self.outputs.chunks(2));
         for &[id, kind, edge_count, tally_count] in states {
             let color = COLORS[fit::<usize>(kind).filter(|_| kind < 2 * SINK)? % COLORS.len()];
             builder.colored_state(fit(id)?, color, kind >= SINK);
             for &[symbol, target, count] in edges.split_off(..fit(edge_count)?)? {
                 builder.edge(Symbol(fit(symbol)?), fit(target)?, fit(count)?);
+                if let Some(&[output, misses]) = outputs.next() {
+                    builder.output(Output(output), misses);
+                }
             }
             for &[label, ends, passes] in tallies.split_off(..fit(tally_count)?)? {
                 builder.tally(Tally {
@@ -116,7 +126,7 @@ impl Member {
                 });
             }
         }
-        (edges.is_empty() && tallies.is_empty()).then_some(builder)
+        (edges.is_empty() && tallies.is_empty() && outputs.len() == 0).then_some(builder)
     }
 }
 
@@ -155,8 +165,9 @@ impl Model {
         if stored.rejecting as usize >= labels.len() {
             return Err(Error::Data("the rejecting label is not listed".to_owned()));
         }
-        let mut model =
-            Self::new(members, alphabet, labels, Some(&stored.labels[stored.rejecting as usize]))?;
+        let rejecting = Some(&*stored.labels[stored.rejecting as usize]);
+        let outputs = Names::distinct(stored.outputs.iter().map(|name| &**name))?;
+        let mut model = Self::new(members, alphabet, labels, rejecting)?.with_outputs(outputs)?;
         let misfits =
             |test: &UnseenStepTest| !test.suits(model.representative(), model.labels().len());
         if !(0.0..=1.0).contains(&stored.doubt) || stored.appeal.as_ref().is_some_and(misfits) {
@@ -198,6 +209,7 @@ impl Model {
             settings: self.record.text.clone(),
             labels: self.labels().iter().map(Cow::from).collect(),
             alphabet: self.alphabet().iter().map(Cow::from).collect(),
+            outputs: self.outputs().iter().map(Cow::from).collect(),
             rejecting: self.rejecting_label().0,
             representative: self.representative_index(),
             soft: self.vote.soft,

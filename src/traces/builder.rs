@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use super::outputs::Outputs;
 use super::rules::{Cut, Purpose, Rules};
 use crate::error::quoted;
 use crate::sample::{Origin, Provenance, Sample, Trace, check_size};
 use crate::settings::{Format, Reading};
-use crate::{Error, Label, Result, Symbol};
+use crate::{Error, Label, Output, Result, Symbol};
 
 pub(super) struct Builder<'a> {
     pub(super) rules: &'a Rules,
@@ -14,6 +15,7 @@ pub(super) struct Builder<'a> {
     /// Whether to number names by the order of the traces, and not by that of the file.
     pub(super) renumber: bool,
     sample: Sample,
+    outputs: Outputs,
     cut: Cut,
     /// Under [`Cut::UnlessItJoins`], what was cut off each symbol when it first came.
     cut_off: Vec<Box<str>>,
@@ -32,6 +34,14 @@ pub(super) struct Heading<'a> {
     pub(super) label: Option<&'a str>,
 }
 
+/// A word that has been taken apart.
+pub(super) struct Word<'a> {
+    pub(super) symbol: Symbol,
+    pub(super) output: Option<Output>,
+    /// The free data that was cut off, with its slash.
+    pub(super) data: &'a str,
+}
+
 impl<'a> Builder<'a> {
     pub(super) fn new(name: &str, format: Format, rules: &'a Rules) -> Self {
         Self {
@@ -39,6 +49,7 @@ impl<'a> Builder<'a> {
             provenance: Provenance { format: Some(format), ..Provenance::default() },
             renumber: false,
             sample: Sample::named(name),
+            outputs: Outputs::default(),
             cut: rules.cut(format),
             cut_off: Vec::new(),
             traces: 0,
@@ -51,11 +62,31 @@ impl<'a> Builder<'a> {
         self.sample.name()
     }
 
+    /// Takes apart a `word` on `line`. If its `output` stands elsewhere, that is given.
+    pub(super) fn word<'w>(
+        &mut self,
+        word: &'w str,
+        output: Option<&str>,
+        line: usize,
+    ) -> Result<Word<'w>> {
+        let (input, output) = if self.cut == Cut::AtOutput && output.is_none() {
+            let slash = word.bytes().skip(1).position(|byte| byte == b'/');
+            let parts = |at: usize| (word[..=at].trim_end(), word[at + 2..].trim_start());
+            let (input, output) = slash.map_or((word, ""), parts);
+            (input, Some(output))
+        } else {
+            (word, output)
+        };
+        let (symbol, data) = self.symbol(input, line)?;
+        let output = output.map(|name| self.outputs.of(self.sample.name(), line, [input, name]));
+        Ok(Word { symbol, output: output.transpose()?.flatten(), data })
+    }
+
     /// The symbol of a `word` on `line`, and the free data that is cut off it. A `/` that leads
     /// the word is part of the symbol.
-    pub(super) fn symbol<'w>(&mut self, word: &'w str, line: usize) -> Result<(Symbol, &'w str)> {
+    fn symbol<'w>(&mut self, word: &'w str, line: usize) -> Result<(Symbol, &'w str)> {
         let slash = || word.bytes().position(|byte| byte == b'/').filter(|&at| at > 0);
-        let end = if self.cut == Cut::Never { None } else { slash() };
+        let end = if matches!(self.cut, Cut::Never | Cut::AtOutput) { None } else { slash() };
         let (name, data) = word.split_at(end.unwrap_or(word.len()));
         let symbol = Symbol(self.sample.alphabet.intern(name)?);
         if end.is_some() && self.cut != Cut::Silently {
@@ -75,7 +106,8 @@ impl<'a> Builder<'a> {
         let [one, other] = ends.map(|end| quoted(&[name, end].concat()));
         let message = format!(
             "{one} and {other} are both {} when cut at the slash; set --slash symbol to keep them \
-             apart, or --slash data if what follows it is no part of the symbol",
+             apart, --slash output if what follows it is the reply to an input, or --slash data if \
+             it is to be ignored",
             quoted(name)
         );
         Error::at(self.name(), line, message)
@@ -93,16 +125,34 @@ impl<'a> Builder<'a> {
     /// its attributes.
     pub(super) fn add<'w>(
         &mut self,
-        Heading { line, id, label }: Heading<'_>,
+        heading: Heading<'_>,
         words: impl Iterator<Item = (&'w str, &'w str)>,
+    ) -> Result<usize> {
+        // In `SYMBOL:ATTRIBUTES/OUTPUT`, the output comes with the attributes.
+        let cuts = self.cut == Cut::AtOutput;
+        let output =
+            move |attributes: &'w str| Some(attributes.split_once('/').filter(|_| cuts)?.1);
+        self.add_steps(
+            heading,
+            words.map(|(word, attributes)| (word, attributes, output(attributes))),
+        )
+    }
+
+    /// As [`add`](Self::add), where a word may also come with its output.
+    pub(super) fn add_steps<'w>(
+        &mut self,
+        Heading { line, id, label }: Heading<'_>,
+        words: impl Iterator<Item = (&'w str, &'w str, Option<&'w str>)>,
     ) -> Result<usize> {
         let label = self.label(label)?;
         let mut symbols = std::mem::take(&mut self.symbols);
         symbols.clear();
-        for (word, attributes) in words {
+        let mut outputs = Vec::new();
+        for (word, attributes, output) in words {
             check_size(self.name(), self.events as usize + symbols.len())?;
-            let (symbol, data) = self.symbol(word, line)?;
+            let Word { symbol, output, data } = self.word(word, output, line)?;
             symbols.push(symbol);
+            outputs.extend(output);
             if self.rules.keep_data {
                 self.provenance.data.push_parts(&[data, attributes]);
             }
@@ -110,7 +160,8 @@ impl<'a> Builder<'a> {
         let (length, origin) = (symbols.len(), self.begin(line, id, symbols.len())?);
         for window in self.windows(length) {
             let origin = Origin { event: origin.event + window.start as u32, ..origin };
-            self.push(Trace { symbols: &symbols[window], label, origin })?;
+            let outputs = outputs.get(window.clone()).unwrap_or_default();
+            self.push(Trace { symbols: &symbols[window], outputs, label, origin })?;
         }
         self.symbols = symbols;
         Ok(length)
@@ -148,7 +199,12 @@ impl<'a> Builder<'a> {
         }
         if self.rules.reading.reverse {
             let symbols: Vec<_> = window.symbols.iter().rev().copied().collect();
-            return self.sample.push_trace(Trace { symbols: &symbols, ..window });
+            let outputs: Vec<_> = window.outputs.iter().rev().copied().collect();
+            return self.sample.push_trace(Trace {
+                symbols: &symbols,
+                outputs: &outputs,
+                ..window
+            });
         }
         self.sample.push_trace(window)
     }
@@ -167,6 +223,9 @@ impl<'a> Builder<'a> {
                 "{name}: no trace fills a window of {size}; lower swsize"
             )));
         }
+        if must_fill && (self.rules.asks_for_outputs() || self.rules.data_are_outputs) {
+            self.outputs.require(self.name())?;
+        }
         if format == Some(Format::Abbadingo) && !self.labels_by_last_symbol() {
             self.sample.unlabel_as_abbadingo();
         }
@@ -174,6 +233,7 @@ impl<'a> Builder<'a> {
         self.provenance.events = self.events as usize;
         let mut sample = self.sample;
         sample.provenance = self.provenance.into();
+        sample.output_names = self.outputs.names;
         if self.renumber {
             return sample.select(0..sample.len());
         }

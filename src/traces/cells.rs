@@ -36,6 +36,9 @@ impl Reader for Cells<'_> {
             ));
         }
         let is_list = table.is_list(*trace) || json::is_list(cell);
+        if let Some(outputs) = columns.output(table) {
+            return symbols::add_steps(builder, heading, [cell, &outputs]).map(|()| true);
+        }
         let add = if is_list { symbols::add_list } else { symbols::add };
         add(builder, heading, cell).map(|()| true)
     }

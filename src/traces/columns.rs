@@ -1,5 +1,7 @@
 //! Which column of a table has which role. The settings say so, or else the header.
 
+use std::borrow::Cow;
+
 use super::builder::Builder;
 use super::csv::Csv;
 use super::json::JsonLines;
@@ -18,6 +20,7 @@ pub(super) struct Columns {
     pub(super) trace: Option<usize>,
     pub(super) time: Option<usize>,
     pub(super) data: Vec<usize>,
+    pub(super) output: Vec<usize>,
     label: Vec<usize>,
     /// Where the format groups events by itself: the column that names a group, if there is one.
     name: Option<usize>,
@@ -152,14 +155,22 @@ impl Columns {
         // In an ordinary export, `id` may number the rows and `type` be a log level.
         let by_header = symbol_setting(rules).1.is_empty() || rules.learned.header_roles;
         let all = |names: &[String], setting: &str, role: &str| match names {
-            [] if grouped && role == "id" => Ok(Vec::new()),
+            [] if role.is_empty() || (grouped && role == "id") => Ok(Vec::new()),
             [] if by_header || role == "eval" => Ok(with_role(header, role)),
             names => names.iter().map(|name| named(name, setting)).collect(),
         };
         // Traces to predict need not have the label column that the model was learned from.
         let lacks_label = rules.purpose == Purpose::Predict
             && reading.label_columns.iter().any(|name| column_named(header, name).is_none());
+        // Nor need they have outputs, unless they are to be checked.
+        let lacks_output = rules.purpose == Purpose::Predict
+            && reading.output_columns.iter().all(|name| column_named(header, name).is_none());
         let mut columns = Self {
+            output: match &reading.output_columns[..] {
+                [] if rules.data_are_outputs => with_role(header, "eval"),
+                _ if lacks_output => Vec::new(),
+                names => all(names, "--output-column", "")?,
+            },
             id: all(&ids, "--id-column", "id")?,
             symbol: all(&reading.symbol_columns, "--symbol-column", "symb")?,
             trace: reading.trace_column.as_ref().map(|n| named(n, "--trace-column")).transpose()?,
@@ -172,18 +183,21 @@ impl Columns {
                 false => all(&labels, "--label-column", "type")?,
             },
         };
-        let Self { id, symbol, label, .. } = &mut columns;
+        let Self { id, symbol, label, output, .. } = &mut columns;
         for (found, names) in [(id, &reading.id_columns), (label, &reading.label_columns)] {
-            found.retain(|column| !names.is_empty() || !symbol.contains(column));
+            found.retain(|column| {
+                !names.is_empty() || !(symbol.contains(column) || output.contains(column))
+            });
         }
         Ok(columns)
     }
 
-    fn by_role(&self) -> [(Role, &[usize]); 5] {
+    fn by_role(&self) -> [(Role, &[usize]); 6] {
         [
             (Role::Id, &self.id),
             (Role::Symbol, &self.symbol),
             (Role::Trace, self.trace.as_slice()),
+            (Role::Output, &self.output),
             (Role::Label, &self.label),
             (Role::Time, self.time.as_slice()),
         ]
@@ -197,6 +211,17 @@ impl Columns {
     pub(super) fn shown_id<'a>(&self, table: &dyn Table, room: &'a mut String) -> Option<&'a str> {
         let columns = if self.id.is_empty() { self.name.as_slice() } else { &self.id };
         (!columns.is_empty()).then(|| join(table, columns, "__", room))
+    }
+
+    /// The output of the current row, if a column holds outputs. It is empty if the cells are.
+    pub(super) fn output<'a>(&self, table: &'a dyn Table) -> Option<Cow<'a, str>> {
+        let cells = || self.output.iter().map(|&column| table.cell(column));
+        match self.output[..] {
+            [] => None,
+            [column] => Some(table.cell(column).into()),
+            _ if cells().all(str::is_empty) => Some("".into()),
+            _ => Some(Vec::from_iter(cells()).join("__").into()),
+        }
     }
 
     /// The label of the current row, if it has one.

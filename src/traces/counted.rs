@@ -97,13 +97,15 @@ impl Reader for Counted<'_> {
 }
 
 impl Sample {
-    /// Writes the sample in Abbadingo format, which cannot hold a name with a blank or a `/`.
+    /// Writes the sample in Abbadingo format, which cannot hold a name with a blank or a `/`. An
+    /// output follows its input after a `/`.
     pub fn write_abbadingo(&self, out: &mut impl Write) -> io::Result<()> {
         let unfit =
             |name: &&str| name.is_empty() || name.contains(|c: char| c == '/' || c.is_whitespace());
         let is_class = minus_one_is_a_class(self.labels());
         let lost = self.labels().iter().find(|&name| name == ABBADINGO_UNLABELLED && !is_class);
         let unlabelled = if is_class { "?" } else { ABBADINGO_UNLABELLED };
+        let lost = lost.or(self.outputs().iter().find(|name| name.contains(char::is_whitespace)));
         if let Some(name) = self.alphabet().iter().chain(self.labels().iter()).find(unfit).or(lost)
         {
             return Err(io::Error::other(format!(
@@ -115,8 +117,11 @@ impl Sample {
         for trace in self.iter() {
             let label = trace.label.map_or(unlabelled, |label| self.labels().name(label.0));
             write!(out, "{label} {}", trace.symbols.len())?;
-            for symbol in trace.symbols {
+            for (position, symbol) in trace.symbols.iter().enumerate() {
                 write!(out, " {}", self.alphabet().name(symbol.0))?;
+                if let Some(output) = trace.outputs.get(position) {
+                    write!(out, "/{}", self.outputs().name(output.0))?;
+                }
             }
             writeln!(out)?;
         }

@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::builder::Builder;
+use super::builder::{Builder, Word};
 use super::columns::{Columns, join};
 use super::order::Order;
 use super::reader::Reader;
 use super::rules::Purpose;
 use super::table::Table;
 use crate::sample::{Origin, Texts, Trace, check_size};
-use crate::{Error, Label, Result, Symbol};
+use crate::{Error, Label, Output, Result, Symbol};
 
 pub(super) struct Log<'a> {
     table: Box<dyn Table + 'a>,
@@ -24,6 +24,8 @@ pub(super) struct Log<'a> {
     /// The id of each case as results show it, if cases have ids.
     ids: Texts,
     events: Vec<Event>,
+    /// The output of each event, if they have any.
+    outputs: Vec<Output>,
     /// The free data of each event, if that is asked for.
     data: Texts,
     /// Room to join cells in.
@@ -61,8 +63,8 @@ impl Reader for Log<'_> {
 
 impl<'a> Log<'a> {
     pub(super) fn new(table: Box<dyn Table + 'a>, columns: Columns) -> Self {
-        let (numbers, cases, ids, events, data, room) = Default::default();
-        Self { table, columns, order: None, numbers, cases, ids, events, data, room }
+        let (numbers, cases, ids, events, outputs, data, room) = Default::default();
+        Self { table, columns, order: None, numbers, cases, ids, events, outputs, data, room }
     }
 
     /// The number of the current row's case, and whether this is its first row.
@@ -92,7 +94,7 @@ impl<'a> Log<'a> {
     fn add_row(&mut self, builder: &mut Builder<'_>) -> Result<()> {
         check_size(builder.name(), self.cases.len() + self.events.len())?;
         let (number, is_new) = self.case(builder)?;
-        let Self { table, columns, order, cases, events, data, room, .. } = self;
+        let Self { table, columns, order, cases, events, outputs, data, room, .. } = self;
         let (table, case, line, rules) =
             (&**table, &mut cases[number], table.line(), builder.rules);
         let blank = columns.symbol.iter().all(|&column| table.cell(column).is_empty());
@@ -122,7 +124,10 @@ impl<'a> Log<'a> {
             return Ok(());
         }
         order.get_or_insert_with(|| Order::new(table, columns, rules)).add(table, number)?;
-        let (symbol, cut_off) = builder.symbol(join(table, &columns.symbol, "__", room), line)?;
+        let output = columns.output(table);
+        let Word { symbol, output, data: cut_off } =
+            builder.word(join(table, &columns.symbol, "__", room), output.as_deref(), line)?;
+        outputs.extend(output);
         events.push(Event { case: number as u32, line: line as u32, symbol, label });
         case.length += 1;
         if rules.keep_data {
@@ -160,6 +165,8 @@ impl<'a> Log<'a> {
         let (positions, stretches) = self.sorted_events();
         let event = |place: usize| &self.events[positions[place] as usize];
         let symbols: Vec<Symbol> = (0..positions.len()).map(|place| event(place).symbol).collect();
+        let outputs: Vec<Output> =
+            positions.iter().map_while(|&at| self.outputs.get(at as usize).copied()).collect();
 
         let mut cases: Vec<_> = self.cases.iter().zip(stretches).enumerate().collect();
         if let Some(times) = times.filter(|_| rules.purpose == Purpose::Learn) {
@@ -193,7 +200,9 @@ impl<'a> Log<'a> {
                 let origin = Origin { line, event: origin.event + window.start as u32, ..origin };
                 let completed =
                     if start < end { (event(end - 1).line, positions[end - 1]) } else { (line, 0) };
-                windows.push((completed, Trace { symbols: &symbols[start..end], label, origin }));
+                let (symbols, outputs) = (&symbols[start..end], outputs.get(start..end));
+                let outputs = outputs.unwrap_or_default();
+                windows.push((completed, Trace { symbols, outputs, label, origin }));
             }
         }
         if rules.reading.windows && times.is_none() {

@@ -26,6 +26,7 @@ mod lines;
 mod log;
 mod note;
 mod order;
+mod outputs;
 mod reader;
 mod rules;
 mod signed;

@@ -1,6 +1,6 @@
 //! What the settings mean to the readers.
 
-use crate::settings::{Format, Learned, Reading, Slash};
+use crate::settings::{Format, Heuristic, Learned, Reading, Slash};
 use crate::{Error, Result, Settings};
 
 /// What traces are read for.
@@ -23,6 +23,8 @@ pub(super) struct Rules {
     pub(super) flexfringe: bool,
     /// Whether the learner is one of FlexFringe's heuristics.
     pub(super) greedy: bool,
+    /// Whether the learner is FlexFringe's `mealy`, which takes free data as outputs.
+    pub(super) data_are_outputs: bool,
     /// Whether the traces come from a live feed, so that a sample has only one of them.
     pub(super) live: bool,
     /// Whether to keep the attributes and free data of events.
@@ -33,6 +35,8 @@ pub(super) struct Rules {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Cut {
     Never,
+    /// It is cut there, and the rest is its output.
+    AtOutput,
     /// It is cut there, as the user asked.
     Silently,
     WithNote,
@@ -50,6 +54,8 @@ impl Rules {
             purpose,
             flexfringe: settings.flexfringe_rules,
             greedy: settings.learner.strategy.greedy_heuristic().is_some(),
+            data_are_outputs: settings.heuristic() == Some(Heuristic::Mealy)
+                && settings.reading.slash.is_none(),
             live: false,
             keep_data: false,
         };
@@ -58,6 +64,12 @@ impl Rules {
             return Err(Error::Setting(
                 "trace-column is for a trace in each row, and symbol-column and time-column are for \
                  an event in each; set one or the other to ''"
+                    .to_owned(),
+            ));
+        }
+        if rules.reading.slash == Some(Slash::Output) && !rules.reading.output_columns.is_empty() {
+            return Err(Error::Setting(
+                "outputs come from output-column or from after the slash; set one or the other to ''"
                     .to_owned(),
             ));
         }
@@ -72,7 +84,8 @@ impl Rules {
     /// The columns that the settings name.
     pub(super) fn named_columns(&self) -> impl Iterator<Item = &String> {
         let Reading { id_columns, symbol_columns, label_columns, trace_column, .. } = &self.reading;
-        let lists = [id_columns, symbol_columns, label_columns].into_iter().flatten();
+        let lists = [id_columns, symbol_columns, label_columns, &self.reading.output_columns];
+        let lists = lists.into_iter().flatten();
         lists.chain(trace_column).chain(self.time_column())
     }
 
@@ -84,12 +97,19 @@ impl Rules {
         self.named_columns().next().is_some() && !from_model
     }
 
+    /// Whether the events are to have outputs.
+    pub(super) fn asks_for_outputs(&self) -> bool {
+        self.reading.slash == Some(Slash::Output) || !self.reading.output_columns.is_empty()
+    }
+
     /// What becomes of a `/` in a file of `format`. A model's traces are cut as in training.
     pub(super) fn cut(&self, format: Format) -> Cut {
         let learned = Some(self.learned.format).filter(|&format| format != Format::Auto);
         match self.reading.slash {
             Some(Slash::Symbol) => Cut::Never,
+            Some(Slash::Output) => Cut::AtOutput,
             Some(Slash::Data) => Cut::Silently,
+            None if self.data_are_outputs && !format.has_columns() => Cut::AtOutput,
             None if !learned.unwrap_or(format).states_lengths() => Cut::Never,
             None if self.flexfringe => Cut::Silently,
             None if self.greedy || self.live || self.purpose == Purpose::Predict => Cut::WithNote,

@@ -43,6 +43,8 @@ pub enum Size {
         events: usize,
         /// The different symbols.
         symbols: usize,
+        /// The different outputs. If there are any, the symbols are inputs.
+        outputs: usize,
     },
 }
 
@@ -55,6 +57,7 @@ impl Summary {
             windows: provenance.windowed.map(|_| sample.len()),
             events: provenance.windowed.map_or(sample.total_length(), |_| provenance.events),
             symbols: sample.alphabet().len(),
+            outputs: sample.outputs().len(),
         };
         Self {
             file: sample.name().to_owned(),
@@ -93,12 +96,17 @@ impl fmt::Display for Size {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Records(records) => f.write_str(&counted(records, "record")),
-            Self::Traces { traces, windows, events, symbols } => {
+            Self::Traces { traces, windows, events, symbols, outputs } => {
                 let windows = windows.map(|n| format!(" in {}", counted(n, "window")));
                 let [traces, events, symbols] = [
                     counted(traces, "trace"),
                     counted(events, "event"),
-                    counted(symbols, "symbol"),
+                    match outputs {
+                        0 => counted(symbols, "symbol"),
+                        _ => {
+                            format!("{}, {}", counted(symbols, "input"), counted(outputs, "output"))
+                        }
+                    },
                 ];
                 write!(f, "{traces}{}, {events}, {symbols}", windows.unwrap_or_default())
             }

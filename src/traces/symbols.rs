@@ -1,8 +1,10 @@
 //! Splits a line or a cell into the symbols of a trace.
 
+use std::borrow::Cow;
+
 use super::builder::{Builder, Heading};
 use super::json;
-use crate::error::quoted;
+use crate::error::{counted, quoted};
 use crate::{Error, Result};
 
 /// Adds the trace whose symbols stand in `text`, with the `separator` of the settings between them.
@@ -21,6 +23,29 @@ pub(super) fn add_list(builder: &mut Builder<'_>, heading: Heading<'_>, list: &s
     let words =
         json::symbols(list).map_err(|cause| Error::at(builder.name(), heading.line, cause))?;
     builder.add(heading, words.iter().map(|word| (&**word, ""))).map(drop)
+}
+
+/// Adds the trace whose inputs stand in one cell and whose outputs in another, as text or lists.
+pub(super) fn add_steps(
+    builder: &mut Builder<'_>,
+    heading: Heading<'_>,
+    cells: [&str; 2],
+) -> Result<()> {
+    let separator = separator(builder.rules.reading.separator.as_deref());
+    let refused = |cause| Error::at(builder.name(), heading.line, cause);
+    let [inputs, outputs] = cells.map(|cell| match separator {
+        _ if json::is_list(cell) => json::symbols(cell),
+        Some(separator) => Ok(split(cell, separator)?.into_iter().map(Cow::from).collect()),
+        None => Ok(cell.split_whitespace().map(Cow::from).collect()),
+    });
+    let (inputs, outputs) = (inputs.map_err(refused)?, outputs.map_err(refused)?);
+    if !outputs.is_empty() && outputs.len() != inputs.len() {
+        let (inputs, outputs) = (counted(inputs.len(), "input"), counted(outputs.len(), "output"));
+        return Err(refused(format!("this row has {inputs} and {outputs}; give one for each")));
+    }
+    let outputs = outputs.iter().map(|output| &**output).chain(std::iter::repeat(""));
+    let steps = inputs.iter().zip(outputs).map(|(input, output)| (&**input, "", Some(output)));
+    builder.add_steps(heading, steps).map(drop)
 }
 
 /// The text between two symbols under the `setting`, unless that is any blanks.

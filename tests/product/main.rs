@@ -10,6 +10,7 @@ mod forest;
 mod formats;
 mod golden;
 mod layers;
+mod mealy;
 mod online;
 mod properties;
 mod reading;

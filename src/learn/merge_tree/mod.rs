@@ -20,6 +20,7 @@ use crate::automaton::Automaton;
 use crate::merge::MergeSpace;
 use crate::merge::evidence::Evidence;
 use crate::merge::merger::Merger;
+use crate::settings::Heuristic;
 use crate::shard::Shard;
 use crate::{Context, Error, Result, Sample, limits};
 
@@ -52,6 +53,10 @@ pub enum Dealing {
 impl Learner for MergeTree {
     fn search(&self, sample: Labelled<'_>, context: &Context<'_>) -> Result<Fit> {
         self.rules.run(&sample, Job { options: self, sample: &sample, context })
+    }
+
+    fn takes_outputs(&self) -> bool {
+        self.rules.heuristic == Heuristic::Mealy
     }
 }
 

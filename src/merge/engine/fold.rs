@@ -52,7 +52,8 @@ impl Trial {
 /// Why a fold stopped.
 #[derive(Clone, Copy, PartialEq)]
 enum Refusal {
-    Labels,
+    /// For a clash that no later merge can undo.
+    Lasting,
     Other,
 }
 
@@ -116,7 +117,7 @@ impl<E: Evidence> Engine<'_, E> {
     ) -> bool {
         let look = || self.lookahead.witness(&self.edges, self.endings.values(), left, blue);
         let witness = self.keep_labels_apart.then(look).flatten();
-        let mut outcome = Err(Refusal::Labels);
+        let mut outcome = Err(Refusal::Lasting);
         if witness.is_none() {
             let before = self.mark();
             outcome = self.fold::<JOB>(left, blue, trial, sum);
@@ -126,7 +127,7 @@ impl<E: Evidence> Engine<'_, E> {
                 self.rollback(before);
             }
         }
-        if let (Err(Refusal::Labels), Some([red, blue])) = (outcome, places) {
+        if let (Err(Refusal::Lasting), Some([red, blue])) = (outcome, places) {
             self.refusals.insert(red, blue, witness);
         }
         outcome.is_ok()
@@ -181,7 +182,7 @@ impl<E: Evidence> Engine<'_, E> {
     ) -> Result<(), Refusal> {
         let (a, b) = (self.endings.get(left), self.endings.get(right));
         if clash(a, b) && self.keep_labels_apart {
-            return Err(Refusal::Labels);
+            return Err(Refusal::Lasting);
         }
         if JOB == SCORE_IN_PART && trial.fixed.is_some_and(|fixed| self.color(left) <= fixed) {
             let adds_edge = |(symbol, _)| self.edges.get(left, symbol) == NONE;
@@ -191,7 +192,11 @@ impl<E: Evidence> Engine<'_, E> {
         }
         let pair = Pair { left, right, agreeing: u32::from(a & b != 0) };
         if (JOB == SCORE || JOB == SCORE_IN_PART) && !self.evidence.weigh(pair, sum) {
-            return Err(Refusal::Other);
+            return Err(if E::REFUSALS_LAST && JOB == SCORE {
+                Refusal::Lasting
+            } else {
+                Refusal::Other
+            });
         }
         if JOB != SCORE_IN_PART || trial.folds {
             if a | b != a {

@@ -1,0 +1,117 @@
+//! One run of simulated annealing over tables.
+
+use rand::Rng as _;
+
+use super::likelihood::Likelihood;
+use super::moves::{Moves, isolate};
+use super::prior::Prior;
+use super::table::Table;
+use crate::seed::Rng;
+
+/// The prior is slow, so it is not asked where it would have to gain more than this from a move,
+/// and this for each state that goes, or where a new state would have to cost less than this.
+const MOST_PRIOR_GAIN: f64 = 6.0;
+const MOST_STATE: f64 = 30.0;
+const LEAST_STATE: f64 = 2.0;
+
+/// The entries that no step takes are guessed anew after so many moves.
+const MOVES_PER_GUESS: u64 = 1000;
+
+/// The work of drawing a move, in nodes.
+const MOVE_WORK: u64 = 20;
+
+/// The target and the pair of each entry of a table.
+pub(super) struct Machine {
+    pub(super) targets: Vec<u32>,
+    pub(super) pairs: Vec<u32>,
+}
+
+#[derive(Clone)]
+pub(super) struct Chain<'a> {
+    pub(super) table: Table<'a>,
+    prior: Prior,
+    moves: Moves,
+    /// The costs of the steps under the table, and of the table.
+    misfit: f64,
+    pub(super) complexity: f64,
+}
+
+impl<'a> Chain<'a> {
+    pub(super) fn new(table: Table<'a>) -> Self {
+        let (prior, moves) = Default::default();
+        let mut chain = Self { table, prior, moves, misfit: 0.0, complexity: 0.0 };
+        chain.settle();
+        chain
+    }
+
+    /// The negative log posterior of its table, but for a constant.
+    pub(super) fn cost(&self) -> f64 {
+        self.misfit + self.complexity
+    }
+
+    pub(super) fn set_likelihood(&mut self, likelihood: Likelihood) {
+        self.table.set_likelihood(likelihood);
+        self.misfit = self.table.cost();
+    }
+
+    fn settle(&mut self) {
+        (self.misfit, self.complexity) = (self.table.cost(), self.prior.cost(&self.table));
+        self.table.keep();
+        self.moves.renew(&self.table);
+    }
+
+    /// Makes moves by Metropolis' rule until so much `work` is done.
+    pub(super) fn run(&mut self, work: u64, temperature: f64, rng: &mut Rng) {
+        (self.table.work, self.prior.work) = (0, 0);
+        let mut moves = 0;
+        while self.table.work + self.prior.work < work {
+            moves += 1;
+            if moves % MOVES_PER_GUESS == 0 {
+                self.prior.complete(&mut self.table, Some(rng));
+            }
+            self.table.work += MOVE_WORK;
+            let states = self.table.live().count();
+            if self.moves.propose(&mut self.table, rng).is_none() {
+                continue;
+            }
+            let highest = self.cost() - temperature * libm::log(rng.random::<f64>());
+            let misfit = self.table.cost();
+            let gone = states as f64 - self.table.live().count() as f64;
+            let hope =
+                if gone < 0.0 { LEAST_STATE * gone } else { MOST_PRIOR_GAIN + MOST_STATE * gone };
+            let complexity = (misfit + self.complexity - hope < highest)
+                .then(|| self.prior.cost(&self.table))
+                .filter(|complexity| misfit + complexity < highest);
+            if let Some(complexity) = complexity {
+                (self.misfit, self.complexity) = (misfit, complexity);
+                self.table.keep();
+                self.moves.renew(&self.table);
+            } else {
+                self.table.undo();
+            }
+        }
+    }
+
+    /// Adds states until no step is missed, and says whether it got there before the cost of the
+    /// table passed `highest`. The steps must not contradict each other.
+    pub(super) fn fit_exactly(&mut self, highest: f64, rng: &mut Rng) -> bool {
+        while self.complexity < highest
+            && let Some(node) = self.moves.missed_step(&mut self.table, rng)
+        {
+            if self.table.steps.before(node).count() as f64 * LEAST_STATE
+                > highest - self.complexity
+            {
+                break;
+            }
+            isolate(&mut self.table, node);
+            self.settle();
+        }
+        self.table.misses() == 0
+    }
+
+    /// Its table, with the entries that no step takes drawn by `rng`, or else the likeliest.
+    pub(super) fn machine(&mut self, rng: Option<&mut Rng>) -> Machine {
+        let pairs = self.prior.complete(&mut self.table, rng);
+        Machine { targets: self.table.targets.clone(), pairs }
+    }
+}

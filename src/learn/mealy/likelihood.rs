@@ -1,0 +1,72 @@
+//! What the steps cost under a table, in nats.
+
+use libm::{exp, log};
+
+use super::steps::Steps;
+use crate::math::ln_rising;
+
+/// Many misses mean a poor machine more often than noise, and should not make misses cheap.
+const HIGHEST_RATE: f64 = 0.1;
+
+/// In recorded traffic, the weight in steps of the overall shares of the inputs in each state.
+const INPUT_SMOOTHING: f64 = 3.0;
+
+/// The costs under one rate of wrong outputs.
+#[derive(Clone, Copy)]
+pub(super) struct Likelihood {
+    /// The log odds against a wrong output, and the log of the number of outputs that it can be.
+    odds: f64,
+    choice: f64,
+    /// Scales the cost of a miss, to press for a machine without any.
+    strictness: f64,
+    /// Whether an entry may have several outputs.
+    mixes: bool,
+}
+
+impl Likelihood {
+    /// The costs under the rate that so many `misses` among `steps` suggest.
+    pub(super) fn new(steps: &Steps, misses: u64) -> Self {
+        let rate = ((misses as f64 + 0.5) / (steps.total as f64 + 1.0)).min(HIGHEST_RATE);
+        let choice = log(steps.outputs.max(2) as f64 - 1.0);
+        Self { odds: log((1.0 - rate) / rate), choice, strictness: 1.0, mixes: false }
+    }
+
+    /// The same, with misses so many times as dear.
+    pub(super) fn strict(self, strictness: f64) -> Self {
+        Self { strictness, ..self }
+    }
+
+    /// The same, but an entry's outputs may be drawn by a Chinese restaurant process, at a cost of
+    /// `ln n! - Σ ln (nₒ - 1)!`. That rewards a change which only begins to sort them.
+    pub(super) fn mixing(self) -> Self {
+        Self { mixes: true, ..self }
+    }
+
+    /// The chance that noise gives a step one particular wrong output.
+    pub(super) fn chance(&self) -> f64 {
+        exp(-self.odds - self.choice)
+    }
+
+    /// The cost of the outputs of an entry, which have these `counts`.
+    #[inline]
+    pub(super) fn of_outputs(&self, counts: &[u32], uses: u32, misses: u32) -> f64 {
+        let noise = self.strictness * f64::from(misses) * (self.odds + self.choice);
+        if !self.mixes || misses < 2 {
+            return noise;
+        }
+        let outputs = counts.iter().filter(|&&count| count > 0);
+        let outputs: f64 = outputs.map(|&count| self.choice - ln_rising(1.0, count - 1)).sum();
+        noise.min(self.odds + ln_rising(1.0, uses) + outputs - self.choice)
+    }
+}
+
+/// In recorded traffic the inputs of a state are Dirichlet-multinomial. This is the part of their
+/// cost that belongs to an input with this overall `share` and so many `uses`.
+pub(super) fn of_input(share: f64, uses: u32) -> f64 {
+    -ln_rising(INPUT_SMOOTHING * share, uses)
+}
+
+/// The part that belongs to a state with so many `visits`.
+pub(super) fn of_state(visits: u32) -> f64 {
+    ln_rising(INPUT_SMOOTHING, visits)
+}

@@ -1,0 +1,155 @@
+//! Learns an ensemble of Mealy machines. `docs/mealy.md` explains the method.
+//!
+//! [`steps`] holds the data and [`table`] a machine. [`likelihood`] and [`prior`] score it,
+//! [`moves`] change it, and a [`chain`] anneals it. [`search`] runs the chains, which now and then
+//! jump to what [`merging`] or a [`flag`] finds.
+
+mod chain;
+mod flag;
+mod likelihood;
+mod merging;
+mod moves;
+mod prior;
+mod search;
+mod steps;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use rayon::prelude::*;
+
+use self::chain::Machine;
+use self::search::Search;
+use self::steps::Steps;
+use self::table::START;
+use super::{Finding, Fit, Labelled, Learner};
+use crate::automaton::{Automaton, Builder};
+use crate::model::Members;
+use crate::{Context, Error, Model, Result, Sample, Symbol};
+
+/// Enough draws for the vote on a transition that no step shows to be steady.
+const MEMBERS: usize = 48;
+
+/// Each state has a count for each pair of an input and an output, so there must not be many.
+const MOST_PAIRS: usize = 20_000;
+
+/// Complete Mealy machines, drawn by their posterior. Some outputs of the sample may be wrong.
+/// This is what [`Forest`](super::Forest) does with a sample that has outputs.
+///
+/// ```
+/// use mergeforest::learn::Mealy;
+/// use mergeforest::{Context, Learner, Sample};
+///
+/// let mut sample = Sample::default();
+/// sample.push_steps(["list", "login", "list"], ["denied", "ok", "files"])?;
+/// sample.push_steps(["login", "list", "list"], ["ok", "files", "files"])?;
+/// let model = Mealy::default().fit(&sample, &Context::default())?.model;
+///
+/// let replies = model.replies(&sample)?;
+/// assert_eq!(model.outputs().name(replies[0][2].output.0), "files");
+/// # Ok::<(), mergeforest::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Mealy {
+    /// The most members; unset, 48. Equal machines make one member.
+    pub members: Option<usize>,
+    /// The seed of all random choices.
+    pub seed: u64,
+    /// Scales the work that the search may do.
+    pub effort: f64,
+}
+
+impl Default for Mealy {
+    fn default() -> Self {
+        Self { members: None, seed: 1, effort: 1.0 }
+    }
+}
+
+impl Learner for Mealy {
+    fn search(&self, sample: Labelled<'_>, context: &Context<'_>) -> Result<Fit> {
+        super::require_outputs(&sample)?;
+        let traces = sample.iter().map(|trace| (trace.symbols, trace.outputs));
+        let steps = Steps::new(traces, sample.alphabet().len());
+        if steps.pairs.len() > MOST_PAIRS {
+            return Err(Error::Data(format!(
+                "{} has more than the limit of {} different pairs of an input and an output; leave \
+                 times, counters and ids out of them",
+                sample.name(),
+                MOST_PAIRS
+            )));
+        }
+        context.install(|| {
+            let merge = |table: Option<&table::Table<'_>>| {
+                merging::targets(&sample, &steps, table, context)
+            };
+            let draws = self.members.unwrap_or(MEMBERS).saturating_sub(1);
+            let machines =
+                Search::new(&steps, &merge, context, self.seed, self.effort).run(draws)?;
+            let model = Model::over(&sample, members(&machines, &steps, &sample)?, None)?;
+            let findings = findings(&model, &sample)?;
+            Ok(Fit { findings, ..Fit::new(model) })
+        })
+    }
+
+    fn takes_outputs(&self) -> bool {
+        true
+    }
+}
+
+/// Each different one of `machines`, weighted by its repeats. The first represents them.
+fn members(machines: &[Machine], steps: &Steps, sample: &Sample) -> Result<Members> {
+    let (mut automata, mut weights) = (Vec::new(), Vec::new());
+    for machine in machines {
+        let automaton = automaton(machine, steps)?;
+        match automata.iter().position(|other| *other == automaton) {
+            Some(place) => weights[place] += 1.0,
+            None => {
+                automata.push(automaton);
+                weights.push(1.0);
+            }
+        }
+    }
+    let automata = automata.into_par_iter().map(|automaton| automaton.counted(sample)).collect();
+    Ok(Members { automata, weights, representative: 0 })
+}
+
+/// The states that `machine` can reach, numbered breadth first.
+fn automaton(Machine { targets, pairs }: &Machine, steps: &Steps) -> Result<Automaton> {
+    let (inputs, mut builder) = (steps.inputs(), Builder::default());
+    let mut states = vec![targets[START] as usize];
+    let mut ids = vec![0; targets.len() / inputs];
+    ids[states[0]] = -1;
+    for place in 0.. {
+        let Some(&state) = states.get(place) else { break };
+        builder.state(ids[state]);
+        for input in (0..inputs).filter(|&input| !steps.pairs_of[input].is_empty()) {
+            let (entry, next) = (state * inputs + input, states.len() as i32);
+            let target = targets[entry] as usize;
+            if ids[target] == 0 {
+                ids[target] = next;
+                states.push(target);
+            }
+            let output = steps.pairs[pairs[entry] as usize].1;
+            builder.edge(Symbol::new(input), ids[target], 0).output(output, 0);
+        }
+    }
+    builder.finish(inputs, 1)
+}
+
+fn findings(model: &Model, sample: &Sample) -> Result<Vec<Finding>> {
+    let shown = model.representative();
+    let edges = || shown.all_edges().iter();
+    let guessed = edges().filter(|edge| edge.count == 0).count();
+    let mut findings = vec![Finding::Transitions { all: shown.edge_count(), guessed }];
+    let wrong: u64 = edges().map(|edge| u64::from(edge.misses)).sum();
+    let deviations = model.deviations(sample)?.into_iter().zip(sample.iter());
+    let mut lines: Vec<u32> =
+        deviations.filter_map(|(it, trace)| it.map(|_| trace.origin.line)).collect();
+    lines.sort_unstable();
+    let (file, steps) = (sample.name().to_owned(), sample.total_length());
+    findings.push(match wrong {
+        0 => Finding::AgreesWithAll { steps },
+        _ => Finding::WrongOutputs { file, steps, wrong: wrong as usize, lines },
+    });
+    Ok(findings)
+}

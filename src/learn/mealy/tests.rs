@@ -1,0 +1,59 @@
+use rand::Rng as _;
+
+use super::likelihood::Likelihood;
+use super::moves::Moves;
+use super::steps::Steps;
+use super::table::Table;
+use crate::{Output, Symbol, seed};
+
+type Trace = (Vec<Symbol>, Vec<Output>);
+
+fn steps(traces: &[Trace], inputs: usize) -> Steps {
+    Steps::new(traces.iter().map(|(inputs, outputs)| (&inputs[..], &outputs[..])), inputs)
+}
+
+fn trace(steps: &[(u32, u32)]) -> Trace {
+    steps.iter().map(|&(input, output)| (Symbol(input), Output(output))).unzip()
+}
+
+#[test]
+fn only_another_output_after_the_same_inputs_is_a_contradiction() {
+    let agreeing = [trace(&[(0, 0), (1, 1)]), trace(&[(1, 0), (1, 0)]), trace(&[(0, 0)])];
+    assert!(!steps(&agreeing, 2).contradictory);
+    let differing = [trace(&[(0, 0), (1, 1)]), trace(&[(0, 0), (0, 0)]), trace(&[(0, 0), (1, 0)])];
+    assert!(steps(&differing, 2).contradictory);
+}
+
+#[test]
+fn a_changed_table_equals_one_counted_afresh() {
+    for round in 0..20 {
+        let rng = &mut seed::stream(round, b"test    ", [0, 0]);
+        // In odd rounds all traces start alike, as traffic does.
+        let mut random_trace = |_| {
+            let first = (round % 2 == 1).then_some((0, 0));
+            let rest = (0..rng.random_range(0..12))
+                .map(|_| (rng.random_range(0..3), rng.random_range(0..3)));
+            trace(&Vec::from_iter(first.into_iter().chain(rest)))
+        };
+        let steps = steps(&Vec::from_iter((0..40).map(&mut random_trace)), 3);
+        assert_eq!(steps.traffic.is_some(), round % 2 == 1);
+        let likelihood = Likelihood::new(&steps, 5);
+        let (mut table, mut moves) = (Table::new(&steps, vec![1; 6], likelihood), Moves::default());
+        for _ in 0..300 {
+            moves.renew(&table);
+            moves.propose(&mut table, rng);
+            table.cost();
+            if rng.random() {
+                table.keep()
+            } else {
+                table.undo()
+            }
+
+            let mut fresh = Table::new(&steps, table.targets.clone(), likelihood);
+            assert_eq!((&table.states, &table.visits), (&fresh.states, &fresh.visits));
+            assert_eq!(table.misses(), fresh.misses());
+            assert!((table.cost() - fresh.cost()).abs() < 1e-6);
+        }
+        assert!(table.live().count() > 1);
+    }
+}

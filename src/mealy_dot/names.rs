@@ -1,0 +1,44 @@
+//! Names within a label. AALpy knows no escapes, so whatever needs one is an HTML entity, which
+//! Graphviz draws as the character.
+
+/// The character that an entity at the start of `text` stands for, and the entity's length.
+fn entity(text: &str) -> Option<(char, usize)> {
+    let end = text.bytes().take(10).position(|byte| byte == b';')?;
+    let character = match text[..end].strip_prefix('&')? {
+        "amp" => '&',
+        "quot" => '"',
+        "lt" => '<',
+        "gt" => '>',
+        other => char::from_u32(other.strip_prefix('#')?.parse().ok()?)?,
+    };
+    Some((character, end + 1))
+}
+
+pub(super) fn escaped(name: &str) -> String {
+    let mut escaped = String::new();
+    for (at, character) in name.char_indices() {
+        let (rest, is_outer) = (&name[at..], at == 0 || at + character.len_utf8() == name.len());
+        // AALpy strips braces around a label, and takes any line with `__start0` for the start.
+        let is_unsafe = matches!(character, '"' | '\\')
+            || character.is_control()
+            || (is_outer && character.is_whitespace())
+            || (at == 0 && character == '{')
+            || rest.starts_with("__start")
+            || entity(rest).is_some();
+        match is_unsafe {
+            true => escaped += &format!("&#{};", u32::from(character)),
+            false => escaped.push(character),
+        }
+    }
+    escaped
+}
+
+pub(super) fn unescaped(text: &str) -> String {
+    let (mut name, mut rest) = (String::new(), text.trim());
+    while let Some(first) = rest.chars().next() {
+        let (character, length) = entity(rest).unwrap_or((first, first.len_utf8()));
+        name.push(character);
+        rest = &rest[length..];
+    }
+    name
+}

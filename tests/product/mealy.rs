@@ -1,0 +1,394 @@
+//! Mealy machines: reading outputs, learning, and what is done with the model.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use mergeforest::automaton::Automaton;
+use mergeforest::files::Text;
+use mergeforest::generate::Runs;
+use mergeforest::metrics::Conformance;
+use mergeforest::settings::Strategy;
+use mergeforest::traces::{self, Purpose};
+use mergeforest::{Model, Sample, Settings, StateId, Symbol, learn, mealy_dot};
+use rand::{Rng, SeedableRng};
+
+use crate::common::{Folder, column, mean, repo, shared};
+
+const PROTOCOLS: [&str; 6] = [
+    "tls_openssl",
+    "tcp_ubuntu_server",
+    "ssh_openssh",
+    "mqtt_mosquitto",
+    "ble_cyw43455",
+    "card_maestro",
+];
+
+fn mail() -> Model {
+    mealy_dot::read(repo("examples/data/mail.dot")).unwrap()
+}
+
+fn runs(machine: &Model, train: usize, noise: f64, seed: u64) -> [Sample; 2] {
+    Runs { train, test: 200, lengths: 5..=25, noise }.generate(machine, seed).unwrap()
+}
+
+fn forest(sample: &Sample) -> Model {
+    learn(sample, &Settings::default(), &()).unwrap().model
+}
+
+fn random_machine(states: usize, seed: u64) -> Model {
+    let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(seed);
+    let edge = |entry: usize| {
+        let (target, output) = (rng.random_range(0..states), rng.random_range(0..3));
+        format!("s{} -> s{target} [label=\"i{}/o{output}\"]\n", entry / 3, entry % 3)
+    };
+    let edges: String = (0..3 * states).map(edge).collect();
+    mealy_dot::parse(&Text::new("random", &format!("digraph {{\n{edges}}}"))).unwrap()
+}
+
+/// The name of the output, and the next state, in the representative of `model`.
+fn step<'a>(model: &'a Model, state: StateId, input: &str) -> Option<(&'a str, StateId)> {
+    let edge = model.representative().edge(state, model.symbol(input))?;
+    Some((model.outputs().name(edge.output?.0), edge.target.state()?))
+}
+
+/// A shortest list of inputs on which `a` and `b` differ, from these states.
+fn difference([a, b]: [&Model; 2], from: [StateId; 2]) -> Option<Vec<&str>> {
+    let (mut seen, mut queue) = (BTreeSet::from([from]), VecDeque::from([(from, Vec::new())]));
+    while let Some((states, word)) = queue.pop_front() {
+        for input in a.alphabet().iter() {
+            let word = [&word[..], &[input]].concat();
+            match (step(a, states[0], input), step(b, states[1], input)) {
+                (Some(x), Some(y)) if x.0 == y.0 => {
+                    queue.extend(seen.insert([x.1, y.1]).then_some(([x.1, y.1], word)));
+                }
+                _ => return Some(word),
+            }
+        }
+    }
+    None
+}
+
+fn are_equivalent(a: &Model, b: &Model) -> bool {
+    difference([a, b], [StateId::ROOT; 2]).is_none()
+}
+
+/// The W-method: each state, then each input or none, then each word that tells two states apart.
+fn test_suite(model: &Model) -> Sample {
+    let machine: &Automaton = model.representative();
+    let pairs = machine.state_ids().flat_map(|a| machine.state_ids().map(move |b| [a, b]));
+    let telling: BTreeSet<_> = pairs.filter_map(|pair| difference([model; 2], pair)).collect();
+    let (entries, mut sample) = (machine.shortest_paths(), Sample::default());
+    for state in machine.state_ids() {
+        let back = std::iter::successors(entries[state.index()], |entry| entries[entry.0.index()]);
+        let mut access: Vec<_> =
+            back.map(|(_, Symbol(input))| model.alphabet().name(input)).collect();
+        access.reverse();
+        for middle in model.alphabet().iter().map(Some).chain([None]) {
+            for suffix in &telling {
+                let inputs = [&access[..], middle.as_slice(), suffix].concat();
+                let outputs = inputs.iter().scan(StateId::ROOT, |state, input| {
+                    step(model, *state, input).map(|(output, next)| (*state = next, output).1)
+                });
+                sample.push_steps(&inputs, outputs).unwrap();
+            }
+        }
+    }
+    sample
+}
+
+type Keys<'a> = &'a [(&'a str, &'a str)];
+
+fn steps_of(name: &str, text: &str, keys: Keys<'_>) -> Result<Vec<String>, String> {
+    let mut settings = Settings::default();
+    keys.iter().for_each(|(key, value)| settings.set(key, value).unwrap());
+    let sample = traces::parse(&Text::new(name, text), &settings, Purpose::Learn);
+    let sample = sample.map_err(|error| error.to_string())?;
+    let step = |(input, output): (&Symbol, &mergeforest::Output)| {
+        format!("{}>{}", sample.alphabet().name(input.0), sample.outputs().name(output.0))
+    };
+    let trace = |trace: mergeforest::sample::Trace<'_>| {
+        Vec::from_iter(trace.symbols.iter().zip(trace.outputs).map(step)).join(" ")
+    };
+    Ok(sample.iter().map(trace).collect())
+}
+
+#[test]
+fn every_format_gives_the_same_steps() {
+    let (slash, column) = ([("slash", "output")], ("output-column", "reply"));
+    let events = [("id-column", "s"), ("symbol-column", "request"), column];
+    let timed = [&events[..], &[("time-column", "t")]].concat();
+    let files: [(&str, &str, Keys<'_>); 8] = [
+        ("t.dat", "2 2\n1 2 a/x b/y/z\n1 1 b/x\n", &slash),
+        ("t.dat", "2 2:c/n\n1 2 a:1/x b:2/y/z\n1 1 b:3/x\n", &slash),
+        ("t.dat", "2 2\n1 2 a/x b/y/z\n1 1 b/x\n", &[("heuristic-name", "mealy")]),
+        ("t.txt", "a / x, b / y/z\nb/x\n", &[slash[0], ("separator", ",")]),
+        ("t.csv", "s;request;reply\n1;a;x\n2;b;x\n1;b;y/z\n", &events),
+        ("t.csv", "s,t,request,reply\n1,2,b,y/z\n2,3,b,x\n1,1,a,x\n", &timed),
+        ("t.csv", "ins,reply\na b,x y/z\nb,x\n", &[("trace-column", "ins"), column]),
+        (
+            "t.jsonl",
+            "{\"ins\":[\"a\",\"b\"],\"reply\":[\"x\",\"y/z\"]}\n{\"ins\":[\"b\"],\"reply\":[\"x\"]}\n",
+            &[("trace-column", "ins"), column],
+        ),
+    ];
+    for (name, text, keys) in files {
+        assert_eq!(steps_of(name, text, keys).unwrap(), ["a>x b>y/z", "b>x"], "{text}");
+    }
+}
+
+#[test]
+fn an_event_without_an_output_is_an_error_with_its_line() {
+    let slash = [("slash", "output")];
+    let column = [("output-column", "reply")];
+    let cells = [("trace-column", "ins"), column[0]];
+    let files: [(&str, &str, Keys<'_>, &str); 6] = [
+        ("t.txt", "a/x b/y\nb/x a\n", &slash, "t.txt:2: `a` has no output"),
+        ("t.txt", "a b\nb/x a/\n", &slash, "t.txt:1: `a` has no output"),
+        ("t.txt", "a b\nb a\n", &slash, "nor has any other event"),
+        ("t.csv", "id,symb,reply\n1,a,x\n1,b,\n", &column, "t.csv:3: `b` has no output"),
+        ("t.csv", "id,symb,answer\n1,a,x\n", &column, "no column is called `reply`"),
+        (
+            "t.csv",
+            "ins,reply\na b,x y\na b,x\n",
+            &cells,
+            "t.csv:3: this row has 2 inputs and 1 output",
+        ),
+    ];
+    for (name, text, keys, expected) in files {
+        let error = steps_of(name, text, keys).unwrap_err();
+        assert!(error.contains(expected), "{text}: {error}");
+    }
+}
+
+#[test]
+fn every_strategy_agrees_with_clean_steps_and_survives_saving() {
+    let strategies = [
+        Strategy::Forest,
+        Strategy::Mealy,
+        Strategy::RandomWalk,
+        Strategy::Bmte,
+        Strategy::BmtePruned,
+    ];
+    for (seed, strategy) in (0..10).zip(strategies.into_iter().cycle()) {
+        let [train, test] = runs(&random_machine(3 + seed as usize, seed), 30, 0.0, seed);
+        let mut settings = Settings::for_strategy(strategy);
+        settings.learner.members = Some(7);
+        let model = learn(&train, &settings, &()).unwrap().model;
+        for member in 0..model.members().len() {
+            let alone = Conformance::of(&model.member(member).unwrap(), &train).unwrap();
+            assert_eq!(alone.step_accuracy, 1.0, "{strategy}, seed {seed}");
+        }
+        let loaded = Model::parse(&Text::new("model", &model.to_json())).unwrap();
+        assert_eq!(loaded.replies(&test).unwrap(), model.replies(&test).unwrap());
+    }
+}
+
+#[test]
+fn wrong_outputs_need_no_setting_and_threads_change_nothing() {
+    let [train, _] = runs(&mail(), 200, 0.03, 1);
+    let models = [1, 3].map(|threads| {
+        let mut settings = Settings::default();
+        settings.run.threads = threads;
+        learn(&train, &settings, &()).unwrap()
+    });
+    assert!(are_equivalent(&mail(), &models[0].model));
+    assert_eq!(models[0].model.to_json(), models[1].model.to_json());
+    assert!(models[0].notes().any(|note| note.to_string().contains("outputs look wrong")));
+}
+
+#[test]
+fn recorded_traffic_shows_states_that_the_outputs_do_not() {
+    let mut sample = Sample::default();
+    for mails in (1..4).cycle().take(60) {
+        let inputs = [&["HELO"], &["MAIL", "RCPT", "DATA"].repeat(mails)[..], &["QUIT"]].concat();
+        sample.push_steps(&inputs, inputs.iter().map(|input| format!("{input} ok"))).unwrap();
+    }
+    let model = forest(&sample);
+    let mut unusual = Sample::default();
+    unusual.push(None, ["HELO", "DATA"]).unwrap();
+    assert!(model.representative().states().len() >= 4);
+    let (seen, guessed) = (model.replies(&sample).unwrap(), model.replies(&unusual).unwrap());
+    assert!(guessed[0][1].probability < seen[0][3].probability);
+}
+
+#[test]
+fn names_survive_the_dot_dialect() {
+    let names = [
+        "GET /a",
+        "say \"hi\"",
+        "a & b",
+        "&amp;",
+        "back\\",
+        "{x}",
+        "__start0 -> s1",
+        "two\nlines",
+        " é ",
+    ];
+    let mut sample = Sample::default();
+    sample.push_steps(names, names.into_iter().rev()).unwrap();
+    let (model, mut dot) = (forest(&sample), Vec::new());
+    mealy_dot::write(&mut dot, &model, model.representative()).unwrap();
+    let dot = String::from_utf8(dot).unwrap();
+    assert!(dot.contains("\"a & b/") && !dot.contains('\\'), "{dot}");
+    assert!(are_equivalent(&model, &mealy_dot::parse(&Text::new("dot", &dot)).unwrap()));
+}
+
+#[test]
+fn dot_is_read_as_other_tools_write_it_or_refused_with_a_line() {
+    let read = |dot: &str| mealy_dot::parse(&Text::new("m.dot", dot)).map_err(|e| e.to_string());
+    let plain = read(
+        r#"digraph { 0 -> 1 [label="a/x"] 0 -> 1 [label="b/x"] 1 -> 0 [label="a/y"] 1 -> 1 [label="b/x"] }"#,
+    );
+    let ornate = "strict digraph \"g\" {\n rankdir=LR; node [shape=circle] // note\n q; p\n\
+        q -> p [color=red, label=\"a / y\"]; /* c */ q->q[label=\"b/x\"]\n\
+        \"p\" -> q [label=<a | b<br />x>]\n __start0 -> p [label=\"\"]\n}";
+    assert!(are_equivalent(&plain.unwrap(), &read(ornate).unwrap()));
+    for (dot, expected) in [
+        (
+            "digraph {\na -> b [label=\"x\"]\n}",
+            "m.dot:2: this transition lacks an input or an output",
+        ),
+        (
+            "digraph {\na -> b [label=\"i/o\"]\na -> a [label=\"i/o\"]}",
+            "m.dot:3: `a` has two transitions",
+        ),
+        ("digraph {\n\na -> b [label=\"i/o]}", "m.dot:3: the quote"),
+        ("digraph {\na -> {b c} [label=\"i/o\"]}", "m.dot:2: this is neither"),
+        ("2 2\n1 1 a\n", "has no transition"),
+    ] {
+        assert!(read(dot).unwrap_err().contains(expected), "{dot}");
+    }
+    let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+    let mut mutant = || {
+        let mut text: Vec<char> = ornate.chars().collect();
+        for _ in 0..3 {
+            let (from, to) = (rng.random_range(0..text.len()), rng.random_range(0..text.len()));
+            text[to] = if rng.random() { text[from] } else { 'é' };
+        }
+        String::from_iter(text)
+    };
+    let refused = (0..2000).filter(|_| read(&mutant()).is_err()).count();
+    assert!((1..2000).contains(&refused));
+}
+
+#[test]
+fn an_engineer_goes_from_requests_and_replies_to_tests() {
+    let folder = Folder::new();
+    folder.copy("mail.dot", &repo("examples/data/mail.dot"));
+    folder.ok("generate --machine mail.dot --outputfile g --traces 100");
+    let columns = "--id-column id --symbol-column input --output-column output";
+    let said = folder.ok(&format!("learn g.train.csv {columns} --outputfile m")).stderr;
+    assert!(
+        said.contains("6 inputs, 5 outputs") && said.contains("agrees with every output"),
+        "{said}"
+    );
+    assert!(
+        folder
+            .ok("evaluate m.final.json g.test.csv --json")
+            .stdout
+            .contains("\"trace_accuracy\": 1.0")
+    );
+    let exported = folder.ok("export m.final.json --format mealy").stdout;
+    assert!(are_equivalent(&mail(), &mealy_dot::parse(&Text::new("m", &exported)).unwrap()));
+
+    folder.write("plan.csv", "id,input\n1,MAIL\n1,HELO\n1,MAIL\n2,AUTH\n");
+    let steps = folder.ok("predict m.final.json plan.csv --steps").stdout;
+    assert_eq!(
+        column(&steps, "predicted_output")[..3],
+        ["503 bad sequence", "250 hello", "250 ok"]
+    );
+    let sure = column(&steps, "probability").into_iter().map(|p| p.parse::<f64>().unwrap());
+    assert_eq!(
+        Vec::from_iter(sure.map(|p| (p > 0.95, p < 0.2)))[2..],
+        [(true, false), (false, true)]
+    );
+    folder.fails("predict m.final.json plan.csv", 1, &["no outputs", "--steps"]);
+
+    folder.write("log.csv", "id,input,output\na,HELO,250 hello\nb,NOOP,250 ok\nb,RCPT,250 ok\n");
+    let rows = folder.ok("predict m.final.json log.csv").stdout;
+    assert_eq!([column(&rows, "conforms"), column(&rows, "position")], [["1", "0"], ["", "2"]]);
+    assert_eq!(column(&rows, "predicted_output"), ["", "503 bad sequence"]);
+    folder.fails(&format!("learn g.train.csv {columns} --heuristic-name aic"), 2, &["has outputs"]);
+
+    for shard in ["1/2 --outputfile a", "2/2 --outputfile b"] {
+        folder.ok(&format!(
+            "learn log.csv {columns} --heuristic-name bmte --nrestimators 2 --shard {shard}"
+        ));
+    }
+    folder.ok("combine a.final.json b.final.json --outputfile c");
+    assert_eq!(column(&folder.ok("predict c.final.json log.csv").stdout, "conforms"), ["1", "1"]);
+}
+
+#[test]
+fn suggested_tests_teach_more_than_random_ones() {
+    let errors = |suggest: bool, seed: u64| {
+        let machine = random_machine(8, seed);
+        let [mut train, test] = Runs { train: 12, test: 300, lengths: 4..=8, noise: 0.0 }
+            .generate(&machine, seed)
+            .unwrap();
+        let model = forest(&train);
+        for (number, suggestion) in model.suggestions(8).unwrap().into_iter().enumerate() {
+            let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(number as u64);
+            let input = |input: &Symbol| if suggest { input.0 } else { rng.random_range(0..3) };
+            let inputs: Vec<_> =
+                suggestion.inputs.iter().map(input).map(|it| model.alphabet().name(it)).collect();
+            let outputs = inputs.iter().scan(StateId::ROOT, |state, input| {
+                step(&machine, *state, input).map(|(output, next)| (*state = next, output).1)
+            });
+            train.push_steps(&inputs, outputs).unwrap();
+        }
+        1.0 - Conformance::of(&forest(&train), &test).unwrap().step_accuracy
+    };
+    let [suggested, random] =
+        [true, false].map(|suggest| mean((0..6).map(|seed| errors(suggest, seed))));
+    assert!(suggested < random, "{suggested:?} against {random:?}");
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn complete_test_suites_give_the_true_machines() {
+    for name in PROTOCOLS {
+        let truth = mealy_dot::read(shared(&format!("data/mealy/{name}.dot"))).unwrap();
+        let model = forest(&test_suite(&truth));
+        assert!(are_equivalent(&truth, &model), "{name}");
+        assert_eq!(
+            model.representative().states().len(),
+            truth.representative().states().len(),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn real_protocols_are_learned_with_honest_probabilities() {
+    let mut settings = Settings::default();
+    settings.set("slash", "output").unwrap();
+    let read = |file: String| {
+        traces::read(shared(&format!("data/mealy/{file}.dat")), &settings, Purpose::Learn).unwrap()
+    };
+    let (mut sure, mut right) = (0, 0);
+    for (kind, target) in
+        [("50-clean", 0.78), ("50-noisy", 0.72), ("500-clean", 0.97), ("500-noisy", 0.96)]
+    {
+        let accuracies = PROTOCOLS.map(|name| {
+            let (train, test) =
+                (read(format!("{name}-{kind}.train")), read(format!("{name}.test")));
+            let model = forest(&train);
+            let fit = Conformance::of(&model, &train).unwrap().step_accuracy;
+            assert!(kind.ends_with("noisy") || fit == 1.0, "{name}-{kind}");
+            for (trace, replies) in test.iter().zip(model.replies(&test).unwrap()) {
+                for (output, reply) in
+                    trace.outputs.iter().zip(replies).filter(|it| it.1.probability >= 0.95)
+                {
+                    sure += 1;
+                    right += u32::from(
+                        test.outputs().name(output.0) == model.outputs().name(reply.output.0),
+                    );
+                }
+            }
+            Conformance::of(&model, &test).unwrap().trace_accuracy
+        });
+        assert!(mean(accuracies).unwrap() >= target, "{kind}: {accuracies:?}");
+    }
+    assert!(f64::from(right) >= 0.97 * f64::from(sure) && sure > 100_000, "{right} of {sure}");
+}
