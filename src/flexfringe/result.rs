@@ -195,8 +195,11 @@ impl Table<'_> {
             (false, _) => write!(out, "{}", row + 1)?,
             (true, false) => write!(out, "{row}; {row}")?,
             (true, true) => {
-                let last = trace.origin.event + trace.symbols.len().saturating_sub(1) as u32;
-                write!(out, "{}; {}", trace.origin.event, last)?
+                let [first, last] = [0, trace.symbols.len().saturating_sub(1)].map(|position| {
+                    let event = trace.origin.event + position as u32;
+                    shown.provenance.places.get(event as usize).copied().unwrap_or(event)
+                });
+                write!(out, "{first}; {last}")?
             }
         }
         write!(out, "; \"{label_cell} {} {}\"; {}; ", words.len(), words.join(" "), list(states))?;

@@ -14,6 +14,8 @@ pub(crate) struct Provenance {
     pub(crate) ids: Texts,
     /// If they were asked for, the attributes and free data after each event's symbol.
     pub(crate) data: Texts,
+    /// With `data`, the place of each event among those of a log, whose traces may interleave.
+    pub(crate) places: Vec<u32>,
     /// Set if the file marks an attribute as splittable, which FlexFringe would split states on.
     pub(crate) splittable: bool,
     /// The number of traces, if they were cut into windows, and that of the events.

@@ -29,12 +29,15 @@ pub(super) struct Columns {
 }
 
 /// The role of a header cell `ROLE` or `ROLE:name`.
-fn role(cell: &str) -> String {
-    cell.split(':').next().unwrap_or_default().trim().to_lowercase()
+fn role(cell: &str, rules: &Rules) -> String {
+    let role = cell.split(':').next().unwrap_or_default().trim();
+    // To FlexFringe, `ID` and `Type` are plain columns.
+    if rules.flexfringe { role.to_owned() } else { role.to_lowercase() }
 }
 
 /// The columns to which the header itself gives the role `wanted`.
-fn with_role(header: &[String], wanted: &str) -> Vec<usize> {
+fn with_role(header: &[String], wanted: &str, rules: &Rules) -> Vec<usize> {
+    let role = |cell: &str| role(cell, rules);
     let matching =
         |is: &dyn Fn(&str) -> bool| (0..header.len()).filter(|&c| is(&header[c])).collect();
     let is_xes =
@@ -66,7 +69,7 @@ fn symbol_setting(rules: &Rules) -> (&'static str, &[String]) {
 /// Whether `header` has the columns that hold the symbols.
 pub(super) fn has_symbols(header: &[String], rules: &Rules) -> bool {
     match symbol_setting(rules).1 {
-        [] => !with_role(header, "symb").is_empty(),
+        [] => !with_role(header, "symb", rules).is_empty(),
         names => names.iter().all(|name| column_named(header, name).is_some()),
     }
 }
@@ -156,7 +159,7 @@ impl Columns {
         let by_header = symbol_setting(rules).1.is_empty() || rules.learned.header_roles;
         let all = |names: &[String], setting: &str, role: &str| match names {
             [] if role.is_empty() || (grouped && role == "id") => Ok(Vec::new()),
-            [] if by_header || role == "eval" => Ok(with_role(header, role)),
+            [] if by_header || role == "eval" => Ok(with_role(header, role, rules)),
             names => names.iter().map(|name| named(name, setting)).collect(),
         };
         // Traces to predict need not have the label column that the model was learned from.
@@ -167,7 +170,7 @@ impl Columns {
             && reading.output_columns.iter().all(|name| column_named(header, name).is_none());
         let mut columns = Self {
             output: match &reading.output_columns[..] {
-                [] if rules.data_are_outputs => with_role(header, "eval"),
+                [] if rules.data_are_outputs => with_role(header, "eval", rules),
                 _ if lacks_output => Vec::new(),
                 names => all(names, "--output-column", "")?,
             },
@@ -250,7 +253,8 @@ impl Columns {
         let names = |columns: &[usize]| columns.iter().map(|&c| header[c].clone()).collect();
         let used = self.by_role().into_iter().filter(|(_, columns)| !columns.is_empty());
         builder.provenance.columns = used.map(|(role, columns)| (role, names(columns))).collect();
-        builder.provenance.splittable = header.iter().map(|cell| role(cell)).any(|role| {
+        let mut roles = header.iter().map(|cell| role(cell, builder.rules));
+        builder.provenance.splittable = roles.any(|role| {
             matches!(role.split_once('/'), Some(("attr" | "tattr", flags)) if flags.contains('s'))
         });
         Ok(())

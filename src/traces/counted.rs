@@ -41,9 +41,9 @@ impl Header {
     }
 }
 
-/// The number in `LENGTH[:ATTRIBUTES]`.
+/// The number in `LENGTH[:ATTRIBUTES][/DATA]`.
 pub(super) fn length(word: &str) -> Option<usize> {
-    word.split(':').next()?.parse().ok()
+    word.split([':', '/']).next()?.parse().ok()
 }
 
 pub(super) fn is_comment(line: &str) -> bool {

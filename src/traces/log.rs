@@ -183,6 +183,7 @@ impl<'a> Log<'a> {
             let origin = builder.begin(case.line as usize, id, places.len())?;
             for &position in positions[places.clone()].iter().filter(|_| rules.keep_data) {
                 builder.provenance.data.push(self.data.get(position as usize));
+                builder.provenance.places.push(position);
             }
             // The last label so far counts, and before there is one, the first that is to come.
             let mut label = places.clone().find_map(|place| event(place).label).or(case.label);
