@@ -21,6 +21,7 @@ pub mod automaton;
 mod context;
 mod csv_writer;
 mod decode;
+mod diagram;
 mod error;
 mod ffi;
 pub mod files;

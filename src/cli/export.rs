@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use mergeforest::files::{Kind, Outputs, with_suffix};
 use mergeforest::flexfringe::{dot, json};
-use mergeforest::{Error, Model, Result, report};
+use mergeforest::report::{self, Detail};
+use mergeforest::{Error, Model, Result};
 
 use super::{io, mixture};
 
@@ -14,6 +15,7 @@ use super::{io, mixture};
 #[command(after_help = "\
 Examples:
   mergeforest export model.final.json --format svg > model.svg
+  mergeforest export model.final.json --format dot --detail 0.9 | dot -Tpng > model.png
   mergeforest export model.final.json --member 7 > member7.json
   mergeforest export model.final.json --all --format dot --outputfile member")]
 pub struct Args {
@@ -28,6 +30,10 @@ pub struct Args {
     /// The kind of file
     #[arg(long, value_enum, default_value = "json")]
     format: Format,
+    /// Draw the most used transitions that together carry this share of the events; 1 is all.
+    /// Unset, dot has all, and SVG what can be read at a glance
+    #[arg(long, value_name = "SHARE")]
+    detail: Option<f64>,
     /// Write to PREFIX.FORMAT and not to stdout
     #[arg(long, value_name = "PREFIX")]
     outputfile: Option<PathBuf>,
@@ -57,17 +63,27 @@ impl Format {
         }
     }
 
-    fn write(self, out: &mut impl Write, model: &Model, member: usize) -> std::io::Result<()> {
-        let automaton = &model.members()[member];
-        match self {
-            Self::Json => json::write(out, model.view(automaton)),
-            Self::Dot => dot::write(out, model.view(automaton)),
-            Self::Svg => out.write_all(report::drawing(model, automaton).as_bytes()),
-        }
+    fn content(self, model: &Model, member: usize, detail: Option<Detail>) -> Result<Vec<u8>> {
+        let (automaton, mut bytes) = (&model.members()[member], Vec::new());
+        let view = model.view(automaton);
+        let written = match (self, detail) {
+            (Self::Json, None) => json::write(&mut bytes, view),
+            (Self::Dot, None) => dot::write(&mut bytes, view),
+            (Self::Dot, Some(detail)) => dot::write_in_detail(&mut bytes, view, detail),
+            (Self::Svg, None) => return Ok(report::drawing(model, automaton).into()),
+            (Self::Svg, Some(detail)) => {
+                return report::drawing_in_detail(model, automaton, detail).map(From::from);
+            }
+            (_, Some(_)) => {
+                return Err(Error::Setting("--detail needs --format svg or dot".to_owned()));
+            }
+        };
+        written.map(|()| bytes).map_err(|cause| Error::Data(cause.to_string()))
     }
 }
 
 pub fn run(args: &Args) -> Result<()> {
+    let detail = args.detail.map(Detail::new).transpose()?;
     let model = mixture::load_automata(&args.model, "export")?;
     let count = model.members().len();
     let member = match args.member {
@@ -76,14 +92,16 @@ pub fn run(args: &Args) -> Result<()> {
         Some(_) => return Err(Error::Setting(format!("--member must be from 1 to {count}"))),
     };
     let Some(prefix) = &args.outputfile else {
-        return io::print(|out| args.format.write(out, &model, member));
+        let content = args.format.content(&model, member, detail)?;
+        return io::print(|out| out.write_all(&content));
     };
     for member in if args.all { 0..count } else { member..member + 1 } {
         let number = if args.all { format!(".{}", member + 1) } else { String::new() };
         let path = with_suffix(prefix, &format!("{number}.{}", args.format.extension()));
         io::check_not_input(&path, &args.model)?;
         Outputs::check_kind(&path, args.format.kind())?;
-        Outputs::replace(&path, |out| args.format.write(out, &model, member))?;
+        let content = args.format.content(&model, member, detail)?;
+        Outputs::replace(&path, |out| out.write_all(&content))?;
     }
     Ok(())
 }

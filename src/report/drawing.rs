@@ -2,112 +2,125 @@
 
 use std::collections::BTreeSet;
 
-use super::layout::{Layout, Link, Pair, layout};
-use super::markup::{INK, MONO, MUTED, Svg, shortened, svg, text, text_with_note, tooltip, width};
-use crate::Model;
+use super::layout::{Layout, Link, Node, Pair, layout};
+use super::markup::{INK, MONO, MUTED, Svg, styled_text, svg, text, tooltip, width};
 use crate::automaton::Automaton;
+use crate::diagram::caption::{Line, times, visible, wrapped};
+use crate::diagram::{
+    Arrow, DEGREES, Detail, Diagram, MAIN, MOST_ARROWS, OTHER, degree, line_width,
+};
 use crate::error::counted;
-use crate::study::diagram::{Arrow, DEGREES, Diagram, State, degree};
+use crate::{Error, Model, Result};
 
 /// A drawing runs from left to right unless it would be wider than this.
 const PAGE_WIDTH: f64 = 1080.0;
 
 /// The room round the graph, which also holds the arrow into the start.
-const MARGIN: f64 = 24.0;
+const MARGIN: f64 = 28.0;
 
-const LABEL_HEIGHT: f64 = 18.0;
-const LABEL_CHARACTERS: usize = 22;
-const ARROWHEAD: f64 = 8.0;
+/// The characters in a line of a label, the most that lets the drawing fit the page.
+const COLUMNS: [usize; 3] = [44, 30, 22];
+const LINE_HEIGHT: f64 = 15.0;
 
-/// The colour and the line of each degree of sureness, which differ in grey too.
-const PENS: [(&str, &str); 3] = [
-    (INK, r#"stroke-width="1.6""#),
-    ("#0072b2", r#"stroke-width="1.3" stroke-dasharray="6 3""#),
-    ("#d55e00", r#"stroke-width="1.3" stroke-dasharray="2 3""#),
-];
+/// The room round the text of a label, and of a state that holds lines.
+const LABEL_PADDING: Pair = [5.0, 2.5];
+const BOX_PADDING: Pair = [9.0, 6.0];
 
-/// An SVG picture of one of the model's automata, with how sure the members are of each
-/// transition. A large one is cut down to its most used states, and says so.
+const MAIN_WASH: &str = "#e6f0fb";
+const OUTPUT: &str = "#8a4500";
+
+/// An SVG picture of one of the model's automata, with its main path and its counts. A large one
+/// is cut down to what carries most of the events, and says so.
 pub fn drawing(model: &Model, automaton: &Automaton) -> String {
-    Diagram::of(model, automaton).svg().0
+    Diagram::of(model, automaton, None).svg().0
+}
+
+/// A [`drawing`] in so much `detail`. It fails if that takes more than 400 arrows.
+pub fn drawing_in_detail(model: &Model, automaton: &Automaton, detail: Detail) -> Result<String> {
+    let diagram = Diagram::of(model, automaton, Some(detail));
+    match diagram.arrows.len() {
+        ..=MOST_ARROWS => Ok(diagram.svg().0),
+        arrows => Err(Error::Setting(format!(
+            "this --detail takes {arrows} arrows, and an SVG drawing holds {MOST_ARROWS}; lower \
+             it, or use --format dot"
+        ))),
+    }
 }
 
 impl Diagram {
     pub(super) fn svg(&self) -> Svg {
-        let labels: BTreeSet<&str> =
-            self.states.iter().filter_map(|state| state.accepts.as_deref()).collect();
-        let names = |(place, state): (usize, &State)| {
-            let name = if place == 0 { "start".to_owned() } else { state.id.to_string() };
-            let label = state.accepts.as_deref().filter(|_| labels.len() > 1);
-            [name].into_iter().chain(label.map(|label| shortened(label, 8))).collect()
-        };
-        let names: Vec<Vec<String>> = self.states.iter().enumerate().map(names).collect();
-        let radius = |lines: &Vec<String>| {
-            let widest = lines.iter().map(|line| width(line, 11.0)).fold(18.0, f64::max);
-            (widest / 2.0).hypot(6.0 * lines.len() as f64) + 5.0
-        };
-        let radii: Vec<f64> = names.iter().map(radius).collect();
-
-        let sheets = [false, true].map(|downward| Sheet::new(self, &radii, downward));
-        let excess = |sheet: &&Sheet| sheet.size()[0].max(PAGE_WIDTH) as u64;
-        let sheet = sheets.iter().min_by_key(excess).unwrap_or(&sheets[0]);
-
-        let (start, size) = sheet.layout.states[0];
-        let rim = start[0] - size[0] / 2.0;
-        let mut body = sheet.line(&[[rim - 20.0, start[1]], [rim, start[1]]], 0);
-        for (arrow, (_, line)) in self.arrows.iter().zip(&sheet.layout.links) {
-            body += &sheet.line(line, degree(arrow.support));
-        }
-        body += &format!(r#"<g font-family="{MONO}">"#);
-        for (arrow, &(centre, _)) in self.arrows.iter().zip(&sheet.layout.links) {
-            body += &arrow.label(sheet.at(centre));
-        }
-        for ((state, lines), &(centre, size)) in
-            self.states.iter().zip(&names).zip(&sheet.layout.states)
-        {
-            body += &state.svg(sheet.at(centre), turned(size, sheet.downward), lines);
+        let mut sheet = Sheet::new(self, (false, COLUMNS[0]));
+        for way in COLUMNS.map(|columns| (true, columns)) {
+            if sheet.size()[0] > PAGE_WIDTH {
+                let width = |sheet: &Sheet<'_>| sheet.size()[0] as u64;
+                sheet = std::cmp::min_by_key(sheet, Sheet::new(self, way), width);
+            }
         }
         let [graph_width, graph_height] = sheet.size();
-        let (legend, [legend_width, bottom]) = self.legend(&labels, graph_height);
+        let (legend, [legend_width, bottom]) = self.legend(graph_height, graph_width);
         let name = format!("An automaton of {}", counted(self.all_states, "state"));
-        svg(graph_width.max(legend_width), bottom, &name, &(body + "</g>\n" + &legend))
+        svg(graph_width.max(legend_width), bottom, &name, &(sheet.svg() + &legend))
     }
 
-    /// The key to the drawing from `top` down, and its far corner.
-    fn legend(&self, labels: &BTreeSet<&str>, top: f64) -> (String, Pair) {
-        let mut rows: Vec<Vec<(String, String)>> = Vec::new();
-        let quoted = |label| format!("“{}”", shortened(label, 16));
-        let accepts = match labels.first().filter(|_| labels.len() == 1) {
-            Some(label) => format!("accepts: label {}", quoted(label)),
-            None => "accepts".to_owned(),
-        };
-        let rejects =
-            format!("rejects, as does a missing arrow: label {}", quoted(&self.rejecting));
-        let disc = |accepts| disc([12.0, 0.0], [18.0; 2], accepts);
-        rows.push(vec![(disc(true), accepts), (disc(false), rejects)]);
-        if self.members > 1 {
+    fn accepting_labels(&self) -> BTreeSet<&str> {
+        self.states.iter().filter_map(|state| state.accepts.as_deref()).collect()
+    }
+
+    /// The rows of the key: signs, and what they mean.
+    fn key(&self) -> Vec<Vec<(String, String)>> {
+        let stroke = |pen: Pen| format!(r#"<path d="M0 0H24" {}/>"#, pen.attributes());
+        let disc = |is_final| shape([12.0, 0.0], [18.0; 2], 9.0, is_final, false);
+        let quoted = |label| format!("“{}”", visible(label));
+        let (mut lines, mut states, mut degrees) = (Vec::new(), Vec::new(), Vec::new());
+        if self.arrows.iter().any(|arrow| arrow.main) {
+            let meaning = match self.folded {
+                Some(_) => "a shortest way to the farthest state",
+                None => "the likeliest trace",
+            };
+            lines.push((stroke(Pen { main: true, width: 4.0, degree: 0 }), meaning.to_owned()));
+        }
+        if self.arrows.iter().any(|arrow| arrow.uses > 0) {
+            lines.push((text(12.0, 0.0, "middle", "×n"), "uses in training".to_owned()));
+        }
+        if let Some(rejecting) = &self.rejecting {
+            let labels = self.accepting_labels();
+            let only = labels.first().filter(|_| labels.len() == 1);
+            let only = only.map(|label| format!(": label {}", quoted(label)));
+            states.push((disc(true), format!("accepts{}", only.unwrap_or_default())));
+            let rejects = format!("rejects, as does a missing arrow: label {}", quoted(rejecting));
+            states.push((disc(false), rejects));
+        } else if self.states.iter().any(|state| state.ends.is_some()) {
+            lines.push((disc(true), "traces end here".to_owned()));
+        }
+        if self.arrows.iter().any(|arrow| degree(arrow.support) > 0) {
             let [high, low] = DEGREES;
             let meanings = [
                 format!("{high}% or more of the ensemble agrees"),
                 format!("{low}% to {}%", high - 1),
                 format!("under {low}%"),
             ];
-            let stroke = |(colour, pen)| format!(r#"<path d="M0 0H24" stroke="{colour}" {pen}/>"#);
-            rows.push(PENS.map(stroke).into_iter().zip(meanings).collect());
+            let sign = |degree| stroke(Pen { main: false, width: 1.5, degree });
+            degrees.extend((0..).map(sign).zip(meanings));
         }
-        let drawn: usize = self.arrows.iter().map(|arrow| arrow.symbols.len()).sum();
-        if self.states.len() < self.all_states || drawn < self.all_transitions {
-            let cut = format!(
-                "Cut down to the {} most used of {} states, and {drawn} of {} transitions.",
-                self.states.len(),
-                self.all_states,
-                self.all_transitions
-            );
-            rows.push(vec![(String::new(), cut)]);
-        }
+        [lines, states, degrees].into_iter().filter(|row| !row.is_empty()).collect()
+    }
 
-        let (mut body, mut right, mut y) = (format!(r#"<g fill="{MUTED}">"#), 0.0f64, top + 4.0);
-        for row in rows {
+    /// What stands under a graph of this width from `top` down, and its far corner.
+    fn legend(&self, top: f64, graph_width: f64) -> (String, Pair) {
+        let columns = ((graph_width - 2.0 * MARGIN) / width("x", 12.0)).clamp(70.0, 140.0) as usize;
+        let (mut body, mut right, mut y) = (String::new(), 0.0f64, top);
+        let loops = self.shared_loops(columns);
+        if !loops.is_empty() {
+            let size = padded(&loops, BOX_PADDING);
+            let centre = [MARGIN + size[0] / 2.0, y - 8.0 + size[1] / 2.0];
+            let frame = shape(centre, size, 8.0, false, false);
+            let lines = block(&loops, [MARGIN + BOX_PADDING[0], y - 8.0 + BOX_PADDING[1]], false);
+            body += &format!("<g font-family=\"{MONO}\">{frame}{lines}</g>\n");
+            (right, y) = (size[0] + 2.0 * MARGIN, y + size[1] + 12.0);
+        }
+        let notes = self.key_to_rules().map(str::to_owned).into_iter().chain(self.omission());
+        body += &format!(r#"<g fill="{MUTED}">"#);
+        for row in self.key().into_iter().chain(notes.map(|note| vec![(String::new(), note)])) {
             let mut x = MARGIN;
             for (sign, meaning) in row {
                 let indent = if sign.is_empty() { 0.0 } else { 30.0 };
@@ -115,26 +128,98 @@ impl Diagram {
                 body += &format!("<g transform=\"translate({x:.0} {y:.0})\">{sign}{words}</g>\n");
                 x += indent + width(&meaning, 11.0) + 20.0;
             }
-            (right, y) = (right.max(x), y + 24.0);
+            (right, y) = (right.max(x), y + 22.0);
         }
         (body + "</g>", [right, y])
     }
 }
 
-/// A layout, and the way that it is turned.
-struct Sheet {
-    layout: Layout,
-    downward: bool,
+#[derive(Clone, Copy)]
+struct Pen {
+    main: bool,
+    width: f64,
+    /// Of sureness. The lower, the shorter the dashes.
+    degree: usize,
 }
 
-impl Sheet {
-    fn new(diagram: &Diagram, radii: &[f64], downward: bool) -> Self {
-        let link = |arrow: &Arrow| {
-            let label = turned([arrow.width(), LABEL_HEIGHT], downward);
-            Link { from: arrow.from, to: arrow.to, label }
+impl Pen {
+    fn colour(self) -> &'static str {
+        if self.main { MAIN } else { OTHER }
+    }
+
+    fn attributes(self) -> String {
+        let Self { width, degree, .. } = self;
+        let dashes = match degree {
+            0 => String::new(),
+            1 => format!(r#" stroke-dasharray="{:.0} 3""#, 6.0 + width),
+            _ => r#" stroke-dasharray="2 3""#.to_owned(),
         };
-        let links: Vec<Link> = diagram.arrows.iter().map(link).collect();
-        Self { layout: layout(radii, &links), downward }
+        format!(r#"fill="none" stroke="{}" stroke-width="{width:.1}"{dashes}"#, self.colour())
+    }
+}
+
+/// The words in a state.
+struct Content {
+    /// Its name, and its label or its ends.
+    heading: Vec<String>,
+    rules: Vec<Line>,
+}
+
+impl Content {
+    fn node(&self) -> Node {
+        let widest = self.heading.iter().map(|line| width(line, 11.0)).fold(18.0, f64::max);
+        let height = LINE_HEIGHT * self.heading.len() as f64;
+        if self.rules.is_empty() {
+            let radius = (height / 2.0 + 10.0).min(25.0);
+            return Node { size: [(widest + 20.0).max(2.0 * radius), height + 20.0], radius };
+        }
+        let [wide, high] = padded(&self.rules, BOX_PADDING);
+        Node { size: [wide.max(widest + 20.0), high + height], radius: 8.0 }
+    }
+}
+
+/// A diagram that is laid out.
+struct Sheet<'a> {
+    diagram: &'a Diagram,
+    downward: bool,
+    contents: Vec<Content>,
+    labels: Vec<Vec<Line>>,
+    pens: Vec<Pen>,
+    layout: Layout,
+}
+
+impl<'a> Sheet<'a> {
+    fn new(diagram: &'a Diagram, (downward, columns): (bool, usize)) -> Self {
+        let names_labels = diagram.accepting_labels().len() > 1;
+        let content = |place: usize| {
+            let (state, mut heading) = (&diagram.states[place], vec![diagram.name(place)]);
+            let label = state.accepts.as_deref().filter(|_| names_labels);
+            heading.extend(
+                label.map(|label| wrapped(&visible(label), columns / 2)).unwrap_or_default(),
+            );
+            heading.extend(state.ends.map(|ends| format!("end{}", times(ends))));
+            Content { heading, rules: diagram.rules(state, columns) }
+        };
+        let contents: Vec<Content> = (0..diagram.states.len()).map(content).collect();
+        let labels: Vec<_> = diagram.arrows.iter().map(|arrow| arrow.lines(columns)).collect();
+        let most = diagram.arrows.iter().map(|arrow| arrow.uses).max().unwrap_or(0);
+        let pen = |arrow: &Arrow| {
+            let width = match diagram.folded {
+                Some(_) => arrow.mealy_width(),
+                None => line_width(arrow.uses, most),
+            };
+            Pen { main: arrow.main, width, degree: degree(arrow.support) }
+        };
+        let pens: Vec<Pen> = diagram.arrows.iter().map(pen).collect();
+
+        let node = |node: Node| Node { size: turned(node.size, downward), ..node };
+        let nodes: Vec<Node> = contents.iter().map(Content::node).map(node).collect();
+        let link = |(at, &Arrow { from, to, main, .. }): (usize, &Arrow)| {
+            let label = turned(padded(&labels[at], LABEL_PADDING), downward);
+            Link { from, to, label, width: pens[at].width, main }
+        };
+        let links: Vec<Link> = diagram.arrows.iter().enumerate().map(link).collect();
+        Self { diagram, downward, contents, labels, pens, layout: layout(&nodes, &links) }
     }
 
     fn at(&self, place: Pair) -> Pair {
@@ -145,18 +230,35 @@ impl Sheet {
         self.at(self.layout.size).map(|extent| extent + MARGIN)
     }
 
+    fn svg(&self) -> String {
+        let (start, size) = self.layout.states[0];
+        let rim = start[0] - size[0] / 2.0;
+        let pen = Pen { main: self.pens.iter().any(|pen| pen.main), width: 2.0, degree: 0 };
+        let mut body = self.line(&[[rim - 22.0, start[1]], [rim, start[1]]], false, pen);
+        // The important ones are drawn last, over the others.
+        for (course, &pen) in self.layout.courses.iter().zip(&self.pens).rev() {
+            body += &self.line(&course.corners, course.sideways, pen);
+        }
+        body += &format!(r#"<g font-family="{MONO}">"#);
+        body.extend((0..self.labels.len()).map(|arrow| self.label(arrow)));
+        body.extend((0..self.contents.len()).map(|place| self.state(place)));
+        body + "</g>\n"
+    }
+
     /// A smooth line through `corners`, with an arrowhead at the last.
-    fn line(&self, corners: &[Pair], degree: usize) -> String {
+    fn line(&self, corners: &[Pair], sideways: bool, pen: Pen) -> String {
+        let corners: Vec<Pair> = corners.iter().map(|&corner| turned(corner, sideways)).collect();
         let point = |place| {
-            let [x, y] = self.at(place);
+            let [x, y] = self.at(turned(place, sideways));
             format!("{x:.1} {y:.1}")
         };
-        let [first, .., tip] = *corners else { return String::new() };
+        let [first, .., tip] = corners[..] else { return String::new() };
+        let (head_length, barb) = (7.0 + pen.width, 2.8 + 0.8 * pen.width);
         let from = corners.iter().rev().find(|corner| (corner[0] - tip[0]).abs() > 1.0);
-        let base = tip[0] - ARROWHEAD.copysign(tip[0] - from.unwrap_or(&first)[0]);
+        let base = tip[0] - head_length.copysign(tip[0] - from.unwrap_or(&first)[0]);
         // The line stops where its head begins.
         let shaft = |&[along, across]: &Pair| {
-            let under_head = across == tip[1] && (along - tip[0]).abs() < ARROWHEAD;
+            let under_head = across == tip[1] && (along - tip[0]).abs() < head_length;
             [if under_head { base } else { along }, across]
         };
         let mut path = format!("M{}", point(first));
@@ -168,11 +270,55 @@ impl Sheet {
                 false => format!("C{} {} {}", point([half, a[1]]), point([half, b[1]]), point(b)),
             };
         }
-        let head = [tip, [base, tip[1] - 3.4], [base, tip[1] + 3.4]].map(point).join("L");
-        let (colour, pen) = PENS[degree];
+        let head = [tip, [base, tip[1] - barb], [base, tip[1] + barb]].map(point).join("L");
+        let (attributes, colour) = (pen.attributes(), pen.colour());
+        format!("<path d=\"{path}\" {attributes}/><path d=\"M{head}Z\" fill=\"{colour}\"/>\n")
+    }
+
+    fn label(&self, at: usize) -> String {
+        let (arrow, lines) = (&self.diagram.arrows[at], &self.labels[at]);
+        let ([x, y], [wide, high]) =
+            (self.at(self.layout.courses[at].label), padded(lines, LABEL_PADDING));
+        let (left, top) = (x - wide / 2.0, y - high / 2.0);
+        let mut about = arrow.symbols.join(", ");
+        about.extend(arrow.output.as_ref().map(|output| format!(" / {output}")));
+        about += &format!(": used {} times", arrow.uses);
+        if self.diagram.rejecting.is_some() || self.diagram.folded.is_some() {
+            about += &format!(", support {}%", arrow.support);
+        }
         format!(
-            "<path d=\"{path}\" fill=\"none\" stroke=\"{colour}\" {pen}/>\
-             <path d=\"M{head}Z\" fill=\"{colour}\"/>\n"
+            "<g>{}<rect x=\"{left:.1}\" y=\"{top:.1}\" width=\"{wide:.1}\" height=\"{high:.1}\" \
+             rx=\"4\" fill=\"{}\" stroke=\"{}\" stroke-opacity=\".45\"/>{}</g>\n",
+            tooltip(&about),
+            if arrow.main { MAIN_WASH } else { "#fff" },
+            self.pens[at].colour(),
+            block(lines, [left + LABEL_PADDING[0], top + LABEL_PADDING[1]], arrow.main)
+        )
+    }
+
+    fn state(&self, place: usize) -> String {
+        let (state, content) = (&self.diagram.states[place], &self.contents[place]);
+        let (centre, size) = self.layout.states[place];
+        let ([x, y], Node { size: [wide, _], radius }) = (self.at(centre), content.node());
+        let rows = content.heading.len() + content.rules.len();
+        let row_top = |row: usize| y + LINE_HEIGHT * (row as f64 - rows as f64 / 2.0);
+        let heading = |(row, line): (usize, &String)| {
+            text(x, row_top(row) + LINE_HEIGHT / 2.0, "middle", line.trim_start())
+        };
+        let accepts = state.accepts.as_ref().map(|label| format!(", label {label}"));
+        let about =
+            format!("state {}: {} visits{}", state.id, state.visits, accepts.unwrap_or_default());
+        let is_final = state.accepts.is_some() || state.ends.is_some();
+        let is_on = |arrow: &Arrow| arrow.main && [arrow.from, arrow.to].contains(&place);
+        let is_main = self.diagram.arrows.iter().any(is_on);
+        let corner = [x - wide / 2.0 + BOX_PADDING[0], row_top(content.heading.len())];
+        format!(
+            "<g>{}{}<g font-size=\"11\" font-weight=\"{}\">{}</g>{}</g>\n",
+            tooltip(&about),
+            shape([x, y], turned(size, self.downward), radius, is_final, is_main),
+            if content.rules.is_empty() { 400 } else { 700 },
+            content.heading.iter().enumerate().map(heading).collect::<String>(),
+            block(&content.rules, corner, false)
         )
     }
 }
@@ -181,69 +327,45 @@ fn turned([along, across]: Pair, downward: bool) -> Pair {
     if downward { [across, along] } else { [along, across] }
 }
 
-impl Arrow {
-    /// As many of its symbols as fit and the number of the rest; then its support, unless full.
-    fn words(&self) -> (String, String) {
-        let mut symbols = self.symbols.iter().peekable();
-        let mut shown = shortened(symbols.next().map_or("", |first| first), LABEL_CHARACTERS);
-        while let Some(symbol) =
-            symbols.next_if(|next| shown.chars().chain(next.chars()).count() < LABEL_CHARACTERS - 6)
-        {
-            shown = format!("{shown}, {symbol}");
-        }
-        let rest = if symbols.len() > 0 { format!(" +{}", symbols.len()) } else { String::new() };
-        let support =
-            if self.support < 100 { format!(" {}%", self.support) } else { String::new() };
-        (shown + &rest, support)
-    }
-
-    fn width(&self) -> f64 {
-        let (symbols, support) = self.words();
-        width(&symbols, 12.0) + width(&support, 10.0) + 10.0
-    }
-
-    fn label(&self, [x, y]: Pair) -> String {
-        let ((symbols, support), wide) = (self.words(), self.width());
-        let colour = PENS[degree(self.support)].0;
-        let all = shortened(&self.symbols.join(", "), 400);
-        format!(
-            "<g>{}<rect x=\"{:.1}\" y=\"{:.1}\" \
-             width=\"{wide:.1}\" height=\"{LABEL_HEIGHT}\" rx=\"4\" fill=\"#fff\" \
-             stroke=\"{colour}\" stroke-opacity=\".45\"/>{}</g>\n",
-            tooltip(&format!("{all}: used {} times, support {}%", self.uses, self.support)),
-            x - wide / 2.0,
-            y - LABEL_HEIGHT / 2.0,
-            text_with_note(x, y, "middle", &symbols, &support)
-        )
-    }
+/// The width and the height of `lines` with `padding` round them.
+fn padded(lines: &[Line], padding: Pair) -> Pair {
+    let widest = lines.iter().map(|line| width(&line.text(), 12.0)).fold(0.0, f64::max);
+    [widest + 2.0 * padding[0], LINE_HEIGHT * lines.len() as f64 + 2.0 * padding[1]]
 }
 
-impl State {
-    fn svg(&self, [x, y]: Pair, size: Pair, lines: &[String]) -> String {
-        let line = |(row, line): (usize, &String)| {
-            let down = 14.0 * row as f64 - 7.0 * (lines.len() - 1) as f64;
-            text(x, y + down, "middle", line)
-        };
-        let accepts = self.accepts.as_ref().map(|label| format!(", label {label}"));
-        let about =
-            format!("state {}: {} visits{}", self.id, self.visits, accepts.unwrap_or_default());
-        format!(
-            "<g font-size=\"11\">{}{}{}</g>\n",
-            tooltip(&about),
-            disc([x, y], size, self.accepts.is_some()),
-            lines.iter().enumerate().map(line).collect::<String>()
-        )
-    }
+/// `lines` from their top left corner.
+fn block(lines: &[Line], [left, top]: Pair, bold: bool) -> String {
+    let styles = [
+        if bold { r#"font-weight="700""# } else { "" }.to_owned(),
+        r#"font-style="italic""#.to_owned(),
+        format!(r#"fill="{OUTPUT}""#),
+        format!(r#"fill="{MUTED}""#),
+    ];
+    let row = |(row, line): (usize, &Line)| {
+        let whole = line.text();
+        let indent = width(&whole, 12.0) - width(whole.trim_start(), 12.0);
+        let parts = [&line.symbols, &line.phrase, &line.output, &line.note];
+        let mut runs: Vec<_> = parts.into_iter().zip(&styles).map(|(a, b)| (&**a, &**b)).collect();
+        runs.retain(|(words, _)| !words.is_empty());
+        runs.iter_mut().take(1).for_each(|(words, _)| *words = words.trim_start());
+        styled_text(left + indent, top + LINE_HEIGHT * (row as f64 + 0.5), "start", &runs)
+    };
+    lines.iter().enumerate().map(row).collect()
 }
 
-fn disc([x, y]: Pair, size: Pair, accepts: bool) -> String {
-    let ring = |inset: f64, fill| {
+/// The outline of a state, which is double for a final one.
+fn shape([x, y]: Pair, size: Pair, radius: f64, is_final: bool, is_main: bool) -> String {
+    let (colour, pen) = if is_main { (MAIN, 2.0) } else { (INK, 1.0) };
+    let ring = |inset: f64, fill, pen: f64| {
         let [wide, high] = size.map(|extent| extent - 2.0 * inset);
-        let (left, top, round) = (x - wide / 2.0, y - high / 2.0, wide.min(high) / 2.0);
+        let (left, top, round) = (x - wide / 2.0, y - high / 2.0, radius - inset);
         format!(
             "<rect x=\"{left:.1}\" y=\"{top:.1}\" width=\"{wide:.1}\" height=\"{high:.1}\" \
-             rx=\"{round:.1}\" fill=\"{fill}\" stroke=\"{INK}\"/>"
+             rx=\"{round:.1}\" fill=\"{fill}\" stroke=\"{colour}\" stroke-width=\"{pen}\"/>"
         )
     };
-    if accepts { ring(0.0, "#fff") + &ring(3.0, "#c4ebdd") } else { ring(0.0, "#f3f5f8") }
+    match is_final {
+        true => ring(0.0, "#fff", pen) + &ring(3.5, "#c4ebdd", 1.0),
+        false => ring(0.0, "#f3f5f8", pen),
+    }
 }

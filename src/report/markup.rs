@@ -38,21 +38,24 @@ pub(super) fn shortened(text: &str, most: usize) -> String {
 
 /// The most room that `text` takes in [`MONO`] of `size` pixels.
 pub(super) fn width(text: &str, size: f64) -> f64 {
-    let ems = |character| if character < '\u{530}' || character == '…' { 0.61 } else { 1.25 };
+    let ems = |character| {
+        if character < '\u{530}' || "…→␣“”".contains(character) { 0.61 } else { 1.25 }
+    };
     size * text.chars().map(ems).sum::<f64>()
 }
 
 /// A line of text, centred on `y`.
 pub(super) fn text(x: f64, y: f64, anchor: &str, words: &str) -> String {
-    text_with_note(x, y, anchor, words, "")
+    styled_text(x, y, anchor, &[(words, "")])
 }
 
-/// A line of [`text`] that ends in a small, grey `note`.
-pub(super) fn text_with_note(x: f64, y: f64, anchor: &str, words: &str, note: &str) -> String {
-    let mut content = escaped(words);
-    if !note.is_empty() {
-        content += &format!(r#"<tspan font-size="10" fill="{MUTED}">{}</tspan>"#, escaped(note));
-    }
+/// A line of [`text`] in `runs`: words, and the attributes of their style.
+pub(super) fn styled_text(x: f64, y: f64, anchor: &str, runs: &[(&str, &str)]) -> String {
+    let run = |&(words, style): &(&str, &str)| match style {
+        "" => escaped(words),
+        _ => format!("<tspan {style}>{}</tspan>", escaped(words)),
+    };
+    let content: String = runs.iter().map(run).collect();
     format!(r#"<text x="{x:.1}" y="{y:.1}" dy=".35em" text-anchor="{anchor}">{content}</text>"#)
 }
 

@@ -28,7 +28,8 @@ mod page;
 mod shades;
 mod table;
 
-pub use self::drawing::drawing;
+pub use self::drawing::{drawing, drawing_in_detail};
 pub use self::export::{json, write_csv};
 pub use self::page::{Subject, page};
 pub use self::table::Table;
+pub use crate::diagram::Detail;

@@ -29,7 +29,6 @@
 
 mod cases;
 mod combine;
-pub(crate) mod diagram;
 mod grid;
 mod numbered;
 mod peer;

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::diagram::Diagram;
+use crate::diagram::Diagram;
 use crate::metrics::Agreement;
 use crate::{Model, Sample};
 
@@ -56,7 +56,7 @@ impl Portrait {
             agreement: rows.collect::<Option<_>>().unwrap_or_default(),
             members: members.map(|member| member + 1).collect(),
             disputes: disputes(model, sample),
-            diagram: Diagram::of(model, model.representative()),
+            diagram: Diagram::of(model, model.representative(), None),
         }
     }
 

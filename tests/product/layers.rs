@@ -8,7 +8,7 @@ use crate::common::repo;
 
 /// `docs/architecture.md` says what each is for.
 const LAYERS: &str = "ids error limits seed math context decode source files csv_writer shard settings sample \
-    automaton merge model traces metrics learn particle strategy mealy_dot generate flexfringe study store stream report ffi";
+    automaton merge model diagram traces metrics learn particle strategy mealy_dot generate flexfringe study store stream report ffi";
 
 /// The binary, the crate's root and what only unit tests use.
 const OUTSIDE: [&str; 4] = ["cli", "main", "lib", "testing"];

@@ -4,6 +4,8 @@ mod anomalies;
 mod blend;
 mod commands;
 mod common;
+mod drawing;
+mod drawing_mealy;
 mod embedding;
 mod files;
 mod forest;

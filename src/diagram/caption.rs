@@ -1,0 +1,252 @@
+//! The words of a diagram, broken into lines. No name is cut short, and no two look alike.
+
+use super::{Arrow, Diagram, Naming, State};
+
+/// What sets off a line that goes on from the one before.
+const INDENT: &str = "  ";
+
+/// So many symbols of an arrow have a line each, however short they are.
+const LISTED: usize = 4;
+
+/// Beyond that, names that are at most this long share lines.
+const SHORT_NAME: usize = 8;
+
+/// A line of text. Its parts are set in different styles, in this order.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Line {
+    /// Names of symbols.
+    pub(crate) symbols: String,
+    /// Words that stand for symbols.
+    pub(crate) phrase: String,
+    pub(crate) output: String,
+    /// A count or a state.
+    pub(crate) note: String,
+}
+
+impl Line {
+    pub(crate) fn text(&self) -> String {
+        [&self.symbols, &self.phrase, &self.output, &self.note].map(String::as_str).concat()
+    }
+
+    fn of_symbols(symbols: String) -> Self {
+        Self { symbols, ..Self::default() }
+    }
+}
+
+impl Arrow {
+    /// Its label, in lines of about `columns` characters.
+    pub(crate) fn lines(&self, columns: usize) -> Vec<Line> {
+        let is_short = |name: &String| {
+            name.chars().count() <= SHORT_NAME && !name.contains([',', ' ']) && !name.is_empty()
+        };
+        let shares_lines = self.symbols.len() > LISTED && self.symbols.iter().all(is_short);
+        if let Some(output) = &self.output {
+            let lines = answered(inputs(self.naming, &self.symbols, columns), output, columns);
+            noted(lines, times(self.uses))
+        } else if shares_lines || self.counts.len() != self.symbols.len() {
+            noted(inputs(Naming::Each, &self.symbols, columns), times(self.uses))
+        } else {
+            let entry = |(symbol, &count): (&String, &u64)| {
+                let lines = wrapped(&visible(symbol), columns).into_iter().map(Line::of_symbols);
+                noted(lines.collect(), times(count))
+            };
+            self.symbols.iter().zip(&self.counts).flat_map(entry).collect()
+        }
+    }
+}
+
+impl Diagram {
+    /// What a drawing calls the state at `place`.
+    pub(crate) fn name(&self, place: usize) -> String {
+        if place == 0 { "start".to_owned() } else { self.states[place].id.to_string() }
+    }
+
+    /// The lines inside a state of a Mealy machine.
+    pub(crate) fn rules(&self, state: &State, columns: usize) -> Vec<Line> {
+        let rule = |rule: &Arrow| {
+            let inputs = inputs(rule.naming, &rule.symbols, columns);
+            let lines = answered(inputs, rule.output.as_deref().unwrap_or_default(), columns);
+            let target = (rule.to != rule.from).then(|| format!(" → {}", self.name(rule.to)));
+            noted(lines, target.unwrap_or_default())
+        };
+        let mut lines: Vec<Line> = state.rules.iter().flat_map(rule).collect();
+        if let Some((naming, names)) = &state.lacks {
+            let mut names: Vec<String> = names.iter().map(|name| visible(name)).collect();
+            names.extend(naming.phrase().map(str::to_owned));
+            let cause = if self.omission().is_some() { "not shown" } else { "never seen" };
+            let words = wrapped(&format!("{cause}: {}", names.join(", ")), columns);
+            lines.extend(words.into_iter().map(|note| Line { note, ..Line::default() }));
+        }
+        lines
+    }
+
+    /// The self-loops that most states of a Mealy machine share, under their heading.
+    pub(crate) fn shared_loops(&self, columns: usize) -> Vec<Line> {
+        let loops = self.folded.iter().flat_map(|folded| &folded.shared_loops);
+        let entry = |(input, output): &(String, String)| {
+            answered(inputs(Naming::Each, std::slice::from_ref(input), columns), output, columns)
+        };
+        let mut lines: Vec<Line> = loops.flat_map(entry).collect();
+        if !lines.is_empty() {
+            let note = "Self-loops of every state, unless it says otherwise:".to_owned();
+            lines.insert(0, Line { note, ..Line::default() });
+        }
+        lines
+    }
+
+    /// How to read the lines inside states, if there are any.
+    pub(crate) fn key_to_rules(&self) -> Option<&'static str> {
+        let mut rules = self.states.iter().flat_map(|state| &state.rules).peekable();
+        rules.peek()?;
+        Some(match rules.any(|rule| rule.from != rule.to) {
+            true => "A line inside a state is a self-loop, or leads to the state after “→”.",
+            false => "A line inside a state is a self-loop.",
+        })
+    }
+
+    /// What it leaves out.
+    pub(crate) fn omission(&self) -> Option<String> {
+        let transitions = [self.transitions(), self.all_transitions];
+        omission([self.states.len(), self.all_states], transitions, self.share)
+    }
+}
+
+impl Naming {
+    fn phrase(self) -> Option<&'static str> {
+        match self {
+            Self::Each => None,
+            Self::Others => Some("any other input"),
+            Self::All => Some("any input"),
+        }
+    }
+}
+
+/// What is left out where so many of all states and transitions carry a `share` of the events.
+pub(super) fn omission(
+    [states, all_states]: [usize; 2],
+    [transitions, all_transitions]: [usize; 2],
+    share: Option<f64>,
+) -> Option<String> {
+    let carried = share.map(|share| {
+        // Rounded down, so that only all is 100%.
+        format!(", which carry {:.1}% of the events", (1000.0 * share).floor() / 10.0)
+    });
+    (states < all_states || transitions < all_transitions).then(|| {
+        format!(
+            "Cut down to {states} of {all_states} states and {transitions} of {all_transitions} \
+             transitions{}.",
+            carried.unwrap_or_default()
+        )
+    })
+}
+
+/// ` ×12`, or nothing for an automaton without counts.
+pub(crate) fn times(count: u64) -> String {
+    if count > 0 { format!(" ×{count}") } else { String::new() }
+}
+
+fn noted(mut lines: Vec<Line>, note: String) -> Vec<Line> {
+    if let Some(last) = lines.last_mut() {
+        last.note = note;
+    }
+    lines
+}
+
+/// `names` with commas between them, or the phrase that stands for them.
+fn inputs(naming: Naming, names: &[String], columns: usize) -> Vec<Line> {
+    if let Some(phrase) = naming.phrase() {
+        return vec![Line { phrase: phrase.to_owned(), ..Line::default() }];
+    }
+    let mut lines: Vec<String> = Vec::new();
+    for (position, name) in names.iter().enumerate() {
+        let name = visible(name);
+        let name =
+            if name.contains(", ") && names.len() > 1 { format!("“{name}”") } else { name };
+        let name = name + if position + 1 < names.len() { "," } else { "" };
+        match lines.last_mut().filter(|last| length(last) + 1 + length(&name) <= columns) {
+            Some(last) => *last += &format!(" {name}"),
+            None => lines.extend(wrapped(&name, columns)),
+        }
+    }
+    lines.into_iter().map(Line::of_symbols).collect()
+}
+
+/// `inputs / output`. An output that does not fit beside the inputs starts a line of its own.
+fn answered(mut lines: Vec<Line>, output: &str, columns: usize) -> Vec<Line> {
+    let output = visible(output);
+    let Some(last) = lines.last_mut() else { return lines };
+    if length(&last.text()) + length(" / ") + length(&output) <= columns {
+        last.output = format!(" / {output}");
+        return lines;
+    }
+    last.output = " /".to_owned();
+    let rest = wrapped(&format!("{INDENT}{output}"), columns);
+    lines.extend(rest.into_iter().map(|output| Line { output, ..Line::default() }));
+    lines
+}
+
+fn length(text: &str) -> usize {
+    text.chars().count()
+}
+
+/// `name` with a sign for each character that would not show.
+pub(crate) fn visible(name: &str) -> String {
+    if name.is_empty() {
+        return "“”".to_owned();
+    }
+    let mut shown = String::with_capacity(name.len());
+    for (at, character) in name.char_indices() {
+        let is_unseen = character.is_control()
+            || character.is_whitespace()
+            || matches!(character, '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}')
+            || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}');
+        match character {
+            ' ' if at == 0 || at + 1 == name.len() || shown.ends_with(' ') => shown.push('␣'),
+            ' ' => shown.push(' '),
+            _ if is_unseen => shown.extend(character.escape_default()),
+            _ => shown.push(character),
+        }
+    }
+    shown
+}
+
+/// `text` in lines of at most `columns` characters. It breaks at a blank or after a mark that
+/// joins words, if there is one in the last two thirds of the line.
+pub(crate) fn wrapped(text: &str, columns: usize) -> Vec<String> {
+    let (mut lines, mut rest, mut indent) = (Vec::new(), text, "");
+    while let Some((end, _)) = rest.char_indices().nth(columns - indent.len()) {
+        let after = |marks: &str| {
+            let found = rest[..end].rfind(|character| marks.contains(character));
+            found.map(|at| at + 1).filter(|&at| 3 * at > end)
+        };
+        let at_blank = rest[end..].starts_with(' ').then_some(end);
+        let cut = at_blank.or_else(|| after(" |;")).or_else(|| after("_-/.,:&=")).unwrap_or(end);
+        lines.push(format!("{indent}{}", rest[..cut].trim_end()));
+        (rest, indent) = (rest[cut..].trim_start(), INDENT);
+    }
+    lines.push(format!("{indent}{rest}"));
+    lines
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn wrapping_loses_only_blanks(name in "[ab é_|\t]{0,90}", columns in 8..40usize) {
+            let (name, bare) = (visible(&name), |text: &str| text.replace(' ', ""));
+            let lines = wrapped(&name, columns);
+            prop_assert_eq!(bare(&lines.concat()), bare(&name));
+            prop_assert!(lines.iter().all(|line| length(line) <= columns && line.trim() != ""));
+        }
+
+        #[test]
+        fn names_that_differ_in_blanks_look_different(names in ["[a \t\u{a0}\u{200b}]{0,3}"; 2]) {
+            let seen = |name| visible(name).split_whitespace().collect::<Vec<_>>().join(" ");
+            prop_assert_eq!(seen(&names[0]) == seen(&names[1]), names[0] == names[1]);
+        }
+    }
+}
