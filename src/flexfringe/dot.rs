@@ -11,6 +11,7 @@ use crate::StateId;
 use crate::automaton::{Color, Edge};
 use crate::diagram::caption::{Line, times, visible, wrapped};
 use crate::diagram::{Detail, Diagram, MAIN, OTHER, Selection, has_labels, line_width};
+use crate::settings::RootId;
 
 const OPENING: &str = "// produced with mergeforest // \ndigraph DFA {";
 
@@ -34,10 +35,14 @@ pub fn write_in_detail(out: &mut impl Write, view: View<'_>, detail: Detail) -> 
     writeln!(out, "{OPENING}\n\tgraph [fontname=Helvetica labeljust=l];")?;
     writeln!(out, "\tnode [fontname=Helvetica shape=box style=rounded];")?;
     writeln!(out, "\tedge [fontname=Helvetica color=\"{OTHER}\"];\n\tI [shape=point];")?;
-    writeln!(out, "\t\tI -> {};", view.automaton.states()[0].id)?;
+    writeln!(out, "\t\tI -> {};", view.id_of(StateId::ROOT))?;
     let notes = match view.model.is_mealy() {
         false => write_transitions(out, view, detail)?,
-        true => write_mealy(out, &Diagram::of(view.model, view.automaton, Some(detail)))?,
+        true => write_mealy(
+            out,
+            &Diagram::of(view.model, view.automaton, Some(detail)),
+            view.model.settings().learner.root_id,
+        )?,
     };
     if !notes.is_empty() {
         writeln!(out, "\tlabel={};", label(notes))?;
@@ -69,28 +74,33 @@ fn write_transitions(
         };
         let style = if state.color == Color::Red { "" } else { " style=dotted" };
         let rings = if is_final { " peripheries=2" } else { "" };
-        writeln!(out, "\t{} [label=\"{text}\"{style}{rings}];", state.id)?;
+        writeln!(out, "\t{} [label=\"{text}\"{style}{rings}];", view.id_of(id))?;
         for edge in automaton.edges(id).iter().filter(|edge| selection.has(id, edge.symbol)) {
             let name = visible(model.alphabet().name(edge.symbol.0));
             let mut lines = wrapped(&name, COLUMNS);
             lines.iter_mut().rev().take(1).for_each(|last| *last += &times(edge.count));
             let pen = pen(line_width(edge.count, most), selection.is_main(id, edge.symbol));
-            let target = automaton.id_of(edge.target);
-            writeln!(out, "\t\t{} -> {target} [label={} {pen}];", state.id, label(lines))?;
+            let target = view.id(edge.target);
+            writeln!(out, "\t\t{} -> {target} [label={} {pen}];", view.id_of(id), label(lines))?;
         }
     }
     Ok(selection.omission().into_iter().collect())
 }
 
 /// The states with what is folded into them, and the arrows. Gives the notes.
-fn write_mealy(out: &mut impl Write, diagram: &Diagram) -> io::Result<Vec<String>> {
+fn write_mealy(
+    out: &mut impl Write,
+    diagram: &Diagram,
+    root_id: RootId,
+) -> io::Result<Vec<String>> {
     let texts = |lines: Vec<Line>| lines.iter().map(Line::text).collect::<Vec<_>>();
     for (place, state) in diagram.states.iter().enumerate() {
         let lines = [vec![diagram.name(place)], texts(diagram.rules(state, COLUMNS))].concat();
-        writeln!(out, "\t{} [label={}];", state.id, label(lines))?;
+        writeln!(out, "\t{} [label={}];", root_id.rename(state.id), label(lines))?;
     }
     for arrow in &diagram.arrows {
-        let [from, to] = [arrow.from, arrow.to].map(|place| diagram.states[place].id);
+        let [from, to] =
+            [arrow.from, arrow.to].map(|place| root_id.rename(diagram.states[place].id));
         let (label, pen) =
             (label(texts(arrow.lines(COLUMNS))), pen(arrow.mealy_width(), arrow.main));
         writeln!(out, "\t\t{from} -> {to} [label={label} {pen}];")?;
@@ -123,10 +133,11 @@ fn label(lines: Vec<String>) -> String {
 
 fn write_as_flexfringe(out: &mut impl Write, view: View<'_>) -> io::Result<()> {
     let View { model, automaton, .. } = view;
-    writeln!(out, "{OPENING}\n\t-1 [label=\"root\" shape=box];\n\t\tI -> -1;")?;
+    let root = view.id_of(StateId::ROOT);
+    writeln!(out, "{OPENING}\n\t{root} [label=\"root\" shape=box];\n\t\tI -> {root};")?;
     for id in largest_first(view) {
         let state = automaton.states()[id.index()];
-        write!(out, "\t{} [ label=\"{}", state.id, text_of_state(view, id))?;
+        write!(out, "\t{} [ label=\"{}", view.id_of(id), text_of_state(view, id))?;
         if model.is_probabilistic() {
             write!(out, "\n{} {}", automaton.passes(id), automaton.ends(id))?;
         }
@@ -135,7 +146,7 @@ fn write_as_flexfringe(out: &mut impl Write, view: View<'_>) -> io::Result<()> {
         for &Edge { symbol, target, count, .. } in automaton.edges(id) {
             if view.shows(target) {
                 let symbol = escaped(model.alphabet().name(symbol.0));
-                write!(out, "\t\t{} -> {} [label=\"{symbol} ", state.id, automaton.id_of(target))?;
+                write!(out, "\t\t{} -> {} [label=\"{symbol} ", view.id_of(id), view.id(target))?;
                 if model.is_probabilistic() {
                     write!(out, "{count} ")?;
                 }
@@ -157,7 +168,7 @@ fn largest_first(view: View<'_>) -> Vec<StateId> {
 /// Its id and its visits, and for each label those that end there and those that go on.
 fn text_of_state(view: View<'_>, id: StateId) -> String {
     let (ends, passes) = (view.counts(id, |t| t.ends), view.counts(id, |t| t.passes));
-    let (name, visits) = (view.automaton.states()[id.index()].id, view.automaton.visits(id));
+    let (name, visits) = (view.id_of(id), view.automaton.visits(id));
     format!("{name} #{visits} fin: {}\n path: {}", escaped(&ends), escaped(&passes))
 }
 

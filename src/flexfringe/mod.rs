@@ -63,6 +63,10 @@ impl View<'_> {
         self.model.settings().learner.root_id.rename(self.automaton.id_of(target))
     }
 
+    fn id_of(self, state: StateId) -> i32 {
+        self.id(Target::State(state))
+    }
+
     fn shows(self, target: Target) -> bool {
         let is_red = |state: StateId| self.automaton.states()[state.index()].color == Color::Red;
         target.state().is_some_and(|state| self.with_red || !is_red(state))

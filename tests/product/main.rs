@@ -8,6 +8,7 @@ mod drawing;
 mod drawing_mealy;
 mod embedding;
 mod files;
+mod flexfringe;
 mod forest;
 mod formats;
 mod golden;
