@@ -36,7 +36,9 @@ pub(crate) fn decode<'a>(bytes: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>
 
 fn as_utf8<'a>(mut bytes: impl BufRead + 'a) -> io::Result<Box<dyn Read + 'a>> {
     let start = bytes.fill_buf()?;
-    if let Some((_, kind)) = NOT_TEXT.iter().find(|(mark, _)| start.starts_with(mark)) {
+    let is_tar = start.get(256..262) == Some(b"\0ustar");
+    let kind = NOT_TEXT.iter().find(|(mark, _)| start.starts_with(mark)).map(|&(_, kind)| kind);
+    if let Some(kind) = kind.or(is_tar.then_some("a tar archive; unpack it")) {
         return Err(io::Error::new(io::ErrorKind::InvalidData, format!("it seems to be {kind}")));
     }
     // The decoder waits for three bytes, which is more than a feed's first line may have.
@@ -55,10 +57,31 @@ pub(crate) fn exceeds(mut file: &File, limit: u64) -> io::Result<bool> {
     }
     let mut bytes = BufReader::new(file);
     let size = match bytes.fill_buf()?.first() {
-        Some(&GZIP) => io::copy(&mut MultiGzDecoder::new(bytes).take(limit + 1), &mut io::sink())?,
+        Some(&GZIP) => unpacked_size(bytes, limit)?,
         _ => metadata.len(),
     };
     file.rewind().map(|()| size > limit)
+}
+
+/// `bytes`, unless they are gzip that holds more than `limit`. Since a pipe cannot be read twice,
+/// such bytes are held in memory, packed.
+pub(crate) fn within<'a>(
+    bytes: impl Read + 'a,
+    limit: u64,
+) -> io::Result<Option<Box<dyn Read + 'a>>> {
+    let mut bytes = BufReader::new(bytes);
+    if bytes.fill_buf()?.first() != Some(&GZIP) {
+        return Ok(Some(Box::new(bytes)));
+    }
+    let mut packed = Vec::new();
+    let fits = bytes.take(limit + 1).read_to_end(&mut packed)? as u64 <= limit
+        && unpacked_size(&packed[..], limit)? <= limit;
+    Ok(fits.then(|| Box::new(io::Cursor::new(packed)) as _))
+}
+
+/// The count gives up with any size above `limit`.
+fn unpacked_size(packed: impl BufRead, limit: u64) -> io::Result<u64> {
+    io::copy(&mut MultiGzDecoder::new(packed).take(limit + 1), &mut io::sink())
 }
 
 #[cfg(test)]
@@ -76,6 +99,9 @@ mod tests {
         }
         file.rewind().unwrap();
         assert!(exceeds(&file, 99_999).unwrap() && !exceeds(&file, 100_000).unwrap());
+        assert!(within(&file, 99_999).unwrap().is_none());
+        file.rewind().unwrap();
+        let file = within(file, 100_000).unwrap().unwrap();
         assert_eq!(io::copy(&mut decode(file).unwrap(), &mut io::sink()).unwrap(), 100_000);
     }
 }

@@ -9,6 +9,11 @@ pub const LINE_BYTES: usize = 256 << 20;
 /// The longest line of a live feed, in bytes.
 pub const FEED_LINE_BYTES: usize = 1 << 20;
 
+/// The most memory for the traces of a live log that are not over, and for one of them, in bytes.
+pub const OPEN_BYTES: usize = 64 << 20;
+/// See [`OPEN_BYTES`].
+pub const OPEN_TRACE_BYTES: usize = 4 << 20;
+
 /// The deepest nesting in XES and JSON Lines.
 pub const NESTING: usize = 64;
 

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use crate::decode::{decode, exceeds};
+use crate::decode::{decode, exceeds, within};
 use crate::{Error, Result, limits};
 
 /// The most bytes asked for in one read.
@@ -39,14 +39,23 @@ impl<'a> Source<'a> {
         let path = path.as_ref();
         let name = path.display().to_string();
         let file = File::open(path).map_err(|cause| Error::reading(path, cause))?;
-        if exceeds(&file, limits::FILE_BYTES).map_err(|cause| Error::reading(path, cause))? {
+        if !path.is_file() {
+            return Self::new(&name, file);
+        } else if exceeds(&file, limits::FILE_BYTES).map_err(|cause| Error::reading(path, cause))? {
             return Err(too_large(&name));
         }
-        Self::new(&name, file)
+        Self::decoded(&name, file)
     }
 
-    /// The `bytes` of a file that messages call `name`. This waits for the first byte.
+    /// The `bytes` of a file that messages call `name`. This waits for the first byte, or for all
+    /// if they are gzipped.
     pub fn new(name: &str, bytes: impl Read + 'a) -> Result<Self> {
+        let bytes = within(bytes, limits::FILE_BYTES);
+        let bytes = bytes.map_err(|cause| Error::reading(name.as_ref(), cause))?;
+        Self::decoded(name, bytes.ok_or_else(|| too_large(name))?)
+    }
+
+    fn decoded(name: &str, bytes: impl Read + 'a) -> Result<Self> {
         let text = decode(bytes).map_err(|cause| Error::reading(name.as_ref(), cause))?;
         Ok(Self::of_text(name, text))
     }
@@ -54,7 +63,7 @@ impl<'a> Source<'a> {
     /// As [`new`](Self::new), for a feed that may never end. No line is waited for before it is
     /// needed, and a damaged line does not affect the next.
     pub fn live(name: &str, bytes: impl Read + 'a) -> Result<Self> {
-        Ok(Self { live: true, ..Self::new(name, bytes)? })
+        Ok(Self { live: true, ..Self::decoded(name, bytes)? })
     }
 
     pub(crate) fn of_text(name: &str, bytes: Box<dyn Read + 'a>) -> Self {

@@ -9,12 +9,14 @@
 //! let mut feed = Feed::open(source, session.learner(), session.settings())?;
 //! session.follow(&feed);
 //! while let Some(item) = feed.read_next()? {
-//!     for record in item.content.unwrap_or_default() {
-//!         if let Step::Observed { observation, .. } = session.take(&record)? {
-//!             assert!(observation.forecast.log_probability < 0.0);
+//!     for batch in session.gather(item)? {
+//!         for record in batch.content.unwrap_or_default().records {
+//!             if let Step::Observed { observation, .. } = session.take(&record)? {
+//!                 assert!(observation.forecast.log_probability < 0.0);
+//!             }
 //!         }
-//!         session.save_if_due()?;
 //!     }
+//!     session.save_if_due()?;
 //! }
 //! session.finish()?;
 //! assert_eq!(session.learner().position().records(), 2);
@@ -27,8 +29,8 @@ use std::time::{Duration, Instant};
 use crate::files::{Lock, Outputs, Text};
 use crate::particle::{Families, Mixture, Observation, Position, Record, Records};
 use crate::settings::{Reading, SECTIONS, Strategy};
-use crate::traces::{self, Item, Note, Purpose};
-use crate::{Error, Result, Settings, Source};
+use crate::traces::{self, Entry, Event, Item, Note, Purpose};
+use crate::{Error, Result, Sample, Settings, Source};
 
 /// A slow feed is saved at the first record after so long.
 const LONGEST_UNSAVED: Duration = Duration::from_secs(60);
@@ -51,6 +53,31 @@ pub enum Resume {
     Continue,
     /// It starts again from its beginning.
     Replay,
+}
+
+/// What a [`Feed`] gives.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Input {
+    /// Records that are complete.
+    Batch(Batch),
+    /// An event of a trace that may go on.
+    Event(Event),
+}
+
+/// The record of one row or trace, or those of its windows.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Batch {
+    /// The id of the trace, if the feed has ids.
+    pub id: Option<String>,
+    /// The records.
+    pub records: Vec<Record>,
+}
+
+impl Batch {
+    fn of_trace(sample: Sample) -> Self {
+        let id = sample.iter().next().and_then(|trace| sample.id(trace)).map(str::to_owned);
+        Self { id, records: (0..sample.len()).map(|n| Record::of_trace(&sample, n)).collect() }
+    }
 }
 
 /// What became of a record.
@@ -78,6 +105,7 @@ pub struct Session {
     lock: Option<Lock>,
     /// While the feed repeats what the checkpoint has seen: how far it has come.
     replayed: Option<Position>,
+    notes: Vec<Note>,
     unsaved: u64,
     saved_at: Instant,
 }
@@ -104,13 +132,14 @@ impl Session {
         }
         checkpoint.iter().try_for_each(|checkpoint| Outputs::check(&checkpoint.path))?;
         let replays = checkpoint.as_ref().is_some_and(|file| file.resume == Some(Resume::Replay));
-        let replayed = (replays && learner.position().records() > 0).then(Position::default);
+        let replayed = (replays && learner.feed_position().records() > 0).then(Position::default);
         Ok(Self {
             learner,
             settings,
             checkpoint,
             lock,
             replayed,
+            notes: Vec::new(),
             unsaved: 0,
             saved_at: Instant::now(),
         })
@@ -133,13 +162,45 @@ impl Session {
         }
     }
 
+    /// Takes in the feed's next item, and gives what that completes. An event is held until its
+    /// trace is over. [`take`](Self::take) all the records before the session is saved.
+    pub fn gather(&mut self, Item { line, content }: Item<Input>) -> Result<Vec<Item<Batch>>> {
+        let event = match content {
+            Ok(Input::Event(event)) => event,
+            Ok(Input::Batch(batch)) => return Ok(vec![Item { line, content: Ok(batch) }]),
+            Err(cause) => return Ok(vec![Item { line, content: Err(cause) }]),
+        };
+        if self.replayed.is_some() {
+            return self.replay(&Record::of_event(&event)).map(|()| Vec::new());
+        }
+        let over = self.learner.add_event(line, &event, &mut self.notes)?;
+        self.unsaved += 1;
+        Ok(over.into_iter().map(|item| item.map(Batch::of_trace)).collect())
+    }
+
+    /// After the feed's last event, ends one of the open traces, if any is left.
+    pub fn flush_one(&mut self) -> Result<Option<Item<Batch>>> {
+        self.end_replay()?;
+        let over = self.learner.end_open_trace()?;
+        self.unsaved += u64::from(over.is_some());
+        Ok(over.map(|item| item.map(Batch::of_trace)))
+    }
+
+    /// The notes on traces that were split or ended early, since this was last called.
+    pub fn take_notes(&mut self) -> Vec<Note> {
+        std::mem::take(&mut self.notes)
+    }
+
+    /// What would become of the open traces if the session were closed now, if there are any.
+    pub fn note_on_open_traces(&self) -> Option<Note> {
+        let (traces, kept) = (self.learner.open_traces(), self.checkpoint.is_some());
+        (traces > 0).then_some(Note::StillOpen { traces, kept })
+    }
+
     /// Takes the feed's next record. It is an error if a replay differs from the first run.
     pub fn take(&mut self, record: &Record) -> Result<Step> {
-        if let Some(replayed) = &mut self.replayed {
-            replayed.advance(record);
-            if replayed.records() == self.learner.position().records() {
-                self.end_replay()?;
-            }
+        if self.replayed.is_some() {
+            self.replay(record)?;
             return Ok(Step::Replayed);
         }
         self.unsaved += 1;
@@ -187,8 +248,15 @@ impl Session {
         self.end_replay()
     }
 
+    fn replay(&mut self, record: &Record) -> Result<()> {
+        let replayed = self.replayed.get_or_insert_default();
+        replayed.advance(record);
+        let is_over = replayed.records() == self.learner.feed_position().records();
+        if is_over { self.end_replay() } else { Ok(()) }
+    }
+
     fn end_replay(&mut self) -> Result<()> {
-        let reached = self.learner.position();
+        let reached = self.learner.feed_position();
         match self.replayed {
             // A feed without records leaves nothing to compare.
             Some(replayed) if replayed != reached && replayed.records() > 0 => {
@@ -283,14 +351,22 @@ impl<'a> Feed<'a> {
         }
     }
 
-    /// The records of the next line. It has several if it is cut into windows.
-    pub fn read_next(&mut self) -> Result<Option<Item<Vec<Record>>>> {
+    /// Whether it gives events, and not whole traces or records.
+    pub fn gives_events(&self) -> bool {
+        matches!(&self.0, Reader::Traces(feed) if feed.gives_events())
+    }
+
+    /// The next row, trace or event.
+    pub fn read_next(&mut self) -> Result<Option<Item<Input>>> {
+        let of_entry = |entry| match entry {
+            Entry::Trace(sample) => Input::Batch(Batch::of_trace(*sample)),
+            Entry::Event(event) => Input::Event(event),
+        };
+        let of_record = |record| Input::Batch(Batch { id: None, records: vec![record] });
         Ok(match &mut self.0 {
             Reader::Empty => None,
-            Reader::Traces(feed) => feed.read_next()?.map(|item| {
-                item.map(|sample| (0..sample.len()).map(|n| Record::of_trace(&sample, n)).collect())
-            }),
-            Reader::Records(rows) => rows.read_next()?.map(|item| item.map(|record| vec![record])),
+            Reader::Traces(feed) => feed.read_next()?.map(|item| item.map(of_entry)),
+            Reader::Records(rows) => rows.read_next()?.map(|item| item.map(of_record)),
         })
     }
 }

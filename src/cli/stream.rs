@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use mergeforest::particle::{Families, Mixture, Observation, Record};
-use mergeforest::stream::{self, Checkpoint, Feed, Session, Step};
+use mergeforest::stream::{self, Batch, Checkpoint, Feed, Session, Step};
 use mergeforest::traces::Item;
 use mergeforest::{CsvWriter, Result, Settings, Source};
 
@@ -18,22 +18,27 @@ use super::{mixture, signals};
 /// Read records or traces from stdin; score each as it comes, then learn from it
 #[derive(clap::Args)]
 #[command(after_help = "\
-With `fields`, stdin is CSV and the learner is mixture. Without, each line is a trace for particle.
+With `fields`, stdin is CSV and the learner is mixture. Without, it is traces for particle:
+one on each line, or a log of events with ids.
 
 Examples:
   mergeforest stream --ini ini/mixture.ini < examples/data/sessions.csv
-  tail -f traces.log | mergeforest stream --checkpoint model.json --resume continue")]
+  tail -f traces.log | mergeforest stream --checkpoint model.json --resume continue
+  tail -n +1 -f log.csv | mergeforest stream --id-column session --symbol-column event --end-symbol logout")]
 pub struct Args {
     /// Keep the learner in this file, which is also a model for predict and evaluate
     #[arg(long, value_name = "FILE")]
     checkpoint: Option<PathBuf>,
-    /// Records between checkpoints. One is also written each minute, on Ctrl-C, SIGTERM or SIGHUP, and at the end
+    /// Records or events between checkpoints. One is also written each minute, on Ctrl-C, SIGTERM or SIGHUP, and at the end
     #[arg(long, value_name = "N", default_value_t = 10_000, requires = "checkpoint")]
     #[arg(value_parser = clap::value_parser!(u64).range(1..))]
     checkpoint_every: u64,
     /// Start from the checkpoint, if it exists
     #[arg(long, value_enum, value_name = "HOW", requires = "checkpoint")]
     resume: Option<Resume>,
+    /// At the end of a log of events, end its open traces, which a checkpoint would keep open
+    #[arg(long, requires = "checkpoint")]
+    flush: bool,
     #[command(flatten)]
     flags: Flags<ALL>,
 }
@@ -67,63 +72,106 @@ pub fn run(args: &Args) -> Result<()> {
     let settings = session.settings().clone();
     let session = Arc::new(Mutex::new(session));
     if args.checkpoint.is_some() {
-        let session = Arc::clone(&session);
-        signals::on_stop(move || {
-            let mut session = lock(&session);
-            session.close().unwrap_or_else(|error| io::say(format_args!("error: {error}")));
-            std::process::exit(signals::INTERRUPTED);
-        });
+        close_on_stop(&session);
     }
-    let followed = settings.context(&()).install(|| follow(&session, &settings));
+    let followed = settings.context(&()).install(|| follow(args, &session, &settings));
     let mut session = lock(&session);
-    session.close().and(followed).and_then(|()| session.finish())
+    close(&mut session).and(followed).and_then(|()| session.finish())
 }
 
-fn follow(session: &Mutex<Session>, settings: &Settings) -> Result<()> {
+fn close(session: &mut Session) -> Result<()> {
+    let note = session.note_on_open_traces();
+    session.close().map(|()| note.iter().for_each(io::say))
+}
+
+fn close_on_stop(session: &Arc<Mutex<Session>>) {
+    let session = Arc::clone(session);
+    signals::on_stop(move || {
+        let mut session = lock(&session);
+        close(&mut session).unwrap_or_else(|error| io::say(format_args!("error: {error}")));
+        std::process::exit(signals::INTERRUPTED);
+    });
+}
+
+fn follow(args: &Args, session: &Arc<Mutex<Session>>, settings: &Settings) -> Result<()> {
     let learner = lock(session).learner().clone();
     let mut feed = Feed::open(Source::live(STDIN, std::io::stdin().lock())?, &learner, settings)?;
-    let mut csv = CsvWriter::new(std::io::stdout().lock());
-    write_header(&mut csv, &learner).map_err(io::stdout_failed)?;
+    let mut rows = Rows { csv: CsvWriter::new(std::io::stdout().lock()), malformed: 0 };
+    write_header(&mut rows.csv, &learner).map_err(io::stdout_failed)?;
     drop(learner);
     lock(session).follow(&feed);
+    if args.checkpoint.is_none() && feed.gives_events() {
+        close_on_stop(session);
+    }
 
-    let mut malformed = 0u64;
-    let mut skip = |line: usize, cause: &dyn Display| {
-        malformed += 1;
-        io::say(format_args!("warning: {STDIN}:{line}: skipped: {cause}"));
-    };
-    while let Some(Item { line, content }) = feed.read_next()? {
+    while let Some(item) = feed.read_next()? {
         feed.take_notes().iter().for_each(io::say);
-        for record in content.inspect_err(|cause| skip(line, cause)).unwrap_or_default() {
+        let mut session = lock(session);
+        let batches = session.gather(item)?;
+        session.take_notes().iter().for_each(io::say);
+        rows.write(&mut session, batches)?;
+    }
+    // With a checkpoint, the end of this input need not be the end of the log.
+    if args.flush || args.checkpoint.is_none() {
+        loop {
             let mut session = lock(session);
-            match session.take(&record)? {
-                Step::Replayed => {}
-                Step::Refused(cause) => skip(line, &cause),
-                Step::Observed { observation, notes } => {
-                    write_row(&mut csv, session.learner(), line, &record, &observation)
-                        .map_err(io::stdout_failed)?;
-                    notes.iter().for_each(io::say);
-                }
-            }
-            session.save_if_due()?;
+            let Some(batch) = session.flush_one()? else { break };
+            rows.write(&mut session, vec![batch])?;
         }
     }
-    if malformed > 0 {
-        io::say(format_args!("warning: malformed lines skipped: {malformed}"));
+    if rows.malformed > 0 {
+        io::say(format_args!("warning: malformed lines skipped: {}", rows.malformed));
     }
     Ok(())
 }
 
+/// The output, and the number of lines that gave none.
+struct Rows<W: Write> {
+    csv: CsvWriter<W>,
+    malformed: u64,
+}
+
+impl<W: Write> Rows<W> {
+    /// Scores and learns `batches`, and saves if that is due.
+    fn write(&mut self, session: &mut Session, batches: Vec<Item<Batch>>) -> Result<()> {
+        // A trace that has left the open ones must be learned, even if nobody reads its row.
+        let mut written = Ok(());
+        for Item { line, content } in batches {
+            let batch = content.inspect_err(|cause| self.skip(line, cause)).unwrap_or_default();
+            let place = (line, batch.id.as_deref().unwrap_or_default());
+            for record in &batch.records {
+                match session.take(record)? {
+                    Step::Replayed => {}
+                    Step::Refused(cause) => self.skip(line, &cause),
+                    Step::Observed { observation, notes } => {
+                        written = written.and_then(|()| {
+                            write_row(&mut self.csv, session.learner(), place, record, &observation)
+                        });
+                        notes.iter().for_each(io::say);
+                    }
+                }
+            }
+        }
+        written.map_err(io::stdout_failed).and_then(|()| session.save_if_due())
+    }
+
+    fn skip(&mut self, line: usize, cause: &dyn Display) {
+        self.malformed += 1;
+        io::say(format_args!("warning: {STDIN}:{line}: skipped: {cause}"));
+    }
+}
+
 fn write_header(csv: &mut CsvWriter<impl Write>, learner: &Mixture) -> std::io::Result<()> {
     csv.cells(mixture::FIRST_COLUMNS)?.cells(["log_odds", "drift", "line"])?;
-    csv.cells(mixture::estimate_columns(learner))?.row(["p_value"])?;
+    csv.cells(mixture::estimate_columns(learner))?.cell("p_value")?;
+    csv.row(learner.model().map(|_| "id"))?;
     csv.flush()
 }
 
 fn write_row(
     csv: &mut CsvWriter<impl Write>,
     learner: &Mixture,
-    line: usize,
+    (line, id): (usize, &str),
     record: &Record,
     Observation { forecast, drift, .. }: &Observation,
 ) -> std::io::Result<()> {
@@ -138,6 +186,6 @@ fn write_row(
     csv.number(odds, 6)?.cell(u8::from(drift.is_some()))?.cell(line)?;
     mixture::write_estimates(csv, learner, forecast)?;
     write_p_value(csv, forecast.p_value)?;
-    csv.end_row()?;
+    csv.row(learner.model().map(|_| id))?;
     csv.flush()
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::monitor::Alarm;
 use super::record::{Cell, Record};
+use crate::traces::OpenTraces;
 
 /// How far a feed has been read. Equal positions mean the same records in the same order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,6 +50,16 @@ pub(super) struct Course {
     pub(super) alarms: [Alarm; 2],
     pub(super) trial: Trial,
     pub(super) recent: VecDeque<Record>,
+    /// If the feed is a log of events with ids, what has come of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) log: Option<Log>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Log {
+    /// This counts events, where that of the course counts the traces that are over.
+    pub(super) position: Position,
+    pub(super) open: OpenTraces,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

@@ -6,7 +6,7 @@ use super::families::Families;
 use super::family::{Input, Slot};
 use crate::error::quoted;
 use crate::settings::same_name;
-use crate::traces::column_named;
+use crate::traces::{Event, column_named};
 use crate::{Error, Result, Sample};
 
 /// Larger numbers could overflow when they are squared and summed.
@@ -39,6 +39,11 @@ impl Record {
         let symbols = sample.trace(index).symbols.iter();
         let tokens = symbols.map(|symbol| sample.alphabet().name(symbol.0).into());
         Self { label: None, cells: vec![Cell::Tokens(tokens.collect())] }
+    }
+
+    /// What stands for `event` in the digest of a feed.
+    pub(crate) fn of_event(event: &Event) -> Self {
+        Self { label: None, cells: vec![Cell::Tokens(event.cells.clone())] }
     }
 
     /// The symbols of a record that is a trace.

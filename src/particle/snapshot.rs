@@ -36,8 +36,10 @@ impl Mixture {
         let mut memory = stored.memory.into_owned();
         let mut counts = memory.label_counts.clone();
         counts.extend([memory.records, memory.course.position.records()]);
+        counts.extend(memory.course.log.iter().map(|log| log.position.records()));
         let sound = memory.summaries.len() == fields.names.len()
             && memory.summaries.iter_mut().all(|summary| summary.index())
+            && memory.course.log.as_mut().is_none_or(|log| log.open.index())
             && memory.labels.len() == memory.label_counts.len()
             && memory.labels.len() <= CLASSES
             && memory.calibration.as_ref().is_none_or(Calibration::is_sound)

@@ -8,8 +8,9 @@ use super::course::{Course, Position, Trial};
 use super::forecast::Forecast;
 use super::mixture::Mixture;
 use super::record::{Cell, Record};
-use crate::Result;
 use crate::settings::Strategy;
+use crate::traces::{Event, Item, Note};
+use crate::{Result, Sample};
 
 /// What the past is worth to a challenger, in records of each class. It keeps the classes apart
 /// until new labels come.
@@ -44,6 +45,34 @@ impl Mixture {
     /// How far [`observe`](Self::observe) has come.
     pub fn position(&self) -> Position {
         self.memory.course.position
+    }
+
+    /// How far its feed has been read: in events if that is a log with ids, and else in records.
+    pub(crate) fn feed_position(&self) -> Position {
+        self.memory.course.log.as_ref().map_or(self.position(), |log| log.position)
+    }
+
+    /// The number of traces that have begun and are not over.
+    pub(crate) fn open_traces(&self) -> usize {
+        self.memory.course.log.as_ref().map_or(0, |log| log.open.len())
+    }
+
+    /// Holds the `event` on `line`, and gives the traces that are over now.
+    pub(crate) fn add_event(
+        &mut self,
+        line: usize,
+        event: &Event,
+        notes: &mut Vec<Note>,
+    ) -> Result<Vec<Item<Sample>>> {
+        let log = self.memory.course.log.get_or_insert_default();
+        let over = log.open.add(line, event, &self.settings, notes)?;
+        log.position.advance(&Record::of_event(event));
+        Ok(over)
+    }
+
+    /// Ends the trace that has been idle longest, if any is open.
+    pub(crate) fn end_open_trace(&mut self) -> Result<Option<Item<Sample>>> {
+        self.memory.course.log.as_mut().map_or(Ok(None), |log| log.open.end_one(&self.settings))
     }
 
     /// Predicts `record`, then learns from it. A record that does not suit the fields is an error,

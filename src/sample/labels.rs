@@ -15,9 +15,14 @@ pub(crate) fn label(text: &str) -> Option<&str> {
     Some(text).filter(|text| !["", "?"].contains(text))
 }
 
-/// As [`label`] for a table's cell, which R and pandas fill with `NA` where they have no value.
+/// As [`label`] for a table's cell, which may have a mark for no value.
 pub(crate) fn table_label(cell: &str) -> Option<&str> {
-    label(cell).filter(|&cell| cell != "NA")
+    label(cell).filter(|&cell| cell != "NA" && cell != "N/A" && !is_null(cell))
+}
+
+/// Whether `cell` is what databases, pandas or spreadsheets write for no value, and can be no name.
+pub(crate) fn is_null(cell: &str) -> bool {
+    ["NULL", "null", "\\N", "NaN", "nan", "<NA>", "#N/A"].contains(&cell)
 }
 
 /// What Abbadingo's test files write for a trace without a label.

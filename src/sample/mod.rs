@@ -15,8 +15,8 @@ use std::sync::Arc;
 
 pub use self::labels::Contradictions;
 pub(crate) use self::labels::{
-    ABBADINGO_UNLABELLED, label, minus_one_is_a_class, plain_rejecting_label, rejecting_label,
-    table_label,
+    ABBADINGO_UNLABELLED, is_null, label, minus_one_is_a_class, plain_rejecting_label,
+    rejecting_label, table_label,
 };
 pub use self::names::Names;
 pub(crate) use self::nesting::common_length;

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
 use crate::settings::Format;
 
 /// The part of a sample that only a file gives. Parts of the sample share it.
@@ -25,6 +27,8 @@ pub(crate) struct Provenance {
     // What the notes are made from.
     /// The first word that was cut at a slash unasked, and what was left of it.
     pub(crate) first_cut: Option<[String; 2]>,
+    /// The number of traces that a header claims, if the file has fewer.
+    pub(crate) claimed: Option<u64>,
     /// Whether a log has no ids.
     pub(crate) one_trace: bool,
     /// The traces whose rows disagree on the label.
@@ -84,6 +88,11 @@ impl Texts {
         self.ends.len()
     }
 
+    /// The length of all strings together.
+    pub(crate) fn bytes(&self) -> usize {
+        self.joined.len()
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = &str> {
         (0..self.len()).map(|index| self.get(index))
     }
@@ -96,5 +105,19 @@ impl Texts {
     pub(crate) fn get(&self, index: usize) -> &str {
         let Some(&end) = self.ends.get(index) else { return "" };
         &self.joined[index.checked_sub(1).map_or(0, |before| self.ends[before])..end]
+    }
+}
+
+impl Serialize for Texts {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
+}
+
+impl<'de> Deserialize<'de> for Texts {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut texts = Self::default();
+        Vec::<String>::deserialize(deserializer)?.iter().for_each(|text| texts.push(text));
+        Ok(texts)
     }
 }

@@ -27,6 +27,11 @@ section! {
         "drift" drift: bool = true,
         /// About what share of the records to learn from, surprising ones first
         "downsample" downsample: f64 = 1.0,
+        /// In a stream of events with ids, the symbols that end a trace
+        "end-symbol" end_symbols: Vec<String> = Vec::new(),
+        /// In a stream of events with ids, a trace is over once so many events of other traces have
+        /// followed it
+        "idle-events" idle_events: u64 = 100_000,
     }
 }
 
@@ -49,6 +54,7 @@ impl Online {
                 "downsample must be from 0.001 to 1".to_owned()
             }
             None if self.half_life == Some(0) => "halflife must be above 0".to_owned(),
+            None if self.idle_events == 0 => "idle-events must be above 0".to_owned(),
             None => return Ok(()),
         };
         Err(Error::Setting(broken))

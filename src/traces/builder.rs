@@ -117,6 +117,11 @@ impl<'a> Builder<'a> {
         name.map(|name| self.sample.labels.intern(name).map(Label)).transpose()
     }
 
+    /// The number of traces so far.
+    pub(super) fn traces(&self) -> u64 {
+        self.traces.into()
+    }
+
     pub(super) fn has_labels(&self) -> bool {
         !self.sample.labels.is_empty()
     }

@@ -139,7 +139,7 @@ pub(super) fn open<'a>(
 }
 
 impl Columns {
-    fn find(table: &dyn Table, rules: &Rules) -> Result<Self> {
+    pub(super) fn find(table: &dyn Table, rules: &Rules) -> Result<Self> {
         let (header, reading) = (table.header(), &rules.reading);
         let grouped = table.group().is_some();
         // In XES, a trace and its events both have a `concept:name`.
@@ -208,6 +208,11 @@ impl Columns {
 
     pub(super) fn has_role(&self, column: usize) -> bool {
         self.by_role().iter().any(|(_, columns)| columns.contains(&column))
+    }
+
+    /// Whether traces or their ids depend on `column`.
+    pub(super) fn is_used(&self, column: usize) -> bool {
+        self.has_role(column) || self.name == Some(column)
     }
 
     /// The id of the current row as results show it, if rows have ids.

@@ -63,6 +63,8 @@ impl Reader for Counted<'_> {
         let Self { source, labelled, header: (header_line, header) } = self;
         builder.provenance.splittable = header.splittable;
         if !source.advance_to_content()? {
+            let is_short = builder.traces() < header.count && !source.is_live();
+            builder.provenance.claimed = is_short.then_some(header.count);
             return Ok(false);
         } else if source.number() <= *header_line {
             return Ok(true);

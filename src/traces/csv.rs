@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 
 use csv_core::ReadRecordResult;
 
-use super::table::Table;
+use super::margins;
+use super::table::{Table, number};
+use crate::error::quoted;
 use crate::{Error, Result, Source, limits};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
@@ -22,6 +24,11 @@ pub(super) struct Csv<'a> {
     line: usize,
     /// Whether a feed's line with an open quote has been refused, and no row has come since.
     after_open_quote: bool,
+    /// The rows of data so far.
+    rows: u64,
+    /// The line and word of the latest row if that looks like a total, and how many rows did.
+    total: Option<(usize, String)>,
+    totals: u64,
 }
 
 impl<'a> Csv<'a> {
@@ -41,7 +48,7 @@ impl<'a> Csv<'a> {
             for (row, header) in headers(source.line()) {
                 if is_header(&header) {
                     let (header_line, line) = (source.number(), source.number());
-                    let after_open_quote = false;
+                    let (after_open_quote, rows, total, totals) = Default::default();
                     return Ok(Ok(Self {
                         source,
                         header,
@@ -49,6 +56,9 @@ impl<'a> Csv<'a> {
                         row,
                         line,
                         after_open_quote,
+                        rows,
+                        total,
+                        totals,
                     }));
                 } else if header.len() > widest.len() {
                     widest = header;
@@ -79,6 +89,42 @@ impl<'a> Csv<'a> {
         }
         Ok(true)
     }
+
+    /// Refuses a first row of units.
+    fn check_units(&mut self) -> Result<()> {
+        if self.rows > 1 || !margins::may_be_units(self.row.cells()) {
+            return Ok(());
+        }
+        let mut below = Row::new(self.row.separator);
+        self.source.peek(1)?.iter().for_each(|(_, line)| _ = below.add_line(line));
+        let is_above_number = |(unit, cell): (&str, &str)| !unit.is_empty() && number(cell).is_ok();
+        // From the right, since the line below has lost any tabs that it starts with.
+        if self.row.cells().rev().zip(below.cells().rev()).any(is_above_number) {
+            return Err(self.error("this seems to be a row of units; remove it"));
+        }
+        Ok(())
+    }
+
+    /// Refuses a row of totals. It is one if it is the last and no other is like it, which a feed
+    /// cannot wait for.
+    fn check_total(&mut self) -> Result<()> {
+        let word = margins::total(self.row.cells()).filter(|_| self.header.len() > 1);
+        self.total = word.filter(|_| self.rows > 1).map(|word| (self.line, word.to_owned()));
+        self.totals += u64::from(word.is_some());
+        let Some((line, word)) = &self.total else { return Ok(()) };
+        let is_sure = word.starts_with(char::is_uppercase)
+            && if self.source.is_live() {
+                self.totals == 1
+            } else {
+                word.eq_ignore_ascii_case("subtotal") && self.row.cells().any(str::is_empty)
+            };
+        if is_sure { Err(self.total_error(*line, word)) } else { Ok(()) }
+    }
+
+    fn total_error(&self, line: usize, word: &str) -> Error {
+        let message = format!("this seems to be a row of totals, by {}; remove it", quoted(word));
+        Error::at(self.name(), line, message)
+    }
 }
 
 impl Table for Csv<'_> {
@@ -98,7 +144,8 @@ impl Table for Csv<'_> {
         while self.read_row()? {
             let (found, expected) = (self.row.len, self.header.len());
             let blank_from = |first| (first..found).all(|column| self.cell(column).is_empty());
-            if blank_from(0) || (expected > 1 && self.row.cells().eq(&self.header)) {
+            let is_rule = self.rows == 0 && margins::is_rule(self.row.cells());
+            if blank_from(0) || is_rule || (expected > 1 && self.row.cells().eq(&self.header)) {
                 continue;
             } else if found < expected {
                 return Err(self.error(&format!(
@@ -111,9 +158,13 @@ impl Table for Csv<'_> {
                 )));
             }
             self.after_open_quote = false;
-            return Ok(true);
+            self.rows += 1;
+            return self.check_units().and_then(|()| self.check_total()).map(|()| true);
         }
-        Ok(false)
+        match self.total.take().filter(|_| self.totals == 1 && !self.source.is_live()) {
+            Some((line, word)) => Err(self.total_error(line, &word)),
+            None => Ok(false),
+        }
     }
 
     fn line(&self) -> usize {
@@ -145,6 +196,7 @@ pub(super) fn headers(line: &str) -> impl Iterator<Item = (Row, Vec<String>)> + 
 /// The cells of one row, parsed a line at a time so that the source alone decides where lines end.
 pub(super) struct Row {
     parser: csv_core::Reader,
+    separator: u8,
     /// The text of the cells, and how much of that room is used.
     text: Vec<u8>,
     used: usize,
@@ -156,7 +208,7 @@ pub(super) struct Row {
 impl Row {
     fn new(separator: u8) -> Self {
         let parser = csv_core::ReaderBuilder::new().delimiter(separator).build();
-        Self { parser, text: vec![0; 256], used: 0, ends: vec![0; 16], len: 0 }
+        Self { parser, separator, text: vec![0; 256], used: 0, ends: vec![0; 16], len: 0 }
     }
 
     fn clear(&mut self) {
@@ -192,7 +244,7 @@ impl Row {
         trimmed(str::from_utf8(&self.text[start..end]).unwrap_or_default())
     }
 
-    fn cells(&self) -> impl Iterator<Item = &str> {
+    fn cells(&self) -> impl DoubleEndedIterator<Item = &str> + Clone {
         (0..self.len).map(|column| self.cell(column))
     }
 }

@@ -57,7 +57,7 @@ impl Layout {
             Format::Csv | Format::Jsonl | Format::Xes => {
                 let (table, columns) = columns::open(source, self.format, rules)?;
                 match columns.trace {
-                    Some(trace) => Box::new(Cells { table, columns, trace }),
+                    Some(trace) => Box::new(Cells::new(table, columns, trace)),
                     None => Box::new(Log::new(table, columns)),
                 }
             }
@@ -165,7 +165,7 @@ impl<'a> Head<'a> {
             let is_header = (all < ENOUGH_TO_OVERRULE_A_HEADER && !self.live)
                 || abbadingo.steady.max(pautomac.steady) * 2 > all
                 || (self.live && !self.is_all_numbers());
-            return Ok(if is_header { counted } else { Format::Lines });
+            return if is_header { Ok(counted) } else { self.plain_lines(rules) };
         }
         if self.is_signed(rules) && (abbadingo.exact < all || learned == Format::Signed) {
             Ok(Format::Signed)
@@ -179,9 +179,13 @@ impl<'a> Head<'a> {
                  format=lines if the numbers are symbols",
             ))
         } else {
-            foreign::recognise(&self.body, rules)
-                .map_or(Ok(Format::Lines), |is| Err(self.error(&is)))
+            self.plain_lines(rules)
         }
+    }
+
+    /// That format, unless the lines are plainly something else.
+    fn plain_lines(&self, rules: &Rules) -> Result<Format> {
+        foreign::recognise(&self.body, rules).map_or(Ok(Format::Lines), |is| Err(self.error(&is)))
     }
 
     /// Whether there is a header that cannot well be a trace: it counts the lines below it, or

@@ -1,10 +1,11 @@
 //! The traces of a live feed.
 
 use super::builder::Builder;
-use super::detect;
+use super::events::{Event, Events};
 use super::note::Note;
 use super::reader::Reader;
-use super::rules::{Purpose, Rules};
+use super::rules::Rules;
+use super::{columns, detect};
 use crate::settings::Format;
 use crate::{Error, Result, Sample, Settings, Source};
 
@@ -33,6 +34,29 @@ impl<T> Item<T> {
             Err(other) => Ok(Some(Self { line, content: Err(other.to_string()) })),
         }
     }
+
+    /// The item for a trace of many lines, which starts at `line` and messages call `name`.
+    pub(super) fn of_trace(line: usize, name: &str, read: Result<T>) -> Self {
+        let cause = |error| match error {
+            Error::Line { line, message, .. } => format!("{name}, as on line {line} {message}"),
+            other => format!("{name}, as {other}"),
+        };
+        Self { line, content: read.map_err(cause) }
+    }
+}
+
+/// What a feed of traces gives.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Entry {
+    /// A trace, or its windows, as a sample of its own.
+    Trace(Box<Sample>),
+    /// An event of a log with ids. A [`Session`](crate::stream::Session) gathers these into traces.
+    Event(Event),
+}
+
+enum Rows<'a> {
+    Traces(Box<dyn Reader + 'a>),
+    Events(Box<Events<'a>>),
 }
 
 /// Reads a [live](Source::live) source with the formats and settings of a file, a trace at a time.
@@ -40,7 +64,10 @@ pub struct Feed<'a> {
     name: String,
     rules: Rules,
     format: Format,
-    reader: Box<dyn Reader + 'a>,
+    rows: Rows<'a>,
+    end_symbols: Vec<String>,
+    /// The note on when a trace is over, until it is taken.
+    ending: Option<Note>,
     /// The note on the first word that was cut at a slash, and whether it has been taken.
     cut: Option<Note>,
     cut_taken: bool,
@@ -50,19 +77,37 @@ impl<'a> Feed<'a> {
     /// Reads as many lines as it takes to tell the format, which is mostly one.
     pub fn open(mut source: Source<'a>, settings: &Settings) -> Result<Self> {
         let name = source.name().to_owned();
-        let rules = Rules { live: true, ..Rules::new(settings, Purpose::Learn)? };
+        let rules = Rules::of_feed(settings)?;
         let layout = detect::layout(&mut source, &rules)?;
-        if layout.format == Format::Xes
-            || (layout.is_table() && rules.reading.trace_column.is_none())
-        {
-            return Err(Error::Setting(format!(
-                "a stream of traces has one a line, so {name} cannot be a log of events in columns; \
-                 use `mergeforest learn` for that, --trace-column if a cell holds a whole trace, or \
-                 --fields for records"
-            )));
+        let format = layout.format;
+        let rows = if layout.is_table() && rules.reading.trace_column.is_none() {
+            let (table, columns) = columns::open(source, format, &rules)?;
+            Rows::Events(Events::new(table, columns)?.into())
+        } else {
+            Rows::Traces(layout.reader(source, &rules)?)
+        };
+        let end_symbols = settings.online.end_symbols.clone();
+        let mut feed = Self {
+            name,
+            rules,
+            format,
+            rows,
+            end_symbols,
+            ending: None,
+            cut: None,
+            cut_taken: false,
+        };
+        if feed.gives_events() {
+            let (idle_events, end_symbols) =
+                (settings.online.idle_events, feed.end_symbols.clone());
+            feed.ending = Some(Note::Ending { idle_events, end_symbols });
         }
-        let (format, reader) = (layout.format, layout.reader(source, &rules)?);
-        Ok(Self { name, rules, format, reader, cut: None, cut_taken: false })
+        Ok(feed)
+    }
+
+    /// Whether it gives events, and not whole traces.
+    pub fn gives_events(&self) -> bool {
+        matches!(&self.rows, Rows::Events(events) if events.has_ids())
     }
 
     /// The format that it is read in.
@@ -74,26 +119,57 @@ impl<'a> Feed<'a> {
     pub fn take_notes(&mut self) -> Vec<Note> {
         let note = self.cut.take().filter(|_| !self.cut_taken);
         self.cut_taken |= note.is_some();
-        Vec::from_iter(note)
+        self.ending.take().into_iter().chain(note).collect()
     }
 
-    /// The next trace, or its windows, as a sample of its own.
-    pub fn read_next(&mut self) -> Result<Option<Item<Sample>>> {
-        let read = self.next_sample();
-        Item::of(self.reader.line(), read)
+    /// The next trace or event.
+    pub fn read_next(&mut self) -> Result<Option<Item<Entry>>> {
+        let Self { name, rules, format, rows, end_symbols, cut, .. } = self;
+        // Unlike lines, XML cannot be taken up again after a fault.
+        let is_xml = *format == Format::Xes;
+        let trace = |sample: Sample| Entry::Trace(sample.into());
+        match rows {
+            Rows::Traces(reader) => match next_sample(&mut **reader, name, *format, rules) {
+                Err(fault) if is_xml => Err(fault),
+                read => {
+                    let sample = read.as_ref().ok().and_then(Option::as_ref);
+                    *cut = cut.take().or_else(|| Note::on_cut(sample?));
+                    Item::of(reader.line(), read.map(|sample| sample.map(trace)))
+                }
+            },
+            Rows::Events(events) => match events.advance(rules) {
+                Ok(false) => Ok(None),
+                Err(fault) if is_xml => Err(fault),
+                Err(fault) => Item::of(events.table.line(), Err(fault)),
+                Ok(true) => match events.table.group().filter(|_| !events.has_ids()) {
+                    Some(group) => {
+                        let read = events.group(rules)?.map(trace);
+                        Ok(Some(Item::of_trace(group.line, "the whole trace", read)))
+                    }
+                    None => {
+                        let event = events.event(end_symbols).map(Entry::Event);
+                        Item::of(events.table.line(), event.map(Some))
+                    }
+                },
+            },
+        }
     }
+}
 
-    fn next_sample(&mut self) -> Result<Option<Sample>> {
-        loop {
-            let mut builder = Builder::new(&self.name, self.format, &self.rules);
-            if !self.reader.read_next(&mut builder)? {
-                return Ok(None);
-            }
-            let sample = builder.finish()?;
-            if !sample.is_empty() {
-                self.cut = self.cut.take().or_else(|| Note::on_cut(&sample));
-                return Ok(Some(sample));
-            }
+fn next_sample(
+    reader: &mut dyn Reader,
+    name: &str,
+    format: Format,
+    rules: &Rules,
+) -> Result<Option<Sample>> {
+    loop {
+        let mut builder = Builder::new(name, format, rules);
+        if !reader.read_next(&mut builder)? {
+            return Ok(None);
+        }
+        let sample = builder.finish()?;
+        if !sample.is_empty() {
+            return Ok(Some(sample));
         }
     }
 }

@@ -2,18 +2,20 @@
 //! would give a model without a word of warning.
 
 use super::rules::{Purpose, Rules};
-use super::{columns, csv, symbols, time};
+use super::{columns, csv, list, shape, symbols, time};
 use crate::limits;
 
 /// With fewer lines, a likeness may be chance.
 const FEWEST_LINES: usize = 3;
 
 /// If the first `lines` of a file are something else: what it seems to be, and what to do.
-pub(super) fn recognise(lines: &[&str], rules: &Rules) -> Option<String> {
+pub(super) fn recognise<'a>(lines: &[&'a str], rules: &Rules) -> Option<String> {
     let by_blanks = symbols::separator(rules.reading.separator.as_deref()).is_none();
     let has_blanks = |line: &&str| line.contains(char::is_whitespace);
     let seems = if let Some(document) = document(lines) {
         document.to_owned()
+    } else if most(lines, is_printed_list) && lines.iter().any(|line| line.contains(',')) {
+        "each line seems to be a list as Python prints it; write each with json.dumps".to_owned()
     } else if lines.len() >= FEWEST_LINES && most(lines, is_log_entry) {
         "this seems to be a raw log, with an event on each line; parse it into CSV with a column for \
          the trace and one for the kind of event, and name them with --id-column and --symbol-column"
@@ -34,6 +36,14 @@ pub(super) fn recognise(lines: &[&str], rules: &Rules) -> Option<String> {
          --symbol-column event. If a word is a trace, set --separator to what stands between its \
          symbols, or --separator none for single characters"
             .to_owned()
+    } else if rules.purpose == Purpose::Learn {
+        let words = |line: &&'a str| match symbols::separator(rules.reading.separator.as_deref()) {
+            None => line.split_whitespace().collect(),
+            Some("") => Vec::new(),
+            Some(separator) => line.split(separator).map(str::trim).collect(),
+        };
+        let other_words = || shape::other_words(&Vec::from_iter(lines.iter().map(words)));
+        shape::other_separator(lines).filter(|_| by_blanks).or_else(other_words)?
     } else {
         return None;
     };
@@ -42,6 +52,10 @@ pub(super) fn recognise(lines: &[&str], rules: &Rules) -> Option<String> {
 
 fn most(lines: &[&str], is: impl Fn(&str) -> bool) -> bool {
     lines.iter().filter(|line| is(line)).count() * 4 > lines.len() * 3
+}
+
+fn is_printed_list(line: &str) -> bool {
+    line.starts_with('[') && list::items(line).is_some()
 }
 
 /// Formats that their first line gives away.
@@ -62,6 +76,10 @@ pub(super) fn document(lines: &[&str]) -> Option<&'static str> {
             || (is_one_tag && lines.iter().any(|line| line.contains("</")))
         {
             "this seems to be XML or HTML; export the events as XES or CSV"
+        } else if starts(&["{'"]) {
+            "this seems to be Python's way to print objects; write each with json.dumps"
+        } else if starts(&["version https://git-lfs"]) {
+            "this is a pointer of Git LFS, and not the data; fetch that with `git lfs pull`"
         } else if starts(&["digraph ", "digraph{", "strict digraph "]) {
             "this seems to be a Graphviz drawing; name the traces in its place"
         } else if first == "[default]"
@@ -81,7 +99,8 @@ pub(super) fn document(lines: &[&str]) -> Option<&'static str> {
     )
 }
 
-/// Whether a line starts with a date, has a time of day early on, or has a log level after a number.
+/// Whether a line starts with a date, has a time of day early on, has a log level after a number,
+/// or is one of logfmt or strace.
 fn is_log_entry(line: &str) -> bool {
     const LEVELS: [&str; 6] = ["DEBUG", "INFO", "WARN", "WARNING", "ERROR", "FATAL"];
     let words = line.split_whitespace().map(|word| word.trim_matches(['[', ']', ':'])).take(6);
@@ -89,12 +108,26 @@ fn is_log_entry(line: &str) -> bool {
         bytes.iter().zip(b"00:00:00").all(|(a, b)| a == b || (a.is_ascii_digit() && *b == b'0'))
     };
     let first = words.clone().next().unwrap_or_default();
+    let is_logfmt = first.contains('=') && words.clone().any(|word| word.starts_with("msg="));
+    if is_logfmt || is_call(line) {
+        return true;
+    }
     // A table's row may start with a time too.
     !line.split(' ').take(2).any(|word| word.contains([';', '\t']) || word.matches(',').count() > 1)
         && (time::is_date(first)
             || words.clone().any(|word| word.as_bytes().windows(8).any(is_clock))
             || (first.starts_with(|c: char| c.is_ascii_digit())
                 && words.clone().any(|word| LEVELS.contains(&word))))
+}
+
+/// Whether a line ends as `close(3) = 0` does.
+fn is_call(line: &str) -> bool {
+    line.rsplit_once(" = ").is_some_and(|(call, result)| {
+        let name = call.split('(').next().unwrap_or_default();
+        name.ends_with(char::is_alphanumeric)
+            && call.trim_end().ends_with(')')
+            && result.starts_with(|c: char| c.is_ascii_digit() || c == '-' || c == '?')
+    })
 }
 
 /// The separator, as a flag would name it, if the lines seem to be the rows of a table.

@@ -16,8 +16,17 @@ const HEADER_LINES: usize = 500;
 pub(super) struct JsonLines<'a> {
     source: Source<'a>,
     keys: Keys,
-    /// The current row: each cell, and whether it is a list.
-    cells: Vec<(String, bool)>,
+    /// The current row.
+    cells: Vec<(String, Kind)>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Kind {
+    /// No key, or `null`.
+    #[default]
+    Absent,
+    Plain,
+    List,
 }
 
 impl<'a> JsonLines<'a> {
@@ -54,14 +63,18 @@ impl Table for JsonLines<'_> {
         if !source.advance_to_content()? {
             return Ok(false);
         }
-        for (text, is_list) in cells.iter_mut() {
+        for (text, kind) in cells.iter_mut() {
             text.clear();
-            *is_list = false;
+            *kind = Kind::Absent;
         }
         let mut keep = |key: &str, value: &RawValue| {
-            if let Some((cell, is_list)) = keys.column(key).map(|column| &mut cells[column]) {
+            if let Some((cell, kind)) = keys.column(key).map(|column| &mut cells[column]) {
                 text(value)?.trim().clone_into(cell);
-                *is_list = value.get().starts_with('[');
+                *kind = match value.get() {
+                    "null" => Kind::Absent,
+                    list if list.starts_with('[') => Kind::List,
+                    _ => Kind::Plain,
+                };
             }
             Ok(())
         };
@@ -77,13 +90,46 @@ impl Table for JsonLines<'_> {
     }
 
     fn is_list(&self, column: usize) -> bool {
-        self.cells[column].1
+        self.cells[column].1 == Kind::List
+    }
+
+    fn lacks(&self, column: usize) -> bool {
+        self.cells[column].1 == Kind::Absent
     }
 }
 
 /// Whether `line` is a whole JSON object.
 pub(super) fn is_object(line: &str) -> bool {
-    line.starts_with('{') && serde_json::from_str::<&RawValue>(line).is_ok()
+    line.starts_with('{') && serde_json::from_str::<&RawValue>(&standard(line)).is_ok()
+}
+
+/// `json` with `null` for `NaN` and a string for `Infinity`, which Python writes though JSON has
+/// neither.
+fn standard(json: &str) -> Cow<'_, str> {
+    const WORDS: [(&str, &str); 3] =
+        [("NaN", "null"), ("Infinity", "\"inf\""), ("-Infinity", "\"-inf\"")];
+    if !json.contains("NaN") && !json.contains("Infinity") {
+        return json.into();
+    }
+    let (mut text, mut copied) = (String::new(), 0);
+    for (at, _) in outside_strings(json).filter(|(_, byte)| b"NI-".contains(byte)) {
+        let word = WORDS.iter().find(|(word, _)| at >= copied && json[at..].starts_with(word));
+        if let Some((word, standard)) = word {
+            text.extend([&json[copied..at], standard]);
+            copied = at + word.len();
+        }
+    }
+    (text + &json[copied..]).into()
+}
+
+/// The bytes of `json` that are in no string, with their positions.
+fn outside_strings(json: &str) -> impl Iterator<Item = (usize, u8)> {
+    let (mut in_string, mut escaped) = (false, false);
+    json.bytes().enumerate().filter(move |&(_, byte)| {
+        in_string ^= byte == b'"' && !escaped;
+        escaped = byte == b'\\' && !escaped;
+        !in_string
+    })
 }
 
 /// Whether `text` is a whole JSON list that could be a trace, since it starts with no list or object.
@@ -112,7 +158,7 @@ type Visitor<'a> = dyn FnMut(&str, &RawValue) -> Result<(), String> + 'a;
 /// Gives `visit` each value of the object on a line that is no object itself, with its key.
 fn visit_line(line: &str, visit: &mut Visitor<'_>) -> Result<(), String> {
     check_nesting(line)?;
-    visit_object(line, "", visit)
+    visit_object(&standard(line), "", visit)
 }
 
 fn visit_object(object: &str, prefix: &str, visit: &mut Visitor<'_>) -> Result<(), String> {
@@ -151,13 +197,11 @@ fn not_json(expected: &str, cause: &serde_json::Error) -> String {
 
 /// The parser has no limit of its own for values that it leaves as text.
 fn check_nesting(json: &str) -> Result<(), String> {
-    let (mut depth, mut in_string, mut bytes) = (0usize, false, json.bytes());
-    while let Some(byte) = bytes.next() {
+    let mut depth = 0usize;
+    for (_, byte) in outside_strings(json) {
         match byte {
-            b'"' => in_string = !in_string,
-            b'\\' => drop(bytes.next()),
-            b'{' | b'[' if !in_string => depth += 1,
-            b'}' | b']' if !in_string => depth = depth.saturating_sub(1),
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' => depth = depth.saturating_sub(1),
             _ => {}
         }
         if depth > limits::NESTING {

@@ -3,6 +3,7 @@
 use super::builder::{Builder, Heading};
 use super::reader::Reader;
 use super::symbols;
+use crate::settings::Format;
 use crate::{Error, Result, Source};
 
 pub(super) struct Lines<'a> {
@@ -37,12 +38,25 @@ impl<'a> Lines<'a> {
     }
 }
 
+/// Whether words follow a `#` or `//` that stands alone. Traces may start with a `#tag`.
+fn is_remark(line: &str) -> bool {
+    line.starts_with("# ") || line.starts_with("// ")
+}
+
 impl Reader for Lines<'_> {
     fn read_next(&mut self, builder: &mut Builder<'_>) -> Result<bool> {
         if !self.source.advance_to_content()? {
             return self.check_no_header().map(|()| false);
         }
         self.below += u64::from(self.doubtful.is_some_and(|(line, _)| self.source.number() > line));
+        let rules = builder.rules;
+        let is_guess = rules.format == Format::Auto && rules.learned.format != Format::Lines;
+        if is_guess && !self.lists && is_remark(self.source.line()) {
+            return Err(self.source.error(
+                "this seems to be a comment, which plain lines cannot have; remove it, or set \
+                 --format lines if it is a trace",
+            ));
+        }
         let heading = Heading { line: self.source.number(), id: None, label: None };
         let add = if self.lists { symbols::add_list } else { symbols::add };
         add(builder, heading, self.source.line()).map(|()| true)

@@ -10,7 +10,8 @@ use super::order::Order;
 use super::reader::Reader;
 use super::rules::Purpose;
 use super::table::Table;
-use crate::sample::{Origin, Texts, Trace, check_size};
+use crate::error::quoted;
+use crate::sample::{Origin, Texts, Trace, check_size, is_null};
 use crate::{Error, Label, Output, Result, Symbol};
 
 pub(super) struct Log<'a> {
@@ -61,6 +62,34 @@ impl Reader for Log<'_> {
     }
 }
 
+/// Refuses an `id` that would join the events of different traces. NUL parts its cells.
+pub(super) fn check_id(table: &dyn Table, id: &str) -> Result<()> {
+    let is_rounded = |cell: &&str| {
+        cell.get(1..2) == Some(".") && cell.contains("E+") && cell.parse::<f64>().is_ok()
+    };
+    let message = match id.split('\0').find(is_rounded) {
+        Some(cell) => format!(
+            "the id {} has been rounded by a spreadsheet, which joins traces; export the ids as text",
+            quoted(cell)
+        ),
+        None if id.trim_matches('\0').is_empty() => {
+            "the id is blank; fill it in or remove the row".to_owned()
+        }
+        None if is_null(id) => format!("the id is {}; fill it in or remove the row", quoted(id)),
+        None => return Ok(()),
+    };
+    Err(table.error(&message))
+}
+
+/// Refuses a row whose symbol is a list.
+pub(super) fn check_symbol(table: &dyn Table, columns: &Columns) -> Result<()> {
+    if columns.symbol.iter().any(|&column| table.is_list(column)) {
+        return Err(table
+            .error("the symbol is a list; if that is a whole trace, name it with --trace-column"));
+    }
+    Ok(())
+}
+
 impl<'a> Log<'a> {
     pub(super) fn new(table: Box<dyn Table + 'a>, columns: Columns) -> Self {
         let (numbers, cases, ids, events, outputs, data, room) = Default::default();
@@ -80,9 +109,8 @@ impl<'a> Log<'a> {
         if let Some(number) = known {
             return Ok((number, false));
         }
-        let blank = !columns.id.is_empty() && id.trim_matches('\0').is_empty();
-        if blank && !builder.rules.flexfringe {
-            return Err(table.error("the id is blank; fill it in or remove the row"));
+        if !columns.id.is_empty() && !builder.rules.flexfringe {
+            check_id(table, id)?;
         }
         numbers.insert(id.into(), cases.len() as u32);
         columns.shown_id(table, room).into_iter().for_each(|id| ids.push(id));
@@ -98,11 +126,8 @@ impl<'a> Log<'a> {
         let (table, case, line, rules) =
             (&**table, &mut cases[number], table.line(), builder.rules);
         let blank = columns.symbol.iter().all(|&column| table.cell(column).is_empty());
-        if columns.symbol.iter().any(|&column| table.is_list(column)) {
-            return Err(table.error(
-                "the symbol is a list; if that is a whole trace, name it with --trace-column",
-            ));
-        } else if blank && table.group().is_some_and(|group| !group.is_empty) {
+        check_symbol(table, columns)?;
+        if blank && table.group().is_some_and(|group| !group.is_empty) {
             return Err(table.error("this event has no symbol; fill it in, or name another attribute with --symbol-column"));
         } else if !is_new && (blank || case.length == 0) {
             return Err(Error::at(
@@ -219,7 +244,7 @@ impl<'a> Log<'a> {
         provenance.one_trace =
             self.ids.is_empty() && self.table.group().is_none() && self.events.len() > 1;
         provenance.relabelled = self.cases.iter().filter(|case| case.relabelled).count();
-        if let Some(Order::Unchecked(Some(column))) = self.order {
+        if let Some(column) = self.order.as_ref().and_then(Order::unchecked) {
             provenance.unread_time = Some(self.table.header()[column].clone());
         }
         self.columns.finish(&*self.table, builder)

@@ -6,9 +6,9 @@ use std::fmt;
 use unicode_normalization::UnicodeNormalization;
 
 use super::summary::Summary;
-use crate::error::quoted;
+use crate::error::{counted, listed, quoted};
 use crate::sample::Provenance;
-use crate::{Model, Sample};
+use crate::{Model, Sample, limits};
 
 /// The most characters of a short symbol.
 const SHORT: usize = 3;
@@ -53,6 +53,36 @@ pub enum Note {
     ShortLeftOut(usize),
     /// This column seems to be the time, but the order of the rows could not be checked by it.
     UnreadTime(String),
+    /// The header counts so many traces, and the file has fewer.
+    FewerThanClaimed(u64),
+    /// When a trace of a live log is over.
+    Ending {
+        /// After so many events of other traces.
+        idle_events: u64,
+        /// Or at one of these.
+        end_symbols: Vec<String>,
+    },
+    /// An event came for a trace that had been taken to be over.
+    Reopened {
+        /// The id of the trace.
+        id: String,
+        /// The line of the event.
+        line: usize,
+    },
+    /// A trace was ended to keep the open traces within their limits.
+    EndedEarly {
+        /// Its id.
+        id: String,
+        /// The line that had been reached.
+        line: usize,
+    },
+    /// A stream stopped with traces that are not over.
+    StillOpen {
+        /// How many.
+        traces: usize,
+        /// Whether a checkpoint keeps them.
+        kept: bool,
+    },
 }
 
 impl Note {
@@ -96,6 +126,7 @@ impl Note {
             (short_kept > 0).then_some(Self::ShortKept(short_kept)),
             (short_left_out > 0).then_some(Self::ShortLeftOut(short_left_out)),
             unread_time.clone().map(Self::UnreadTime),
+            sample.provenance.claimed.map(Self::FewerThanClaimed),
         ];
         notes.into_iter().flatten()
     }
@@ -167,6 +198,47 @@ impl fmt::Display for Note {
                 "note: the rows keep the file's order, unchecked, because the times in {} are not \
                  all ISO dates or all numbers",
                 quoted(column)
+            ),
+            Self::FewerThanClaimed(count) => write!(
+                f,
+                "note: the header counts {count} traces, which is more than the file has; check \
+                 that it was not cut short"
+            ),
+            Self::Ending { idle_events, end_symbols } if end_symbols.is_empty() => write!(
+                f,
+                "note: a trace is scored once {idle_events} events of other traces have followed \
+                 it; --end-symbol or a lower --idle-events gives answers sooner"
+            ),
+            Self::Ending { idle_events, end_symbols } => write!(
+                f,
+                "note: a trace is over at {}, or once {idle_events} events of other traces have \
+                 followed it; a later event with its id starts another",
+                listed(end_symbols)
+            ),
+            Self::Reopened { id, line } => write!(
+                f,
+                "warning: the trace {} is split, as it was taken to be over and goes on at line \
+                 {line}; a higher --idle-events keeps idle traces whole",
+                quoted(id)
+            ),
+            Self::EndedEarly { id, line } => write!(
+                f,
+                "warning: the trace {} is ended at line {line}, to stay within {} MiB for an open \
+                 trace and {} MiB for all; --end-symbol or a lower --idle-events ends traces sooner",
+                quoted(id),
+                limits::OPEN_TRACE_BYTES >> 20,
+                limits::OPEN_BYTES >> 20
+            ),
+            Self::StillOpen { traces, kept: true } => write!(
+                f,
+                "note: the checkpoint keeps {}, not yet scored or learned; if no more events \
+                 will come, run again with --resume continue --flush < /dev/null",
+                counted(*traces, "open trace")
+            ),
+            Self::StillOpen { traces, kept: false } => write!(
+                f,
+                "warning: stopped without scoring {}; --checkpoint would keep them",
+                counted(*traces, "open trace")
             ),
         }
     }

@@ -76,6 +76,11 @@ impl Rules {
         Ok(rules)
     }
 
+    /// The rules for a live feed.
+    pub(super) fn of_feed(settings: &Settings) -> Result<Self> {
+        Ok(Self { live: true, ..Self::new(settings, Purpose::Learn)? })
+    }
+
     /// The column that orders events.
     pub(super) fn time_column(&self) -> Option<&String> {
         self.reading.time_column.as_ref().filter(|name| !name.eq_ignore_ascii_case("none"))

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::builder::{Builder, Heading};
 use super::json;
+use super::rules::Rules;
 use crate::error::{counted, quoted};
 use crate::{Error, Result};
 
@@ -22,23 +23,33 @@ pub(super) fn add(builder: &mut Builder<'_>, heading: Heading<'_>, text: &str) -
 pub(super) fn add_list(builder: &mut Builder<'_>, heading: Heading<'_>, list: &str) -> Result<()> {
     let words =
         json::symbols(list).map_err(|cause| Error::at(builder.name(), heading.line, cause))?;
+    add_words(builder, heading, &words)
+}
+
+pub(super) fn add_words(
+    builder: &mut Builder<'_>,
+    heading: Heading<'_>,
+    words: &[Cow<'_, str>],
+) -> Result<()> {
     builder.add(heading, words.iter().map(|word| (&**word, ""))).map(drop)
 }
 
-/// Adds the trace whose inputs stand in one cell and whose outputs in another, as text or lists.
+/// The words in `text`, with the `separator` of the settings between them.
+pub(super) fn words<'a>(text: &'a str, rules: &Rules) -> Result<Vec<Cow<'a, str>>, String> {
+    Ok(match separator(rules.reading.separator.as_deref()) {
+        Some(separator) => split(text, separator)?.into_iter().map(Cow::from).collect(),
+        None => text.split_whitespace().map(Cow::from).collect(),
+    })
+}
+
+/// Adds the trace whose `inputs` stand in one cell and whose `outputs` in another.
 pub(super) fn add_steps(
     builder: &mut Builder<'_>,
     heading: Heading<'_>,
-    cells: [&str; 2],
+    inputs: &[Cow<'_, str>],
+    outputs: &[Cow<'_, str>],
 ) -> Result<()> {
-    let separator = separator(builder.rules.reading.separator.as_deref());
     let refused = |cause| Error::at(builder.name(), heading.line, cause);
-    let [inputs, outputs] = cells.map(|cell| match separator {
-        _ if json::is_list(cell) => json::symbols(cell),
-        Some(separator) => Ok(split(cell, separator)?.into_iter().map(Cow::from).collect()),
-        None => Ok(cell.split_whitespace().map(Cow::from).collect()),
-    });
-    let (inputs, outputs) = (inputs.map_err(refused)?, outputs.map_err(refused)?);
     if !outputs.is_empty() && outputs.len() != inputs.len() {
         let (inputs, outputs) = (counted(inputs.len(), "input"), counted(outputs.len(), "output"));
         return Err(refused(format!("this row has {inputs} and {outputs}; give one for each")));

@@ -36,6 +36,11 @@ pub(crate) trait Table {
         false
     }
 
+    /// Whether the row has no such cell at all, not even a blank one.
+    fn lacks(&self, _column: usize) -> bool {
+        false
+    }
+
     /// The trace of the current row, in a format that groups events by itself.
     fn group(&self) -> Option<Group> {
         None
@@ -87,6 +92,8 @@ pub(crate) struct Group {
     pub(super) line: usize,
     /// Whether it has no events, and the row only stands for it.
     pub(super) is_empty: bool,
+    /// Whether the row is its last.
+    pub(super) is_last: bool,
 }
 
 /// The number in a cell, with a decimal point or comma. The error is the fix.

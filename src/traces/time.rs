@@ -68,6 +68,35 @@ fn parse(text: &str) -> Result<(Kind, Time), &'static str> {
     Ok((kind, time(seconds, f64::from(civil.subsec_nanosecond()) / 1e9)))
 }
 
+/// The times that a date with its year last means, if it is day-first and if it is month-first.
+pub(super) fn both_readings(text: &str) -> [Option<Time>; 2] {
+    let read = |day_first: bool| {
+        let mut numbers = text.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty());
+        let [first, second, year, hour, minute, seconds] =
+            [(); 6].map(|()| numbers.next().map_or(Some(0), |part| part.parse::<i16>().ok()));
+        let (day, month) = if day_first { (first?, second?) } else { (second?, first?) };
+        let hour = match text.to_ascii_lowercase().trim_start_matches(|c: char| !c.is_alphabetic())
+        {
+            "" => hour?,
+            "am" => hour? % 12,
+            "pm" => hour? % 12 + 12,
+            _ => return None,
+        };
+        // As POSIX reads two digits.
+        let year = year? + [2000, 1900, 0][usize::from(year? > 68) + usize::from(year? > 99)];
+        let [month, day, hour, minute, seconds] =
+            [month, day, hour, minute?, seconds?].map(|part| i8::try_from(part).unwrap_or(-1));
+        let civil = jiff::civil::DateTime::new(year, month, day, hour, minute, seconds, 0).ok()?;
+        Some(Time {
+            whole: civil.duration_since(jiff::civil::DateTime::MIN).as_secs(),
+            fraction: 0,
+        })
+    };
+    // With a zone, the time on the clock does not give the order.
+    let has_zone = text.split_once(':').is_some_and(|(_, rest)| rest.contains(['+', '-']));
+    if has_year_last(text) && !has_zone { [true, false].map(read) } else { [None; 2] }
+}
+
 /// Whether `text` starts as `31/12/2030`, `12-31-30` or `31.12.2030` do.
 fn has_year_last(text: &str) -> bool {
     let date = text.split([' ', 'T', ',']).next().unwrap_or_default();

@@ -20,7 +20,8 @@ pub(super) const SYMBOL: &str = "concept:name";
 /// What the column of a trace's attribute starts with.
 pub(super) const OF_TRACE: &str = "case:";
 
-/// The header has the attributes of the first traces, up to about so many events.
+/// The header has the attributes of the first traces, up to about so many events. Of a feed, only
+/// the first event's trace is waited for.
 const HEADER_EVENTS: usize = 500;
 
 /// The events of a file. It holds a trace at a time, whose attributes may follow its events.
@@ -50,11 +51,13 @@ struct Trace {
 
 impl<'a> Xes<'a> {
     pub(super) fn open(source: Source<'a>) -> Result<Self> {
+        let wanted = if source.is_live() { 1 } else { HEADER_EVENTS };
         let (mut parser, mut ahead, mut events) = (Parser::new(source), VecDeque::new(), 0);
-        while events < HEADER_EVENTS
+        while events < wanted
+            && ahead.len() < HEADER_EVENTS
             && let Some(trace) = parser.next_trace()?
         {
-            events += trace.events.len().max(1);
+            events += trace.events.len();
             ahead.push_back(trace);
         }
         let (keys, trace, cells) = Default::default();
@@ -114,7 +117,8 @@ impl Table for Xes<'_> {
 
     fn group(&self) -> Option<Group> {
         let (line, is_empty) = (self.trace.line, self.trace.events.is_empty());
-        Some(Group { number: self.traces.saturating_sub(1), line, is_empty })
+        let is_last = self.rows >= self.trace.events.len();
+        Some(Group { number: self.traces.saturating_sub(1), line, is_empty, is_last })
     }
 }
 
@@ -145,7 +149,7 @@ impl<'a> Parser<'a> {
 
     fn next_trace(&mut self) -> Result<Option<Trace>> {
         let Self { name, xml, buffer, open } = self;
-        let mut trace = Trace::default();
+        let (mut trace, is_live) = (Trace::default(), xml.get_ref().source.is_live());
         loop {
             buffer.clear();
             xml.get_mut().in_item = 0;
@@ -161,6 +165,13 @@ impl<'a> Parser<'a> {
                 Ok(Event::Start(tag)) => {
                     open.push(trace.enter(open.last().copied(), &tag, line).map_err(fault)?);
                     check_size(name, trace.events.len())?;
+                    if is_live && trace.bytes() > limits::OPEN_BYTES {
+                        let limit = limits::OPEN_BYTES >> 20;
+                        return Err(fault(format!(
+                            "this trace is past the limit of {limit} MiB for a feed; use \
+                             `mergeforest learn`"
+                        )));
+                    }
                 }
                 Ok(Event::End(_)) if open.pop() == Some(Element::Trace) => return Ok(Some(trace)),
                 Ok(Event::DocType(_)) => {
@@ -189,6 +200,12 @@ impl<'a> Parser<'a> {
 }
 
 impl Trace {
+    /// About how much memory it takes.
+    fn bytes(&self) -> usize {
+        let numbers = 3 * (self.keys.len() + self.events.len());
+        self.keys.bytes() + self.values.bytes() + numbers * size_of::<usize>()
+    }
+
     /// Takes in a `tag` that opens on `line` within `parent`, and says what it is.
     fn enter(
         &mut self,

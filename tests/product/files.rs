@@ -7,7 +7,7 @@ use mergeforest::flexfringe::{dot, ini::Ini, result};
 use mergeforest::particle::{Families, Mixture};
 use mergeforest::sample;
 use mergeforest::settings::Strategy as Learner;
-use mergeforest::stream::Feed;
+use mergeforest::stream::{Feed, Input};
 use mergeforest::traces::{self, Purpose};
 use mergeforest::{Model, Result, Settings, Source, learn};
 use proptest::prelude::*;
@@ -355,7 +355,8 @@ fn a_mangled_checkpoint_that_loads_can_be_resumed() {
             let source = Source::live("feed", feed.as_bytes()).unwrap();
             let mut feed = Feed::open(source, &learner, learner.settings()).unwrap();
             while let Some(item) = feed.read_next().unwrap() {
-                let forecast = learner.observe(&item.content.unwrap()[0]).unwrap().forecast;
+                let Ok(Input::Batch(batch)) = item.content else { panic!("{item:?}") };
+                let forecast = learner.observe(&batch.records[0]).unwrap().forecast;
                 assert!(!forecast.log_probability.is_nan() && !forecast.anomaly_score.is_nan());
             }
             true

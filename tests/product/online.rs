@@ -220,9 +220,9 @@ fn a_feed_is_read_as_the_file_would_be() {
     assert_eq!(scores("3 2 9 4\n3 7 9 4\n3 7 4\n"), scores("a b c d\na e c d\na e d\n"));
 
     for (flags, feed, code, part) in [
-        ("--symbol-column event", "session\tevent\nA\topen\n", 2, "columns"),
+        ("--symbol-column event", "session\tevent\nA\topen\n", 2, "--id-column"),
         ("--id-column session --format lines", "a b\n", 2, "no columns"),
-        ("", "id,symb\n1,open\n", 2, "columns"),
+        ("--id-column sesion", "session,symb\n1,open\n", 1, "`session, symb`"),
         ("", "user,event\n1,open\n1,close\n", 1, "looks like CSV"),
     ] {
         let refused = folder.run(&format!("stream {flags}"), feed);

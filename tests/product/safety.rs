@@ -19,7 +19,7 @@ fn command(folder: &Folder, line: &str) -> Command {
     command
 }
 
-fn signal(child: &Child, name: &str) {
+pub fn signal(child: &Child, name: &str) {
     let line = format!("kill -s {name} {}", child.id());
     assert!(Command::new("sh").args(["-c", &line]).status().unwrap().success());
 }
