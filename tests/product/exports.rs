@@ -67,7 +67,10 @@ fn a_list_in_a_cell_is_read_as_its_program_printed_it() {
     assert_has(&refusal(&table(&["[1 2 ... 8 9]"]), &BY_CELL), &["t:2:", "shortened"]);
 
     // Brackets as symbols, and as parts of them.
-    assert_eq!(read_with("t", table(&["( a )", "[ ( ) ]"]), &BY_CELL).unwrap(), ["x: ( a )", "x: [ ( ) ]"]);
+    assert_eq!(
+        read_with("t", table(&["( a )", "[ ( ) ]"]), &BY_CELL).unwrap(),
+        ["x: ( a )", "x: [ ( ) ]"]
+    );
     let tokens = table(&["[go]", "[go] [stop]"]);
     assert_has(&refusal(&tokens, &BY_CELL), &["t:3:", "--separator ' '"]);
     let by_blanks = read_with("t", &tokens, &[BY_CELL[0], ("separator", " ")]).unwrap();
@@ -104,7 +107,10 @@ fn lines_with_more_than_symbols_on_them_are_named() {
     };
     let plain = lines(&|_, trace| trace.to_owned());
     for (text, seems) in [
-        (lines(&|row, trace| format!("{} {trace}", row % 2)), "first word of each line seems to be a label"),
+        (
+            lines(&|row, trace| format!("{} {trace}", row % 2)),
+            "first word of each line seems to be a label",
+        ),
         (lines(&|row, trace| format!("{trace} {}", row % 3 == 0)), "last word"),
         (lines(&|row, trace| format!("__label__{} {trace}", row % 3)), "a label"),
         (lines(&|row, trace| format!("job{row} {trace}")), "an id;"),
@@ -134,7 +140,8 @@ fn a_mark_for_no_value_is_no_label_and_no_id() {
         assert_eq!(read("t", format!("id,symb,type\n1,a,{mark}\n2,b,x\n")), ["?: a", "x: b"]);
         assert_has(&error("t", format!("id,symb\n1,a\n{mark},b\n")), &["t:3:", "the id is"]);
     }
-    let from_python = r#"{"id": 1, "symb": "\\\"NaN", "type": NaN, "range": [-Infinity, Infinity]}"#;
+    let from_python =
+        r#"{"id": 1, "symb": "\\\"NaN", "type": NaN, "range": [-Infinity, Infinity]}"#;
     assert_eq!(read("t", from_python), ["?: \\\"NaN"]);
     assert_has(&error("t", "id,symb\n1.23457E+17,a\n"), &["t:2:", "rounded"]);
 }

@@ -23,7 +23,8 @@ fn gathered(feed: &str, flags: &[(&str, &str)]) -> mergeforest::Result<(Vec<Stri
     };
     let mut session = Session::open(None, &Families::default(), change)?;
     let source = Source::live("t", feed.as_bytes())?;
-    let (mut feed, mut batches) = (Feed::open(source, session.learner(), session.settings())?, vec![]);
+    let (mut feed, mut batches) =
+        (Feed::open(source, session.learner(), session.settings())?, vec![]);
     while let Some(item) = feed.read_next()? {
         batches.extend(session.gather(item)?);
     }
@@ -85,7 +86,8 @@ fn the_limits_of_memory_end_traces_with_a_warning_and_lose_no_event() {
     let count = limits::OPEN_BYTES / symbol.len() + 2;
     for ids in [1, count] {
         let rows = (0..count).map(|row| format!("{},{symbol}\n", row % ids));
-        let (traces, notes) = gathered(&format!("id,symb\n{}", String::from_iter(rows)), &[]).unwrap();
+        let (traces, notes) =
+            gathered(&format!("id,symb\n{}", String::from_iter(rows)), &[]).unwrap();
         let lengths = traces.iter().map(|trace| trace.split(' ').count() - 1);
         assert!(lengths.clone().all(|length| length * symbol.len() <= limits::OPEN_TRACE_BYTES));
         assert_eq!(lengths.sum::<usize>(), count);
@@ -142,9 +144,14 @@ fn stream(folder: &Folder, flags: &str, feed: &str) -> Outcome {
 #[test]
 fn a_checkpoint_keeps_the_open_traces_wherever_the_log_is_cut() {
     let folder = Folder::new();
-    let scores = |csv: &str| Vec::from_iter(column(csv, "id").into_iter().zip(column(csv, "log_probability")));
+    let scores = |csv: &str| {
+        Vec::from_iter(column(csv, "id").into_iter().zip(column(csv, "log_probability")))
+    };
     let whole = stream(&folder, "--checkpoint whole --flush", LOG).stdout;
-    assert_eq!([column(&whole, "id"), column(&whole, "line")], [["A", "B", "C", "A"], ["2", "3", "6", "10"]]);
+    assert_eq!(
+        [column(&whole, "id"), column(&whole, "line")],
+        [["A", "B", "C", "A"], ["2", "3", "6", "10"]]
+    );
     assert_eq!(stream(&folder, "", LOG).stdout, whole);
 
     let rows = Vec::from_iter(LOG.split_inclusive('\n'));
@@ -185,18 +192,24 @@ fn a_trace_is_answered_as_it_ends_and_a_signal_loses_no_other_without_a_word() {
     ] {
         let folder = Folder::new();
         let mut command = Command::new(env!("CARGO_BIN_EXE_mergeforest"));
-        command.args(["stream", "--nrestimators", "1", "--end-symbol", "out"]).args(flags.split_whitespace());
+        command
+            .args(["stream", "--nrestimators", "1", "--end-symbol", "out"])
+            .args(flags.split_whitespace());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.current_dir(folder.path("")).spawn().unwrap();
         let mut input = child.stdin.take().unwrap();
         input.write_all(feed.as_bytes()).unwrap();
-        let answer = BufReader::new(child.stdout.as_mut().unwrap()).lines().nth(1).unwrap().unwrap();
+        let answer =
+            BufReader::new(child.stdout.as_mut().unwrap()).lines().nth(1).unwrap().unwrap();
         assert!(answer.ends_with(",A"), "{answer}");
         crate::safety::signal(&child, "TERM");
         assert_has(&String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap(), &[said]);
         if !flags.is_empty() {
             let resumed = stream(&folder, "--checkpoint c --resume continue", "id,symb\nB,out\n");
-            assert_eq!([column(&resumed.stdout, "id"), column(&resumed.stdout, "line")], [["B"], ["2"]]);
+            assert_eq!(
+                [column(&resumed.stdout, "id"), column(&resumed.stdout, "line")],
+                [["B"], ["2"]]
+            );
         }
     }
 }
