@@ -12,7 +12,7 @@ use super::flags::{ALL, Flags};
 use super::progress::Progress;
 use super::{io, table};
 
-/// Learn with several strategies, EDSM among them, and score them side by side
+/// Learn with several strategies, and score them side by side
 #[derive(clap::Args)]
 #[command(after_help = "\
 Each run has one thread, and several run at once. Its seconds are the wall time of learning.
@@ -23,17 +23,21 @@ Examples:
   mergeforest compare data/*.train.dat --shard 1/4 --outputfile part1
   mergeforest compare examples/data/sessions.csv --ini ini/mixture.ini --vary states=1,8")]
 pub struct Args {
-    /// Labelled traces. X.train.dat is tested on X.test.dat; any other file is split 80/20
+    /// The traces. X.train.dat is tested on X.test.dat; any other file is split 80/20
     #[arg(required = true)]
     data: Vec<PathBuf>,
     /// edsm (FlexFringe's stock setting), edsm_allblue (its best), or any heuristic-name. One
     /// that the settings name joins them [default: edsm,edsm_allblue,random_walk,bmte,bmte_pruned,forest;
-    /// with `fields`, mixture]
+    /// without labels, alergia,aic,likelihoodratio,particle,forest; with outputs,
+    /// mealy,random_walk,bmte,bmte_pruned,forest; with `fields`, mixture]
     #[arg(long, value_delimiter = ',')]
     strategies: Vec<String>,
     /// Run each strategy that draws at random so many times, with the seeds from `seed` up
     #[arg(long, value_name = "N", default_value_t = 1)]
     repeats: usize,
+    /// Where training has only normal traces: their label in the test file. Any other marks a fault
+    #[arg(long, value_name = "LABEL")]
+    normal: Option<String>,
     /// Also run the stock EDSM of this FlexFringe binary
     #[arg(long, value_name = "PATH")]
     flexfringe: Option<PathBuf>,
@@ -119,6 +123,7 @@ impl Args {
         let CrossValidation { folds, fold_column, vary, labelled } = &self.cross_validation;
         let mut plan = Plan::new(self.flags.over(&Settings::default())?);
         plan.strategies.clone_from(&self.strategies);
+        plan.normal.clone_from(&self.normal);
         plan.flexfringe.clone_from(&self.flexfringe);
         (plan.repeats, plan.labelled) = (self.repeats, *labelled);
         plan.protocol = (folds.map(|count| Protocol::Folds(count.into())))

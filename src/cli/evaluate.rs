@@ -54,21 +54,19 @@ pub fn run(args: &Args) -> Result<()> {
     let settings = args.flags.over(model.settings())?;
     let model = model.with_false_alarms(settings.learner.false_alarms)?;
     let sample = io::test_sample(&args.test, &model, &settings)?;
+    let detects = Detection::suits(&model, &sample);
+    if args.normal.is_some() && !detects {
+        return Err(Error::Setting(
+            "--normal is for a model that was learned from one label or none".to_owned(),
+        ));
+    }
     if let Some(path) = &args.report {
         [&args.model, &args.test]
             .into_iter()
             .try_for_each(|input| io::check_not_input(path, input))?;
         Outputs::check_kind(path, Kind::Html)?;
-        let study =
-            Study::of_model(&model, &sample, metrics::evaluate(&model, &sample)?, &settings)?;
+        let study = Study::of_model(&model, &sample, args.normal.as_deref(), &settings)?;
         compare::write_report(path, &study, Subject::Model(&args.model.display().to_string()))?;
-    }
-    let has_labels = sample.iter().any(|trace| trace.label.is_some());
-    let detects = model.is_detector() || model.is_probabilistic() && !has_labels;
-    if args.normal.is_some() && !detects {
-        return Err(Error::Setting(
-            "--normal is for a model that was learned from one label or none".to_owned(),
-        ));
     }
     settings.context(&()).install(|| match detects {
         _ if model.is_mealy() => mealy::print_figures(&model, &sample, args.json),

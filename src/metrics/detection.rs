@@ -100,6 +100,13 @@ pub struct Detection {
 }
 
 impl Detection {
+    /// Whether these are the figures for `model` on `sample`: it gives scores, and one of the two
+    /// has no labels to predict.
+    pub fn suits(model: &Model, sample: &Sample) -> bool {
+        let has_labels = sample.iter().any(|trace| trace.label.is_some());
+        model.is_detector() || model.is_probabilistic() && !has_labels
+    }
+
     /// Scores a probabilistic `model` on `sample`, which needs no labels. See [`faults`] for `normal`.
     pub fn of(model: &Model, sample: &Sample, normal: Option<&str>) -> Result<Self> {
         let scores = model.scores(sample).ok_or_else(|| {

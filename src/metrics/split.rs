@@ -1,6 +1,7 @@
 //! Sets cases aside for testing: once, or in folds.
 //!
-//! All copies of a trace, and all its windows, stay together, so that none is tested after it was learned from.
+//! Where labels or outputs are tested, all copies of a trace and all its windows stay together,
+//! so that none is tested after it was learned from.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -102,11 +103,24 @@ impl Folds {
         }
         let label = |group: &Vec<usize>| group.iter().rev().find_map(|&at| sample.trace(at).label);
         let dealt = Self::stratified(&groups.iter().map(label).collect::<Vec<_>>(), count, seed);
-        let mut of_case = vec![None; sample.len()];
-        for (group, fold) in groups.into_iter().zip(dealt.of_case) {
+        dealt.of_members(groups, sample.len())
+    }
+
+    /// For a model of how often traces occur, which new copies of old traces put to a fair test.
+    /// Each trace is dealt alone, with its windows, and needs no label.
+    pub fn of_log(sample: &Sample, count: usize, seed: u64) -> Self {
+        let groups = sample.window_groups();
+        Self::stratified(&vec![Some(()); groups.len()], count, seed)
+            .of_members(groups, sample.len())
+    }
+
+    /// These folds of `groups`, as folds of the `cases` in them.
+    fn of_members(self, groups: Vec<Vec<usize>>, cases: usize) -> Self {
+        let mut of_case = vec![None; cases];
+        for (group, fold) in groups.into_iter().zip(self.of_case) {
             group.into_iter().for_each(|index| of_case[index] = fold);
         }
-        Self { of_case, count: dealt.count }
+        Self { of_case, count: self.count }
     }
 
     /// The number of folds. None is empty.

@@ -1,7 +1,7 @@
-//! The spread of each entrant's AUC, as a box plot.
+//! The spread of each entrant's main figure, as a box plot.
 
 use super::chart::{Axis, Scale};
-use crate::study::{AUC, Study, Summary};
+use crate::study::{Metric, Study, Summary};
 
 /// The room on each side for the labels of the axis, in percent of the width.
 const MARGIN: f64 = 5.0;
@@ -25,14 +25,14 @@ pub(super) struct Row {
 }
 
 impl BoxPlot {
-    /// It has no row for an entrant whose AUC is not defined.
-    pub(super) fn of(study: &Study, summaries: &[Summary<'_>]) -> Self {
-        let values: Vec<_> = summaries.iter().map(|summary| summary.values(&AUC)).collect();
+    /// It has no row for an entrant whose `metric` is not defined.
+    pub(super) fn of(study: &Study, summaries: &[Summary<'_>], metric: &Metric) -> Self {
+        let values: Vec<_> = summaries.iter().map(|summary| summary.values(metric)).collect();
         let axis = Axis::new(Scale::Zoomed, values.iter().flatten().flatten().copied());
         let place = |value| MARGIN + (100.0 - 2.0 * MARGIN) * axis.share(value);
         let row = |(summary, values): (&Summary<'_>, &Vec<Option<f64>>)| {
             let dot = |(number, value): (usize, &Option<f64>)| {
-                value.map(|auc| Mark { at: place(auc), label: format!("{number}: {auc:.4}") })
+                value.map(|value| Mark { at: place(value), label: format!("{number}: {value:.4}") })
             };
             let dots: Vec<Mark> = (1..).zip(values).filter_map(dot).collect();
             let quantiles = quantiles(dots.iter().map(|dot| dot.at).collect())?;

@@ -1,11 +1,11 @@
-//! The page of a study that ranks by AUC: a cross-validation, or a test of mixtures.
+//! The page of a cross-validation, or of a test of mixtures.
 
 use askama::Template;
 
 use super::box_plot::BoxPlot;
 use super::heat_map::HeatMaps;
 use super::table::{Cell, Table, tested_on};
-use crate::study::{AUC, Entrant, Over, Protocol, Study, Summary};
+use crate::study::{Entrant, Metric, Over, Protocol, Study, Task};
 
 #[derive(Template)]
 #[template(path = "folds.html", config = "src/report/askama.toml")]
@@ -23,7 +23,8 @@ struct Section<'a> {
     name: &'a str,
     tested_on: String,
     best: Entrant<'a>,
-    auc: Cell,
+    metric: Metric,
+    figure: Cell,
     table: Table,
     spread: BoxPlot,
     grid: Option<HeatMaps<'a>>,
@@ -40,16 +41,17 @@ impl<'a> Folds<'a> {
 impl<'a> Section<'a> {
     fn of(study: &'a Study, problem: usize) -> Option<Self> {
         let summaries = study.summaries(Some(problem));
-        let auc = |summary: &Summary<'_>| summary.mean(&AUC).unwrap_or(0.0);
-        let best = summaries.iter().max_by(|a, b| auc(a).total_cmp(&auc(b)))?;
+        let metric = study.main_metric(Some(problem));
+        let best = study.ranked(problem).into_iter().next()?;
         Some(Self {
             name: &study.problems[problem].name,
             tested_on: tested_on(study, problem),
             best: study.entrant(best.entrant),
-            auc: Cell::of(best, &AUC),
+            metric,
+            figure: Cell::of(&best, &metric),
             table: Table::of(study, Some(problem)),
-            spread: BoxPlot::of(study, &summaries),
-            grid: HeatMaps::of(study, &summaries),
+            spread: BoxPlot::of(study, &summaries, &metric),
+            grid: HeatMaps::of(study, &summaries, &metric),
         })
     }
 }

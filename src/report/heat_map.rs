@@ -1,13 +1,13 @@
-//! The mean AUC over two varied settings, as heat maps.
+//! The mean of a figure over two varied settings, as heat maps.
 
 use std::collections::BTreeMap;
 
 use super::markup::{MUTED, Svg, svg, text};
 use super::shades::{LEVELS, SWATCH, Shades, colour, swatches};
 use super::table::Cell;
-use crate::study::{AUC, Study, Summary};
+use crate::study::{Metric, Study, Summary};
 
-/// The colours span at least this much AUC, so that noise does not look like a difference.
+/// The colours span at least this much, so that noise does not look like a difference.
 const LEAST_SPAN: f64 = 0.01;
 
 /// From this level on, a colour is bright enough for dark text.
@@ -28,24 +28,25 @@ pub(super) struct Setting<'a> {
 
 pub(super) struct Map {
     pub(super) name: String,
-    /// A tile is missing where an entrant has no AUC.
+    /// A tile is missing where an entrant lacks the figure.
     pub(super) rows: Vec<Vec<Option<Tile>>>,
 }
 
 #[derive(Clone)]
 pub(super) struct Tile {
-    pub(super) auc: Cell,
+    pub(super) figure: Cell,
     pub(super) colour: String,
     pub(super) is_dark: bool,
 }
 
 impl<'a> HeatMaps<'a> {
     /// The maps over the first two settings that have several values, if there are two.
-    pub(super) fn of(study: &'a Study, summaries: &[Summary<'_>]) -> Option<Self> {
+    pub(super) fn of(study: &'a Study, summaries: &[Summary<'_>], metric: &Metric) -> Option<Self> {
         let axes = study.grid.axes().iter().filter(|(_, values)| values.len() > 1);
         let mut axes = axes.map(|(key, values)| Setting { key, values });
         let (down, across) = (axes.next()?, axes.next()?);
-        let scored: Vec<_> = summaries.iter().filter_map(|of| Some((of, of.mean(&AUC)?))).collect();
+        let scored: Vec<_> =
+            summaries.iter().filter_map(|of| Some((of, of.mean(metric)?))).collect();
         let means = scored.iter().map(|&(_, mean)| mean);
         let high = means.clone().reduce(f64::max)?;
         let shades = Shades { low: means.clone().fold(high - LEAST_SPAN, f64::min), high };
@@ -63,16 +64,16 @@ impl<'a> HeatMaps<'a> {
                 maps.push(Map { name: name.clone(), rows });
                 maps.len() - 1
             });
-            let (auc, level) = (Cell::of(summary, &AUC), shades.level(mean));
+            let (figure, level) = (Cell::of(summary, metric), shades.level(mean));
             maps[map].rows[row][column] =
-                Some(Tile { auc, colour: colour(level), is_dark: level < BRIGHT });
+                Some(Tile { figure, colour: colour(level), is_dark: level < BRIGHT });
         }
-        Some(Self { down, across, maps, colour_key: colour_key(shades, means) })
+        Some(Self { down, across, maps, colour_key: colour_key(shades, means, metric.title) })
     }
 }
 
 /// The scale of colours, under a histogram of the `means`.
-fn colour_key(shades: Shades, means: impl Iterator<Item = f64>) -> Svg {
+fn colour_key(shades: Shades, means: impl Iterator<Item = f64>, title: &str) -> Svg {
     const LEFT: f64 = 48.0;
     const BASE: f64 = 28.0;
     let mut counts = [0u32; LEVELS];
@@ -88,7 +89,8 @@ fn colour_key(shades: Shades, means: impl Iterator<Item = f64>) -> Svg {
         counts.into_iter().enumerate().map(bar).collect::<String>(),
         swatches(LEFT, BASE + 2.0),
         text(LEFT - 6.0, middle, "end", &format!("{:.3}", shades.low)),
-        text(right + 6.0, middle, "start", &format!("{:.3} mean AUC", shades.high)),
+        text(right + 6.0, middle, "start", &format!("{:.3} mean {title}", shades.high)),
     );
-    svg(right + 120.0, BASE + 18.0, "The colours of AUC, and how many cells have each", &body)
+    let name = format!("The colours of {title}, and how many cells have each");
+    svg(right + 160.0, BASE + 18.0, &name, &body)
 }

@@ -87,11 +87,7 @@ impl<'a> HeldOut<'a> {
 
 impl<'a> Section<'a> {
     fn of(study: &'a Study, problem: usize) -> Option<Self> {
-        // The most accurate first; of equals, the last.
-        let mut ranked = study.summaries(Some(problem));
-        let accuracy = |of: &Summary<'_>| of.mean(&BALANCED_ACCURACY).unwrap_or(0.0);
-        ranked.sort_by(|a, b| accuracy(a).total_cmp(&accuracy(b)));
-        ranked.reverse();
+        let ranked = study.ranked(problem);
         let best = ranked.first()?;
         Some(Self {
             problem: &study.problems[problem],

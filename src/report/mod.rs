@@ -22,11 +22,13 @@ mod figures;
 mod folds;
 mod heat_map;
 mod held_out;
+mod histogram;
 mod layout;
 mod markup;
 mod page;
 mod shades;
 mod table;
+mod unlabelled;
 
 pub use self::drawing::{drawing, drawing_in_detail};
 pub use self::export::{json, write_csv};

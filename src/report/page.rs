@@ -5,8 +5,9 @@
 
 use super::folds::Folds;
 use super::held_out::HeldOut;
+use super::unlabelled::Unlabelled;
 use crate::error::counted;
-use crate::study::Study;
+use crate::study::{Protocol, Study, Task};
 
 /// What a report is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,8 +29,11 @@ pub fn page(study: &Study, subject: Subject<'_>) -> String {
         (_, [only]) => (format!("{only} on {problems}"), "learn"),
         (_, all) => (format!("{} strategies on {problems}", all.len()), "learn"),
     };
-    match study.has_evaluations() {
-        true => HeldOut::new(study, title, timed).to_string(),
-        false => Folds::new(study, title).to_string(),
+    if study.has_evaluations() {
+        HeldOut::new(study, title, timed).to_string()
+    } else if study.task() != Task::Labels && study.protocol == Protocol::HeldOut {
+        Unlabelled::new(study, title, timed).to_string()
+    } else {
+        Folds::new(study, title).to_string()
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use crate::study::{AUC, BALANCED_ACCURACY, Metric, Over, SECONDS, Spread, Study, Summary};
+use crate::study::{Metric, Over, SECONDS, Spread, Study, Summary, Task};
 
 const TIME: &str = "seconds: to learn one model, on one thread";
 
@@ -97,7 +97,7 @@ impl Table {
                 cells: metrics.iter().map(|metric| Cell::of(&summary, metric)).collect(),
             }
         };
-        let main = if has_charts { BALANCED_ACCURACY } else { AUC };
+        let main = study.main_metric(problem);
         Self {
             title: match problem {
                 Some(at) => format!("{} ({})", study.problems[at].name, tested_on(study, at)),
@@ -139,7 +139,9 @@ pub(super) fn tested_on(study: &Study, problem: usize) -> String {
     let runs = study.runs_on(Some(problem));
     let Some(first) = runs.first() else { return String::new() };
     match study.deviation_over(Some(problem)) {
-        Over::Seeds if study.has_evaluations() => format!("{} test traces", first.scores.cases()),
+        Over::Seeds if study.has_evaluations() || study.task() != Task::Labels => {
+            format!("{} test traces", first.scores.cases())
+        }
         Over::Seeds => format!("{} test records", first.scores.cases()),
         _ => {
             let folds: BTreeSet<usize> = runs.iter().map(|run| run.fold).collect();

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::Protocol;
 use super::plan::MOST;
+use super::{Protocol, Task};
 use crate::files::Text;
 use crate::metrics::{Folds, split};
 use crate::particle::{Families, Fields, Mixture, Position, Record};
@@ -18,7 +18,7 @@ const HELD_OUT_OF: usize = 5;
 /// The files of one problem. They are text, since entrants may read them in different ways.
 #[derive(Clone, Debug)]
 pub struct Dataset {
-    /// Labelled traces or records.
+    /// The traces or records to learn from.
     pub train: Text,
     /// Those for a held-out test. Cross-validation does not use them.
     pub test: Option<Text>,
@@ -70,7 +70,7 @@ impl<C: Cases> Divided<C> {
         match folds.count() {
             2..=MOST => Ok(Self::Folds { all, folds }),
             count => Err(Error::Data(format!(
-                "cross-validation needs from 2 to {MOST} folds with labels, and {name} has {count}"
+                "cross-validation needs from 2 to {MOST} folds with cases to score, and {name} has {count}"
             ))),
         }
     }
@@ -109,12 +109,13 @@ impl Data {
     pub(super) fn read(
         dataset: &Dataset,
         settings: &Settings,
+        task: Task,
         protocol: &Protocol,
         seed: u64,
     ) -> Result<Self> {
         match settings.learner.strategy {
             Strategy::Mixture => records(dataset, settings, protocol, seed).map(Self::Records),
-            _ => Ok(Self::Traces(traces(dataset, settings, protocol, seed)?.into())),
+            _ => Ok(Self::Traces(traces(dataset, settings, task, protocol, seed)?.into())),
         }
     }
 
@@ -154,23 +155,34 @@ impl Data {
 fn traces(
     dataset: &Dataset,
     settings: &Settings,
+    task: Task,
     protocol: &Protocol,
     seed: u64,
 ) -> Result<Divided<Sample>> {
     let read = |text| traces::parse(text, settings, Purpose::Learn);
     let (name, all) = (&dataset.train.name, read(&dataset.train)?);
-    if let Protocol::Folds(count) = *protocol {
-        let folds = Folds::of_traces(&all, count, seed);
-        return Divided::in_folds(name, all, folds);
-    } else if all.labels().len() < 2 {
+    if Task::of(&all) != task {
+        let (here, first) = (Task::of(&all).sign(), task.sign());
         return Err(Error::Data(format!(
-            "{name} needs two or more labels for strategies to be compared"
+            "{name} has {here}, and the first file has {first}; compare them one at a time"
         )));
+    } else if let Protocol::Folds(count) = *protocol {
+        let folds = match task {
+            Task::Labels => Folds::of_traces(&all, count, seed),
+            Task::Anomalies => Folds::of_log(&all, count, seed),
+            Task::Outputs => Folds::of_traces(&*all.fully_labelled()?, count, seed),
+        };
+        return Divided::in_folds(name, all, folds);
     } else if let Some(test) = &dataset.test {
         return Ok(Divided::HeldOut { train: all, test: read(test)? });
     }
-    let (train, test) = split(&all, 1.0 / HELD_OUT_OF as f64, seed)?;
-    if test.labels().is_empty() {
+    let (train, test) = if task == Task::Anomalies {
+        let folds = Folds::of_log(&all, HELD_OUT_OF, seed);
+        (all.select(folds.train(0))?, all.select(folds.test(0))?)
+    } else {
+        split(&all, 1.0 / HELD_OUT_OF as f64, seed)?
+    };
+    if train.is_empty() || test.is_empty() || (task == Task::Labels && test.labels().is_empty()) {
         return Err(Error::Data(format!(
             "{name} has too few different traces to set a test part aside"
         )));

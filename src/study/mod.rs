@@ -27,8 +27,10 @@
 //! # Ok::<(), mergeforest::Error>(())
 //! ```
 
+mod anomalies;
 mod cases;
 mod combine;
+mod excerpt;
 mod grid;
 mod numbered;
 mod peer;
@@ -37,12 +39,16 @@ mod portrait;
 mod results;
 mod runner;
 mod summary;
+mod task;
 
+pub(crate) use self::anomalies::Anomalies;
 pub use self::cases::Dataset;
 pub(crate) use self::combine::Origin;
+pub(crate) use self::excerpt::Excerpt;
 pub use self::grid::Grid;
 pub use self::plan::{Plan, Protocol};
 pub(crate) use self::portrait::Dispute;
 pub use self::portrait::Portrait;
 pub use self::results::{Entrant, LeftOut, Problem, Run, Scores, Study};
 pub use self::summary::*;
+pub(crate) use self::task::Task;

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use super::numbered::Numbered;
-use super::{Protocol, Scores};
+use super::{Protocol, Scores, Task};
 use crate::files::{Outputs, Text};
 use crate::flexfringe::dialects;
 use crate::{Error, Result, Sample, Settings};
@@ -51,13 +51,14 @@ pub(super) fn run(
         .map_err(|cause| {
             failed(std::io::Error::other(format!("its model is unusable: {cause}")))
         })?;
-    let mut scores = Scores::of(&model, &numbered.test, protocol)?;
+    let mut scores = Scores::of(&model, Task::Labels, &numbered.test, protocol, None)?;
     let recall = match &mut scores {
         Scores::Evaluation(scores) => {
             scores.unlabelled = test.len() - numbered.test.len();
             &mut scores.recall
         }
         Scores::Classification(scores) => &mut scores.recall,
+        _ => return Ok((seconds, scores)),
     };
     let label = |number: &str| numbered.labels.name(number.parse().unwrap_or(u32::MAX)).to_owned();
     *recall = recall.iter().map(|(number, &recall)| (label(number), recall)).collect();

@@ -4,13 +4,10 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Grid;
-use crate::settings::{Merging, Strategy};
+use super::{Dataset, Grid, Task};
+use crate::settings::{Heuristic, Merging, Strategy};
+use crate::traces::{self, Purpose};
 use crate::{Error, Result, Settings};
-
-/// The strategies for traces, unless others are named.
-const STRATEGIES: [&str; 6] =
-    ["edsm", "edsm_allblue", "random_walk", "bmte", "bmte_pruned", "forest"];
 
 /// The name under which the user's FlexFringe takes part.
 pub(super) const PEER: &str = "flexfringe";
@@ -42,7 +39,8 @@ pub struct Plan {
     /// part of the runs.
     pub settings: Settings,
     /// `edsm`, `edsm_allblue` or any `heuristic-name`. If empty, `mixture` where there are
-    /// `fields`, and else those two and the ensembles. One that the settings name joins them.
+    /// `fields`, and else those that suit the traces: with labels, without, or with outputs. One
+    /// that the settings name joins them.
     pub strategies: Vec<String>,
     /// The settings to vary.
     pub grid: Grid,
@@ -50,6 +48,9 @@ pub struct Plan {
     pub protocol: Option<Protocol>,
     /// The share of a mixture's training labels that it gets to see.
     pub labelled: Option<f64>,
+    /// For models of normal traces, their label among the test traces. Unset, see
+    /// [`faults`](crate::metrics::faults).
+    pub normal: Option<String>,
     /// The number of seeds for each strategy that draws at random.
     pub repeats: usize,
     /// A FlexFringe binary, whose stock EDSM joins the strategies.
@@ -67,6 +68,7 @@ impl Plan {
             grid: Grid::default(),
             protocol: None,
             labelled: None,
+            normal: None,
             repeats: 1,
             flexfringe: None,
             portraits: false,
@@ -76,7 +78,7 @@ impl Plan {
     /// The `protocol` if it is set. Otherwise a grid or a mixture gets 10 folds, and the rest a
     /// held-out test.
     pub fn chosen_protocol(&self) -> Protocol {
-        let has_mixture = self.names().contains(&Strategy::Mixture.to_string());
+        let has_mixture = self.names(Task::Labels).contains(&Strategy::Mixture.to_string());
         let usual = match has_mixture || !self.grid.axes().is_empty() {
             true => Protocol::Folds(FOLDS),
             false => Protocol::HeldOut,
@@ -85,12 +87,12 @@ impl Plan {
     }
 
     /// The strategies but for the peer, each once and in its usual spelling.
-    fn names(&self) -> Vec<String> {
+    fn names(&self, task: Task) -> Vec<String> {
         let of_records = self.settings.strategy_or(Strategy::Forest) == Strategy::Mixture
             || self.grid.axes().contains_key("fields");
         let listed = match (self.strategies.is_empty(), of_records) {
             (true, true) => vec![Strategy::Mixture.to_string()],
-            (true, false) => STRATEGIES.map(str::to_owned).into(),
+            (true, false) => task.strategies().iter().map(|&name| name.to_owned()).collect(),
             (false, _) => self.strategies.clone(),
         };
         let named = self.settings.named_strategy().filter(|_| !of_records);
@@ -104,11 +106,46 @@ impl Plan {
         names
     }
 
+    /// The task that the first of `datasets` sets.
+    pub(super) fn task(&self, datasets: &[Dataset]) -> Result<Task> {
+        // A strategy that is named has a say in how traces are read.
+        let (_, entrants) = self.entrants(Task::Labels)?;
+        let named = self.settings.named_strategy().filter(|_| self.strategies.is_empty());
+        let reader = entrants.iter().find(|entrant| Some(entrant.learner.strategy) == named);
+        let has_mixture = entrants.iter().any(|of| of.learner.strategy == Strategy::Mixture);
+        let task = match reader.or(entrants.first()).zip(datasets.first()) {
+            Some((reader, first)) if !has_mixture => {
+                Task::of(&traces::parse(&first.train, reader, Purpose::Learn)?)
+            }
+            _ => Task::Labels,
+        };
+        let wrong = |flag: &str, needed: Task| {
+            Err(Error::Setting(format!("{flag} is for training traces with {}", needed.sign())))
+        };
+        match task {
+            Task::Anomalies | Task::Outputs if self.flexfringe.is_some() => {
+                wrong("--flexfringe", Task::Labels)
+            }
+            Task::Labels | Task::Outputs if self.normal.is_some() => {
+                wrong("--normal", Task::Anomalies)
+            }
+            _ => Ok(task),
+        }
+    }
+
     /// Checks the plan, and gives the names of its strategies and the settings of its entrants.
-    pub(super) fn entrants(&self) -> Result<(Vec<String>, Vec<Settings>)> {
+    pub(super) fn entrants(&self, task: Task) -> Result<(Vec<String>, Vec<Settings>)> {
         let wrong = |message: String| Err(Error::Setting(message));
-        let mut names = self.names();
-        let strategies = names.iter().map(|name| strategy(name, &self.settings));
+        let (mut names, mut given) = (self.names(task), self.settings.clone());
+        if task == Task::Anomalies {
+            // The ends of traces are scored, so a heuristic that ignored them would lose unfairly.
+            given.statistics.final_prob = true;
+            // The usual heuristic of the merge-tree ensembles learns nothing without labels.
+            if given.learner.base == Settings::default().learner.base {
+                given.learner.base = Heuristic::Alergia;
+            }
+        }
+        let strategies = names.iter().map(|name| strategy(name, &given));
         let mut strategies = strategies.collect::<Result<Vec<_>>>()?;
         if self.flexfringe.is_some() {
             names.push(PEER.to_owned());

@@ -3,18 +3,21 @@
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use super::{Anomalies, Excerpt, Task};
 use crate::diagram::Diagram;
+use crate::error::listed;
 use crate::metrics::Agreement;
-use crate::{Model, Sample};
+use crate::{Model, Result, Sample};
 
 /// The most members in a heat map.
 const MOST_MEMBERS: usize = 50;
 
-/// The most disputed traces, and the most symbols kept of each.
-const MOST_TRACES: usize = 8;
+/// The most traces that are quoted, and the most symbols kept of a disputed one.
+pub(super) const MOST_TRACES: usize = 8;
 const MOST_SYMBOLS: usize = 40;
 
-/// How a model's members agree on a sample, and its representative.
+/// A model's representative, and what is worth a look on a sample: with labels, how the members
+/// agree; without, the traces that stand out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Portrait {
     /// The members in `agreement`, from 1: all, or an evenly spaced choice.
@@ -23,6 +26,11 @@ pub struct Portrait {
     pub(crate) agreement: Vec<Vec<u8>>,
     pub(crate) disputes: Vec<Dispute>,
     pub(crate) diagram: Diagram,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) anomalies: Option<Anomalies>,
+    /// The traces on which a Mealy machine is wrong soonest.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) deviations: Vec<Excerpt>,
 }
 
 /// A trace on which the members disagree.
@@ -45,19 +53,38 @@ impl Dispute {
 }
 
 impl Portrait {
-    /// The portrait of `model` on `sample`.
-    pub(super) fn of(model: &Model, sample: &Sample) -> Self {
+    /// The portrait of `model` at its `task` on `sample`, whose normal traces have the label `normal`.
+    pub(super) fn of(
+        model: &Model,
+        task: Task,
+        sample: &Sample,
+        normal: Option<&str>,
+    ) -> Result<Self> {
+        let mut portrait = Self {
+            members: Vec::new(),
+            agreement: Vec::new(),
+            disputes: Vec::new(),
+            diagram: Diagram::of(model, model.representative(), None),
+            anomalies: None,
+            deviations: Vec::new(),
+        };
+        match task {
+            Task::Labels => portrait.add_votes(model, sample),
+            Task::Anomalies => portrait.anomalies = Some(Anomalies::of(model, sample, normal)?),
+            Task::Outputs => portrait.deviations = deviations(model, sample)?,
+        }
+        Ok(portrait)
+    }
+
+    fn add_votes(&mut self, model: &Model, sample: &Sample) {
         let (all, agreement) = (model.members().len(), Agreement::of(model, sample));
         let shown = all.min(MOST_MEMBERS);
         let members = (0..shown).map(|place| place * (all - 1) / (shown - 1).max(1));
         let percent = |a, b| Some((100.0 * agreement.between(a, b)?).round() as u8);
         let rows = members.clone().map(|a| members.clone().map(|b| percent(a, b)).collect());
-        Self {
-            agreement: rows.collect::<Option<_>>().unwrap_or_default(),
-            members: members.map(|member| member + 1).collect(),
-            disputes: disputes(model, sample),
-            diagram: Diagram::of(model, model.representative(), None),
-        }
+        self.agreement = rows.collect::<Option<_>>().unwrap_or_default();
+        self.members = members.map(|member| member + 1).collect();
+        self.disputes = disputes(model, sample);
     }
 
     pub(super) fn is_sound(&self) -> bool {
@@ -94,4 +121,24 @@ fn disputes(model: &Model, sample: &Sample) -> Vec<Dispute> {
         }
     });
     disputes.collect()
+}
+
+/// The traces that deviate soonest, each after other inputs.
+fn deviations(model: &Model, sample: &Sample) -> Result<Vec<Excerpt>> {
+    let found = sample.iter().zip(model.deviations(sample)?);
+    let mut found: Vec<_> = found.filter_map(|(trace, found)| Some((trace, found?))).collect();
+    found.sort_by_key(|(_, deviation)| deviation.position);
+    let mut seen = FxHashSet::default();
+    found.retain(|(trace, deviation)| seen.insert(&trace.symbols[..=deviation.position]));
+    let excerpts = found.into_iter().take(MOST_TRACES).map(|(trace, deviation)| {
+        let (position, expected) = (deviation.position, deviation.expected);
+        let reason = format!(
+            "expected {} ({:.0}%), got {}",
+            listed(&[model.outputs().name(expected.output.0).to_owned()]),
+            100.0 * expected.probability,
+            listed(&[sample.outputs().name(trace.outputs[position].0).to_owned()])
+        );
+        Excerpt::of(sample, trace, position, reason)
+    });
+    Ok(excerpts.collect())
 }

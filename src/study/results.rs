@@ -6,9 +6,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::plan::MOST;
-use super::{Grid, Origin, Portrait, Protocol};
-use crate::metrics::{self, Classification, Evaluation};
-use crate::{Model, Result, Sample, Settings};
+use super::{Grid, Origin, Portrait, Protocol, Task};
+use crate::metrics::{self, Classification, Conformance, Detection, Evaluation};
+use crate::{Error, Model, Result, Sample, Settings};
 
 /// Entrants, each run a number of times on each problem.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -95,19 +95,48 @@ pub struct Run {
 /// The figures of a run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
+#[non_exhaustive]
 pub enum Scores {
     /// Those of a model of traces in a held-out test, which include the variety of its members.
     Evaluation(Evaluation),
     /// Those of a fold, or of a mixture.
     Classification(Classification),
+    /// Those of a model of normal traces.
+    Detection(Detection),
+    /// Those of a model of Mealy machines.
+    Conformance(Conformance),
 }
 
 impl Scores {
-    pub(super) fn of(model: &Model, test: &Sample, protocol: &Protocol) -> Result<Self> {
-        Ok(match protocol {
-            Protocol::HeldOut => Self::Evaluation(metrics::evaluate(model, test)?),
-            _ => Self::Classification(Classification::of(model, test)),
+    /// See [`metrics::faults`] for `normal`.
+    pub(super) fn of(
+        model: &Model,
+        task: Task,
+        test: &Sample,
+        protocol: &Protocol,
+        normal: Option<&str>,
+    ) -> Result<Self> {
+        Ok(match (task, protocol) {
+            (Task::Labels, Protocol::HeldOut) => Self::Evaluation(metrics::evaluate(model, test)?),
+            (Task::Labels, _) => Self::Classification(Classification::of(model, test)),
+            (Task::Anomalies, _) if !model.is_probabilistic() => {
+                let cause = "it gives no probabilities, and the traces have no labels to predict";
+                return Err(Error::Data(cause.to_owned()));
+            }
+            (Task::Anomalies, _) => Self::Detection(Detection::of(model, test, normal)?),
+            (Task::Outputs, _) if !model.is_mealy() => {
+                return Err(Error::Data("it learns no outputs".to_owned()));
+            }
+            (Task::Outputs, _) => Self::Conformance(Conformance::of(model, test)?),
         })
+    }
+
+    pub(super) fn task(&self) -> Task {
+        match self {
+            Self::Evaluation(_) | Self::Classification(_) => Task::Labels,
+            Self::Detection(_) => Task::Anomalies,
+            Self::Conformance(_) => Task::Outputs,
+        }
     }
 
     /// The figures, if they are an [`Evaluation`].
@@ -120,11 +149,33 @@ impl Scores {
         if let Self::Classification(scores) = self { Some(scores) } else { None }
     }
 
+    /// The figures, if they are a [`Detection`].
+    pub fn detection(&self) -> Option<&Detection> {
+        if let Self::Detection(scores) = self { Some(scores) } else { None }
+    }
+
+    /// The figures, if they are a [`Conformance`].
+    pub fn conformance(&self) -> Option<&Conformance> {
+        if let Self::Conformance(scores) = self { Some(scores) } else { None }
+    }
+
+    /// The number of members and their mean number of states, where those are recorded.
+    pub(super) fn size(&self) -> Option<(usize, f64)> {
+        match *self {
+            Self::Evaluation(Evaluation { members, states, .. })
+            | Self::Detection(Detection { members, states, .. })
+            | Self::Conformance(Conformance { members, states, .. }) => Some((members, states)),
+            Self::Classification(_) => None,
+        }
+    }
+
     /// The number of cases that were scored.
     pub fn cases(&self) -> usize {
         match self {
             Self::Evaluation(scores) => scores.traces,
             Self::Classification(scores) => scores.cases,
+            Self::Detection(scores) => scores.traces,
+            Self::Conformance(scores) => scores.traces,
         }
     }
 }

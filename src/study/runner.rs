@@ -1,14 +1,15 @@
 //! Carries out the runs of a study, side by side.
 
+use std::hint::black_box;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
 use super::cases::{Data, Divided};
 use super::plan::PEER;
 use super::{
-    Dataset, LeftOut, Origin, Plan, Portrait, Problem, Protocol, Run, Scores, Study, peer,
+    Dataset, LeftOut, Origin, Plan, Portrait, Problem, Protocol, Run, Scores, Study, Task, peer,
 };
-use crate::metrics::{self, Evaluation};
+use crate::metrics;
 use crate::particle::{Families, Mixture, Record};
 use crate::{Context, Control, Error, Model, Observer, Result, Sample, Settings};
 
@@ -21,6 +22,7 @@ struct Job<'a> {
     repeat: usize,
     data: &'a Data,
     settings: &'a Settings,
+    task: Task,
     is_peer: bool,
 }
 
@@ -30,7 +32,8 @@ impl Plan {
     ///
     /// If `context` is [cut short](Context::cut_short), no more runs start and the study lacks them.
     pub fn run(&self, datasets: &[Dataset], context: &Context<'_>) -> Result<Study> {
-        let (strategies, entrants) = self.entrants()?;
+        let task = self.task(datasets)?;
+        let (strategies, entrants) = self.entrants(task)?;
         let mut study = Study {
             grid: self.grid.clone(),
             protocol: self.chosen_protocol(),
@@ -39,9 +42,11 @@ impl Plan {
             origin: Origin::new(self.settings.run.shard),
             ..Study::new(strategies, &self.settings)
         };
+        study.settings.extend(self.normal.clone().map(|label| ("normal".to_owned(), label)));
 
-        // Each dataset is read once for all entrants that read it alike.
-        let mut readers: Vec<&Settings> = Vec::new();
+        // Each dataset is read once for all entrants that read it alike. A log is read as the last
+        // would, which by default is as `learn` does.
+        let mut readers = Vec::from_iter(entrants.last().filter(|_| task == Task::Anomalies));
         let mut reader_of = Vec::new();
         for settings in &entrants {
             let known = readers.iter().position(|reader| Data::is_read_alike(reader, settings));
@@ -50,7 +55,8 @@ impl Plan {
         }
         let (mut data, seed) = (Vec::new(), self.settings.learner.seed);
         for dataset in datasets {
-            let read = |settings: &&Settings| Data::read(dataset, settings, &study.protocol, seed);
+            let read =
+                |settings: &&Settings| Data::read(dataset, settings, task, &study.protocol, seed);
             let readings = readers.iter().map(read).collect::<Result<Vec<_>>>()?;
             let prints = readings.iter().map(Data::fingerprints).collect::<Result<Vec<_>>>()?;
             study.origin.fingerprints.push(prints.concat());
@@ -68,8 +74,16 @@ impl Plan {
             for (problem, readings) in data.iter().enumerate() {
                 let data = &readings[reader_of[entrant]];
                 for fold in 0..data.folds() {
-                    let job =
-                        |repeat| Job { problem, entrant, fold, repeat, data, settings, is_peer };
+                    let job = |repeat| Job {
+                        problem,
+                        entrant,
+                        fold,
+                        repeat,
+                        data,
+                        settings,
+                        task,
+                        is_peer,
+                    };
                     jobs.extend((0..repeats).map(job));
                 }
             }
@@ -97,7 +111,7 @@ impl Plan {
     }
 
     fn carry_out(&self, job: &Job, protocol: &Protocol, observer: &dyn Observer) -> Result<Run> {
-        let Job { problem, entrant, fold, repeat, .. } = *job;
+        let Job { problem, entrant, fold, repeat, task, .. } = *job;
         let mut settings = job.settings.clone();
         let seed = settings.learner.seed.wrapping_add(repeat as u64);
         settings.learner.seed = seed;
@@ -110,11 +124,14 @@ impl Plan {
                     peer::run(program, &train, &test, &settings, protocol)?
                 } else {
                     let (seconds, fit) = timed(|| crate::learn(&train, &settings, observer))?;
+                    let (model, normal) = (&fit.model, self.normal.as_deref());
+                    let scores = Scores::of(model, task, &test, protocol, normal)?;
                     if self.portraits && *protocol == Protocol::HeldOut {
-                        growth = metrics::growth(&fit.model, &test);
-                        portrait = (repeat == 0).then(|| Portrait::of(&fit.model, &test));
+                        growth = growth_at(task, model, &test);
+                        let portray = || Portrait::of(model, task, &test, normal);
+                        portrait = (repeat == 0).then(portray).transpose()?;
                     }
-                    (seconds, Scores::of(&fit.model, &test, protocol)?)
+                    (seconds, scores)
                 }
             }
         };
@@ -140,15 +157,24 @@ impl Plan {
 }
 
 impl Study {
-    /// The study of one `model`, which has these `scores` on a `sample` read under `settings`. A
-    /// model does not record how long it took to learn, so the seconds are those of predicting.
+    /// The study of one `model` on a `sample` that was read under `settings`. See [`Plan::normal`].
+    /// A model does not record how long it took to learn, so the seconds are those of predicting.
     pub fn of_model(
         model: &Model,
         sample: &Sample,
-        scores: Evaluation,
+        normal: Option<&str>,
         settings: &Settings,
     ) -> Result<Self> {
-        let predict = || Ok(std::hint::black_box(model.predict(sample)));
+        let task = Task::of_model(model, sample);
+        let scores = Scores::of(model, task, sample, &Protocol::HeldOut, normal)?;
+        let predict = || {
+            match task {
+                Task::Labels => drop(black_box(model.predict(sample))),
+                Task::Anomalies => drop(black_box(model.scores(sample))),
+                Task::Outputs => drop(black_box(model.replies(sample)?)),
+            }
+            Ok(())
+        };
         let (seconds, _) = Context::default().threads(1).install(|| timed(predict))?;
         let learner = &model.settings().learner;
         let run = Run {
@@ -158,9 +184,9 @@ impl Study {
             repeat: 0,
             seed: learner.seed,
             seconds,
-            scores: Scores::Evaluation(scores),
-            growth: metrics::growth(model, sample),
-            portrait: Some(Portrait::of(model, sample)),
+            scores,
+            growth: growth_at(task, model, sample),
+            portrait: Some(Portrait::of(model, task, sample, normal)?),
         };
         Ok(Self {
             problems: vec![Problem { name: sample.name().to_owned(), training_traces: None }],
@@ -168,6 +194,10 @@ impl Study {
             ..Self::new(vec![learner.strategy.to_string()], settings)
         })
     }
+}
+
+fn growth_at(task: Task, model: &Model, sample: &Sample) -> Vec<(usize, f64)> {
+    if task == Task::Labels { metrics::growth(model, sample) } else { Vec::new() }
 }
 
 fn draws_at_random(settings: &Settings) -> bool {

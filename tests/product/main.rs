@@ -24,3 +24,4 @@ mod report;
 mod safety;
 mod stored;
 mod study;
+mod unlabelled;

@@ -279,3 +279,21 @@ fn the_most_accurate_model_is_drawn_even_if_it_has_one_member() {
     let page = folder.read("r.html");
     assert!(page.contains("automaton of edsm") && page.contains("members of random_walk disagree"));
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_reports_of_a_log_and_of_a_protocol_are_legible() {
+    let folder = crate::unlabelled::orders();
+    let mail = repo("examples/data/mail.dot");
+    folder.ok(&format!("generate --machine {mail} --outputfile mail --traces 30"));
+    for (data, figure) in [
+        ("orders.train.csv", "most anomalous"),
+        ("mail.train.csv --id-column id --symbol-column input --output-column output", "wrongly"),
+    ] {
+        folder.ok(&format!("compare {data} --effort 0.1 --report page.html"));
+        let audit = audit(&folder);
+        assert_eq!(audit.faults, [""; 0]);
+        assert!(audit.headings.iter().any(|heading| heading.contains(figure)), "{audit:?}");
+        assert!(audit.drawn.iter().any(|text| text == "start"));
+    }
+}
