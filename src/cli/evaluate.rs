@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use mergeforest::files::{Kind, Outputs};
-use mergeforest::metrics::{Classification, Detection, Evaluation, Foresight};
+use mergeforest::metrics::Detection;
 use mergeforest::report::Subject;
 use mergeforest::store::Stored;
 use mergeforest::study::Study;
@@ -104,23 +104,10 @@ fn print_detection(found: &Detection, json: bool) -> Result<()> {
     io::print(|out| table::write(out, 1, &rows))
 }
 
-/// All figures of a model that predicts labels.
-#[derive(serde::Serialize)]
-struct Labelled {
-    #[serde(flatten)]
-    scores: Evaluation,
-    auc: Option<f64>,
-    f1: Option<f64>,
-    #[serde(flatten)]
-    foresight: Option<Foresight>,
-}
-
 fn print_labels(model: &Model, sample: &Sample, json: bool) -> Result<()> {
     let scores = metrics::evaluate(model, sample)?;
-    let (auc, f1) = (Classification::of(model, sample).auc, scores.f1());
-    let foresight = Foresight::of(model, sample);
     if json {
-        return io::print_json(&Labelled { scores, auc, f1, foresight });
+        return io::print_json(&scores);
     }
     let figures = [
         ("members", scores.members.to_string()),
@@ -131,14 +118,14 @@ fn print_labels(model: &Model, sample: &Sample, json: bool) -> Result<()> {
         ("sensitivity", figure(scores.sensitivity, 4)),
         ("specificity", figure(scores.specificity, 4)),
         ("balanced accuracy", figure(scores.balanced_accuracy, 4)),
-        ("AUC", figure(auc, 4)),
-        ("F1", figure(f1, 4)),
+        ("AUC", figure(scores.auc, 4)),
+        ("F1", figure(scores.f1, 4)),
         ("double fault", figure(scores.double_fault, 4)),
         ("entropy", figure(scores.entropy, 4)),
         ("agreement connectivity", figure(scores.agreement_connectivity, 2)),
     ];
     let mut rows: Vec<_> = figures.into_iter().map(|(name, value)| row(name, value)).collect();
-    if let Some(foresight) = foresight {
+    if let Some(foresight) = scores.foresight {
         rows.push(row("perplexity", figure(foresight.perplexity, 4)));
         rows.push(row("next-event accuracy", figure(foresight.next_event_accuracy, 4)));
     }

@@ -71,16 +71,13 @@ pub struct Evaluation {
     pub agreement_connectivity: Option<f64>,
     /// For each label, the share of its traces that are predicted right.
     pub recall: BTreeMap<String, f64>,
-}
-
-impl Evaluation {
+    /// See [`Classification::auc`].
+    pub auc: Option<f64>,
     /// With two labels, the F1 of the one that is not the rejecting label.
-    pub fn f1(&self) -> Option<f64> {
-        let (sensitivity, specificity) = self.sensitivity.zip(self.specificity)?;
-        let found = self.positive_share * sensitivity;
-        let false_alarms = (1.0 - self.positive_share) * (1.0 - specificity);
-        (self.recall.len() == 2).then(|| 2.0 * found / (found + false_alarms + self.positive_share))
-    }
+    pub f1: Option<f64>,
+    /// For a probabilistic model, how well it foresees all the traces.
+    #[serde(flatten)]
+    pub foresight: Option<Foresight>,
 }
 
 /// Scores `model` on the labelled traces of `sample`.
@@ -118,12 +115,21 @@ pub fn evaluate(model: &Model, sample: &Sample) -> Result<Evaluation> {
         tally.recall().partition(|(label, _)| truths[label.index()] == negative);
     let positive_traces: u64 = positives.iter().map(|(label, _)| counts[label.index()]).sum();
     let named = |(label, recall): (&Label, f64)| (labelled.labels().name(label.0).into(), recall);
+    let positive_share = positive_traces as f64 / traces;
+    let f1 = match (&positives[..], &negatives[..]) {
+        (&[(_, sensitivity)], &[(_, specificity)]) => {
+            let found = positive_share * sensitivity;
+            let false_alarms = (1.0 - positive_share) * (1.0 - specificity);
+            Some(2.0 * found / (found + false_alarms + positive_share))
+        }
+        _ => None,
+    };
     Ok(Evaluation {
         members,
         states: mean_states(model),
         traces: labelled.len(),
         unlabelled: sample.len() - labelled.len(),
-        positive_share: positive_traces as f64 / traces,
+        positive_share,
         accuracy: tally.accuracy().unwrap_or(0.0),
         sensitivity: mean(positives.iter().map(|&(_, recall)| recall)),
         specificity: negatives.first().map(|&(_, recall)| recall),
@@ -132,6 +138,9 @@ pub fn evaluate(model: &Model, sample: &Sample) -> Result<Evaluation> {
         entropy: entropy / traces,
         agreement_connectivity: agreement.connectivity(),
         recall: tally.recall().map(named).collect(),
+        auc: Classification::of(model, labelled).auc,
+        f1,
+        foresight: Foresight::of(model, sample),
     })
 }
 
