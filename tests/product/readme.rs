@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use crate::common::{Folder, repo};
+use crate::common::{Folder, column, repo};
+use crate::unlabelled::orders;
 
 #[test]
 fn every_command_in_the_readme_runs() {
@@ -30,6 +31,20 @@ fn every_command_in_the_readme_runs() {
             None => assert!(ci.lines().any(|line| line == command), "nothing runs `{command}`"),
         }
     }
+}
+
+#[test]
+fn the_readme_shows_what_its_example_prints_and_draws() {
+    let (folder, readme) = (orders(), fs::read_to_string(repo("README.md")).unwrap());
+    folder.ok("learn orders.train.csv --outputfile m");
+    let printed = folder.ok("predict m.final.json orders.test.csv --top 3 --explain").stdout;
+    let [ids, flags, reasons] = ["id", "anomalous", "reason"].map(|name| column(&printed, name));
+    assert_eq!(ids.len(), 3);
+    for ((id, flag), reason) in ids.iter().zip(flags).zip(reasons) {
+        assert!(readme.contains(&format!("| {id} | {flag} | {reason} |")), "{printed}");
+    }
+    let drawn = folder.ok("export m.final.json --format svg").stdout;
+    assert!(drawn == fs::read_to_string(repo("docs/automaton.svg")).unwrap(), "export it again");
 }
 
 #[test]
