@@ -12,12 +12,13 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::selection::{Step, Transition};
-use super::{Arrow, Detail, Diagram, Folded, Naming, Selection, WHOLE_ARROWS, support};
+use super::{Arrow, Detail, Diagram, Folded, Naming, Selection, support};
 use crate::automaton::{Automaton, Edge};
 use crate::{Model, Output, StateId, Symbol};
 
-/// The most states that are drawn unasked. Each holds several lines of text.
+/// The most that is drawn unasked. Each state and arrow holds several lines of text.
 const USUAL_STATES: usize = 20;
+const USUAL_ARROWS: usize = 40;
 
 /// Fewer states than this are no pattern, and fewer inputs are as quickly named.
 const FEWEST_FOLDED: usize = 3;
@@ -44,7 +45,7 @@ pub(super) fn diagram(model: &Model, automaton: &Automaton, detail: Option<Detai
         fold(model, &machine, &machine.select(chosen))
     };
     let mut diagrams = (2..=ranked.len().min(USUAL_STATES)).rev().map(within);
-    diagrams.find(|diagram| diagram.arrows.len() <= WHOLE_ARROWS).unwrap_or_else(|| within(1))
+    diagrams.find(|diagram| diagram.arrows.len() <= USUAL_ARROWS).unwrap_or_else(|| within(1))
 }
 
 /// An automaton, without the transitions that training never took.

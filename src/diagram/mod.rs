@@ -29,7 +29,7 @@ const WHOLE_UNLABELLED_TRANSITIONS: usize = 20;
 
 /// What is drawn of a larger one.
 const USUAL_SHARE: f64 = 0.95;
-const USUAL_LIMITS: Limits = Limits { states: 24, arrows: 36, transitions: 120 };
+const USUAL_LIMITS: Limits = Limits { states: 20, arrows: 32, transitions: 120 };
 
 /// The most arrows that are laid out. The time to untangle them grows with their cube.
 pub(crate) const MOST_ARROWS: usize = 400;

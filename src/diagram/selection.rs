@@ -37,6 +37,7 @@ pub(super) struct Step<'a> {
     pub(super) main: bool,
 }
 
+/// The most that is drawn beside the main path.
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
     pub(super) states: usize,
@@ -87,19 +88,18 @@ impl<'a> Selection<'a> {
             chosen.push((all.steps.len(), transition.1.count));
         }
 
-        let (mut selection, mut pairs) = (Self::new(automaton), FxHashSet::default());
-        for (position, step) in all.steps.iter().enumerate() {
+        let mut pairs = FxHashSet::default();
+        let fitting = all.steps[main..].iter().take(limits.transitions).take_while(|step| {
             pairs.insert((step.from, step.to));
-            let fits = step.to < limits.states
-                && pairs.len() <= limits.arrows
-                && position < limits.transitions;
-            if !fits && position >= main {
-                break;
-            }
-            selection.add((all.states[step.from], step.edge));
-        }
-        let last = chosen.iter().rfind(|&&(steps, _)| steps <= selection.steps.len());
-        selection.least_uses = last.map_or(u64::MAX, |&(_, uses)| uses);
+            step.to <= main + limits.states && pairs.len() <= limits.arrows
+        });
+        let room = main + fitting.count();
+        let (whole, least_uses) =
+            chosen.into_iter().rfind(|&(steps, _)| steps <= room).unwrap_or((0, u64::MAX));
+        // The last branch is left out if it is unfinished, unless it is much of the drawing.
+        let kept = if room - whole <= limits.states / 2 { whole.max(main) } else { room };
+        let mut selection = Self { least_uses, ..Self::new(automaton) };
+        all.steps[..kept].iter().for_each(|step| selection.add((all.states[step.from], step.edge)));
         selection.mark(endings.from(StateId::ROOT));
         selection
     }

@@ -333,19 +333,17 @@ fn padded(lines: &[Line], padding: Pair) -> Pair {
     [widest + 2.0 * padding[0], LINE_HEIGHT * lines.len() as f64 + 2.0 * padding[1]]
 }
 
-/// `lines` from their top left corner.
-fn block(lines: &[Line], [left, top]: Pair, bold: bool) -> String {
-    let styles = [
-        if bold { r#"font-weight="700""# } else { "" }.to_owned(),
-        r#"font-style="italic""#.to_owned(),
-        format!(r#"fill="{OUTPUT}""#),
-        format!(r#"fill="{MUTED}""#),
-    ];
+/// `lines` from their top left corner. If they are `main`, the first entry is bold.
+fn block(lines: &[Line], [left, top]: Pair, main: bool) -> String {
+    let first_ends = lines.iter().position(|line| !line.note.is_empty()).unwrap_or(lines.len());
+    let [output, note] = [OUTPUT, MUTED].map(|colour| format!(r#"fill="{colour}""#));
     let row = |(row, line): (usize, &Line)| {
+        let weight = if main && row <= first_ends { r#"font-weight="700""# } else { "" };
+        let styles = [weight, r#"font-style="italic""#, &output, &note];
         let whole = line.text();
         let indent = width(&whole, 12.0) - width(whole.trim_start(), 12.0);
         let parts = [&line.symbols, &line.phrase, &line.output, &line.note];
-        let mut runs: Vec<_> = parts.into_iter().zip(&styles).map(|(a, b)| (&**a, &**b)).collect();
+        let mut runs: Vec<_> = parts.map(String::as_str).into_iter().zip(styles).collect();
         runs.retain(|(words, _)| !words.is_empty());
         runs.iter_mut().take(1).for_each(|(words, _)| *words = words.trim_start());
         styled_text(left + indent, top + LINE_HEIGHT * (row as f64 + 0.5), "start", &runs)

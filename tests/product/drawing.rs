@@ -160,6 +160,15 @@ fn the_usual_drawing_leaves_out_rare_branches_and_ends_the_others() {
 }
 
 #[test]
+fn a_long_main_path_is_whole_and_a_branch_that_does_not_fit_is_not_begun() {
+    let chain = |name: &str, length| (0..length).map(|at| format!("{name}{at}")).collect();
+    let model = tree(&[(9, chain("main", 30)), (8, chain("side", 15)), (7, chain("last", 9))]);
+    let svg = report::drawing(&model, model.representative());
+    assert_eq!(main_path(&svg).len(), 30);
+    assert!(svg.contains("side14") && !svg.contains("last0") && svg.contains("45 of 54 tr"));
+}
+
+#[test]
 fn long_names_are_wrapped_whole_and_none_is_hidden() {
     let long =
         |end| format!("T07-{}draft intern advice aspect {end}", "Determine necessity ".repeat(4));

@@ -235,8 +235,8 @@ fn an_arrow_shows_the_weight_of_the_members_that_share_it() {
 fn a_large_automaton_is_cut_down_and_says_so() {
     let model = chains(&[(1.0, &(1..=500).map(|next| next % 500).collect::<Vec<_>>())]);
     let svg = report::drawing(&model, model.representative());
-    assert!(svg.contains("24 of 500 states and 23 of 500 transitions"), "{svg}");
-    assert_eq!(svg.matches("<title>state ").count(), 24);
+    assert!(svg.contains("21 of 500 states and 20 of 500 transitions"), "{svg}");
+    assert_eq!(svg.matches("<title>state ").count(), 21);
 }
 
 #[test]
