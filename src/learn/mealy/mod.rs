@@ -10,6 +10,7 @@ mod likelihood;
 mod merging;
 mod moves;
 mod prior;
+mod reduce;
 mod search;
 mod steps;
 mod table;

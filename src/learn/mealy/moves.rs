@@ -248,7 +248,7 @@ fn copies(table: &mut Table<'_>, originals: &[u32], closed: bool) -> Vec<u32> {
 }
 
 /// Merges one state into another, and then up to `more` pairs of states that the two lead to.
-fn merge(table: &mut Table<'_>, goes: u32, stays: u32, more: usize) {
+pub(super) fn merge(table: &mut Table<'_>, goes: u32, stays: u32, more: usize) {
     let mut next = Vec::new();
     for (from, to) in table.row(goes).zip(table.row(stays)) {
         let (its, own) = (table.targets[from], table.targets[to]);

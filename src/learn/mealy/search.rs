@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::chain::{Chain, Machine};
 use super::flag::with_flag;
 use super::likelihood::Likelihood;
+use super::reduce::reduced;
 use super::steps::Steps;
 use super::table::Table;
 use crate::seed::{self, Rng};
@@ -118,6 +119,7 @@ impl<'a> Search<'a> {
         }
         machines.truncate(samples);
         best.run(self.work as u64, 0.0, &mut seed::stream(self.seed, b"mealy   ", [0, 0]));
+        let mut best = reduced(&best.table).map_or(best, Chain::new);
         machines.insert(0, best.machine(None));
         Ok(machines)
     }
