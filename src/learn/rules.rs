@@ -53,8 +53,7 @@ impl Rules {
             }
             Heuristic::Mealy => {
                 super::require_outputs(sample)?;
-                let traces = sample.iter().map(|trace| (trace.symbols, trace.outputs));
-                job.run(Merger::new(tree, Outputs::new(tree, traces), rules))
+                job.run(Merger::new(tree, Outputs::new(tree, sample), rules))
             }
         }?;
         if self.heuristic == Heuristic::Mealy {

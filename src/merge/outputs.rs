@@ -3,7 +3,7 @@
 use super::evidence::{Evidence, Pair};
 use super::table::{self, NONE, Table};
 use super::tree::PrefixTree;
-use crate::{Output, StateId, Symbol};
+use crate::{Sample, StateId, Symbol};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Outputs {
@@ -12,14 +12,11 @@ pub(crate) struct Outputs {
 }
 
 impl Outputs {
-    /// The outputs of the `traces` in `tree`. Where they contradict each other, the last counts.
-    pub(crate) fn new<'a>(
-        tree: &PrefixTree,
-        traces: impl Iterator<Item = (&'a [Symbol], impl AsRef<[Output]>)>,
-    ) -> Self {
+    /// Those of `sample`, whose tree is `tree`. Where they contradict each other, the last counts.
+    pub(crate) fn new(tree: &PrefixTree, sample: &Sample) -> Self {
         let mut outputs = Table::new(tree.len(), tree.symbols + 1);
-        for (inputs, answers) in traces {
-            let steps = inputs.iter().zip(answers.as_ref());
+        for trace in sample.iter() {
+            let steps = trace.symbols.iter().zip(trace.outputs);
             let end = steps.fold(StateId::ROOT, |node, (&input, output)| {
                 outputs.set(node, input, output.0);
                 StateId(tree.children.get(node, input))
@@ -51,7 +48,7 @@ impl Evidence for Outputs {
 
     #[inline]
     fn join(&mut self, left: StateId, right: StateId) {
-        self.outputs.fill_row(left, right);
+        self.outputs.join_row(left, right, |own, other| if own == NONE { other } else { own });
     }
 
     fn mark(&self) -> table::Mark {

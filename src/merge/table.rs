@@ -110,14 +110,18 @@ impl Table {
         new
     }
 
-    /// Gives `left` the values of `right` that it lacks.
+    /// Sets each value of `left` on a symbol of `right` to `join` of the two. The first may be
+    /// [`NONE`].
     #[inline(always)]
-    pub(crate) fn fill_row(&mut self, left: StateId, right: StateId) {
+    pub(crate) fn join_row(
+        &mut self,
+        left: StateId,
+        right: StateId,
+        join: impl Fn(u32, u32) -> u32,
+    ) {
         let mut cursor = self.cursor(right);
         while let Some((symbol, value)) = self.advance(right, &mut cursor) {
-            if self.get(left, symbol) == NONE {
-                self.set(left, symbol, value);
-            }
+            self.update(left, symbol, |own| join(own, value));
         }
     }
 

@@ -392,3 +392,15 @@ fn real_protocols_are_learned_with_honest_probabilities() {
     }
     assert!(f64::from(right) >= 0.97 * f64::from(sure) && sure > 100_000, "{right} of {sure}");
 }
+
+#[test]
+fn a_large_machine_is_found_in_noise_and_none_in_coin_flips() {
+    let machine = random_machine(40, 3);
+    let [train, test] = runs(&machine, 600, 0.02, 1);
+    assert!(Conformance::of(&forest(&train), &test).unwrap().trace_accuracy > 0.95);
+
+    let coin = r#"digraph { s -> s [label="a/x"]; s -> s [label="b/y"] }"#;
+    let [train, _] = runs(&mealy_dot::parse(&Text::new("coin", coin)).unwrap(), 100, 0.5, 1);
+    let replies = forest(&train).replies(&train).unwrap().concat();
+    assert!(mean(replies.iter().map(|reply| reply.probability)).unwrap() < 0.6);
+}

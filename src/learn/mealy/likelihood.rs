@@ -1,12 +1,13 @@
 //! What the steps cost under a table, in nats.
 
-use libm::{exp, log};
+use libm::log;
 
 use super::steps::Steps;
 use crate::math::ln_rising;
 
-/// Many misses mean a poor machine more often than noise, and should not make misses cheap.
-const HIGHEST_RATE: f64 = 0.1;
+/// Many misses make each one cheap, but they often mean a poor machine. So strictness takes a miss
+/// to cost at least this.
+const LEAST_PRESSURE: f64 = 3.0;
 
 /// In recorded traffic, the weight in steps of the overall shares of the inputs in each state.
 const INPUT_SMOOTHING: f64 = 3.0;
@@ -26,8 +27,10 @@ pub(super) struct Likelihood {
 impl Likelihood {
     /// The costs under the rate that so many `misses` among `steps` suggest.
     pub(super) fn new(steps: &Steps, misses: u64) -> Self {
-        let rate = ((misses as f64 + 0.5) / (steps.total as f64 + 1.0)).min(HIGHEST_RATE);
-        let choice = log(steps.outputs.max(2) as f64 - 1.0);
+        let others = steps.outputs.max(2) as f64 - 1.0;
+        let rate =
+            ((misses as f64 + 0.5) / (steps.total as f64 + 1.0)).min(others / (others + 1.0));
+        let choice = log(others);
         Self { odds: log((1.0 - rate) / rate), choice, strictness: 1.0, mixes: false }
     }
 
@@ -42,15 +45,11 @@ impl Likelihood {
         Self { mixes: true, ..self }
     }
 
-    /// The chance that noise gives a step one particular wrong output.
-    pub(super) fn chance(&self) -> f64 {
-        exp(-self.odds - self.choice)
-    }
-
     /// The cost of the outputs of an entry, which have these `counts`.
     #[inline]
     pub(super) fn of_outputs(&self, counts: &[u32], uses: u32, misses: u32) -> f64 {
-        let noise = self.strictness * f64::from(misses) * (self.odds + self.choice);
+        let miss = self.odds + self.choice;
+        let noise = f64::from(misses) * (miss + (self.strictness - 1.0) * miss.max(LEAST_PRESSURE));
         if !self.mixes || misses < 2 {
             return noise;
         }

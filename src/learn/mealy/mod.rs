@@ -80,9 +80,8 @@ impl Learner for Mealy {
             )));
         }
         context.install(|| {
-            let merge = |table: Option<&table::Table<'_>>| {
-                merging::targets(&sample, &steps, table, context)
-            };
+            let unmeasured = context.part(0.0, 0.0);
+            let merge = |exact| merging::targets(&sample, steps.pairs.len(), exact, &unmeasured);
             let draws = self.members.unwrap_or(MEMBERS).saturating_sub(1);
             let machines =
                 Search::new(&steps, &merge, context, self.seed, self.effort).run(draws)?;

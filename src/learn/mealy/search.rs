@@ -61,8 +61,8 @@ const EXACT: f64 = 1e4;
 /// The work between two members from one chain, as a share of a round.
 const THINNING: f64 = 0.1;
 
-/// Gives the targets that merging finds: in the steps as they are, or as a table denoises them.
-pub(super) type Merge<'m> = &'m dyn Fn(Option<&Table<'_>>) -> Result<Option<Vec<u32>>>;
+/// Gives the targets that merging finds: if asked exactly, and else allowing for noise.
+pub(super) type Merge<'m> = &'m dyn Fn(bool) -> Result<Option<Vec<u32>>>;
 
 pub(super) struct Search<'a> {
     steps: &'a Steps,
@@ -164,10 +164,11 @@ impl<'a> Search<'a> {
             if settled || idle >= PATIENCE || !self.context.go_on(done)? {
                 break;
             }
-            // Noise ruins merging, so it is taken out by the best table, once there is one.
             let merged = match round {
-                0 if !self.steps.contradictory => (self.merge)(None)?,
-                2 if !pressing && best.table.misses() > 0 => (self.merge)(Some(&best.table))?,
+                0 => (self.merge)(!self.steps.contradictory)?,
+                1 if !pressing && !self.steps.contradictory && best.table.misses() > 0 => {
+                    (self.merge)(false)?
+                }
                 _ => None,
             };
             let before = best.cost();

@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use super::likelihood::{self, Likelihood};
 use super::steps::Steps;
-use crate::{Output, Symbol};
 
 /// The entry that leads to the start state. Its row, state 0, is no state of the machine.
 pub(super) const START: usize = 0;
@@ -115,24 +114,6 @@ impl<'a> Table<'a> {
     /// The steps whose outputs are not those of their entries.
     pub(super) fn misses(&self) -> u64 {
         self.tallies.iter().map(|tally| u64::from(tally.misses)).sum()
-    }
-
-    /// The output of each step of a trace, with those replaced that look like noise: an output that
-    /// is not its entry's is kept only if noise would hardly repeat it so often there.
-    pub(super) fn denoised(&self, inputs: &[Symbol], outputs: &[Output]) -> Vec<Output> {
-        let Steps { pairs, .. } = self.steps;
-        let chance = self.likelihood.chance();
-        let step = |entry: &mut usize, step: (&Symbol, &Output)| {
-            let state = self.targets[*entry];
-            *entry = self.row(state).start + step.0.index();
-            let pair = pairs.partition_point(|&pair| pair < (*step.0, *step.1));
-            let (tally, count) =
-                (self.tallies[*entry], self.counts[state as usize * pairs.len() + pair]);
-            let expected = chance * f64::from(tally.uses);
-            let repeats = f64::from(count) > 1.0 + expected + 3.0 * expected.sqrt();
-            Some(if repeats { *step.1 } else { pairs[tally.pair as usize].1 })
-        };
-        inputs.iter().zip(outputs).scan(START, step).collect()
     }
 
     /// A spare state that is none of `taken`. The table grows if it has none.
