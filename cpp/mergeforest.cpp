@@ -10,6 +10,7 @@ struct Model::Parts {
   rust::Box<bridge::Handle> handle;
   std::vector<std::string> labels;
   std::vector<std::string> symbols;
+  std::vector<std::string> outputs;
 };
 
 namespace {
@@ -80,8 +81,9 @@ struct Access {
   static Model model(rust::Box<Handle> handle) {
     auto names = copied<Strings>(labels(*handle));
     auto alphabet = copied<Strings>(symbols(*handle));
-    return Model(std::make_shared<const Model::Parts>(
-        Model::Parts{std::move(handle), std::move(names), std::move(alphabet)}));
+    auto replies = copied<Strings>(outputs(*handle));
+    return Model(std::make_shared<const Model::Parts>(Model::Parts{
+        std::move(handle), std::move(names), std::move(alphabet), std::move(replies)}));
   }
 };
 
@@ -188,6 +190,16 @@ void Sample::add(std::optional<std::string_view> label, const Strings& symbols) 
   checked([&] { bridge::add(inner(*this), text(label.value_or("")), slice(names)); });
 }
 
+void Sample::add_steps(const Strings& inputs, const Strings& outputs) {
+  const auto asked = mapped<std::vector<rust::Str>>(inputs, text);
+  const auto answered = mapped<std::vector<rust::Str>>(outputs, text);
+  checked([&] { bridge::add_steps(inner(*this), slice(asked), slice(answered)); });
+}
+
+Strings Sample::outputs_at(std::size_t index) const {
+  return copied<Strings>(checked([&] { return bridge::trace_outputs(inner(*this), index); }));
+}
+
 std::size_t Sample::size() const { return bridge::size(inner(*this)); }
 
 Trace Sample::at(std::size_t index) const {
@@ -244,6 +256,29 @@ std::vector<double> Model::p_values(const Sample& sample) const {
 
 Metrics Model::evaluate(const Sample& sample) const {
   return checked([&] { return bridge::metrics(handle(*this), inner(sample)); });
+}
+
+std::vector<std::vector<Reply>> Model::replies(const Sample& sample) const {
+  const auto all = checked([&] { return bridge::replies(handle(*this), inner(sample)); });
+  auto next = all.begin();
+  return mapped<std::vector<std::vector<Reply>>>(bridge::lengths(inner(sample)), [&](auto length) {
+    std::vector<Reply> trace;
+    for (; trace.size() < length; ++next) {
+      trace.push_back({outputs()[next->output], next->probability});
+    }
+    return trace;
+  });
+}
+
+Conformance Model::conformance(const Sample& sample) const {
+  return checked([&] { return bridge::conformance(handle(*this), inner(sample)); });
+}
+
+const Strings& Model::outputs() const { return inner(*this).outputs; }
+
+Strings Model::member_outputs(std::size_t index) const {
+  const auto numbers = checked([&] { return bridge::transition_outputs(handle(*this), index); });
+  return mapped<Strings>(numbers, [&](std::uint32_t output) { return outputs()[output]; });
 }
 
 Member Model::member(std::size_t index) const {

@@ -108,6 +108,22 @@ typedef struct mergeforest_score {
   bool anomalous;
 } mergeforest_score;
 
+// The likeliest output for an input.
+typedef struct mergeforest_reply {
+  // The number of the output.
+  uint32_t output;
+  // The probability that it is right.
+  double probability;
+} mergeforest_reply;
+
+// How well a model predicts the outputs of traces from their inputs.
+typedef struct mergeforest_conformance {
+  // The share of traces with every output right.
+  double trace_accuracy;
+  // The share of steps with the right output.
+  double step_accuracy;
+} mergeforest_conformance;
+
 // Is told the share of the work that is done, from 0 to 1 and never falling, and returns a
 // mergeforest_control. It may be called often and from any thread, but never twice at once, nor
 // after it has cancelled or mergeforest_learn has returned. It must not throw or longjmp.
@@ -272,6 +288,38 @@ size_t mergeforest_sample_size(const mergeforest_sample *sample);
 
 // Frees a sample.
 void mergeforest_sample_free(mergeforest_sample *sample);
+
+// Adds a trace of `length` inputs with their outputs, from which Mealy machines are learned.
+// Either all traces of a sample have outputs, or none has.
+enum mergeforest_status mergeforest_sample_add_steps(mergeforest_sample *sample,
+                                                     const char *const *inputs,
+                                                     const char *const *outputs,
+                                                     size_t length);
+
+// The number of symbols in one trace; 0 for NULL, or if there is no such trace.
+size_t mergeforest_sample_length(const mergeforest_sample *sample, size_t trace);
+
+// The name of an output, or NULL if there is no such output. Only Mealy machines have any.
+const char *mergeforest_model_output(const mergeforest_model *model, uint32_t output);
+
+// Writes, for each trace of `sample` in turn, the reply to each of its symbols. The sample need
+// have no outputs.
+enum mergeforest_status mergeforest_model_replies(const mergeforest_model *model,
+                                                  const mergeforest_sample *sample,
+                                                  struct mergeforest_reply *out,
+                                                  size_t capacity);
+
+// Scores a model of Mealy machines on the outputs of `sample`.
+enum mergeforest_status mergeforest_model_conformance(const mergeforest_model *model,
+                                                      const mergeforest_sample *sample,
+                                                      struct mergeforest_conformance *out);
+
+// Writes the output of each of a Mealy machine's transitions, in the order of
+// mergeforest_member_transitions.
+enum mergeforest_status mergeforest_member_outputs(const mergeforest_model *model,
+                                                   size_t member,
+                                                   uint32_t *out,
+                                                   size_t capacity);
 
 // Learns a model. `settings` may be NULL for the defaults, and `progress` for no reports.
 // `user` is passed to `progress`.

@@ -110,8 +110,12 @@ class Sample {
 
   // Adds a trace just as it is: settings for reading do not apply.
   void add(std::optional<std::string_view> label, const std::vector<std::string>& symbols);
+  // Adds a trace for a Mealy machine. Either all traces of a sample have outputs, or none has.
+  void add_steps(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs);
   std::size_t size() const;
   Trace at(std::size_t index) const;
+  // The output of each symbol of a trace. Empty in a sample without outputs.
+  std::vector<std::string> outputs_at(std::size_t index) const;
 
  private:
   friend bridge::Access;
@@ -123,6 +127,13 @@ struct Prediction {
   double probability;
 };
 
+// The likeliest output for an input.
+struct Reply {
+  std::string output;
+  double probability;
+};
+
+using Conformance = mergeforest_conformance;
 using Score = mergeforest_score;
 using Metrics = mergeforest_metrics;
 
@@ -161,6 +172,18 @@ class Model {
   // For each trace, the share of normal traces that score as high.
   std::vector<double> p_values(const Sample& sample) const;
   Metrics evaluate(const Sample& sample) const;
+
+  // These need Mealy machines, which are learned from a sample with outputs.
+
+  // For each trace, the reply to each of its symbols. The sample need have no outputs.
+  std::vector<std::vector<Reply>> replies(const Sample& sample) const;
+  // How many of the sample's outputs those are.
+  Conformance conformance(const Sample& sample) const;
+
+  // The names of the outputs, and the output of each of member(index).transitions. Both are empty
+  // in any other model.
+  const std::vector<std::string>& outputs() const;
+  std::vector<std::string> member_outputs(std::size_t index) const;
 
   // The number of members.
   std::size_t size() const;

@@ -25,6 +25,7 @@ endfunction()
 
 add_example(client client.c mergeforest::mergeforest)
 add_example(client_shared client.c mergeforest::shared)
+add_example(device device.cpp mergeforest::shared)
 add_example(fork fork.c mergeforest::mergeforest)
 add_example(forest forest.cpp mergeforest::shared)
 add_example(monitor monitor.cpp mergeforest::shared)

@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use mergeforest::files::{Kind, Outputs, with_suffix};
 use mergeforest::flexfringe::{dot, json};
 use mergeforest::report::{self, Detail};
-use mergeforest::{Error, Model, Result};
+use mergeforest::{Error, Model, Result, mealy_dot};
 
 use super::{io, mixture};
 
-/// Write one member, or all, as FlexFringe json or dot, or as SVG
+/// Write one member, or all, as FlexFringe json or dot, as SVG, or as a Mealy machine
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -44,6 +44,8 @@ enum Format {
     Json,
     Dot,
     Svg,
+    /// The dot dialect that AALpy and LearnLib load
+    Mealy,
 }
 
 impl Format {
@@ -52,13 +54,14 @@ impl Format {
             Self::Json => "json",
             Self::Dot => "dot",
             Self::Svg => "svg",
+            Self::Mealy => "mealy.dot",
         }
     }
 
     fn kind(self) -> Kind {
         match self {
             Self::Json => Kind::Automaton,
-            Self::Dot => Kind::Dot,
+            Self::Dot | Self::Mealy => Kind::Dot,
             Self::Svg => Kind::Svg,
         }
     }
@@ -73,6 +76,10 @@ impl Format {
             (Self::Svg, None) => return Ok(report::drawing(model, automaton).into()),
             (Self::Svg, Some(detail)) => {
                 return report::drawing_in_detail(model, automaton, detail).map(From::from);
+            }
+            (Self::Mealy, None) => {
+                model.require_mealy()?;
+                mealy_dot::write(&mut bytes, model, automaton)
             }
             (_, Some(_)) => {
                 return Err(Error::Setting("--detail needs --format svg or dot".to_owned()));

@@ -69,6 +69,9 @@ pub fn print_figures(model: &Model, sample: &Sample, json: bool) -> Result<()> {
         ("steps scored", found.steps.to_string()),
         ("trace accuracy", figure(found.trace_accuracy, 4)),
         ("step accuracy", figure(found.step_accuracy, 4)),
+        ("double fault", figure(found.double_fault, 4)),
+        ("entropy", figure(found.entropy, 4)),
+        ("agreement connectivity", figure(found.agreement_connectivity, 2)),
     ];
     let rows = figures.map(|(name, value)| vec![name.to_owned(), value]);
     io::print(|out| table::write(out, 1, &rows))

@@ -4,12 +4,14 @@
 use cxx::{ExternType, kind::Trivial, type_id};
 
 use super::cursor::{Cursor, Next};
+use super::mealy::{Conformance, Reply};
 use super::plain::{self, Handle, Info, Member, Metrics, Prediction, Score, Transition};
 use super::plugin::{Command, strategies};
 use super::relay::Relay;
 use super::status::{self, Outcome, guard};
+use crate::sample::Trace;
 use crate::traces::{self, Purpose};
-use crate::{Sample, Settings};
+use crate::{Output, Sample, Settings};
 
 #[cxx::bridge(namespace = "mergeforest::bridge")]
 pub mod ffi {
@@ -48,12 +50,17 @@ pub mod ffi {
         type Next = super::Next;
         #[cxx_name = "mergeforest_metrics"]
         type Metrics = super::Metrics;
+        #[cxx_name = "mergeforest_reply"]
+        type Reply = super::Reply;
+        #[cxx_name = "mergeforest_conformance"]
+        type Conformance = super::Conformance;
     }
 
     impl Vec<Transition> {}
     impl Vec<Prediction> {}
     impl Vec<Score> {}
     impl Vec<Next> {}
+    impl Vec<Reply> {}
 
     unsafe extern "C++" {
         include!("callbacks.hpp");
@@ -90,7 +97,10 @@ pub mod ffi {
         fn read(path: &str, settings: &Settings) -> Result<Box<Sample>>;
         fn read_for(path: &str, model: &Handle) -> Result<Box<Sample>>;
         fn add(sample: &mut Sample, label: &str, symbols: &[&str]) -> Result<()>;
+        fn add_steps(sample: &mut Sample, inputs: &[&str], outputs: &[&str]) -> Result<()>;
         fn size(sample: &Sample) -> usize;
+        fn lengths(sample: &Sample) -> Vec<usize>;
+        fn trace_outputs(sample: &Sample, index: usize) -> Result<Vec<String>>;
         fn trace(sample: &Sample, index: usize) -> Result<Trace>;
 
         fn learn(sample: &Sample, settings: &Settings, watcher: &Watcher) -> Result<Box<Handle>>;
@@ -118,6 +128,10 @@ pub mod ffi {
         fn state_labels(model: &Handle, member: usize) -> Result<Vec<u32>>;
         fn transitions(model: &Handle, member: usize) -> Result<Vec<Transition>>;
         fn answers(model: &Handle, member: usize, sample: &Sample) -> Result<Vec<u32>>;
+        fn outputs(model: &Handle) -> Vec<String>;
+        fn replies(model: &Handle, sample: &Sample) -> Result<Vec<Reply>>;
+        fn conformance(model: &Handle, sample: &Sample) -> Result<Conformance>;
+        fn transition_outputs(model: &Handle, member: usize) -> Result<Vec<u32>>;
 
         fn new_cursor(model: &Handle) -> Box<Cursor>;
         fn copy_cursor(cursor: &Cursor) -> Box<Cursor>;
@@ -156,6 +170,8 @@ same_as_in_c! {
     Score = "mergeforest_score",
     Next = "mergeforest_next",
     Metrics = "mergeforest_metrics",
+    Reply = "mergeforest_reply",
+    Conformance = "mergeforest_conformance",
 }
 
 // SAFETY: a progress callback may run on any thread, and a `Relay` makes one call at a time.
@@ -205,12 +221,27 @@ fn size(sample: &Sample) -> usize {
     sample.len()
 }
 
+fn add_steps(sample: &mut Sample, inputs: &[&str], outputs: &[&str]) -> Outcome {
+    guard(|| Ok(sample.push_steps(inputs, outputs)?))
+}
+
+fn lengths(sample: &Sample) -> Vec<usize> {
+    sample.iter().map(|trace| trace.symbols.len()).collect()
+}
+
+fn trace_at(sample: &Sample, index: usize) -> Outcome<Trace<'_>> {
+    let trace = (index < sample.len()).then(|| sample.trace(index));
+    trace.ok_or_else(|| plain::out_of_range("trace", index, sample.len()))
+}
+
+fn trace_outputs(sample: &Sample, index: usize) -> Outcome<Vec<String>> {
+    let name = |output: &Output| sample.outputs().name(output.0).to_owned();
+    guard(|| Ok(trace_at(sample, index)?.outputs.iter().map(name).collect()))
+}
+
 fn trace(sample: &Sample, index: usize) -> Outcome<ffi::Trace> {
     guard(|| {
-        if index >= sample.len() {
-            return Err(plain::out_of_range("trace", index, sample.len()));
-        }
-        let trace = sample.trace(index);
+        let trace = trace_at(sample, index)?;
         let label = trace.label.map_or("", |label| sample.labels().name(label.0)).to_owned();
         let names = trace.symbols.iter().map(|symbol| sample.alphabet().name(symbol.0).to_owned());
         Ok(ffi::Trace { label, symbols: names.collect() })
@@ -294,6 +325,22 @@ fn transitions(model: &Handle, member: usize) -> Outcome<Vec<Transition>> {
 
 fn answers(model: &Handle, member: usize, sample: &Sample) -> Outcome<Vec<u32>> {
     guard(|| model.answers(member, sample))
+}
+
+fn outputs(model: &Handle) -> Vec<String> {
+    model.model.outputs().iter().map(str::to_owned).collect()
+}
+
+fn replies(model: &Handle, sample: &Sample) -> Outcome<Vec<Reply>> {
+    guard(|| model.replies(sample))
+}
+
+fn conformance(model: &Handle, sample: &Sample) -> Outcome<Conformance> {
+    guard(|| model.conformance(sample))
+}
+
+fn transition_outputs(model: &Handle, member: usize) -> Outcome<Vec<u32>> {
+    guard(|| model.transition_outputs(member))
 }
 
 fn new_cursor(model: &Handle) -> Box<Cursor> {

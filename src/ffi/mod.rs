@@ -12,6 +12,7 @@ mod c;
 mod cursor;
 #[cfg(feature = "cpp")]
 mod host;
+mod mealy;
 mod plain;
 #[cfg(feature = "cpp")]
 mod plugin;

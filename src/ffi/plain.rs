@@ -114,6 +114,7 @@ pub struct Handle {
     pub model: Arc<crate::Model>,
     pub labels: Vec<CString>,
     pub symbols: Vec<CString>,
+    pub outputs: Vec<CString>,
     pub notes: Vec<CString>,
     pub summary: CString,
 }
@@ -122,11 +123,12 @@ impl Handle {
     fn new(model: crate::Model, findings: &[Finding]) -> Box<Self> {
         let all = |names: &Names| names.iter().map(c_string).collect();
         let (labels, symbols) = (all(model.labels()), all(model.alphabet()));
+        let outputs = all(model.outputs());
         let (notes, facts): (Vec<_>, Vec<_>) =
             findings.iter().partition(|finding| finding.is_note());
         let notes = notes.iter().map(|note| c_string(&note.to_string())).collect();
         let summary = c_string(&facts.iter().map(|fact| format!("{fact}\n")).collect::<String>());
-        Box::new(Self { model: model.into(), labels, symbols, notes, summary })
+        Box::new(Self { model: model.into(), labels, symbols, outputs, notes, summary })
     }
 
     pub fn learned(fit: Fit) -> Box<Self> {
@@ -223,14 +225,14 @@ impl Handle {
         })
     }
 
-    fn automaton(&self, member: usize) -> Outcome<&Automaton> {
+    pub fn automaton(&self, member: usize) -> Outcome<&Automaton> {
         let members = self.model.members();
         members.get(member).ok_or_else(|| out_of_range("member", member, members.len()))
     }
 }
 
 /// Runs `work` on all cores if `sample` is large enough to pay for starting them.
-fn on_threads<T: Send>(sample: &Sample, work: impl FnOnce() -> T + Send) -> Outcome<T> {
+pub fn on_threads<T: Send>(sample: &Sample, work: impl FnOnce() -> T + Send) -> Outcome<T> {
     const WORTH_THREADS: usize = 1000;
     if sample.len() < WORTH_THREADS {
         return Ok(work());

@@ -44,6 +44,8 @@ struct Edge<'a> {
     target: String,
     name: &'a str,
     appearances: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    output: Option<&'a str>,
 }
 
 /// Writes `view` as a plain FlexFringe model.
@@ -180,6 +182,7 @@ impl<'a> Writer<'a> {
                 target: target.to_string(),
                 name: model.alphabet().name(edge.symbol.0),
                 appearances: "",
+                output: edge.output.map(|output| model.outputs().name(output.0)),
             }
         })
     }

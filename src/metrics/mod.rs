@@ -82,6 +82,11 @@ pub struct Evaluation {
 
 /// Scores `model` on the labelled traces of `sample`.
 pub fn evaluate(model: &Model, sample: &Sample) -> Result<Evaluation> {
+    if model.is_mealy() {
+        return Err(Error::Unsupported(
+            "the model gives outputs and no labels; score its conformance".to_owned(),
+        ));
+    }
     let labelled =
         &sample.select((0..sample.len()).filter(|&index| sample.trace(index).label.is_some()))?;
     let truths = labels_in_model(model, labelled);
@@ -91,7 +96,7 @@ pub fn evaluate(model: &Model, sample: &Sample) -> Result<Evaluation> {
     let (mut entropy, mut wrong_pairs) = (0.0, 0.0);
     let mut agreement = Agreement::new(members);
     for answers in model.answers(labelled) {
-        agreement.add(&answers);
+        agreement.add(answers.by_member());
         for trace in answers.traces() {
             let label = labelled.trace(trace).label.unwrap_or_default();
             let is_right = |answer| Some(answer) == truths[label.index()];

@@ -2,7 +2,6 @@
 
 use nalgebra::DMatrix;
 
-use crate::model::Answers;
 use crate::{Model, Sample};
 
 /// Past this many members the eigenvalue, whose cost is cubic, is not computed.
@@ -21,7 +20,7 @@ impl Agreement {
     /// The agreement of the members of `model` on `sample`.
     pub fn of(model: &Model, sample: &Sample) -> Self {
         let mut agreement = Self::new(model.members().len());
-        model.answers(sample).for_each(|answers| agreement.add(&answers));
+        model.answers(sample).for_each(|answers| agreement.add(answers.by_member()));
         agreement
     }
 
@@ -30,12 +29,11 @@ impl Agreement {
         Self { members, traces: 0, same: vec![0; members * members.saturating_sub(1) / 2] }
     }
 
-    pub(super) fn add(&mut self, answers: &Answers<'_>) {
-        self.traces += answers.traces().len();
-        let pairs = answers
-            .by_member()
-            .enumerate()
-            .flat_map(|(row, a)| answers.by_member().take(row).map(move |b| (a, b)));
+    /// Takes in each member's answers to some more traces.
+    pub(super) fn add<'a, T: Eq + 'a>(&mut self, answers: impl Iterator<Item = &'a [T]> + Clone) {
+        self.traces += answers.clone().next().map_or(0, <[T]>::len);
+        let rows = answers.clone().enumerate();
+        let pairs = rows.flat_map(|(row, a)| answers.clone().take(row).map(move |b| (a, b)));
         for (same, (a, b)) in self.same.iter_mut().zip(pairs) {
             *same += a.iter().zip(b).map(|(a, b)| u32::from(a == b)).sum::<u32>();
         }

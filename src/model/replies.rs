@@ -7,7 +7,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Model;
-use crate::automaton::Edge;
+use crate::automaton::{Automaton, Edge};
 use crate::context::map_in_pool;
 use crate::sample::Names;
 use crate::{Error, Output, Result, Sample, StateId, Symbol};
@@ -144,9 +144,22 @@ impl Model {
         }))
     }
 
-    pub(crate) fn require_mealy(&self) -> Result<()> {
+    /// Fails unless it [is of Mealy machines](Self::is_mealy).
+    pub fn require_mealy(&self) -> Result<()> {
         let refusal = "the model has no outputs; learn it with --slash output or --output-column";
         if self.is_mealy() { Ok(()) } else { Err(Error::Setting(refusal.to_owned())) }
+    }
+
+    /// The outputs that `member` alone gives to `inputs`; none where it has no transition.
+    pub(crate) fn outputs_of(
+        member: &Automaton,
+        inputs: &[Symbol],
+    ) -> impl Iterator<Item = Option<Output>> {
+        inputs.iter().scan(StateId::ROOT, |state, &input| {
+            let edge = member.edge(*state, input);
+            *state = edge.and_then(|edge| edge.target.state()).unwrap_or(*state);
+            Some(edge.and_then(|edge| edge.output))
+        })
     }
 
     fn replies_to(&self, inputs: &[Symbol]) -> impl Iterator<Item = Reply> {

@@ -169,6 +169,22 @@ impl Scores {
         }
     }
 
+    /// The double fault, the entropy and the agreement connectivity, where those are recorded.
+    pub(super) fn variety(&self) -> Option<(Option<f64>, f64, Option<f64>)> {
+        match *self {
+            Self::Evaluation(Evaluation {
+                double_fault, entropy, agreement_connectivity, ..
+            })
+            | Self::Conformance(Conformance {
+                double_fault,
+                entropy,
+                agreement_connectivity,
+                ..
+            }) => Some((double_fault, entropy, agreement_connectivity)),
+            Self::Classification(_) | Self::Detection(_) => None,
+        }
+    }
+
     /// The number of cases that were scored.
     pub fn cases(&self) -> usize {
         match self {

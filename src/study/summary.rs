@@ -74,13 +74,11 @@ const NEXT_EVENT: Metric = metric("next_event_accuracy", "next-event acc.", 3, |
 .meaning("The share of the steps of normal traces, ends included, that were the likeliest.");
 
 pub(crate) const DOUBLE_FAULT: Metric =
-    metric("double_fault", "double fault", 3, |run| run.scores.evaluation()?.double_fault);
+    metric("double_fault", "double fault", 3, |run| run.scores.variety()?.0);
 pub(crate) const ENTROPY: Metric =
-    metric("entropy", "entropy", 3, |run| Some(run.scores.evaluation()?.entropy));
+    metric("entropy", "entropy", 3, |run| Some(run.scores.variety()?.1));
 pub(crate) const CONNECTIVITY: Metric =
-    metric("agreement_connectivity", "connectivity", 1, |run| {
-        run.scores.evaluation()?.agreement_connectivity
-    });
+    metric("agreement_connectivity", "connectivity", 1, |run| run.scores.variety()?.2);
 
 const OF_EVALUATIONS: [Metric; 9] = [
     MEMBERS,
@@ -121,13 +119,16 @@ const WITH_FAULTS: [Metric; 9] = [
         .meaning("The share of normal traces that are flagged."),
 ];
 
-const OF_OUTPUTS: [Metric; 5] = [
+const OF_OUTPUTS: [Metric; 8] = [
     MEMBERS,
     STATES,
     SECONDS,
     TRACE_ACCURACY,
     metric("step_accuracy", "step acc.", 4, |run| Some(run.scores.conformance()?.step_accuracy))
         .meaning("The share of steps with the right output."),
+    DOUBLE_FAULT,
+    ENTROPY,
+    CONNECTIVITY,
 ];
 
 /// What a standard deviation is taken over. Runs that differ in anything else are averaged first.

@@ -78,6 +78,12 @@ impl<'a> Feed<'a> {
     pub fn open(mut source: Source<'a>, settings: &Settings) -> Result<Self> {
         let name = source.name().to_owned();
         let rules = Rules::of_feed(settings)?;
+        if rules.asks_for_outputs() {
+            return Err(Error::Setting(
+                "a stream cannot learn outputs; use `mergeforest learn`, or set --slash symbol"
+                    .into(),
+            ));
+        }
         let layout = detect::layout(&mut source, &rules)?;
         let format = layout.format;
         let rows = if layout.is_table() && rules.reading.trace_column.is_none() {

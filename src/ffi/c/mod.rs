@@ -5,6 +5,7 @@
 
 mod cursor;
 mod inputs;
+mod mealy;
 mod model;
 
 use std::ffi::{CStr, CString, c_char};
