@@ -2,6 +2,9 @@
 
 use super::{Arrow, Diagram, Naming, State};
 
+/// The characters in a line of a label, where there is room.
+pub(crate) const COLUMNS: usize = 44;
+
 /// What sets off a line that goes on from the one before.
 const INDENT: &str = "  ";
 
@@ -44,7 +47,10 @@ impl Arrow {
             let lines = answered(inputs(self.naming, &self.symbols, columns), output, columns);
             noted(lines, times(self.uses))
         } else if shares_lines || self.counts.len() != self.symbols.len() {
-            noted(inputs(Naming::Each, &self.symbols, columns), times(self.uses))
+            // Shorter names first puts numbers in their order.
+            let mut names = self.symbols.clone();
+            names.sort_by_cached_key(|name| (length(name), name.clone()));
+            noted(inputs(Naming::Each, &names, columns), times(self.uses))
         } else {
             let entry = |(symbol, &count): (&String, &u64)| {
                 let lines = wrapped(&visible(symbol), columns).into_iter().map(Line::of_symbols);

@@ -13,16 +13,17 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use self::caption::COLUMNS;
 pub(crate) use self::selection::Selection;
 use self::selection::{Limits, Step};
 pub(crate) use self::support::{DEGREES, degree};
 use crate::automaton::Automaton;
 use crate::{Error, Label, Model, Result};
 
-/// An automaton with more states, arrows or transitions than this cannot be read whole.
+/// An automaton with more states, arrows or lines of labels than this cannot be read whole.
 const WHOLE_STATES: usize = 30;
 const WHOLE_ARROWS: usize = 56;
-const WHOLE_TRANSITIONS: usize = 400;
+const WHOLE_LINES: usize = 200;
 
 /// Without labels a rare transition decides nothing, so only this many are drawn whole.
 const WHOLE_UNLABELLED_TRANSITIONS: usize = 20;
@@ -144,12 +145,13 @@ impl Diagram {
             return Self::plain(model, &Selection::carrying(automaton, detail));
         }
         let transitions = match has_labels(model, automaton) {
-            true => WHOLE_TRANSITIONS,
+            true => WHOLE_LINES * COLUMNS,
             false => WHOLE_UNLABELLED_TRANSITIONS,
         };
+        let lines = |of: &Self| of.arrows.iter().map(|a| a.lines(COLUMNS).len()).sum::<usize>();
         (automaton.states().len() <= WHOLE_STATES && automaton.edge_count() <= transitions)
             .then(|| Self::plain(model, &Selection::carrying(automaton, Detail::ALL)))
-            .filter(|whole| whole.arrows.len() <= WHOLE_ARROWS)
+            .filter(|whole| whole.arrows.len() <= WHOLE_ARROWS && lines(whole) <= WHOLE_LINES)
             .unwrap_or_else(|| {
                 let outline = Selection::outline(automaton, Detail(USUAL_SHARE), USUAL_LIMITS);
                 Self::plain(model, &outline)

@@ -15,8 +15,9 @@ use crate::settings::RootId;
 
 const OPENING: &str = "// produced with mergeforest // \ndigraph DFA {";
 
-/// The characters in a line of a label.
+/// The characters in a line of a label. A Mealy machine has more text side by side.
 const COLUMNS: usize = 60;
+const MEALY_COLUMNS: usize = 40;
 
 /// Graphviz refuses a quoted string of 16 KiB, and a label may hold two texts of this length.
 const LONGEST: usize = 7000;
@@ -95,14 +96,15 @@ fn write_mealy(
 ) -> io::Result<Vec<String>> {
     let texts = |lines: Vec<Line>| lines.iter().map(Line::text).collect::<Vec<_>>();
     for (place, state) in diagram.states.iter().enumerate() {
-        let lines = [vec![diagram.name(place)], texts(diagram.rules(state, COLUMNS))].concat();
+        let lines =
+            [vec![diagram.name(place)], texts(diagram.rules(state, MEALY_COLUMNS))].concat();
         writeln!(out, "\t{} [label={}];", root_id.rename(state.id), label(lines))?;
     }
     for arrow in &diagram.arrows {
         let [from, to] =
             [arrow.from, arrow.to].map(|place| root_id.rename(diagram.states[place].id));
         let (label, pen) =
-            (label(texts(arrow.lines(COLUMNS))), pen(arrow.mealy_width(), arrow.main));
+            (label(texts(arrow.lines(MEALY_COLUMNS))), pen(arrow.mealy_width(), arrow.main));
         writeln!(out, "\t\t{from} -> {to} [label={label} {pen}];")?;
     }
     let mut notes = texts(diagram.shared_loops(2 * COLUMNS));

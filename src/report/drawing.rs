@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::layout::{Layout, Link, Node, Pair, layout};
 use super::markup::{INK, MONO, MUTED, Svg, styled_text, svg, text, tooltip, width};
 use crate::automaton::Automaton;
-use crate::diagram::caption::{Line, times, visible, wrapped};
+use crate::diagram::caption::{self, Line, times, visible, wrapped};
 use crate::diagram::{
     Arrow, DEGREES, Detail, Diagram, MAIN, MOST_ARROWS, OTHER, degree, line_width,
 };
@@ -19,7 +19,7 @@ const PAGE_WIDTH: f64 = 1080.0;
 const MARGIN: f64 = 28.0;
 
 /// The characters in a line of a label, the most that lets the drawing fit the page.
-const COLUMNS: [usize; 3] = [44, 30, 22];
+const COLUMNS: [usize; 3] = [caption::COLUMNS, 30, 22];
 const LINE_HEIGHT: f64 = 15.0;
 
 /// The room round the text of a label, and of a state that holds lines.

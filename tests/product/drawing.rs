@@ -190,6 +190,25 @@ fn long_names_are_wrapped_whole_and_none_is_hidden() {
 }
 
 #[test]
+fn a_small_classifier_over_many_symbols_is_drawn_whole() {
+    let mut sample = Sample::default();
+    for symbol in 0..600 {
+        sample.push(Some(if symbol == 599 { "1" } else { "0" }), [symbol.to_string()]).unwrap();
+    }
+    let mut builder = Builder::default();
+    builder.state(0);
+    for symbol in 0..600 {
+        builder.edge(Symbol(symbol), i32::from(symbol == 599), 0);
+    }
+    builder.state(1);
+    let members = Members::equal(vec![builder.count(&sample).unwrap()]);
+    let model = Model::over(&sample, members, None).unwrap();
+    let lines = visible_lines(&report::drawing(&model, model.representative())).join(" ");
+    let loops: Vec<String> = (0..599).map(|symbol| symbol.to_string()).collect();
+    assert!(lines.contains(&(loops.join(", ") + " ×599")) && lines.contains("599 ×1"), "{lines}");
+}
+
+#[test]
 fn too_much_detail_for_svg_is_refused_and_dot_has_it() {
     let model = tree(&[(1, vec!["a".to_owned(); 20_000])]);
     let refusal = report::drawing_in_detail(&model, model.representative(), Detail::ALL);
