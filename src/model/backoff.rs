@@ -27,11 +27,57 @@ pub(super) struct Backoff {
     after_last: Vec<Followers>,
 }
 
-#[derive(Clone, Debug, Default)]
-struct Followers {
-    /// Outcomes and their counts, sorted.
+/// The outcomes that followed one context.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Followers {
+    /// Each with its count, sorted.
     counts: Vec<[u32; 2]>,
     total: f64,
+}
+
+impl Counts {
+    /// Witten and Bell's (1991) estimate, over the probability in a `shorter` context.
+    #[inline]
+    pub(super) fn witten_bell(self, shorter: f64) -> f64 {
+        let Self { count, total, distinct } = self;
+        if distinct > 0.0 { (count + distinct * shorter) / (total + distinct) } else { shorter }
+    }
+}
+
+/// Adds up sorted pairs of an outcome and a count.
+impl FromIterator<[u32; 2]> for Followers {
+    fn from_iter<I: IntoIterator<Item = [u32; 2]>>(pairs: I) -> Self {
+        let mut counts: Vec<[u32; 2]> = Vec::new();
+        for [outcome, count] in pairs.into_iter().filter(|pair| pair[1] > 0) {
+            match counts.last_mut() {
+                Some(last) if last[0] == outcome => last[1] = last[1].saturating_add(count),
+                _ => counts.push([outcome, count]),
+            }
+        }
+        Self { total: counts.iter().map(|pair| f64::from(pair[1])).sum(), counts }
+    }
+}
+
+impl Followers {
+    #[inline]
+    pub(super) fn counts(&self, outcome: u32) -> Counts {
+        let found = self.counts.binary_search_by_key(&outcome, |pair| pair[0]);
+        self.with(found.map_or(0, |place| self.counts[place][1]))
+    }
+
+    /// Turns the `probabilities` of all outcomes in a shorter context into those in this one.
+    pub(super) fn refine(&self, probabilities: &mut [f64]) {
+        let spread = self.with(0).witten_bell(1.0);
+        probabilities.iter_mut().for_each(|probability| *probability *= spread);
+        for &[outcome, count] in &self.counts {
+            probabilities[outcome as usize] += self.with(count).witten_bell(0.0);
+        }
+    }
+
+    #[inline]
+    fn with(&self, count: u32) -> Counts {
+        Counts { count: count.into(), total: self.total, distinct: self.counts.len() as f64 }
+    }
 }
 
 /// The bigrams of `sample`, sorted.
@@ -73,9 +119,8 @@ impl Backoff {
             overall[symbols] += automaton.ends(state) as f64;
         }
         let mut after_last = vec![Followers::default(); symbols + 2];
-        for &[last, next, count] in bigrams.iter().filter(|bigram| bigram[2] > 0) {
-            after_last[last as usize].counts.push([next, count]);
-            after_last[last as usize].total += f64::from(count);
+        for same in bigrams.chunk_by(|a, b| a[0] == b[0]) {
+            after_last[same[0][0] as usize] = same.iter().map(|&[_, next, n]| [next, n]).collect();
         }
         Self { total: overall.iter().sum(), overall, after_last }
     }
@@ -86,35 +131,26 @@ impl Backoff {
         let all = self.after_last(step);
         let own = own.min(all.count);
         let left = Counts { count: all.count - own, total: all.total - own, ..all };
-        self.of(left, self.overall(step[1]))
+        left.witten_bell(self.laplace(self.overall(step[1])))
     }
 
     /// The probability of each outcome after `last`.
     pub(super) fn distribution(&self, last: u32) -> Vec<f64> {
-        let Followers { counts, total } = &self.after_last[last as usize];
-        let (total, distinct) = (*total, counts.len() as f64);
-        let of = |[next, count]: [u32; 2]| {
-            self.of(Counts { count: count.into(), total, distinct }, self.overall(next))
-        };
-        let mut all: Vec<_> = (0..self.overall.len() as u32).map(|next| of([next, 0])).collect();
-        counts.iter().for_each(|&follower| all[follower[0] as usize] = of(follower));
+        let outcomes = 0..self.overall.len() as u32;
+        let mut all: Vec<_> = outcomes.map(|next| self.laplace(self.overall(next))).collect();
+        self.after_last[last as usize].refine(&mut all);
         all
     }
 
-    /// Witten and Bell's (1991) estimate after the last symbol, over Laplace's overall.
+    /// The probability of an outcome with these `overall` counts.
     #[inline]
-    pub(super) fn of(&self, after_last: Counts, overall: Counts) -> f64 {
-        let base = (overall.count + 1.0) / (overall.total + self.overall.len() as f64);
-        let Counts { count, total, distinct } = after_last;
-        if distinct > 0.0 { (count + distinct * base) / (total + distinct) } else { base }
+    pub(super) fn laplace(&self, overall: Counts) -> f64 {
+        (overall.count + 1.0) / (overall.total + self.overall.len() as f64)
     }
 
     #[inline]
     pub(super) fn after_last(&self, [last, next]: [u32; 2]) -> Counts {
-        let Followers { counts, total } = &self.after_last[last as usize];
-        let found = counts.binary_search_by_key(&next, |&[outcome, _]| outcome);
-        let count = found.map_or(0.0, |place| counts[place][1].into());
-        Counts { count, total: *total, distinct: counts.len() as f64 }
+        self.after_last[last as usize].counts(next)
     }
 
     #[inline]

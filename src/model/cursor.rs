@@ -3,8 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::anomaly::Profile;
-use super::anomaly::bags::Bag;
+use super::anomaly::{Contents, Profile};
 use super::density::Position;
 use super::reason::Spelled;
 use super::{Density, Model, Next, Probabilities, Reason, Score};
@@ -61,7 +60,7 @@ impl Deref for Held<'_> {
 struct Walk {
     position: Position,
     profile: Profile,
-    bag: Bag,
+    contents: Contents,
 }
 
 impl Model {
@@ -86,7 +85,7 @@ impl<'m> Cursor<'m> {
         let walk = model.density.as_ref().map(|density| Walk {
             position: density.start(&model),
             profile: density.scorer().start(),
-            bag: Bag::default(),
+            contents: Contents::default(),
         });
         let states = vec![Some(StateId::ROOT); model.members().len()];
         Self { model, word: Vec::new(), unknown: Vec::new(), states, walk }
@@ -105,8 +104,9 @@ impl<'m> Cursor<'m> {
             *state = state.and_then(|state| model.step(member, state, symbol));
         }
         if let Some((density, walk)) = model.density.as_ref().zip(walk.as_mut()) {
-            let log = density.log_probability(model, &walk.position, Some(symbol));
-            (walk.profile, walk.bag) = (walk.profile.after([log]), walk.bag.with(symbol, 1));
+            walk.profile =
+                walk.profile.after([density.chance(model, &walk.position, Some(symbol))]);
+            density.scorer().add(&mut walk.contents, symbol);
             density.advance(model, &mut walk.position, symbol);
         }
     }
@@ -142,7 +142,7 @@ impl<'m> Cursor<'m> {
     /// the trace ends here.
     pub fn log_probability(&self, symbol: Option<Symbol>) -> Option<f64> {
         let (density, walk) = self.walk()?;
-        Some(density.log_probability(&self.model, &walk.position, symbol))
+        Some(density.chance(&self.model, &walk.position, symbol).log)
     }
 
     /// In a probabilistic model, the `count` likeliest next events, the likeliest first.
@@ -154,8 +154,8 @@ impl<'m> Cursor<'m> {
     /// In a probabilistic model, the score of the trace if it ends here.
     pub fn score(&self) -> Option<Score> {
         let (density, walk) = self.walk()?;
-        let profile = walk.profile.after(self.log_probability(None));
-        Some(density.scorer().score(&profile, walk.bag, self.model.false_alarms()))
+        let profile = walk.profile.after([density.chance(&self.model, &walk.position, None)]);
+        Some(density.scorer().score(&profile, &walk.contents, self.model.false_alarms()))
     }
 
     /// As [`Model::reasons`], if the trace ends here. It looks at the whole trace again.

@@ -4,6 +4,7 @@
 //! concentration, by the [`Backoff`] (a Pitman-Yor process). An outcome is a
 //! symbol, the end of the trace, or any unknown symbol, so every trace has a probability above 0.
 //! A member without the transition goes to the state that the symbol most often leads to.
+//! The members' average may be mixed with a [`Markov`] chain.
 
 use std::collections::BTreeMap;
 
@@ -11,6 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use super::anomaly::Scorer;
 use super::backoff::{Backoff, Bigram, Counts, bigrams, outcome, steps};
+use super::held_out::HeldOut;
+use super::markov::{History, Markov, histories};
 use super::{Model, Next};
 use crate::automaton::Automaton;
 use crate::context::map_in_pool;
@@ -25,8 +28,10 @@ pub(crate) struct DensityParameters {
     #[serde(flatten)]
     pub(super) smoothing: Smoothing,
     bigrams: Vec<Bigram>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) markov: Option<Markov>,
     #[serde(flatten)]
-    scorer: Scorer,
+    pub(super) scorer: Scorer,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,6 +45,7 @@ impl DensityParameters {
         let Smoothing { concentration, discount } = self.smoothing;
         (1e-9..1e9).contains(&concentration)
             && (0.0..1.0).contains(&discount)
+            && self.markov.as_ref().is_none_or(|markov| markov.suits(symbols))
             && self.scorer.suits(symbols)
             && self.bigrams.is_sorted_by(|a, b| a[..2] < b[..2])
             && self.bigrams.iter().all(|&[last, next, _]| last.max(next) as usize <= symbols)
@@ -70,11 +76,30 @@ struct Outcomes {
     ends: f64,
 }
 
-/// Where a trace has come to: its last outcome, and the state of each member.
+/// Where a trace has come to: its last outcomes, and the state of each member.
 #[derive(Clone, Debug)]
 pub(super) struct Position {
-    last: u32,
+    history: History,
     states: Vec<StateId>,
+}
+
+/// The log probability of a step.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Chance {
+    pub(super) log: f64,
+    /// By the members alone. They tell more sharply than a Markov chain what cannot happen.
+    pub(super) of_members: f64,
+}
+
+/// What a density is fitted to.
+#[derive(Clone, Copy)]
+pub(crate) struct Training<'a> {
+    /// The traces that the members have counted.
+    pub(crate) sample: &'a Sample,
+    /// The positions of those that are held out together. Each trace is in one group.
+    pub(crate) groups: &'a [Vec<usize>],
+    /// Whether to mix in a Markov chain, if that predicts held-out traces better.
+    pub(crate) with_markov: bool,
 }
 
 impl Density {
@@ -87,24 +112,29 @@ impl Density {
         Self { parameters, backoff, members }
     }
 
-    /// Chooses the smoothing by how well each step of the `training` traces is predicted with its
-    /// own count left out, and then fits the `scorer`. Without the traces, both have fixed values.
-    pub(super) fn fit(
-        model: &Model,
-        training: Option<&Sample>,
-        scorer: impl FnOnce(&Self, &Sample) -> Scorer,
-    ) -> Self {
+    /// The density with the smoothing, the Markov chain and the p-values that suit `training`.
+    pub(super) fn fit(model: &Model, training: Training<'_>) -> Self {
+        let sample = &training.sample.spelled_in(&model.alphabet);
+        let mut density = Self::smoothed(model, sample);
+        density.parameters.markov = training.with_markov.then(|| Markov::of(sample));
+        let held_out = HeldOut::new(&density, model, sample, training.groups);
+        let markov = density.parameters.markov.take();
+        density.parameters.markov = markov.and_then(|markov| markov.weighted(held_out.steps()));
+        density.parameters.scorer = Scorer::fit(&density, sample, &held_out);
+        density
+    }
+
+    /// The density of the members alone, without p-values. Its smoothing is the one that predicts
+    /// the steps of `sample` best, each with its own count left out.
+    pub(super) fn smoothed(model: &Model, sample: &Sample) -> Self {
         let smoothing = Smoothing { concentration: 1.0, discount: 0.0 };
-        let training = training.map(|sample| sample.spelled_in(&model.alphabet));
-        let bigrams = training.as_deref().map(bigrams).unwrap_or_default();
+        let (bigrams, scorer) = (bigrams(sample), Scorer::default());
         let mut density =
-            Self::new(model, DensityParameters { smoothing, bigrams, scorer: Scorer::default() });
-        let Some(sample) = training.as_deref() else { return density };
+            Self::new(model, DensityParameters { smoothing, bigrams, markov: None, scorer });
         if !sample.is_empty() {
             density.parameters.smoothing =
                 density.best_smoothing(model, &spread(sample, FITTED_ON));
         }
-        density.parameters.scorer = scorer(&density, sample);
         density
     }
 
@@ -162,7 +192,7 @@ impl Density {
 
     pub(super) fn start(&self, model: &Model) -> Position {
         let states = vec![StateId::ROOT; self.members.len()];
-        Position { last: outcome(None, model.alphabet.len()), states }
+        Position { history: [outcome(None, model.alphabet.len()); 3], states }
     }
 
     pub(super) fn position_after(&self, model: &Model, word: &[Symbol]) -> Position {
@@ -172,27 +202,37 @@ impl Density {
     }
 
     pub(super) fn advance(&self, model: &Model, position: &mut Position, symbol: Symbol) {
-        position.last = outcome(Some(symbol), model.alphabet.len());
+        let [_, before, last] = position.history;
+        position.history = [before, last, outcome(Some(symbol), model.alphabet.len())];
         let members = model.members().iter().zip(&self.members);
         for (state, (member, emitter)) in position.states.iter_mut().zip(members) {
             *state = emitter.step(member, *state, Some(symbol)).0;
         }
     }
 
-    /// The log probability of `symbol`, or of the end, at `position`.
-    pub(super) fn log_probability(
+    /// The chance of `symbol`, or of the end, at `position`.
+    pub(super) fn chance(
         &self,
         model: &Model,
         position: &Position,
         symbol: Option<Symbol>,
-    ) -> f64 {
-        let step = [position.last, outcome(symbol, model.alphabet.len())];
-        let (base, smoothing) = (self.backoff.probability(step, 0.0), self.parameters.smoothing);
+    ) -> Chance {
+        let next = outcome(symbol, model.alphabet.len());
+        let base = self.backoff.probability([position.history[2], next], 0.0);
+        let smoothing = self.parameters.smoothing;
         let members = model.members().iter().zip(&self.members);
         let shares = position.states.iter().zip(members).map(|(&state, (member, emitter))| {
             emitter.share * smoothing.probability(emitter.step(member, state, symbol).1, base)
         });
-        libm::log(shares.sum())
+        self.mixed(shares.sum(), |markov| markov.probability(position.history, next, base))
+    }
+
+    /// The chance of a step to which the `members` and the `chain` give these probabilities.
+    #[inline]
+    pub(super) fn mixed(&self, members: f64, chain: impl FnOnce(&Markov) -> f64) -> Chance {
+        let (markov, of_members) = (self.parameters.markov.as_ref(), libm::log(members));
+        let log = markov.map_or(of_members, |markov| libm::log(markov.mix(members, chain(markov))));
+        Chance { log, of_members }
     }
 
     /// The `count` likeliest events at `position`. Of equals, the first in the alphabet comes first.
@@ -211,8 +251,12 @@ impl Density {
                 all[edge.symbol.index()] += part(edge.count as f64, 0.0);
             }
         }
-        let bases = self.backoff.distribution(position.last);
-        all.iter_mut().zip(bases).for_each(|(probability, base)| *probability += spread * base);
+        let mut bases = self.backoff.distribution(position.history[2]);
+        all.iter_mut().zip(&bases).for_each(|(probability, base)| *probability += spread * base);
+        if let Some(markov) = &self.parameters.markov {
+            markov.contexts(position.history).for_each(|(_, context)| context.refine(&mut bases));
+            all.iter_mut().zip(bases).for_each(|(own, chain)| *own = markov.mix(*own, chain));
+        }
 
         let (total, mut ranked): (f64, Vec<usize>) = (all.iter().sum(), (0..=end).collect());
         let order = |&a: &usize, &b: &usize| all[b].total_cmp(&all[a]).then(a.cmp(&b));
@@ -228,9 +272,9 @@ impl Density {
         ranked.iter().map(next).collect()
     }
 
-    /// The log probability of each symbol of `word`, then of its end. `own` of each step's
-    /// count is left out.
-    pub(super) fn log_probabilities(&self, model: &Model, word: &[Symbol], own: f64) -> Vec<f64> {
+    /// The chance of each symbol of `word`, then of its end. `own` of each step's count is left out
+    /// of the members and the backoff.
+    pub(super) fn chances(&self, model: &Model, word: &[Symbol], own: f64) -> Vec<Chance> {
         let bases: Vec<f64> = steps(word, model.alphabet.len())
             .map(|step| self.backoff.probability(step, own))
             .collect();
@@ -242,7 +286,11 @@ impl Density {
                 *sum += emitter.share * self.smoothing().probability(less(counts, own), base);
             }
         }
-        sums.into_iter().map(libm::log).collect()
+        let steps = sums.into_iter().zip(bases).zip(histories(word, model.alphabet.len()));
+        let chance = |((members, base), (history, next))| {
+            self.mixed(members, |markov| markov.probability(history, next, base))
+        };
+        steps.map(chance).collect()
     }
 }
 
@@ -337,7 +385,9 @@ impl Emitter {
 impl Model {
     /// For each trace, the log probability of each symbol given those before it, then of the end.
     pub fn log_probabilities(&self, sample: &Sample) -> Option<Vec<Vec<f64>>> {
-        self.map_traces(sample, |density, word| density.log_probabilities(self, word, 0.0))
+        self.map_traces(sample, |density, word| {
+            density.chances(self, word, 0.0).iter().map(|chance| chance.log).collect()
+        })
     }
 
     pub(super) fn map_traces<T: Send>(

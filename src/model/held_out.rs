@@ -2,14 +2,67 @@
 //!
 //! The states and transitions stay as they were learned, so this costs one pass and no search. But
 //! a transition that only these traces took is gone, and a symbol that only they had is unknown.
+//!
+//! Traces that give each other away, such as the windows of one, are taken out as a *group*. Copies
+//! of a trace stay apart: a new trace may well repeat a training trace.
 
 use rustc_hash::FxHashMap;
 
-use super::backoff::{Counts, steps};
+use super::backoff::Counts;
 use super::density::Emitter;
+use super::markov::histories;
 use super::{Density, Model};
 use crate::automaton::Automaton;
-use crate::{StateId, Symbol};
+use crate::context::map_in_pool;
+use crate::{Sample, StateId, Symbol};
+
+/// The training traces, as a density sees each without the counts of its group.
+pub(super) struct HeldOut<'s> {
+    /// The distinct groups. Logs repeat themselves, so there are often few.
+    pub(super) groups: Vec<Group<'s>>,
+    /// For each trace of the sample, its position among the words of those groups.
+    pub(super) traces: Vec<usize>,
+}
+
+pub(super) struct Group<'s> {
+    pub(super) words: Vec<&'s [Symbol]>,
+    /// For each step of each word, its probability by the members and by the Markov chain.
+    pub(super) steps: Vec<Vec<[f64; 2]>>,
+    copies: f64,
+}
+
+impl<'s> HeldOut<'s> {
+    /// `sample` must be what `model` has counted, in its alphabet.
+    pub(super) fn new(
+        density: &Density,
+        model: &Model,
+        sample: &'s Sample,
+        groups: &[Vec<usize>],
+    ) -> Self {
+        let (mut places, mut distinct) = (FxHashMap::default(), Vec::new());
+        let (mut traces, mut words_before) = (vec![0; sample.len()], 0);
+        for group in groups {
+            let words: Vec<_> = group.iter().map(|&index| sample.trace(index).symbols).collect();
+            let (place, first) = *places.entry(words).or_insert_with_key(|words| {
+                distinct.push((words.clone(), 0.0));
+                words_before += words.len();
+                (distinct.len() - 1, words_before - words.len())
+            });
+            distinct[place].1 += 1.0;
+            group.iter().zip(first..).for_each(|(&index, word)| traces[index] = word);
+        }
+        let steps = map_in_pool(distinct.len(), |at| density.without(model, &distinct[at].0));
+        let group = |((words, copies), steps)| Group { words, steps, copies };
+        Self { groups: distinct.into_iter().zip(steps).map(group).collect(), traces }
+    }
+
+    /// The two probabilities of each distinct step, and how often it occurs.
+    pub(super) fn steps(&self) -> impl Iterator<Item = [f64; 3]> + Clone {
+        self.groups.iter().flat_map(|group| {
+            group.steps.iter().flatten().map(|&[members, chain]| [members, chain, group.copies])
+        })
+    }
+}
 
 /// The part of a table of counts that the held-out traces gave.
 #[derive(Default)]
@@ -51,21 +104,19 @@ impl Own {
 #[derive(Clone, Copy)]
 struct Shared {
     outcome: u32,
-    /// Its probability by the backoff.
+    /// Its probability by the backoff, and by the Markov chain.
     base: f64,
+    chain: f64,
     /// Whether other traces have the outcome.
     known: bool,
 }
 
 impl Density {
-    /// For each of `words`, the log probabilities of its steps by the counts of all other words.
-    pub(super) fn held_out_log_probabilities(
-        &self,
-        model: &Model,
-        words: &[&[Symbol]],
-    ) -> Vec<Vec<f64>> {
+    /// The probabilities of the steps of `words`, by the counts of all other words.
+    fn without(&self, model: &Model, words: &[&[Symbol]]) -> Vec<Vec<[f64; 2]>> {
         let shared = self.shared(words, model.alphabet.len());
-        let mut sums: Vec<_> = shared.iter().map(|steps| vec![0.0; steps.len()]).collect();
+        let start = |steps: &Vec<Shared>| steps.iter().map(|step| [0.0, step.chain]).collect();
+        let mut sums: Vec<Vec<_>> = shared.iter().map(start).collect();
         let mut own = Own::default();
         for (member, emitter) in model.members().iter().zip(&self.members) {
             own.clear();
@@ -74,7 +125,7 @@ impl Density {
             }
             for ((word, steps), sums) in words.iter().zip(&shared).zip(&mut sums) {
                 let mut state = StateId::ROOT;
-                for ((symbol, step), sum) in outcomes(word).zip(steps).zip(sums) {
+                for ((symbol, step), [sum, _]) in outcomes(word).zip(steps).zip(sums) {
                     let (next, all) = emitter.step(member, state, symbol);
                     let left = own.taken_from([state.0, step.outcome], all);
                     *sum += emitter.share * self.smoothing().probability(left, step.base);
@@ -88,23 +139,32 @@ impl Density {
                 }
             }
         }
-        sums.iter_mut().flatten().for_each(|sum| *sum = libm::log(*sum));
         sums
     }
 
     fn shared(&self, words: &[&[Symbol]], symbols: usize) -> Vec<Vec<Shared>> {
-        let (backoff, mut after_last, mut overall) =
-            (&self.backoff, Own::default(), Own::default());
-        for step in words.iter().flat_map(|word| steps(word, symbols)) {
-            after_last.add(step, backoff.after_last(step).count);
-            overall.add([0, step[1]], backoff.overall(step[1]).count);
-        }
-        let shared = |step: [u32; 2]| {
-            let overall = overall.taken_from([0, step[1]], backoff.overall(step[1]));
-            let base = backoff.of(after_last.taken_from(step, backoff.after_last(step)), overall);
-            Shared { outcome: step[1], base, known: overall.count > 0.0 }
+        let (backoff, markov) = (&self.backoff, &self.parameters.markov);
+        let longer = |history, next| {
+            let contexts = markov.iter().flat_map(move |markov| markov.contexts(history));
+            contexts.map(move |(context, followers)| ([context, next], followers.counts(next)))
         };
-        words.iter().map(|word| steps(word, symbols).map(shared).collect()).collect()
+        let [mut overall, mut after_last, mut after_more]: [Own; 3] = Default::default();
+        for (history, next) in words.iter().flat_map(|word| histories(word, symbols)) {
+            overall.add([0, next], backoff.overall(next).count);
+            after_last.add([history[2], next], backoff.after_last([history[2], next]).count);
+            longer(history, next).for_each(|(step, all)| after_more.add(step, all.count));
+        }
+        let shared = |(history, outcome): ([u32; 3], u32)| {
+            let overall = overall.taken_from([0, outcome], backoff.overall(outcome));
+            let step = [history[2], outcome];
+            let after_last = after_last.taken_from(step, backoff.after_last(step));
+            let base = after_last.witten_bell(backoff.laplace(overall));
+            let chain = longer(history, outcome).fold(base, |shorter, (step, all)| {
+                after_more.taken_from(step, all).witten_bell(shorter)
+            });
+            Shared { outcome, base, chain, known: overall.count > 0.0 }
+        };
+        words.iter().map(|word| histories(word, symbols).map(shared).collect()).collect()
     }
 }
 
@@ -127,11 +187,12 @@ mod tests {
 
     use super::*;
     use crate::automaton::Builder;
-    use crate::model::{DensityParameters, Members};
-    use crate::{Label, Sample, sample::Names};
+    use crate::model::Members;
+    use crate::model::markov::Markov;
+    use crate::{Label, sample::Names};
 
     /// The model of `words` whose states count the first of three symbols, modulo 3.
-    fn model(words: &[Vec<Symbol>]) -> Model {
+    fn model(words: &[Vec<Symbol>]) -> (Model, Density) {
         let [alphabet, labels] = [&["a", "b", "c"][..], &["0"]]
             .map(|names| Names::distinct(names.iter().copied()).unwrap());
         let mut sample = Sample::over(alphabet, labels);
@@ -142,7 +203,11 @@ mod tests {
             builder.edge(Symbol(1), state, 0).edge(Symbol(2), state, 0);
         }
         let members = Members::equal(vec![builder.count(&sample).unwrap()]);
-        Model::over(&sample, members, None).unwrap().probabilistic(Some(&sample))
+        let model = Model::over(&sample, members, None).unwrap();
+        let mut density = Density::smoothed(&model, &sample);
+        // A step that only the chain foresees gives it the highest weight.
+        density.parameters.markov = Markov::of(&sample).weighted([[0.0, 1.0, 1.0]].into_iter());
+        (model, density)
     }
 
     #[test]
@@ -150,16 +215,16 @@ mod tests {
         let rng = &mut crate::seed::stream(1, b"test    ", [0, 0]);
         let mut word =
             |_| (0..rng.random_range(0..9)).map(|_| Symbol(rng.random_range(0..3))).collect();
-        let words: Vec<Vec<Symbol>> = (0..200).map(&mut word).collect();
-        let (whole, rest) = (model(&words), model(&words[30..]));
-        let density = whole.density.as_ref().unwrap();
-        let mut parameters: DensityParameters = rest.density.clone().unwrap().parameters;
-        parameters.smoothing = density.smoothing();
-        let recounted = Density::new(&rest, parameters);
+        let words: Vec<Vec<Symbol>> = (0..2000).map(&mut word).collect();
+        let ((whole, density), (rest, mut recounted)) = (model(&words), model(&words[30..]));
+        recounted.parameters.smoothing = density.smoothing();
 
         let held: Vec<&[Symbol]> = words[..30].iter().map(Vec::as_slice).collect();
-        for (word, logs) in held.iter().zip(density.held_out_log_probabilities(&whole, &held)) {
-            assert_eq!(logs, recounted.log_probabilities(&rest, word, 0.0));
+        for (word, steps) in held.iter().zip(density.without(&whole, &held)) {
+            let chances = steps.iter().map(|&[members, chain]| density.mixed(members, |_| chain));
+            let expected = recounted.chances(&rest, word, 0.0);
+            assert_eq!(chances.collect::<Vec<_>>(), expected);
+            assert!(expected.iter().all(|chance| chance.log != chance.of_members));
         }
     }
 }

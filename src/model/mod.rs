@@ -33,6 +33,7 @@ mod deciding;
 mod density;
 mod held_out;
 pub(crate) mod linear;
+mod markov;
 mod next;
 pub(crate) mod ngrams;
 mod part;
@@ -45,11 +46,10 @@ mod suggestions;
 mod unseen;
 mod vote;
 
-use self::anomaly::Scorer;
 pub(crate) use self::anomaly::{Ranks, top_thousandth};
 pub use self::anomaly::{Score, most_anomalous};
 pub use self::cursor::Cursor;
-pub(crate) use self::density::{Density, DensityParameters};
+pub(crate) use self::density::{Density, DensityParameters, Training};
 pub use self::next::{Next, Step};
 pub(crate) use self::part::Part;
 pub use self::probabilities::{Prediction, Probabilities};
@@ -159,18 +159,18 @@ impl Model {
     /// Lets the model give [`scores`](Self::scores). The smoothing and the p-values are fitted to
     /// the `training` traces that the members have counted. Without those there are no p-values.
     #[must_use]
-    pub fn probabilistic(self, training: Option<&Sample>) -> Self {
-        self.probabilistic_in(training, &training.map(Sample::window_groups).unwrap_or_default())
+    pub fn probabilistic(mut self, training: Option<&Sample>) -> Self {
+        if let Some(sample) = training {
+            let groups = &sample.window_groups();
+            return self.fitted(Training { sample, groups, with_markov: false });
+        }
+        self.density = Some(Density::smoothed(&self, &Sample::default()));
+        self
     }
 
-    /// The same, holding out the traces of each of `groups` together.
-    pub(crate) fn probabilistic_in(
-        mut self,
-        training: Option<&Sample>,
-        groups: &[Vec<usize>],
-    ) -> Self {
-        let scorer = |density: &_, sample: &_| Scorer::fit(density, &self, sample, groups);
-        self.density = Some(Density::fit(&self, training, scorer));
+    /// As [`probabilistic`](Self::probabilistic), with more say in how.
+    pub(crate) fn fitted(mut self, training: Training<'_>) -> Self {
+        self.density = Some(Density::fit(&self, training));
         self
     }
 

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Density, Members, Model, Scorer};
+use super::anomaly::Scorer;
+use super::{Density, Members, Model, Training};
 use crate::shard::Shard;
 use crate::{Error, Result, Sample, Symbol};
 
@@ -77,14 +78,15 @@ impl Model {
             training.push_numbers(None, &word).map_err(|_| damaged())?;
         }
         if first.held_out_scores().is_none() {
-            let scorer = |density: &_, sample: &_| Scorer::of_version_1(density, &model, sample);
-            model.density = Some(Density::fit(&model, Some(&training), scorer));
+            let mut density = Density::smoothed(&model, &training);
+            density.parameters.scorer = Scorer::of_version_1(&density, &model, &training);
+            model.density = Some(density);
             return Ok(model);
         }
         match &part.groups[..] {
             [] => Ok(model.probabilistic(Some(&training))),
             groups if groups.iter().flatten().copied().eq(0..training.len()) => {
-                Ok(model.probabilistic_in(Some(&training), groups))
+                Ok(model.fitted(Training { sample: &training, groups, with_markov: false }))
             }
             _ => Err(damaged()),
         }

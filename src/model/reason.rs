@@ -5,7 +5,7 @@ use std::{fmt, slice};
 use super::Model;
 use super::deciding::Decider;
 use crate::context::map_in_pool;
-use crate::error::listed;
+use crate::error::{counted, listed};
 use crate::{Sample, Symbol};
 
 /// Why a trace got its score, or from a model without scores its label. It displays in words.
@@ -49,6 +49,13 @@ pub enum Cause {
         times: u32,
         /// How often they do.
         expected: u32,
+    },
+    /// The trace has an event that few training traces have.
+    Rare {
+        /// That event.
+        symbol: String,
+        /// How many of them have it.
+        traces: u32,
     },
     /// No training trace has just these events, in whatever order.
     NewBag,
@@ -156,6 +163,10 @@ impl fmt::Display for Cause {
                     0 => f.write_str("none"),
                     _ => f.write_str(&how_often(*expected)),
                 }
+            }
+            Self::Rare { symbol, traces } => {
+                let traces = counted(*traces as usize, "training trace");
+                write!(f, "had {}, like only {traces}", name(symbol))
             }
             Self::NewBag => f.write_str("no training trace has just these events, in any order"),
             Self::Throughout { probability, usual } => write!(

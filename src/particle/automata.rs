@@ -9,7 +9,7 @@ use super::record::Record;
 use super::states::State;
 use super::summary::Summary;
 use crate::automaton::{Automaton, Builder, Tally};
-use crate::model::{self, Members};
+use crate::model::{self, Members, Training};
 use crate::sample::Names;
 use crate::{Label, Model, Result, Sample, Settings, Symbol};
 
@@ -41,7 +41,7 @@ pub(super) fn model(
     model.record = model::Record::of(settings)?;
     let traces: Vec<usize> = (0..sample.len()).collect();
     let groups: Vec<_> = traces.rchunks(stale).map(Vec::from).collect();
-    Ok(model.probabilistic_in(Some(&sample), &groups))
+    Ok(model.fitted(Training { sample: &sample, groups: &groups, with_markov: false }))
 }
 
 /// Each particle's automaton, with its counts under the first label.

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use mergeforest::files::Text;
 use mergeforest::metrics::{Detection, Foresight, auc};
 use mergeforest::model::Score;
 use mergeforest::settings::Strategy;
@@ -218,6 +219,43 @@ fn odd_training_traces_are_listed_and_do_not_silence_the_flag() {
 }
 
 #[test]
+fn a_fault_that_training_had_twice_is_still_flagged() {
+    let mut train = Process::new(0.4, 8).traces(3000);
+    let fault = words("open e1 timeout retry abort close");
+    train.extend([&fault[..], &fault].concat());
+    let model = fit(&train).model;
+    assert!(scores(&model, &fault)[0].anomalous);
+    let reason = model.reasons(&sample(&fault))[0].to_string();
+    assert!(reason.contains("like only 2 training traces"), "{reason}");
+}
+
+#[test]
+fn the_last_events_count_where_there_is_too_little_data_for_their_states() {
+    // The last two of 20 events fix the next, half of the time. That takes 400 states.
+    let rng = &mut ChaCha8Rng::seed_from_u64(1);
+    let rule: Vec<usize> = (0..400).map(|_| rng.random_range(0..20)).collect();
+    let mut trace = |_| {
+        let mut last = [0, 0];
+        let mut event = |_| {
+            let usual = rng.random_bool(0.5).then(|| rule[20 * last[0] + last[1]]);
+            last = [last[1], usual.unwrap_or_else(|| rng.random_range(0..20))];
+            last[1].to_string()
+        };
+        (0..100).map(&mut event).collect()
+    };
+    let traces: Vec<Word> = (0..80).map(&mut trace).collect();
+    let mut settings = Settings::default();
+    settings.learner.effort = 0.05;
+    let model = learn(&sample(&traces[..60]), &settings, &()).unwrap().model;
+    let found = Foresight::of(&model, &sample(&traces[60..])).unwrap();
+    assert!(found.next_event_accuracy > 0.4, "{found:?}");
+
+    let saved = Model::parse(&Text::new("m", &model.to_json())).unwrap();
+    assert_eq!(scores(&saved, &traces), scores(&model, &traces));
+    assert_cursor_agrees(&model, &traces[60..]);
+}
+
+#[test]
 fn learn_says_when_there_are_too_few_traces_for_the_rate() {
     let folder = Folder::new();
     for (traces, flags, said) in
@@ -373,20 +411,24 @@ fn a_cursor_says_what_a_batch_does() {
     test.extend([words("open new close").remove(0), Vec::new()]);
     for strategy in [Strategy::Forest, Strategy::Alergia, Strategy::Particle] {
         let model = learn(&train, &Settings::for_strategy(strategy), &()).unwrap().model;
-        let (scores, reasons) = (scores(&model, &test), model.reasons(&sample(&test)));
-        let next = model.next_events(&sample(&test), 3).unwrap();
-        for (row, word) in test.iter().enumerate() {
-            let mut cursor = model.start();
-            word.iter().for_each(|name| cursor.push_name(name));
-            assert_eq!((cursor.score(), &cursor.reason()), (Some(scores[row]), &reasons[row]));
+        assert_cursor_agrees(&model, &test);
+    }
+}
 
-            let all = cursor.next_events(usize::MAX).unwrap();
-            assert!(all.len() == model.alphabet().len() + 1 && all[..3] == next[row]);
-            assert!(all.is_sorted_by(|a, b| a.probability >= b.probability));
-            let of = |symbol| cursor.log_probability(symbol).unwrap().exp();
-            let known = 1.0 - of(Some(model.symbol("never seen")));
-            assert!(all.iter().all(|one| (one.probability - of(one.symbol) / known).abs() < 1e-12));
-        }
+fn assert_cursor_agrees(model: &Model, test: &[Word]) {
+    let (scores, reasons) = (scores(model, test), model.reasons(&sample(test)));
+    let next = model.next_events(&sample(test), 3).unwrap();
+    for (row, word) in test.iter().enumerate() {
+        let mut cursor = model.start();
+        word.iter().for_each(|name| cursor.push_name(name));
+        assert_eq!((cursor.score(), &cursor.reason()), (Some(scores[row]), &reasons[row]));
+
+        let all = cursor.next_events(usize::MAX).unwrap();
+        assert!(all.len() == model.alphabet().len() + 1 && all[..3] == next[row]);
+        assert!(all.is_sorted_by(|a, b| a.probability >= b.probability));
+        let of = |symbol| cursor.log_probability(symbol).unwrap().exp();
+        let known = 1.0 - of(Some(model.symbol("never seen")));
+        assert!(all.iter().all(|one| (one.probability - of(one.symbol) / known).abs() < 1e-12));
     }
 }
 

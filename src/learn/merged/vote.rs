@@ -10,7 +10,7 @@ use super::search::{Chain, Job, Outcome};
 use super::tuning;
 use crate::automaton::Automaton;
 use crate::learn::{Finding, Fit};
-use crate::model::{Members, Rates, Reference, UnseenStepTest, Vote};
+use crate::model::{Members, Rates, Reference, Training, UnseenStepTest, Vote};
 use crate::sample::Contradictions;
 use crate::{Label, Model, Result, Sample};
 
@@ -22,7 +22,8 @@ pub(super) fn fit(job: &Job<'_>, examples: &[Example<'_>], outcome: &Outcome) ->
     let too_sparse = (uniform_share > tuning::SPARSE_UNIFORM_SHARE).then_some(Finding::TooSparse);
     if sample.labels().len() < 2 {
         let model = Model::over(sample, members, named_rejecting)?;
-        let mut fit = Fit::new(model.probabilistic(Some(sample)));
+        let groups = &sample.window_groups();
+        let mut fit = Fit::new(model.fitted(Training { sample, groups, with_markov: true }));
         fit.findings.push(Finding::Probabilistic);
         fit.findings.extend(too_sparse);
         return Ok(fit);

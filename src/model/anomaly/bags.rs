@@ -3,6 +3,8 @@
 //! Logs interleave concurrent work, so a normal trace often has familiar events in a new order,
 //! where a faulty one lacks an event or has one too many. An automaton is as surprised by both.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +16,7 @@ const KEPT: usize = 10_000;
 /// A symbol is expected in every trace if this share of the training traces have it.
 const NEARLY_ALL: f64 = 0.95;
 
-/// A bag is rare if at most this share of the training traces have it.
+/// A bag or a symbol is rare if at most this share of the training traces have it.
 const RARE: f64 = 0.005;
 
 /// A bag explains why another is rare if it is so many times as common, and differs by up to so
@@ -24,17 +26,34 @@ const NEAR: u32 = 3;
 
 /// The hash of a bag (multiset) of symbols. Model files hold these, so it must never change.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(in crate::model) struct Bag(u32);
+pub(super) struct Bag(u32);
 
 impl Bag {
-    pub(in crate::model) fn of(word: &[Symbol]) -> Self {
+    pub(super) fn of(word: &[Symbol]) -> Self {
         word.iter().fold(Self::default(), |bag, &symbol| bag.with(symbol, 1))
     }
 
     /// The bag with so many more `copies` of `symbol`. They wrap around, so they can be fewer too.
-    pub(in crate::model) fn with(self, symbol: Symbol, copies: u32) -> Self {
+    fn with(self, symbol: Symbol, copies: u32) -> Self {
         Self(self.0.wrapping_add((mixed(0, symbol) as u32).wrapping_mul(copies)))
     }
+}
+
+/// What scoring keeps of a trace's symbols.
+#[derive(Clone, Debug, Default)]
+pub(in crate::model) struct Contents {
+    bag: Bag,
+    rare: BTreeSet<Symbol>,
+}
+
+/// How odd the symbols of a trace are, in nats.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Oddity {
+    /// The surprise of its bag.
+    pub(super) bag: f64,
+    /// The sum over its different symbols of `ln(RARE / share of the traces that have it)`, where
+    /// that is above 0. All unknown symbols count as one.
+    pub(super) rarity: f64,
 }
 
 /// The bags that the training traces have.
@@ -43,9 +62,9 @@ pub(super) struct Bags {
     traces: u32,
     /// A [`Bag`] and its number of traces, sorted.
     counts: Vec<[u32; 2]>,
-    /// The symbols that nearly all traces have. Format version 1 lists none.
+    /// For each symbol, the traces that have it. Format version 1 lists none.
     #[serde(default)]
-    present: Vec<u32>,
+    having: Vec<u32>,
 }
 
 impl Bags {
@@ -65,10 +84,47 @@ impl Bags {
         counts.sort_unstable_by_key(|&[hash, count]| (std::cmp::Reverse(count), hash));
         counts.truncate(KEPT);
         counts.sort_unstable();
-        let least = (NEARLY_ALL * sample.len() as f64).max(1.0);
-        let present = (0..).zip(having).filter(|(_, (traces, _))| f64::from(*traces) >= least);
-        let present = present.map(|(symbol, _)| symbol).collect();
-        Self { traces: sample.len() as u32, counts, present }
+        let having = having.into_iter().map(|(traces, _)| traces).collect();
+        Self { traces: sample.len() as u32, counts, having }
+    }
+
+    pub(super) fn add(&self, contents: &mut Contents, symbol: Symbol) {
+        contents.bag = contents.bag.with(symbol, 1);
+        if self.is_rare(self.having(symbol)) {
+            contents.rare.insert(symbol);
+        }
+    }
+
+    pub(super) fn oddity(&self, contents: &Contents) -> Oddity {
+        let rarity = self.rarity(contents.rare.iter().map(|&symbol| self.having(symbol)));
+        Oddity { bag: self.surprise(contents.bag, 0), rarity }
+    }
+
+    /// The oddity of each of `words` among the other training traces.
+    pub(super) fn held_out(&self, words: &[&[Symbol]]) -> Vec<Oddity> {
+        let (mut bags, mut having) =
+            (FxHashMap::<_, u32>::default(), FxHashMap::<_, u32>::default());
+        let mut count = |word: &&[Symbol]| {
+            let (bag, mut symbols) = (Bag::of(word), word.to_vec());
+            symbols.sort_unstable();
+            symbols.dedup();
+            *bags.entry(bag).or_default() += 1;
+            symbols.iter().for_each(|&symbol| *having.entry(symbol).or_default() += 1);
+            (bag, symbols)
+        };
+        let contents: Vec<_> = words.iter().map(&mut count).collect();
+        let others = |symbol: &Symbol| self.having(*symbol).saturating_sub(having[symbol]);
+        let oddity = |(bag, symbols): &(Bag, Vec<Symbol>)| Oddity {
+            bag: self.surprise(*bag, bags[bag]),
+            rarity: self.rarity(symbols.iter().map(others)),
+        };
+        contents.iter().map(oddity).collect()
+    }
+
+    /// The rarest known symbol of `word`, if it is rare, with the number of traces that have it.
+    pub(super) fn rarest(&self, word: &[Symbol]) -> Option<(u32, Symbol)> {
+        let known = word.iter().map(|&symbol| (self.having(symbol), symbol));
+        known.filter(|&(traces, _)| traces > 0 && self.is_rare(traces)).min()
     }
 
     /// The surprise of `bag` in nats, with `own` of its count left out.
@@ -85,7 +141,10 @@ impl Bags {
     }
 
     pub(super) fn nearly_always_present(&self) -> impl Iterator<Item = Symbol> {
-        self.present.iter().copied().map(Symbol)
+        let is_present = |&symbol: &Symbol| {
+            f64::from(self.having(symbol)) >= (NEARLY_ALL * f64::from(self.traces)).max(1.0)
+        };
+        (0..self.having.len()).map(Symbol::new).filter(is_present)
     }
 
     /// The symbol, and the number of its copies, that would make a rare `bag` far commoner. `times`
@@ -105,7 +164,26 @@ impl Bags {
     }
 
     pub(super) fn suits(&self, symbols: usize) -> bool {
-        self.present.iter().all(|&symbol| (symbol as usize) < symbols)
+        self.having.len() <= symbols
+    }
+
+    /// The [`Oddity::rarity`] of different symbols, given the traces that have each.
+    fn rarity(&self, having: impl Iterator<Item = u32> + Clone) -> f64 {
+        let unknown = having.clone().find(|&traces| traces == 0);
+        let rare = having.filter(|&traces| traces > 0).chain(unknown).filter(|&n| self.is_rare(n));
+        rare.map(|traces| libm::log(RARE / self.share(traces))).sum()
+    }
+
+    fn is_rare(&self, traces: u32) -> bool {
+        self.share(traces) < RARE
+    }
+
+    fn share(&self, traces: u32) -> f64 {
+        (f64::from(traces) + 1.0) / (f64::from(self.traces) + 1.0)
+    }
+
+    fn having(&self, symbol: Symbol) -> u32 {
+        self.having.get(symbol.index()).copied().unwrap_or(0)
     }
 
     fn count(&self, bag: Bag) -> u32 {

@@ -17,12 +17,16 @@ const LISTED_ABSENT: usize = 3;
 impl Density {
     pub(in crate::model) fn reason(&self, model: &Model, trace: Spelled<'_>) -> Reason {
         let profile = self.profile(model, trace.word);
-        let score = self.scorer().score(&profile, Bag::of(trace.word), model.false_alarms());
-        let position = score.most_surprising;
+        let position = self.scorer().worst_step(&profile);
         let mut causes = Vec::from_iter(self.throughout(&profile));
         causes.extend(self.step(model, trace, position));
         // A step that has a symbol too many has said so.
         let named = trace.word.get(position).copied().filter(|_| !causes.is_empty());
+        let rarest = self.scorer().bags.rarest(trace.word);
+        causes.extend(rarest.map(|(traces, symbol)| Cause::Rare {
+            symbol: model.alphabet.name(symbol.0).to_owned(),
+            traces,
+        }));
         causes.extend(self.counts(model, trace.word, named));
         if causes.is_empty() && self.scorer().bags.is_new_where_few_are(Bag::of(trace.word)) {
             causes.push(Cause::NewBag);

@@ -3,11 +3,11 @@
 //! | Module | Job |
 //! | --- | --- |
 //! | [`profile`] | Sums up the surprises of a trace's steps |
-//! | [`bags`] | The surprise of its symbols in any order |
+//! | [`bags`] | How odd its symbols are in any order |
 //! | [`ranks`] | From a score to a p-value |
 //! | [`norms`] | The score |
 //! | [`threshold`] | The score of a model that has no held-out traces to go by |
-//! | [`fit`] | Scores the training traces, each without its own counts |
+//! | [`fit`] | Fits all that to the held-out training traces |
 //! | [`causes`] | What made a score high |
 
 pub(super) mod bags;
@@ -20,7 +20,8 @@ mod threshold;
 
 use serde::{Deserialize, Serialize};
 
-use self::bags::{Bag, Bags};
+use self::bags::Bags;
+pub(super) use self::bags::Contents;
 use self::norms::Norms;
 pub(super) use self::profile::Profile;
 pub(crate) use self::ranks::Ranks;
@@ -84,21 +85,25 @@ impl Scorer {
         Profile::new(self.norms().map_or(0.0, |norms| norms.allowance))
     }
 
+    /// Adds `symbol` to the `contents` of a trace.
+    pub(super) fn add(&self, contents: &mut Contents, symbol: Symbol) {
+        self.bags.add(contents, symbol);
+    }
+
     /// The score of a whole trace, flagged at the `rate` of false alarms.
-    pub(super) fn score(&self, profile: &Profile, bag: Bag, rate: f64) -> Score {
-        let (log_probability, bag) = (-profile.surprise, self.bags.surprise(bag, 0));
+    pub(super) fn score(&self, profile: &Profile, contents: &Contents, rate: f64) -> Score {
+        let (log_probability, oddity) = (-profile.surprise, self.bags.oddity(contents));
+        let most_surprising = self.worst_step(profile);
         match &self.rule {
             Rule::Ranked { norms } => {
-                let anomaly_score = norms.score(profile, bag);
+                let anomaly_score = norms.score(profile, oddity);
                 let p_value = norms.ranks.p_value(anomaly_score);
-                let (anomalous, most_surprising) = (p_value <= rate, profile.worst.start);
-                let p_value = Some(p_value);
+                let (anomalous, p_value) = (p_value <= rate, Some(p_value));
                 Score { log_probability, anomaly_score, p_value, anomalous, most_surprising }
             }
             Rule::Fixed(fixed) => {
-                let anomaly_score = fixed.score(profile, bag);
-                let (anomalous, most_surprising) =
-                    (anomaly_score > fixed.threshold, profile.peak.0);
+                let anomaly_score = fixed.score(profile, oddity.bag);
+                let anomalous = anomaly_score > fixed.threshold;
                 Score { log_probability, anomaly_score, p_value: None, anomalous, most_surprising }
             }
         }
@@ -112,6 +117,11 @@ impl Scorer {
             }
     }
 
+    /// The position of the step at which a trace goes most wrong.
+    fn worst_step(&self, profile: &Profile) -> usize {
+        if self.norms().is_some() { profile.worst.start } else { profile.peak.0 }
+    }
+
     fn norms(&self) -> Option<&Norms> {
         match &self.rule {
             Rule::Ranked { norms } => Some(norms),
@@ -122,11 +132,13 @@ impl Scorer {
 
 impl Density {
     fn profile(&self, model: &Model, word: &[Symbol]) -> Profile {
-        self.scorer().start().after(self.log_probabilities(model, word, 0.0))
+        self.scorer().start().after(self.chances(model, word, 0.0))
     }
 
     fn score(&self, model: &Model, word: &[Symbol]) -> Score {
-        self.scorer().score(&self.profile(model, word), Bag::of(word), model.false_alarms())
+        let mut contents = Contents::default();
+        word.iter().for_each(|&symbol| self.scorer().add(&mut contents, symbol));
+        self.scorer().score(&self.profile(model, word), &contents, model.false_alarms())
     }
 }
 

@@ -4,21 +4,25 @@
 //! steps with the highest sum of `surprise - allowance`, found as in Page's (1954) CUSUM test. One
 //! fault often spoils a few steps in a row, and the first of them is nearest to it.
 
+use crate::model::density::Chance;
+
 /// A run of steps.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Stretch {
     /// The position of its first step, and its number of steps.
     pub(super) start: usize,
     pub(super) steps: usize,
-    /// The sum of `surprise - allowance`.
+    /// The sum of `surprise - allowance`, by the members alone.
     pub(super) excess: f64,
+    /// Its part of [`Profile::surprise`].
+    surprise: f64,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(in crate::model) struct Profile {
     pub(super) allowance: f64,
     pub(super) steps: usize,
-    /// The sum of the surprises.
+    /// The sum of the surprises. All that follows goes by the members alone.
     pub(super) surprise: f64,
     pub(super) worst: Stretch,
     /// The worst stretch that ends at the last step.
@@ -29,23 +33,25 @@ pub(in crate::model) struct Profile {
 
 impl Profile {
     pub(super) fn new(allowance: f64) -> Self {
-        let none = Stretch { start: 0, steps: 0, excess: f64::NEG_INFINITY };
+        let none = Stretch { start: 0, steps: 0, excess: f64::NEG_INFINITY, surprise: 0.0 };
         let peak = (0, f64::NEG_INFINITY);
         Self { allowance, steps: 0, surprise: 0.0, worst: none, latest: none, peak }
     }
 
-    /// The profile after steps with these log probabilities.
-    pub(in crate::model) fn after(mut self, logs: impl IntoIterator<Item = f64>) -> Self {
-        logs.into_iter().for_each(|log| self.add(-log));
+    /// The profile after steps with these `chances`.
+    pub(in crate::model) fn after(mut self, chances: impl IntoIterator<Item = Chance>) -> Self {
+        chances.into_iter().for_each(|chance| self.add(chance));
         self
     }
 
     #[inline]
-    fn add(&mut self, surprise: f64) {
+    fn add(&mut self, chance: Chance) {
+        let surprise = -chance.of_members;
         if self.latest.excess <= 0.0 {
-            self.latest = Stretch { start: self.steps, steps: 0, excess: 0.0 };
+            self.latest = Stretch { start: self.steps, steps: 0, excess: 0.0, surprise: 0.0 };
         }
         self.latest.steps += 1;
+        self.latest.surprise -= chance.log;
         self.latest.excess += surprise - self.allowance;
         if self.latest.excess > self.worst.excess {
             self.worst = self.latest;
@@ -54,13 +60,12 @@ impl Profile {
             self.peak = (self.steps, surprise);
         }
         self.steps += 1;
-        self.surprise += surprise;
+        self.surprise -= chance.log;
     }
 
     /// The number of steps outside the worst stretch, and the sum of their surprises.
     pub(super) fn rest(&self) -> (usize, f64) {
-        let Stretch { steps, excess, .. } = self.worst;
-        (self.steps - steps, self.surprise - excess - self.allowance * steps as f64)
+        (self.steps - self.worst.steps, self.surprise - self.worst.surprise)
     }
 }
 
@@ -82,7 +87,8 @@ mod tests {
             let runs = (0..length).flat_map(|start| (start + 1..=length).map(move |e| (start, e)));
             let (start, end) =
                 runs.max_by(|a, b| excess(a.0, a.1).total_cmp(&excess(b.0, b.1))).unwrap();
-            let worst = Profile::new(2.5).after(surprises.iter().map(|surprise| -surprise)).worst;
+            let chance = |surprise: &f64| Chance { log: -1.0, of_members: -surprise };
+            let worst = Profile::new(2.5).after(surprises.iter().map(chance)).worst;
             assert_eq!((worst.start, worst.steps), (start, end - start));
             assert!((worst.excess - excess(start, end)).abs() < 1e-9);
         }
