@@ -16,7 +16,7 @@
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::route::Move;
 use crate::automaton::Automaton;
@@ -26,10 +26,10 @@ use crate::{StateId, Symbol};
 pub(super) struct Aligner<'a> {
     automaton: &'a Automaton,
     settings: &'a Results,
-    /// For each symbol, the states with a transition on it.
-    takers: FxHashMap<Symbol, Vec<StateId>>,
-    /// For each state, its parent and its depth in the tree of shortest paths.
-    tree: Vec<(StateId, u32)>,
+    /// The symbols that some state has a transition on.
+    taken: FxHashSet<Symbol>,
+    /// For each state, its parent and children in the tree of shortest paths.
+    neighbours: Vec<Vec<StateId>>,
 }
 
 /// A way that has come to `state` with `read` symbols read, or one more once it has ended.
@@ -40,7 +40,20 @@ struct Way {
     read: usize,
     /// Its last move, and the place of the way before that among those that were extended.
     last: Option<(Move, usize)>,
+    jump: Option<Jump>,
 }
+
+/// A jump under way. It spreads through the tree an edge at a time, so that the work does not grow
+/// with the pairs of states.
+#[derive(Clone, Copy)]
+struct Jump {
+    /// The score that its penalty multiplies.
+    base: f64,
+    edges: u32,
+}
+
+/// For each state and position, the highest base of a jump that has passed there.
+type Passed = FxHashMap<(StateId, usize), f64>;
 
 /// The higher score goes first. Among equals, the way that is nearer to its end does.
 impl Ord for Way {
@@ -66,20 +79,15 @@ impl Eq for Way {}
 
 impl<'a> Aligner<'a> {
     pub(super) fn new(automaton: &'a Automaton, settings: &'a Results) -> Self {
-        let mut takers: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        let mut tree = vec![(StateId::ROOT, 0); automaton.states().len()];
-        let mut queue = std::collections::VecDeque::from([StateId::ROOT]);
-        while let Some(state) = queue.pop_front() {
-            for edge in automaton.edges(state) {
-                let Some(target) = edge.target.state() else { continue };
-                takers.entry(edge.symbol).or_default().push(state);
-                if target != StateId::ROOT && tree[target.index()].1 == 0 {
-                    tree[target.index()] = (state, tree[state.index()].1 + 1);
-                    queue.push_back(target);
-                }
-            }
+        let edges = automaton.state_ids().flat_map(|state| automaton.edges(state));
+        let taken = edges.filter(|edge| edge.target.state().is_some()).map(|edge| edge.symbol);
+        let mut neighbours = vec![Vec::new(); automaton.states().len()];
+        for (state, entry) in automaton.state_ids().zip(automaton.shortest_paths()) {
+            let Some((parent, _)) = entry else { continue };
+            neighbours[state.index()].push(parent);
+            neighbours[parent.index()].push(state);
         }
-        Self { automaton, settings, takers, tree }
+        Self { automaton, settings, taken: taken.collect(), neighbours }
     }
 
     /// The moves of `word`. `score` is that of a symbol, or of the end, in a state.
@@ -88,18 +96,20 @@ impl<'a> Aligner<'a> {
         word: &[Symbol],
         score: impl Fn(StateId, Option<Symbol>) -> f64,
     ) -> Vec<Move> {
-        let start = Way { total: 0.0, state: StateId::ROOT, read: 0, last: None };
+        let start = Way { total: 0.0, state: StateId::ROOT, read: 0, last: None, jump: None };
         let mut queue = BinaryHeap::from([start]);
         let mut extended: Vec<Way> = Vec::new();
         // For each state, the most that an extended way had read in it.
         let mut furthest: FxHashMap<StateId, usize> = FxHashMap::default();
-        // The best jump so far to each state at each position, which keeps the queue short.
-        let mut jumps: FxHashMap<(StateId, usize), f64> = FxHashMap::default();
+        let mut passed = Passed::default();
         while let Some(way @ Way { total, state, read, .. }) = queue.pop() {
             if read > word.len() {
                 let back = std::iter::successors(way.last, |&(_, before)| extended[before].last);
                 return listed(back.map(|(step, _)| step).collect());
-            } else if furthest.get(&state) >= Some(&read) {
+            }
+            let next = word.get(read).and_then(|&symbol| self.automaton.next(state, symbol));
+            let lands = |jump| self.spread(way, jump, &mut passed, &mut queue) && next.is_some();
+            if !way.jump.is_none_or(lands) || furthest.get(&state) >= Some(&read) {
                 continue;
             }
             furthest.insert(state, read);
@@ -107,44 +117,49 @@ impl<'a> Aligner<'a> {
                 queue.push(Way { total: total + score(state, None), read: read + 1, ..way });
                 continue;
             };
-            let (score, before) = (score(state, Some(symbol)), extended.len());
+            let (score, to) = (score(state, Some(symbol)), next.unwrap_or(state));
+            let step = Move { state: Some(to), score, position: read, aligned: next.is_some() };
+            let (total, last) = (total + score, Some((step, extended.len())));
             extended.push(way);
-            let step = |to, read_then, penalty: f64, aligned| Way {
-                total: (total + score) * penalty,
-                state: to,
-                read: read_then,
-                last: Some((Move { state: Some(to), score, position: read, aligned }, before)),
-            };
-            if let Some(next) = self.automaton.next(state, symbol) {
-                queue.push(step(next, read + 1, 1.0, true));
+            let after = Way { total, state: to, read: read + 1, last, jump: None };
+            if next.is_some() {
+                queue.push(after);
                 continue;
             }
-            queue.push(step(state, read + 1, 1.0 + self.settings.skip_penalty, false));
-            let takers = self.takers.get(&symbol).into_iter().flatten();
-            for &taker in takers.filter(|taker| furthest.get(taker) < Some(&read)) {
-                let distance = f64::from(self.distance(state, taker));
-                let jump =
-                    step(taker, read, 1.0 + self.settings.distance_penalty * distance, false);
-                let best = jumps.entry((taker, read)).or_insert(f64::NEG_INFINITY);
-                if jump.total > *best {
-                    *best = jump.total;
-                    queue.push(jump);
-                }
+            queue.push(Way { total: total * (1.0 + self.settings.skip_penalty), ..after });
+            if self.taken.contains(&symbol) {
+                queue.push(Way { read, jump: Some(Jump { base: total, edges: 0 }), ..after });
             }
         }
         // The way that has read the most is never dropped, and can always go on.
         Vec::new()
     }
 
-    fn distance(&self, mut a: StateId, mut b: StateId) -> u32 {
-        let mut edges = 0;
-        while a != b {
-            let depth = |state: StateId| self.tree[state.index()].1;
-            let deeper = if depth(b) > depth(a) { &mut b } else { &mut a };
-            *deeper = self.tree[deeper.index()].0;
-            edges += 1;
+    /// Takes a jump one edge further in each direction, unless it is beaten, and says which. A jump
+    /// that came to this state earlier scored higher here. With as high a base, it does everywhere.
+    fn spread(
+        &self,
+        way: Way,
+        jump: Jump,
+        passed: &mut Passed,
+        queue: &mut BinaryHeap<Way>,
+    ) -> bool {
+        let is_beaten = |passed: &Passed, state| {
+            passed.get(&(state, way.read)).is_some_and(|&base| base >= jump.base)
+        };
+        if is_beaten(passed, way.state) {
+            return false;
         }
-        edges
+        passed.insert((way.state, way.read), jump.base);
+        let further = Jump { edges: jump.edges + 1, ..jump };
+        let total = jump.base * (1.0 + self.settings.distance_penalty * f64::from(further.edges));
+        for &state in
+            self.neighbours[way.state.index()].iter().filter(|&&to| !is_beaten(passed, to))
+        {
+            let last = way.last.map(|(step, before)| (Move { state: Some(state), ..step }, before));
+            queue.push(Way { total, state, last, jump: Some(further), ..way });
+        }
+        true
     }
 }
 
