@@ -1,7 +1,10 @@
 //! Compiles the cxx bridge and the C++ API over it into the library.
 
 #[cfg(not(feature = "cpp"))]
-fn main() {}
+fn main() {
+    // Without this line, a change to any file of the package would rebuild the library.
+    println!("cargo::rerun-if-changed=build.rs");
+}
 
 #[cfg(feature = "cpp")]
 fn main() {

@@ -17,7 +17,14 @@
 //! # Ok::<(), mergeforest::Error>(())
 //! ```
 
+// The command line names the library as any other user of it does.
+#[cfg(feature = "cli")]
+extern crate self as mergeforest;
+
 pub mod automaton;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 mod context;
 mod csv_writer;
 mod decode;

@@ -1,7 +1,5 @@
 //! The `mergeforest` command.
 
-mod cli;
-
 fn main() -> std::process::ExitCode {
-    cli::main()
+    mergeforest::cli::main(std::env::args_os()).into()
 }

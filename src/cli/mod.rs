@@ -1,4 +1,6 @@
 //! The command line. Each command reads its arguments, calls the library and prints.
+//!
+//! It is in the library so that the binary and the Python package run the same code.
 
 mod combine;
 mod compare;
@@ -20,8 +22,8 @@ mod stream;
 mod suggest;
 mod table;
 
+use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
-use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use mergeforest::{Error, Result};
@@ -92,16 +94,16 @@ fn run(cli: Cli) -> Result<()> {
     }
 }
 
-pub fn main() -> ExitCode {
-    match run(Cli::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
+/// Runs the command with these `arguments`, its own name first, and gives its exit code. It takes
+/// over the process: it prints, handles signals and may exit.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    match run(Cli::parse_from(arguments)) {
+        Ok(()) => 0,
         // The reader, such as `head`, has seen enough.
-        Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => {
-            ExitCode::SUCCESS
-        }
+        Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => 0,
         Err(error) => {
             io::say(format_args!("error: {error}"));
-            ExitCode::from(if matches!(error, Error::Setting(_)) { 2 } else { 1 })
+            if matches!(error, Error::Setting(_)) { 2 } else { 1 }
         }
     }
 }

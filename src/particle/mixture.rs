@@ -151,6 +151,13 @@ impl Mixture {
         Ok(self)
     }
 
+    /// The anomaly score above which a record is flagged. It is infinite while there are too few
+    /// scores to flag any.
+    pub fn anomaly_threshold(&self) -> f64 {
+        let own = || self.memory.scores.threshold(self.settings.false_alarms());
+        self.model().and_then(Model::anomaly_threshold).unwrap_or_else(own)
+    }
+
     /// A note if it has too few scores for its rate of false alarms.
     pub fn note_on_flag(&self) -> Option<Finding> {
         let own = self.memory.scores.ranks.as_ref().map_or(0, |ranks| ranks.count());

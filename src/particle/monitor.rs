@@ -61,6 +61,12 @@ impl Scores {
         }
     }
 
+    /// The score above which [`judge`](Self::judge) flags.
+    pub(super) fn threshold(&self, rate: f64) -> f64 {
+        let ranked = || self.ranks.as_ref().map_or(f64::INFINITY, |ranks| ranks.threshold(rate));
+        self.threshold.unwrap_or_else(ranked)
+    }
+
     /// Lets scores of format version 1 give p-values at once.
     pub(super) fn drop_threshold(&mut self) {
         if self.threshold.take().is_some() {

@@ -5,7 +5,7 @@ use super::record::{Cell, Fields, Record};
 use crate::error::{listed, quoted};
 use crate::sample::{Names, Role, table_label};
 use crate::settings::Format;
-use crate::traces::{self, Item, Note, Purpose, Size, Summary, Table, column_named};
+use crate::traces::{self, Frame, Item, Note, Purpose, Size, Summary, Table, column_named};
 use crate::{Error, Result, Source};
 
 /// The records of a file or a feed, one at a time.
@@ -49,9 +49,21 @@ impl Fields {
                 || purpose != Purpose::Learn)
                 && self.names.iter().any(|name| column_named(header, name).is_some())
         };
-        let mut table = traces::open_table(source, format, is_header)?.map_err(|header| {
+        let table = traces::open_table(source, format, is_header)?.map_err(|header| {
             Error::Data(format!("{file}: {}", lacks(&header, &self.names[0], "`fields`")))
         })?;
+        self.over(table, format, live, purpose)
+    }
+
+    /// The records in the rows of `table`.
+    fn over<'a>(
+        &self,
+        mut table: Box<dyn Table + 'a>,
+        format: Format,
+        live: bool,
+        purpose: Purpose,
+    ) -> Result<Records<'a>> {
+        let (file, names) = (table.name().to_owned(), || self.names.iter().chain(&self.class));
         // JSON leaves out the keys that a record lacks, and a feed's first record may lack any.
         let late = names().filter(|name| column_named(table.header(), name).is_none());
         let late: Vec<_> = late.filter(|_| live || purpose == Purpose::Predict).collect();
@@ -85,16 +97,16 @@ impl Fields {
         source: impl Into<Source<'a>>,
         purpose: Purpose,
     ) -> Result<(Vec<Record>, Vec<Note>)> {
-        let mut reader = self.open(source, purpose)?;
-        let (records, _) = reader.read_all()?;
-        if purpose == Purpose::Predict {
-            return Ok((records, reader.notes));
-        } else if records.is_empty() {
-            return Err(Error::Data(format!("{} has no records to learn from", reader.file)));
+        self.open(source, purpose)?.with_notes(purpose)
+    }
+
+    /// As [`read`](Self::read), from the rows of `frame`.
+    pub fn read_frame(&self, frame: &Frame, purpose: Purpose) -> Result<(Vec<Record>, Vec<Note>)> {
+        let rows = frame.rows();
+        if self.names.iter().all(|name| column_named(rows.header(), name).is_none()) {
+            return Err(rows.header_error(&lacks(rows.header(), &self.names[0], "`fields`")));
         }
-        let summary = reader.summary(&records)?;
-        let twins = Note::on_labels(summary.labels.iter().map(|(name, _)| name.as_str()), 0);
-        Ok((records, [Note::Read(summary)].into_iter().chain(twins).collect()))
+        self.over(Box::new(rows), Format::Csv, false, purpose)?.with_notes(purpose)
     }
 
     /// For each record that [`read`](Self::read) gives, its cell in a `column` that need not be a
@@ -143,6 +155,18 @@ impl Records<'_> {
             places.push(Place { line: self.table.line(), id });
         }
         Ok((records, places))
+    }
+
+    fn with_notes(mut self, purpose: Purpose) -> Result<(Vec<Record>, Vec<Note>)> {
+        let (records, _) = self.read_all()?;
+        if purpose == Purpose::Predict {
+            return Ok((records, self.notes));
+        } else if records.is_empty() {
+            return Err(Error::Data(format!("{} has no records to learn from", self.file)));
+        }
+        let summary = self.summary(&records)?;
+        let twins = Note::on_labels(summary.labels.iter().map(|(name, _)| name.as_str()), 0);
+        Ok((records, [Note::Read(summary)].into_iter().chain(twins).collect()))
     }
 
     fn summary(&self, records: &[Record]) -> Result<Summary> {

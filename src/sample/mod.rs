@@ -9,6 +9,7 @@ mod labels;
 mod names;
 mod nesting;
 mod provenance;
+mod weights;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -22,6 +23,7 @@ pub use self::names::Names;
 pub(crate) use self::nesting::common_length;
 pub use self::provenance::Role;
 pub(crate) use self::provenance::{Provenance, Texts};
+pub use self::weights::repeat_by_weight;
 use crate::error::counted;
 use crate::{Error, Label, Output, Result, Symbol, limits};
 
@@ -276,6 +278,13 @@ impl Sample {
         (!ids.is_empty()).then(|| ids.get(trace.origin.trace as usize))
     }
 
+    /// The position of one of its traces among those of the file, by their first rows. Windows have
+    /// that of their trace.
+    pub fn position(&self, trace: Trace<'_>) -> usize {
+        let number = trace.origin.trace;
+        *self.provenance.positions.get(number as usize).unwrap_or(&number) as usize
+    }
+
     /// The traces, in order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Trace<'_>> + Clone {
         (0..self.len()).map(|index| self.trace(index))
@@ -313,6 +322,22 @@ impl Sample {
             }
         }
         Ok(part)
+    }
+
+    /// The same traces with other labels, one for each.
+    pub fn with_labels(mut self, labels: &[Option<&str>]) -> Result<Self> {
+        if labels.len() != self.len() {
+            let (traces, labels) = (counted(self.len(), "trace"), counted(labels.len(), "label"));
+            let name = self.name();
+            return Err(Error::Data(format!(
+                "{name} has {traces} and {labels}; give one for each"
+            )));
+        }
+        for (head, name) in self.heads.iter_mut().zip(labels) {
+            let name = name.and_then(label);
+            head.label = name.map(|name| self.labels.intern(name).map(Label)).transpose()?;
+        }
+        self.without_unused_labels()
     }
 
     pub(crate) fn without_unused_labels(mut self) -> Result<Self> {

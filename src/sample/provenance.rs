@@ -14,6 +14,8 @@ pub(crate) struct Provenance {
     pub(crate) columns: Vec<(Role, Vec<String>)>,
     /// The id of each trace, if the file has ids.
     pub(crate) ids: Texts,
+    /// If the traces were sorted by time, the position that each had before.
+    pub(crate) positions: Vec<u32>,
     /// If they were asked for, the attributes and free data after each event's symbol.
     pub(crate) data: Texts,
     /// With `data`, the place of each event among those of a log, whose traces may interleave.

@@ -30,6 +30,9 @@ use crate::{Context, Error, Observer, Result, limits};
 /// The rate of false alarms, unless it is set.
 const FALSE_ALARMS: f64 = 0.01;
 
+/// What the name of an annotation starts with, among the settings in a model's file.
+const ANNOTATION: &str = "annotation:";
+
 /// Everything that a run can be told.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -48,6 +51,8 @@ pub struct Settings {
     pub online: Online,
     /// The columns of a `.result` file.
     pub results: Results,
+    /// What a program wants a model to keep for it. Learning and predicting ignore it.
+    pub annotations: BTreeMap<String, String>,
     /// Tells `forest` by name from `forest` by default.
     strategy_named: bool,
     pub(crate) learned: Learned,
@@ -288,7 +293,11 @@ impl Settings {
         let keys = shaping.flat_map(|section| section.keys);
         let format = Some(self.learned.format).filter(|&format| format != Format::Auto);
         let format = format.map(|format| ("format".to_owned(), format.to_string()));
-        keys.map(|key| (key.name.to_owned(), key.value(self))).chain(format).collect()
+        let annotations = self.annotations.iter();
+        let annotations =
+            annotations.map(|(name, text)| ([ANNOTATION, name].concat(), text.clone()));
+        let values = keys.map(|key| (key.name.to_owned(), key.value(self)));
+        values.chain(format).chain(annotations).collect()
     }
 
     /// The reverse of [`record`](Self::record). Keys that only a later release knows are ignored.
@@ -297,6 +306,9 @@ impl Settings {
         let is_known = |name: &str| name != "format" && keys().any(|key| key.name == name);
         let mut known = record.iter().filter(|(name, _)| is_known(name));
         known.try_for_each(|(key, value)| settings.set(key, value))?;
+        settings.annotations = (record.iter())
+            .filter_map(|(name, text)| Some((name.strip_prefix(ANNOTATION)?.into(), text.clone())))
+            .collect();
         settings.learned = Learned {
             format: record.get("format").and_then(|name| name.parse().ok()).unwrap_or(Format::Auto),
             header_roles: !settings.reading.symbol_columns.is_empty()

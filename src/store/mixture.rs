@@ -1,6 +1,6 @@
 //! The file of a mixture, which is also a stream's checkpoint.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::Path;
 
 use serde::Serialize;
@@ -45,13 +45,16 @@ impl Mixture {
     /// Saves all that it knows, replacing `path` only once the new file is complete. The file of a
     /// learner of traces is also its [`model`](Self::model).
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        Outputs::replace(path.as_ref(), |out| {
-            if let Some(model) = self.model() {
-                return model.write_json_with(out, Some(self.snapshot()));
-            }
-            let key = Key { version: FORMAT_VERSION, mixture: self.snapshot() };
-            serde_json::to_writer(&mut *out, &File { mergeforest: key })?;
-            writeln!(out)
-        })
+        Outputs::replace(path.as_ref(), |out| self.write_json(out))
+    }
+
+    /// Writes what [`save`](Self::save) would.
+    pub fn write_json(&self, out: &mut impl Write) -> io::Result<()> {
+        if let Some(model) = self.model() {
+            return model.write_json_with(out, Some(self.snapshot()));
+        }
+        let key = Key { version: FORMAT_VERSION, mixture: self.snapshot() };
+        serde_json::to_writer(&mut *out, &File { mergeforest: key })?;
+        writeln!(out)
     }
 }

@@ -102,6 +102,23 @@ pub(crate) fn open_table<'a>(
     Ok(if is_header(table.header()) { Ok(table) } else { Err(table.header().to_vec()) })
 }
 
+/// The message for a `header` that lacks the columns of the symbols.
+pub(super) fn no_symbols(header: &[String], format: Format, rules: &Rules) -> String {
+    let (setting, names) = symbol_setting(rules);
+    match names.iter().find(|name| column_named(header, name).is_none()) {
+        _ if header.is_empty() => "the file is empty; give one with traces".to_owned(),
+        Some(name) => missing(header, name, setting),
+        None if format != Format::Csv => {
+            format!("no column is called symb; {}", advice(header))
+        }
+        None => format!(
+            "no column is called symb; {}. If each line is a trace, set --separator to what \
+                 stands between its symbols",
+            advice(header)
+        ),
+    }
+}
+
 /// Reads `source` up to its rows, and finds its columns.
 pub(super) fn open<'a>(
     source: Source<'a>,
@@ -110,22 +127,8 @@ pub(super) fn open<'a>(
 ) -> Result<(Box<dyn Table + 'a>, Columns)> {
     let file = source.name().to_owned();
     let table = open_table(source, format, |header| has_symbols(header, rules))?;
-    let mut table = table.map_err(|header| {
-        let (setting, names) = symbol_setting(rules);
-        let message = match names.iter().find(|name| column_named(&header, name).is_none()) {
-            _ if header.is_empty() => "the file is empty; give one with traces".to_owned(),
-            Some(name) => missing(&header, name, setting),
-            None if format != Format::Csv => {
-                format!("no column is called symb; {}", advice(&header))
-            }
-            None => format!(
-                "no column is called symb; {}. If each line is a trace, set --separator to what \
-                 stands between its symbols",
-                advice(&header)
-            ),
-        };
-        Error::at(&file, 1, message)
-    })?;
+    let mut table =
+        table.map_err(|header| Error::at(&file, 1, no_symbols(&header, format, rules)))?;
     // The label of a trace may stand on its last event alone.
     let mut awaited = None;
     for name in &rules.reading.label_columns {

@@ -200,6 +200,7 @@ impl<'a> Log<'a> {
                 |places: &Range<usize>| Some(times[positions[places.clone().next()?] as usize]);
             cases.sort_by_key(|(number, (_, places))| (start(places), self.ids.get(*number)));
             builder.renumber = true;
+            builder.provenance.positions = cases.iter().map(|case| case.0 as u32).collect();
         }
 
         let (mut windows, mut size) = (Vec::new(), 0);

@@ -1,4 +1,5 @@
-//! Reads traces, from a file with [`read`] or from a live feed with [`Feed`].
+//! Reads traces, from a file with [`read`] or from a live feed with [`Feed`]. Data in memory
+//! go through the same rules with [`of_frame`] and [`of_steps`].
 //!
 //! ```
 //! use mergeforest::{Settings, files::Text, traces};
@@ -22,12 +23,14 @@ mod detect;
 mod events;
 mod feed;
 mod foreign;
+mod frame;
 mod held;
 mod json;
 mod lines;
 mod list;
 mod log;
 mod margins;
+mod memory;
 mod note;
 mod open;
 mod order;
@@ -49,7 +52,9 @@ pub(crate) use self::columns::{column_named, open_table};
 pub(crate) use self::detect::table_format;
 pub use self::events::Event;
 pub use self::feed::{Entry, Feed, Item};
+pub use self::frame::{Column, Frame};
 pub(crate) use self::json::symbols as json_symbols;
+pub use self::memory::{is_label, of_frame, of_steps, used_columns};
 pub use self::note::Note;
 pub(crate) use self::open::OpenTraces;
 pub use self::rules::Purpose;

@@ -1,0 +1,88 @@
+//! Traces that a program holds in memory, read by the rules for files.
+
+use super::builder::{Builder, Heading};
+use super::cells::Cells;
+use super::columns::{Columns, has_symbols, no_symbols};
+use super::frame::Frame;
+use super::log::Log;
+use super::order::Order;
+use super::reader::Reader;
+use super::rules::{Purpose, Rules};
+use super::table::Table;
+use crate::sample::table_label;
+use crate::settings::Format;
+use crate::{Error, Result, Sample, Settings};
+
+/// Reads `frame` as a CSV file with its cells would be read.
+///
+/// ```
+/// use mergeforest::traces::{self, Column, Frame, Purpose};
+///
+/// let column = |name: &str, cells: [&str; 3]| {
+///     let mut column = Column::default();
+///     cells.iter().for_each(|cell| column.push(cell));
+///     (name.to_owned(), column)
+/// };
+/// let columns = [column("id", ["1", "2", "1"]), column("symb", ["open", "ping", "close"])];
+/// let frame = Frame::new("events", columns)?;
+/// let sample = traces::of_frame(&frame, &Default::default(), Purpose::Learn)?;
+/// assert_eq!(sample.trace(0).symbols.len(), 2);
+/// # Ok::<(), mergeforest::Error>(())
+/// ```
+pub fn of_frame(frame: &Frame, settings: &Settings, purpose: Purpose) -> Result<Sample> {
+    let (rules, rows) = (Rules::new(settings, purpose)?, frame.rows());
+    let columns = find_columns(&rows, &rules)?;
+    let mut builder = Builder::new(rows.name(), Format::Csv, &rules);
+    let mut reader: Box<dyn Reader> = match columns.trace {
+        Some(trace) => Box::new(Cells::new(Box::new(rows), columns, trace)),
+        None => Box::new(Log::new(Box::new(rows), columns)),
+    };
+    while reader.read_next(&mut builder)? {}
+    builder.finish()
+}
+
+/// The positions of the columns that [`of_frame`] looks at. The first row tells, so a caller need
+/// not convert the others.
+pub fn used_columns(frame: &Frame, settings: &Settings, purpose: Purpose) -> Result<Vec<usize>> {
+    let (rules, mut rows) = (Rules::new(settings, purpose)?, frame.rows());
+    let columns = find_columns(&rows, &rules)?;
+    rows.advance()?;
+    let time = Order::new(&rows, &columns, &rules).column();
+    let is_used = |&column: &usize| columns.is_used(column) || time == Some(column);
+    Ok((0..rows.header().len()).filter(is_used).collect())
+}
+
+fn find_columns(table: &dyn Table, rules: &Rules) -> Result<Columns> {
+    if !has_symbols(table.header(), rules) {
+        return Err(table.header_error(&no_symbols(table.header(), Format::Jsonl, rules)));
+    }
+    Columns::find(table, rules)
+}
+
+/// The sample called `name` of `traces`, in which each step is a symbol and perhaps its output.
+/// Unlike [`Sample::push`], this follows the settings: it cuts windows, for one.
+/// [`Sample::with_labels`] adds labels.
+pub fn of_steps<'a>(
+    name: &str,
+    traces: impl IntoIterator<Item = impl Iterator<Item = (&'a str, Option<&'a str>)> + Clone>,
+    settings: &Settings,
+    purpose: Purpose,
+) -> Result<Sample> {
+    let rules = Rules::new(settings, purpose)?;
+    // As in a JSON list, the symbols are whole unless `slash` says otherwise.
+    let mut builder = Builder::new(name, Format::Jsonl, &rules);
+    builder.provenance.format = None;
+    for (line, steps) in (1..).zip(traces) {
+        if steps.clone().any(|(symbol, _)| symbol.is_empty()) {
+            return Err(Error::at(name, line, "a symbol is blank; fill it in or remove it"));
+        }
+        let steps = steps.map(|(symbol, output)| (symbol, "", output));
+        builder.add_steps(Heading { line, id: None, label: None }, steps)?;
+    }
+    builder.finish()
+}
+
+/// Whether a cell with this `text` is that very label. `?`, `NA` and the like mean no label.
+pub fn is_label(text: &str) -> bool {
+    table_label(text.trim()) == Some(text)
+}
