@@ -1,0 +1,135 @@
+"""Labels of traces."""
+
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._data import TracesLike, Vocabulary, as_list
+from ._estimator import Estimator, weighted_mean
+from ._names import as_array
+
+Self = TypeVar("Self", bound="Classifier")
+
+
+class Classifier(Estimator):
+    """Predicts the label of a trace, by an ensemble of automata.
+
+    `X` is a sequence of traces, a data frame of events, or the `pathlib.Path` of a file. Once
+    fitted, `classes_` holds the labels in the order of the columns of `predict_proba`.
+
+    >>> from mergeforest import Classifier
+    >>> X, y = [["open", "close"], ["open"], ["close"], []], [True, False, False, True]
+    >>> Classifier(heuristic_name="evidence_driven").fit(X, y).predict([["open", "close"]])
+    array([ True])
+    """
+
+    _task = "Classifier"
+    _estimator_type = "classifier"
+
+    classes_: NDArray[Any]
+
+    def fit(self: Self, X: TracesLike, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learns from the traces `X` and their labels `y`.
+
+        `y` and `sample_weight` have a value for each trace. For a frame they may also have one for
+        each row, or map ids to values. Without `y`, the labels come from the frame or the file.
+        The label None is no label. A whole weight is a number of copies of the trace; other
+        weights are scaled and rounded to such numbers.
+        """
+        return self._learn(X, sample_weight, y=y)
+
+    def partial_fit(
+        self: Self,
+        X: TracesLike,
+        y: Any = None,
+        classes: Iterable[Any] | None = None,
+        sample_weight: Any = None,
+    ) -> Self:
+        """Lets a mixture learn from one more batch, in its order. New labels may come at any time,
+        so `classes` only gives them columns in `predict_proba` before they do."""
+        declared = [] if classes is None else as_list(classes, "classes")
+        earlier = list(getattr(self, "classes_", []))
+        self._learn(X, sample_weight, y=y, online=True)
+        self._set_classes([*self.classes_, *earlier, *declared])
+        return self
+
+    def predict(self, X: TracesLike) -> NDArray[Any]:
+        """The label of each trace.
+
+        `forest` picks the label that is likeliest relative to its share of the training traces.
+        With unequal shares, that need not be the highest in `predict_proba`.
+        """
+        given = self._read(X)
+        predicted = np.array(self._model.predict(given.data, given.settings), dtype=np.intp)
+        labels: NDArray[Any] = self.classes_[self._columns()[predicted]]
+        return labels
+
+    def predict_proba(self, X: TracesLike) -> NDArray[np.float64]:
+        """A row for each trace, with the probability of each of `classes_`."""
+        given, columns = self._read(X), self._columns()
+        found = self._model.predict_proba(given.data, given.settings)
+        probabilities = np.zeros((len(given.data), len(self.classes_)))
+        probabilities[:, columns] = np.reshape(found, (len(given.data), len(columns)))
+        return probabilities
+
+    def score(self, X: TracesLike, y: Any = None, sample_weight: Any = None) -> float:
+        """The accuracy on the traces that have a label."""
+        given, names = self._read(X, y), self._model.labels()
+        predicted, labels = self._model.predict(given.data, given.settings), given.data.labels()
+        right = [names[guess] == label for guess, label in zip(predicted, labels, strict=True)]
+        return weighted_mean(right, given, sample_weight, [label is not None for label in labels])
+
+    def evaluate(self, X: TracesLike, y: Any = None) -> dict[str, Any]:
+        """The figures of the command `evaluate`: accuracy, AUC, recall by label and more."""
+        return self._evaluate(self._read(X, y))
+
+    def explain(self, X: TracesLike) -> list[str]:
+        """For each trace, the step that decided its label, in words."""
+        return self._reasons(X)
+
+    def estimates(self, X: TracesLike) -> dict[str, NDArray[np.float64]]:
+        """For each field of numbers of a mixture, a row for each record: the estimate of its
+        missing number and the ends of a 95% interval, or NaN where it has the number."""
+        return self._estimates(X)
+
+    def _prepared(self, data: _native.Data, online: bool) -> _native.Data:
+        count = len(set(data.labels()) - {None})
+        if data.has_outputs():
+            raise ValueError("the traces have outputs; use Transducer, or set slash='symbol'")
+        if count == 0 and not (online and self.__sklearn_is_fitted__()):
+            raise ValueError(
+                "Classifier requires y to be passed, but the target y is None and X has no labels; "
+                "for traces without labels, use Detector"
+            )
+        if count == 1 and not online:
+            raise ValueError("y has only one class; give two or more, or use Detector")
+        return data
+
+    def _adopt(
+        self,
+        model: _native.Model,
+        names: Vocabulary,
+        findings: list[str],
+        figures: dict[str, float],
+    ) -> None:
+        super()._adopt(model, names, findings, figures)
+        self._set_classes([names.labels[name] for name in model.labels()])
+
+    def _set_classes(self, labels: list[Any]) -> None:
+        plain = (
+            one.item() if isinstance(one, np.number | np.bool_ | np.str_) else one for one in labels
+        )
+        distinct = list(dict.fromkeys(plain))
+        try:
+            self.classes_ = as_array(sorted(distinct))
+        except TypeError:
+            self.classes_ = as_array(sorted(distinct, key=str))
+
+    def _columns(self) -> NDArray[np.intp]:
+        """The position in `classes_` of each of the model's labels."""
+        names = self._model.labels()
+        columns = {label: column for column, label in enumerate(self.classes_)}
+        return np.array([columns[self._names.labels[name]] for name in names], dtype=np.intp)

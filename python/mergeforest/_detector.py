@@ -1,0 +1,132 @@
+"""Anomalous traces."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._data import Cases, TracesLike
+from ._estimator import Estimator, weighted_mean
+from ._names import name_of
+
+Self = TypeVar("Self", bound="Detector")
+
+# The columns of the library's scores.
+_LOG_PROBABILITY, _ANOMALY_SCORE, _P_VALUE, _ANOMALOUS = range(4)
+
+
+class Detector(Estimator):
+    """Learns what normal traces look like, and flags those that do not.
+
+    `X` is a sequence of traces, a data frame of events, or the `pathlib.Path` of a file. As in
+    scikit-learn, -1 is anomalous and a lower score is more so. `false_alarms` is the share of
+    normal traces that may be flagged, and can be changed after fitting.
+
+    >>> from mergeforest import Detector
+    >>> detector = Detector().fit([["open", "read", "close"], ["open", "close"]] * 100)
+    >>> detector.predict([["open", "close"], ["close", "read"]])
+    array([ 1, -1])
+    """
+
+    _task = "Detector"
+    _estimator_type = "outlier_detector"
+
+    false_alarms: float | str | None
+
+    def fit(self: Self, X: TracesLike, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learns from the normal traces `X`, and ignores `y`. A whole weight is a number of copies
+        of the trace; other weights are scaled and rounded to such numbers."""
+        return self._learn(X, sample_weight)
+
+    def partial_fit(self: Self, X: TracesLike, y: Any = None, sample_weight: Any = None) -> Self:
+        """Lets `particle` or a mixture learn from one more batch, in its order."""
+        return self._learn(X, sample_weight, online=True)
+
+    def fit_predict(
+        self, X: TracesLike, y: Any = None, sample_weight: Any = None
+    ) -> NDArray[np.int64]:
+        """`fit` and then `predict` on the same traces."""
+        return self.fit(X, sample_weight=sample_weight).predict(X)
+
+    def predict(self, X: TracesLike) -> NDArray[np.int64]:
+        """-1 for each anomalous trace, and 1 for the others."""
+        return np.where(self._scores(self._read(X), _ANOMALOUS) > 0, -1, 1)
+
+    def score_samples(self, X: TracesLike) -> NDArray[np.float64]:
+        """The opposite of each trace's anomaly score: about 0 if it is typical, whatever its
+        length, and lower the more anomalous it is."""
+        return -self._scores(self._read(X), _ANOMALY_SCORE)
+
+    def decision_function(self, X: TracesLike) -> NDArray[np.float64]:
+        """`score_samples` less `offset_`, which is negative for the anomalous traces."""
+        return self.score_samples(X) - self.offset_
+
+    @property
+    def offset_(self) -> float:
+        """The score below which a trace is anomalous. It is -inf if there were too few training
+        traces to flag any."""
+        threshold = self._current_model().threshold()
+        return -np.inf if threshold is None else -threshold
+
+    def p_values(self, X: TracesLike) -> NDArray[np.float64]:
+        """For each trace, the share of normal traces that are as anomalous. A model of FlexFringe
+        or of release 0.1.0 gives NaN."""
+        return self._scores(self._read(X), _P_VALUE)
+
+    def log_probabilities(self, X: TracesLike) -> NDArray[np.float64]:
+        """The natural logarithm of each trace's probability."""
+        return self._scores(self._read(X), _LOG_PROBABILITY)
+
+    def score(self, X: TracesLike, y: Any = None, sample_weight: Any = None) -> float:
+        """The mean of `log_probabilities`, by which a grid search can choose without labels."""
+        given = self._read(X)
+        return weighted_mean(self._scores(given, _LOG_PROBABILITY), given, sample_weight)
+
+    def evaluate(self, X: TracesLike, y: Any = None, normal: Any = None) -> dict[str, Any]:
+        """The figures of the command `evaluate`: perplexity, and with labels AUC, F1 and more.
+
+        `normal` is the label of the normal traces. It need not be given if that is 0 or False, or
+        a word such as "normal", or 1 against -1.
+        """
+        given = self._read(X, y)
+        if normal is None:
+            plain = {frozenset({"1", "-1"}): 1, frozenset({"True", "False"}): False}
+            plain[frozenset({"0", "1"})] = 0
+            normal = plain.get(frozenset(filter(None, given.data.labels())))
+        return self._evaluate(given, None if normal is None else name_of(normal))
+
+    def explain(self, X: TracesLike) -> list[str]:
+        """For each trace, in words: what was expected, and what came or never came."""
+        return self._reasons(X)
+
+    def predict_next(self, X: TracesLike, k: int = 1) -> list[list[tuple[Any, float]]]:
+        """For each trace, the `k` likeliest next events with their probabilities, the likeliest
+        first. The event None is the end of the trace."""
+        if k < 1:
+            raise ValueError(f"k must be at least 1, not {k}")
+        given, symbols = self._read(X), self._names.symbols
+        return [
+            [(name and symbols[name], probability) for name, probability in events]
+            for events in self._model.next_events(given.data, given.settings, k)
+        ]
+
+    def estimates(self, X: TracesLike) -> dict[str, NDArray[np.float64]]:
+        """For each field of numbers of a mixture, a row for each record: the estimate of its
+        missing number and the ends of a 95% interval, or NaN where it has the number."""
+        return self._estimates(X)
+
+    def _scores(self, given: Cases, column: int) -> NDArray[np.float64]:
+        scores = self._current_model().scores(given.data, given.settings)
+        return np.array([score[column] for score in scores], dtype=np.float64)
+
+    def _current_model(self) -> _native.Model:
+        model, rate = self._model, self.false_alarms
+        if rate is None or float(rate) == model.false_alarms():
+            return model
+        return model.with_false_alarms(float(rate))
+
+    def _prepared(self, data: _native.Data, online: bool) -> _native.Data:
+        if data.has_outputs():
+            raise ValueError("the traces have outputs; use Transducer, or set slash='symbol'")
+        return data if len(set(data.labels())) == 1 else data.with_labels([None] * len(data))

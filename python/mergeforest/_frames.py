@@ -1,0 +1,71 @@
+"""Data frames of pandas and polars as the library's tables. Neither package is imported here."""
+
+import datetime
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._names import Names, is_missing, name_of
+
+# A name, the cells, and the nanoseconds in a unit if the cells are times.
+Column = tuple[str, list[Any], int | None]
+
+_NANOSECONDS = {"D": 86_400 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+
+
+def is_frame(data: Any) -> bool:
+    return hasattr(data, "columns") and hasattr(data, "shape")
+
+
+def header(frame: Any) -> list[str]:
+    return [str(name) for name in frame.columns]
+
+
+def columns(frame: Any, positions: Iterable[int]) -> list[Column]:
+    names = header(frame)
+    table = frame.iloc if hasattr(frame, "iloc") else frame
+    return [(names[position], *_cells(table[:, position])) for position in positions]
+
+
+def _cells(series: Any) -> tuple[list[Any], int | None]:
+    kind = str(series.dtype).lower()
+    if kind.startswith(("datetime", "timedelta", "duration")):
+        # pandas gives times with a zone as objects, unless it is asked for UTC.
+        unit = getattr(series.dtype, "unit", None)
+        times = series.to_numpy(dtype=f"datetime64[{unit}]") if unit else series.to_numpy()
+        cells = times.view(np.int64).tolist()
+        for row in np.flatnonzero(np.isnat(times)):
+            cells[row] = None
+        is_date = times.dtype.kind == "M"
+        return cells, _NANOSECONDS[np.datetime_data(times.dtype)[0]] if is_date else None
+    # pandas' `to_list` looks at every cell again, though an array of objects has them ready.
+    if hasattr(series, "iloc") and kind in ("str", "string"):
+        return np.asarray(series.array, dtype=object).tolist(), None
+    return series.to_list(), None
+
+
+def cell_text(value: Any, symbols: Names) -> str | list[str]:
+    if isinstance(value, list | tuple | np.ndarray):
+        return [symbols.symbol(item, "a list in X") for item in value]
+    if is_missing(value):
+        return ""
+    return value.isoformat() if isinstance(value, datetime.date) else name_of(value)
+
+
+def table(cells: list[Column], symbols: Names) -> _native.Frame:
+    return _native.Frame("X", cells, lambda value: cell_text(value, symbols))
+
+
+def remember(names: Names, cells: list[Column], column: str) -> None:
+    """Lets the values of the column called `column` come back as they went in."""
+    for name, values, unit in cells:
+        if name.lower() == column.lower() and unit is None:
+            try:
+                distinct = set(values)
+            except TypeError:  # Its cells are lists, whose items `cell_text` remembers.
+                return
+            for value in distinct:
+                if not isinstance(value, str) and not is_missing(value):
+                    names.values.setdefault(name_of(value), value)

@@ -1,0 +1,55 @@
+"""What the library has to say: warnings, and progress if it is asked for."""
+
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from types import FrameType
+
+_BAR_WIDTH = 30
+
+
+class DataWarning(UserWarning):
+    """A note on the data or the model that you may have to act on."""
+
+
+def tell(lines: Iterable[str], verbose: bool = False) -> None:
+    """Warns of the lines that are notes. The others describe the work, for `verbose`."""
+    for line in lines:
+        kind, _, note = line.partition(": ")
+        if kind in ("note", "warning"):
+            warnings.warn(note, DataWarning, stacklevel=_callers_level())
+        elif verbose:
+            print(line, file=sys.stderr)
+
+
+def _callers_level() -> int:
+    """The stack level of the nearest caller outside this package."""
+    level = 1
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None and frame.f_globals.get("__package__") == __package__:
+        level, frame = level + 1, frame.f_back
+    return level
+
+
+@contextmanager
+def progress(activity: str, verbose: bool) -> Iterator[Callable[[float], None] | None]:
+    """A function that draws a bar on stderr, which terminals and notebooks redraw in place."""
+    if not verbose:
+        yield None
+        return
+    shown = ""
+
+    def show(done: float) -> None:
+        nonlocal shown
+        bar = f"{activity} [{'#' * int(done * _BAR_WIDTH):{_BAR_WIDTH}}] {done:4.0%}"
+        if bar != shown:
+            shown = bar
+            print(f"\r{bar}", end="", file=sys.stderr, flush=True)
+
+    try:
+        show(0.0)
+        yield show
+        show(1.0)
+    finally:
+        print(file=sys.stderr)

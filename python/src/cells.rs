@@ -1,0 +1,119 @@
+//! Python's values as text. Strings and integers are converted here, for speed, and anything else
+//! by a function that the caller gives.
+
+use std::collections::hash_map::Entry;
+use std::fmt::Write;
+
+use mergeforest::sample::Names;
+use mergeforest::traces::{self, Column};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{PyInt, PyList, PyString};
+use rustc_hash::FxHashMap;
+
+use crate::data::purpose;
+use crate::error::exception;
+use crate::settings::Settings;
+
+fn integer(value: &Bound<'_, PyAny>) -> Option<i64> {
+    value.cast_exact::<PyInt>().ok()?.extract().ok()
+}
+
+/// Lists of symbols, each numbered by its name.
+#[derive(Default)]
+pub struct Words {
+    names: Names,
+    symbols: Vec<u32>,
+    ends: Vec<usize>,
+}
+
+impl Words {
+    /// `name` gets each symbol that is no string, with the position of its list. It gets an
+    /// integer only once.
+    pub fn new(lists: &Bound<'_, PyList>, name: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let (mut words, mut integers) = (Self::default(), FxHashMap::default());
+        for (position, list) in lists.iter().enumerate() {
+            for symbol in list.cast::<PyList>()? {
+                let mut named = || {
+                    let text = name.call1((&symbol, position))?;
+                    words.names.intern(text.cast::<PyString>()?.to_str()?).map_err(exception)
+                };
+                let number = match symbol.cast_exact::<PyString>() {
+                    Ok(text) => words.names.intern(text.to_str()?).map_err(exception)?,
+                    Err(_) => match integer(&symbol).map(|integer| integers.entry(integer)) {
+                        Some(Entry::Occupied(known)) => *known.get(),
+                        Some(Entry::Vacant(new)) => *new.insert(named()?),
+                        None => named()?,
+                    },
+                };
+                words.symbols.push(number);
+            }
+            words.ends.push(words.symbols.len());
+        }
+        Ok(words)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = impl Iterator<Item = &str> + Clone> {
+        let starts = [0].into_iter().chain(self.ends.iter().copied());
+        starts.zip(&self.ends).map(|(start, &end)| {
+            self.symbols[start..end].iter().map(|&number| self.names.name(number))
+        })
+    }
+}
+
+#[pyclass(frozen, module = "mergeforest._native")]
+pub struct Frame(pub traces::Frame);
+
+#[pymethods]
+impl Frame {
+    /// Each of `columns` is a name, the cells, and, if its integers are times since 1970, the
+    /// nanoseconds in their unit. `text` gives any other cell as a string or a list of strings.
+    #[new]
+    fn new(
+        name: &str,
+        columns: Vec<(String, Bound<'_, PyList>, Option<i64>)>,
+        text: &Bound<'_, PyAny>,
+    ) -> PyResult<Self> {
+        let columns = (columns.into_iter())
+            .map(|(name, cells, unit)| Ok((name, column(&cells, unit, text)?)))
+            .collect::<PyResult<Vec<_>>>()?;
+        traces::Frame::new(name, columns).map(Self).map_err(exception)
+    }
+
+    fn used_columns(&self, settings: &Settings, learning: bool) -> PyResult<Vec<usize>> {
+        traces::used_columns(&self.0, &settings.0, purpose(learning)).map_err(exception)
+    }
+}
+
+fn column(
+    cells: &Bound<'_, PyList>,
+    unit: Option<i64>,
+    text: &Bound<'_, PyAny>,
+) -> PyResult<Column> {
+    let (mut column, mut room) = (Column::default(), String::new());
+    for cell in cells {
+        if let Ok(string) = cell.cast_exact::<PyString>() {
+            column.push(string.to_str()?);
+        } else if let Some(number) = integer(&cell) {
+            room.clear();
+            // Writing to a string cannot fail.
+            let _ = match unit {
+                Some(unit) => write!(room, "{}", time(number, unit)?),
+                None => write!(room, "{number}"),
+            };
+            column.push(&room);
+        } else {
+            let converted = text.call1((cell,))?;
+            match converted.cast::<PyString>() {
+                Ok(string) => column.push(string.to_str()?),
+                Err(_) => column.push_list(&converted.extract::<Vec<String>>()?),
+            }
+        }
+    }
+    Ok(column)
+}
+
+fn time(count: i64, unit: i64) -> PyResult<jiff::Timestamp> {
+    jiff::Timestamp::from_nanosecond(i128::from(count) * i128::from(unit))
+        .map_err(|cause| PyValueError::new_err(format!("a time is out of range: {cause}")))
+}
