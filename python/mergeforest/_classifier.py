@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._data import TracesLike, Vocabulary, as_list
-from ._estimator import Estimator, weighted_mean
+from ._estimator import Estimator, if_online, weighted_mean
 from ._names import as_array
 
 Self = TypeVar("Self", bound="Classifier")
@@ -28,6 +28,7 @@ class Classifier(Estimator):
 
     _task = "Classifier"
     _estimator_type = "classifier"
+    _online_strategies = ("mixture",)
 
     classes_: NDArray[Any]
 
@@ -41,6 +42,7 @@ class Classifier(Estimator):
         """
         return self._learn(X, sample_weight, y=y)
 
+    @if_online
     def partial_fit(
         self: Self,
         X: TracesLike,

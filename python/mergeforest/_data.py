@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _frames, _native, _settings
 from ._names import Names
-from ._notes import tell
+from ._notes import DataWarning, scikit_learns, tell, warn
 
 # Lists of symbols, an array, a data frame, or the `pathlib.Path` of a file.
 TracesLike: TypeAlias = Any
@@ -128,8 +128,6 @@ class Cases:
 
     def spread(self, values: Any, name: str) -> list[Any]:
         """One of `values` for each case. They are by trace, by row of a frame, or by id."""
-        if len(getattr(values, "shape", ())) == 2 and values.shape[1] == 1:
-            values = np.asarray(values)[:, 0]
         if _is_by_id(values, self.settings) and self.data.ids() is not None:
             values = values.to_dict()
         if isinstance(values, Mapping):
@@ -197,7 +195,7 @@ def _lists(traces: list[Any], name: str) -> list[list[Any]]:
         if isinstance(trace, str | bytes) or not isinstance(trace, Iterable):
             raise ValueError(
                 f"{name}[{position}] is {trace!r:.40}, and each trace must be a sequence of "
-                f"symbols; for a single trace, write [{name}]"
+                f"symbols. Reshape your data: for a single trace, write [{name}]"
             )
         lists.append(as_list(trace, f"{name}[{position}]"))
     return lists
@@ -317,6 +315,10 @@ def cases(
             f"X must be a sequence of traces, not the string {X!r:.40}; for a file, pass a "
             "pathlib.Path or use mergeforest.read"
         )
+    if getattr(y, "shape", ())[1:] == (1,):
+        note = "A column-vector y was passed when a 1d array was expected; use y.ravel()"
+        warn(note, scikit_learns("DataConversionWarning", DataWarning))
+        y = np.asarray(y)[:, 0]
     if _frames.is_frame(X):
         return _of_frame(X, y, outputs, settings, names, learning, records)
     found = _of_read(X, outputs, settings) if isinstance(X, Traces) else None

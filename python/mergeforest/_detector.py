@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._data import Cases, TracesLike
-from ._estimator import Estimator, weighted_mean
+from ._estimator import Estimator, if_online, weighted_mean
 from ._names import name_of
 
 Self = TypeVar("Self", bound="Detector")
@@ -31,6 +31,7 @@ class Detector(Estimator):
 
     _task = "Detector"
     _estimator_type = "outlier_detector"
+    _online_strategies = ("particle", "mixture")
 
     false_alarms: float | str | None
 
@@ -39,6 +40,7 @@ class Detector(Estimator):
         of the trace; other weights are scaled and rounded to such numbers."""
         return self._learn(X, sample_weight)
 
+    @if_online
     def partial_fit(self: Self, X: TracesLike, y: Any = None, sample_weight: Any = None) -> Self:
         """Lets `particle` or a mixture learn from one more batch, in its order."""
         return self._learn(X, sample_weight, online=True)

@@ -5,7 +5,8 @@ import json
 import os
 import pickle
 import zlib
-from typing import Any, ClassVar, TypeVar
+from collections.abc import Callable
+from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +15,10 @@ from . import _data, _native, _settings
 from ._automaton import Automaton
 from ._data import Cases, TracesLike, Vocabulary
 from ._names import Names
-from ._notes import progress, tell
+from ._notes import progress, scikit_learns, tell
 
 Self = TypeVar("Self", bound="Estimator")
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 # The annotation of a mixture whose one field is the trace.
 _OF_TRACES = "python.traces"
@@ -54,14 +56,21 @@ class _NotFittedError(ValueError, AttributeError):
     """Stands for scikit-learn's where that is not installed."""
 
 
-def _not_fitted(name: str) -> Exception:
-    message = f"this {name} is not fitted yet; call fit first"
-    try:
-        from sklearn.exceptions import NotFittedError
-    except ImportError:
-        return _NotFittedError(message)
-    error: Exception = NotFittedError(message)
-    return error
+class _IfOnline:
+    """A method that an estimator has only if it can learn batch by batch, since scikit-learn asks
+    `hasattr`."""
+
+    def __init__(self, method: Callable[..., Any]) -> None:
+        self._method = method
+
+    def __get__(self, estimator: "Estimator | None", owner: type | None = None) -> Any:
+        if estimator is not None:
+            estimator._check_online()
+        return self._method.__get__(estimator, owner)
+
+
+def if_online(method: Method) -> Method:
+    return cast(Method, _IfOnline(method))
 
 
 class Estimator:
@@ -70,6 +79,8 @@ class Estimator:
     # What the library calls a model of this class, and what scikit-learn does.
     _task: ClassVar[str]
     _estimator_type: ClassVar[str | None] = None
+    # The strategies of `partial_fit`, the default first.
+    _online_strategies: ClassVar[tuple[str, ...]] = ()
 
     findings_: list[str]
     metrics_: dict[str, float]
@@ -169,7 +180,8 @@ class Estimator:
     @property
     def _model(self) -> _native.Model:
         if not self.__sklearn_is_fitted__():
-            raise _not_fitted(type(self).__name__)
+            kind = scikit_learns("NotFittedError", _NotFittedError)
+            raise kind(f"this {type(self).__name__} is not fitted yet; call fit first")
         return self._native_model
 
     @property
@@ -271,17 +283,27 @@ class Estimator:
         self._adopt(model, names, findings, figures)
         return self
 
+    def _check_online(self) -> None:
+        if self.__sklearn_is_fitted__():
+            if not self._model.is_online():
+                raise AttributeError(
+                    "this model was learned all at once and cannot go on; for partial_fit, start "
+                    "with a new estimator"
+                )
+            return
+        named = self._keywords()["heuristic_name"]
+        strategy = _settings.changed(_native.Settings(), self.ini, heuristic_name=named).strategy()
+        if strategy not in (None, *self._online_strategies):
+            raise AttributeError(
+                f"{strategy} learns all at once; for partial_fit, leave heuristic_name unset or "
+                f"use {' or '.join(self._online_strategies)}"
+            )
+
     def _settings_to_learn(self, online: bool) -> _native.Settings:
         settings = _settings.resolve(self._keywords(), self.ini, self.random_state, self.n_jobs)
         labelled, strategy = self._task == "Classifier", settings.strategy()
         if online:
-            allowed = ["mixture"] if labelled else ["particle", "mixture"]
-            if strategy not in (None, *allowed):
-                raise ValueError(
-                    f"{strategy} learns all at once; for partial_fit, leave heuristic_name unset "
-                    f"or use {' or '.join(allowed)}"
-                )
-            strategy = strategy or allowed[0]
+            strategy = strategy or self._online_strategies[0]
             settings = _settings.changed(settings, heuristic_name=strategy)
         if strategy != "mixture":
             return settings

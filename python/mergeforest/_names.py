@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 from . import _native
 
+# Up to so many different fractions are classes, even if few traces share one.
+_FEW_LABELS = 20
+
 # The types that a model's file can give back, by the word that it keeps.
 _TYPES: dict[str, Callable[[str], Any]] = {
     "bool": lambda name: name == "True",
@@ -100,6 +103,10 @@ class Names:
             distinct = dict.fromkeys(values)
         except TypeError:
             raise ValueError("y must hold one label for each trace, and not lists") from None
+        if len(distinct) > max(_FEW_LABELS, len(values) / 2) and any(
+            isinstance(value, float) and value % 1 > 0 for value in distinct
+        ):
+            raise ValueError("y seems to be continuous; a classifier needs classes, so bin it")
         known = {value: name for name, value in self.values.items()}
         for value in distinct:
             if value is None or value in known:

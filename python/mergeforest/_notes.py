@@ -4,7 +4,9 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from types import FrameType
+from typing import Any
 
 _BAR_WIDTH = 30
 
@@ -18,9 +20,21 @@ def tell(lines: Iterable[str], verbose: bool = False) -> None:
     for line in lines:
         kind, _, note = line.partition(": ")
         if kind in ("note", "warning"):
-            warnings.warn(note, DataWarning, stacklevel=_callers_level())
+            warn(note)
         elif verbose:
             print(line, file=sys.stderr)
+
+
+def warn(note: str, kind: type[Warning] = DataWarning) -> None:
+    warnings.warn(note, kind, stacklevel=_callers_level())
+
+
+def scikit_learns(name: str, otherwise: type[Exception]) -> Any:
+    """The exception or warning of that `name`, if scikit-learn is installed."""
+    try:
+        return getattr(import_module("sklearn.exceptions"), name)
+    except ImportError:
+        return otherwise
 
 
 def _callers_level() -> int:

@@ -225,6 +225,11 @@ impl Model {
         })
     }
 
+    /// Whether it can go on learning.
+    fn is_online(&self) -> bool {
+        matches!(self.0, Kind::Online(_))
+    }
+
     fn false_alarms(&self) -> f64 {
         self.settings().0.false_alarms()
     }

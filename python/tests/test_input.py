@@ -178,7 +178,7 @@ WRONG = {
     "value": (lambda: Detector(false_alarms=2).fit(X), ValueError, "false_alarms must be"),
     "two seeds": (lambda: Detector(seed=2, random_state=3).fit(X), ValueError, "keep one"),
     "strategy": (lambda: Detector(**EDSM).fit(X), ValueError, "no probabilities"),
-    "not online": (lambda: Detector(**EDSM).partial_fit(X), ValueError, "all at once"),
+    "not online": (lambda: Detector(**EDSM).partial_fit(X), AttributeError, "all at once"),
     "no file": (lambda: mergeforest.read("absent.csv"), FileNotFoundError, "absent.csv"),
     "no model": (lambda: mergeforest.load(__file__), ValueError, "not a usable model"),
 }

@@ -18,11 +18,7 @@ NEED_NUMERIC_MATRICES = set()
 
 
 def checks():
-    estimators = [
-        Classifier(**EDSM),
-        Detector(heuristic_name="alergia"),
-        Transducer(heuristic_name="mealy"),
-    ]
+    estimators = [Classifier(effort=0.01), Detector(effort=0.01), Transducer(effort=0.01)]
     for estimator in estimators:
         for instance, check in estimator_checks_generator(estimator):
             name = getattr(check, "func", check).__name__
