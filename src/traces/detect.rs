@@ -238,7 +238,7 @@ impl<'a> Head<'a> {
     /// Whether all words are numbers, but for the first of each line, which may be a label.
     fn is_all_numbers(&self) -> bool {
         let mut words = self.body.iter().flat_map(|line| line.split_whitespace().skip(1));
-        words.all(|word| length(word).is_some())
+        words.all(|word| length(word).is_some() && !word.contains('/'))
     }
 
     fn error(&self, message: &str) -> Error {
