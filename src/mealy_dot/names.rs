@@ -17,11 +17,10 @@ fn entity(text: &str) -> Option<(char, usize)> {
 pub(super) fn escaped(name: &str) -> String {
     let mut escaped = String::new();
     for (at, character) in name.char_indices() {
-        let (rest, is_outer) = (&name[at..], at == 0 || at + character.len_utf8() == name.len());
+        let rest = &name[at..];
         // AALpy strips braces around a label, and takes any line with `__start0` for the start.
         let is_unsafe = matches!(character, '"' | '\\')
             || character.is_control()
-            || (is_outer && character.is_whitespace())
             || (at == 0 && character == '{')
             || rest.starts_with("__start")
             || entity(rest).is_some();
@@ -33,12 +32,13 @@ pub(super) fn escaped(name: &str) -> String {
     escaped
 }
 
+/// The name in `text`, without the blanks that some tools put around the slash.
 pub(super) fn unescaped(text: &str) -> String {
-    let (mut name, mut rest) = (String::new(), text.trim());
+    let (mut name, mut rest) = (String::new(), text);
     while let Some(first) = rest.chars().next() {
         let (character, length) = entity(rest).unwrap_or((first, first.len_utf8()));
         name.push(character);
         rest = &rest[length..];
     }
-    name
+    name.trim().to_owned()
 }

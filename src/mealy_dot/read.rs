@@ -91,7 +91,7 @@ impl Graph {
             }),
             _ => None,
         };
-        let is_blank = |name: &str| name.trim().is_empty();
+        let is_blank = |name: &str| unescaped(name).is_empty();
         let is_whole = |(inputs, output): &(Vec<&str>, &str)| {
             !is_blank(output) && !inputs.iter().copied().any(is_blank)
         };

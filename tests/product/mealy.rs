@@ -221,7 +221,7 @@ fn names_survive_the_dot_dialect() {
         "{x}",
         "__start0 -> s1",
         "two\nlines",
-        " é ",
+        "é",
     ];
     let mut sample = Sample::default();
     sample.push_steps(names, names.into_iter().rev()).unwrap();

@@ -17,6 +17,9 @@ const LEAST_STATE: f64 = 2.0;
 /// The entries that no step takes are guessed anew after so many moves.
 const MOVES_PER_GUESS: u64 = 1000;
 
+/// Copying the states on the way to a step takes time in proportion to its depth times all steps.
+const LONGEST_COPIED: usize = 200;
+
 /// The work of drawing a move, in nodes.
 const MOVE_WORK: u64 = 20;
 
@@ -49,6 +52,10 @@ impl<'a> Chain<'a> {
         self.misfit + self.complexity
     }
 
+    pub(super) fn states(&self) -> usize {
+        self.table.live().count()
+    }
+
     pub(super) fn set_likelihood(&mut self, likelihood: Likelihood) {
         self.table.set_likelihood(likelihood);
         self.misfit = self.table.cost();
@@ -70,13 +77,13 @@ impl<'a> Chain<'a> {
                 self.prior.complete(&mut self.table, Some(rng));
             }
             self.table.work += MOVE_WORK;
-            let states = self.table.live().count();
+            let states = self.states();
             if self.moves.propose(&mut self.table, rng).is_none() {
                 continue;
             }
             let highest = self.cost() - temperature * libm::log(rng.random::<f64>());
             let misfit = self.table.cost();
-            let gone = states as f64 - self.table.live().count() as f64;
+            let gone = states as f64 - self.states() as f64;
             let hope =
                 if gone < 0.0 { LEAST_STATE * gone } else { MOST_PRIOR_GAIN + MOST_STATE * gone };
             let complexity = (misfit + self.complexity - hope < highest)
@@ -98,9 +105,7 @@ impl<'a> Chain<'a> {
         while self.complexity < highest
             && let Some(node) = self.moves.missed_step(&mut self.table, rng)
         {
-            if self.table.steps.before(node).count() as f64 * LEAST_STATE
-                > highest - self.complexity
-            {
+            if self.table.steps.before(node).nth(LONGEST_COPIED).is_some() {
                 break;
             }
             isolate(&mut self.table, node);

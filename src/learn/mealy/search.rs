@@ -67,6 +67,8 @@ pub(super) type Merge<'m> = &'m dyn Fn(bool) -> Result<Option<Vec<u32>>>;
 pub(super) struct Search<'a> {
     steps: &'a Steps,
     merge: Merge<'a>,
+    /// What exact merging finds, unless the steps contradict each other.
+    merged: Option<Vec<u32>>,
     context: &'a Context<'a>,
     seed: u64,
     work: f64,
@@ -90,7 +92,7 @@ impl<'a> Search<'a> {
         effort: f64,
     ) -> Self {
         let work = effort * WORK * (steps.nodes.len() as f64 / USUAL_NODES).max(0.1).sqrt();
-        Self { steps, merge, context, seed, work, rounds: 0 }
+        Self { steps, merge, merged: None, context, seed, work, rounds: 0 }
     }
 
     /// The best machine that it finds, and then up to `samples` that are drawn by their posterior.
@@ -99,9 +101,18 @@ impl<'a> Search<'a> {
         let one_state = Table::new(steps, vec![1; 2 * steps.inputs()], likelihood);
         let chains = vec![Chain::new(one_state); CHAINS];
         let mut population = Population { chains, likelihood, strictness: 1.0 };
+        if !steps.contradictory {
+            self.merged = (self.merge)(true)?;
+        }
         self.stage(&mut population, [0.0, 0.6], f64::INFINITY)?;
         if !steps.contradictory {
             population = self.exact(&population)?.unwrap_or(population);
+        }
+        let smallest = self.smallest(&population);
+        if let Some(smallest) =
+            smallest.as_ref().filter(|it| it.states() < population.chains[0].states())
+        {
+            population.chains.fill(smallest.clone());
         }
 
         let (work, mut best) = ((THINNING * self.work) as u64, population.chains[0].clone());
@@ -118,10 +129,25 @@ impl<'a> Search<'a> {
             }
         }
         machines.truncate(samples);
-        best.run(self.work as u64, 0.0, &mut seed::stream(self.seed, b"mealy   ", [0, 0]));
-        let mut best = reduced(&best.table).map_or(best, Chain::new);
+        let mut best = smallest.unwrap_or_else(|| {
+            best.run(self.work as u64, 0.0, &mut seed::stream(self.seed, b"mealy   ", [0, 0]));
+            best
+        });
         machines.insert(0, best.machine(None));
         Ok(machines)
+    }
+
+    /// If the steps are free of noise, the smallest table found of which they take every entry.
+    fn smallest(&self, population: &Population<'a>) -> Option<Chain<'a>> {
+        let best = Some(&population.chains[0]).filter(|best| best.table.misses() == 0)?;
+        let likelihood = population.likelihood.strict(population.strictness);
+        let merged = self
+            .merged
+            .clone()
+            .map(|targets| Chain::new(Table::new(self.steps, targets, likelihood)));
+        let tables = [Some(best), merged.as_ref()].into_iter().flatten();
+        let smaller = tables.filter_map(|chain| reduced(&chain.table)).map(Chain::new);
+        smaller.filter(|chain| chain.states() <= best.states()).min_by_key(Chain::states)
     }
 
     /// Chains that miss no step, if they explain the steps about as well as noise does.
@@ -165,10 +191,8 @@ impl<'a> Search<'a> {
                 break;
             }
             let merged = match round {
-                0 => (self.merge)(!self.steps.contradictory)?,
-                1 if !pressing && !self.steps.contradictory && best.table.misses() > 0 => {
-                    (self.merge)(false)?
-                }
+                0 => self.merged.clone(),
+                1 if !pressing && best.table.misses() > 0 => (self.merge)(false)?,
                 _ => None,
             };
             let before = best.cost();
