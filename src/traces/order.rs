@@ -138,6 +138,7 @@ fn plain_time(table: &dyn Table, columns: &Columns) -> Option<usize> {
         "occurredat",
         "createdat",
     ];
+    const STEP_NAMES: [&str; 5] = ["step", "stepno", "stepnumber", "stepindex", "eventindex"];
     let name = |column: usize| {
         let own = table.header()[column].rsplit(':').next().unwrap_or_default();
         own.replace(['_', '-', '@', ' '], "").to_lowercase()
@@ -145,8 +146,12 @@ fn plain_time(table: &dyn Table, columns: &Columns) -> Option<usize> {
     let free = (0..table.header().len()).filter(|&column| !columns.has_role(column));
     let mut dates = free.clone().filter(|&column| is_date(table.cell(column)));
     let named = NAMES.iter().find_map(|wanted| free.clone().find(|&c| name(c) == *wanted));
-    named.or(match dates.clone().count() {
+    let dated = match dates.clone().count() {
         1 => dates.next(),
         _ => dates.find(|&column| name(column).contains("time")),
-    })
+    };
+    let counts_steps = |&column: &usize| {
+        STEP_NAMES.contains(&&*name(column)) && table.cell(column).parse::<u64>().is_ok()
+    };
+    named.or(dated).or_else(|| free.clone().find(counts_steps))
 }
