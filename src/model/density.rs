@@ -238,6 +238,9 @@ impl Density {
     /// The `count` likeliest events at `position`. Of equals, the first in the alphabet comes first.
     pub(super) fn likeliest(&self, model: &Model, position: &Position, count: usize) -> Vec<Next> {
         let (smoothing, end) = (self.parameters.smoothing, model.alphabet.len());
+        if count == 0 {
+            return Vec::new();
+        }
         // What the members keep is sparse, and what they spread goes by the same backoff.
         let (mut all, mut spread) = (vec![0.0; end + 1], 0.0);
         let members = model.members().iter().zip(&self.members);

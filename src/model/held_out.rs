@@ -65,7 +65,6 @@ impl<'s> HeldOut<'s> {
 }
 
 /// The part of a table of counts that the held-out traces gave.
-#[derive(Default)]
 struct Own {
     /// By context and outcome.
     counts: FxHashMap<[u32; 2], f64>,
@@ -74,6 +73,15 @@ struct Own {
 }
 
 impl Own {
+    /// With room for the steps of `words`. Long ones repeat most of theirs.
+    fn for_words(words: &[&[Symbol]]) -> Self {
+        let steps = words.iter().map(|word| word.len() + 1).sum::<usize>().min(256);
+        Self {
+            counts: FxHashMap::with_capacity_and_hasher(steps, Default::default()),
+            contexts: FxHashMap::with_capacity_and_hasher(steps, Default::default()),
+        }
+    }
+
     /// Notes one use of `step`, which has this `count` in all. Counts that have faded may be too few.
     fn add(&mut self, step: [u32; 2], count: f64) {
         let own = self.counts.entry(step).or_default();
@@ -117,7 +125,7 @@ impl Density {
         let shared = self.shared(words, model.alphabet.len());
         let start = |steps: &Vec<Shared>| steps.iter().map(|step| [0.0, step.chain]).collect();
         let mut sums: Vec<Vec<_>> = shared.iter().map(start).collect();
-        let mut own = Own::default();
+        let mut own = Own::for_words(words);
         for (member, emitter) in model.members().iter().zip(&self.members) {
             own.clear();
             for (word, steps) in words.iter().zip(&shared) {
@@ -148,7 +156,7 @@ impl Density {
             let contexts = markov.iter().flat_map(move |markov| markov.contexts(history));
             contexts.map(move |(context, followers)| ([context, next], followers.counts(next)))
         };
-        let [mut overall, mut after_last, mut after_more]: [Own; 3] = Default::default();
+        let [mut overall, mut after_last, mut after_more] = [(); 3].map(|()| Own::for_words(words));
         for (history, next) in words.iter().flat_map(|word| histories(word, symbols)) {
             overall.add([0, next], backoff.overall(next).count);
             after_last.add([history[2], next], backoff.after_last([history[2], next]).count);

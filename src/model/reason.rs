@@ -50,7 +50,7 @@ pub enum Cause {
         /// How often they do.
         expected: u32,
     },
-    /// The trace has an event that few training traces have.
+    /// The trace has an event that few training traces have, or none.
     Rare {
         /// That event.
         symbol: String,
@@ -163,6 +163,9 @@ impl fmt::Display for Cause {
                     0 => f.write_str("none"),
                     _ => f.write_str(&how_often(*expected)),
                 }
+            }
+            Self::Rare { symbol, traces: 0 } => {
+                write!(f, "had {}, which training never had", name(symbol))
             }
             Self::Rare { symbol, traces } => {
                 let traces = counted(*traces as usize, "training trace");

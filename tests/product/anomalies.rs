@@ -325,6 +325,14 @@ fn reasons_say_what_was_expected_and_the_worst_come_first() {
             "after `ship`, expected `logout` (100%), got the end; never had `logout`"
         ]
     );
+    let late =
+        folder.write("late", "pay ship oops logout").ok("predict m.final.json late --explain");
+    assert!(
+        late.stdout.contains("got `pay`; had `oops`, which training never had"),
+        "{}",
+        late.stdout
+    );
+
     let top = folder.ok("predict m.final.json today --explain --top 2").stdout;
     let ranked = numbers(&top, "anomaly_score");
     assert!(

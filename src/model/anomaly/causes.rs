@@ -19,15 +19,20 @@ impl Density {
         let profile = self.profile(model, trace.word);
         let position = self.scorer().worst_step(&profile);
         let mut causes = Vec::from_iter(self.throughout(&profile));
-        causes.extend(self.step(model, trace, position));
-        // A step that has a symbol too many has said so.
-        let named = trace.word.get(position).copied().filter(|_| !causes.is_empty());
-        let rarest = self.scorer().bags.rarest(trace.word);
+        let step = self.step(model, trace, position);
+        let stepped = trace.word.get(position).copied().filter(|_| step.is_some());
+        causes.extend(step);
+
+        let is_unseen = |symbol: &Symbol| symbol.index() >= model.alphabet.len();
+        let unseen = trace.word.iter().position(is_unseen);
+        let rarest = self.scorer().bags.rarest(trace.word).filter(|_| unseen.is_none());
+        let unseen = unseen.filter(|_| !stepped.as_ref().is_some_and(is_unseen));
+        causes.extend(unseen.map(|at| Cause::Rare { symbol: (trace.names)(at), traces: 0 }));
         causes.extend(rarest.map(|(traces, symbol)| Cause::Rare {
             symbol: model.alphabet.name(symbol.0).to_owned(),
             traces,
         }));
-        causes.extend(self.counts(model, trace.word, named));
+        causes.extend(self.counts(model, trace.word, [stepped, rarest.map(|rare| rare.1)]));
         if causes.is_empty() && self.scorer().bags.is_new_where_few_are(Bag::of(trace.word)) {
             causes.push(Cause::NewBag);
         }
@@ -58,8 +63,8 @@ impl Density {
         })
     }
 
-    /// The symbols that `word` has too seldom or too often, but for too many of the one `named`.
-    fn counts(&self, model: &Model, word: &[Symbol], named: Option<Symbol>) -> Vec<Cause> {
+    /// The symbols that `word` has too seldom or too often, but for too many of one that is `named` already.
+    fn counts(&self, model: &Model, word: &[Symbol], named: [Option<Symbol>; 2]) -> Vec<Cause> {
         let (bags, mut times) = (&self.scorer().bags, vec![0; model.alphabet.len()]);
         for symbol in word {
             times.get_mut(symbol.index()).into_iter().for_each(|times| *times += 1);
@@ -75,7 +80,7 @@ impl Density {
         }
         let cause = |(symbol, expected): (Symbol, u32)| match times[symbol.index()] {
             0 => Some(Cause::Absent { symbol: name(symbol) }),
-            times if times > expected && named == Some(symbol) => None,
+            times if times > expected && named.contains(&Some(symbol)) => None,
             times => Some(Cause::Count { symbol: name(symbol), times, expected }),
         };
         bags.commoner_neighbour(Bag::of(word), &times).and_then(cause).into_iter().collect()
