@@ -10,6 +10,7 @@ mod names;
 mod nesting;
 mod provenance;
 mod weights;
+mod windows;
 
 use std::borrow::Cow;
 use std::sync::Arc;

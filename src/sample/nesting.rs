@@ -3,8 +3,6 @@
 //! A log that is labelled after every event gives such a sample. Its traces are not separate walks:
 //! taken as such, a path that was walked once would seem common, and worth states of its own.
 
-use std::collections::BTreeMap;
-
 use super::Sample;
 use crate::{Label, Symbol};
 
@@ -15,28 +13,9 @@ const NESTED_SHARE: f64 = 0.3;
 /// The repeats that it takes besides. Fewer lets chance decide in a small sample.
 const NESTED_MARGIN: f64 = 50.0;
 
-/// The windows of a lone trace are divided into so many stretches, which overlap only at their ends.
-const STRETCHES: usize = 20;
-
 type Labelled<'a> = (&'a [Symbol], Option<Label>);
 
 impl Sample {
-    /// The positions of the windows of each trace, in order. Windows give each other away, so they
-    /// are held out together. A trace that was not cut is a group of its own.
-    pub(crate) fn window_groups(&self) -> Vec<Vec<usize>> {
-        let is_cut = self.provenance.windowed.is_some();
-        let mut windows: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-        for (index, trace) in self.iter().enumerate() {
-            let whole = if is_cut { trace.origin.trace as usize } else { index };
-            windows.entry(whole).or_default().push(index);
-        }
-        let groups: Vec<_> = windows.into_values().collect();
-        match &groups[..] {
-            [lone] => lone.chunks(lone.len().div_ceil(STRETCHES)).map(Vec::from).collect(),
-            _ => groups,
-        }
-    }
-
     /// Whether the traces are prefixes of each other far more often than separate walks are.
     ///
     /// Short walks often are, by chance. So only the tail of a word counts, from where it has parted
