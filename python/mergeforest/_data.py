@@ -181,14 +181,18 @@ def as_list(values: Any, name: str) -> list[Any]:
     elif hasattr(values, "__array__"):
         array = np.asarray(values)
         # `tolist` would turn times into integers.
-        values = list(array) if array.dtype.kind in "mM" else array.tolist()
+        values = list(array) if array.dtype.kind in "mM" and array.ndim else array.tolist()
     if not isinstance(values, Iterable) or isinstance(values, str | bytes | Set | Mapping):
         raise TypeError(f"{name} must be a sequence, not {type(values).__name__}")
     return values if type(values) is list else list(values)
 
 
-def _lists(traces: list[Any], name: str) -> list[list[Any]]:
-    if all(type(trace) is list for trace in traces):
+def _lists(traces: list[Any], name: str) -> list[Any]:
+    """Each trace as a list, a tuple or a flat array."""
+    kinds = set(map(type, traces))
+    if kinds <= {list, tuple}:
+        return traces
+    if kinds == {np.ndarray} and all(one.ndim == 1 for one in traces):
         return traces
     lists = []
     for position, trace in enumerate(traces):

@@ -17,7 +17,7 @@ __all__ = [
 
 _Path: TypeAlias = str | PathLike[str]
 _Progress: TypeAlias = Callable[[float], object] | None
-_Lists: TypeAlias = tuple[list[list[Any]], Callable[[Any, int], str]]
+_Lists: TypeAlias = tuple[list[Any], Callable[[Any, int], str]]
 _Fit: TypeAlias = tuple[Model, list[str], dict[str, float]]
 
 VERSION: str

@@ -1,5 +1,5 @@
-//! Python's values as text. Strings and integers are converted here, for speed, and anything else
-//! by a function that the caller gives.
+//! Python's values as text. The plain types are converted here, for speed, and anything else by a
+//! function that the caller gives.
 
 use std::collections::hash_map::Entry;
 use std::fmt::Write;
@@ -7,8 +7,8 @@ use std::fmt::Write;
 use mergeforest::sample::Names;
 use mergeforest::traces::{self, Column};
 use pyo3::exceptions::PyValueError;
-use pyo3::prelude::*;
-use pyo3::types::{PyInt, PyList, PyString};
+use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
+use pyo3::{intern, prelude::*};
 use rustc_hash::FxHashMap;
 
 use crate::data::purpose;
@@ -28,12 +28,18 @@ pub struct Words {
 }
 
 impl Words {
-    /// `name` gets each symbol that is no string, with the position of its list. It gets an
-    /// integer only once.
+    /// `lists` holds lists, tuples or arrays. `name` gets each symbol that is no string once, with
+    /// the position of its list.
     pub fn new(lists: &Bound<'_, PyList>, name: &Bound<'_, PyAny>) -> PyResult<Self> {
         let (mut words, mut integers) = (Self::default(), FxHashMap::default());
+        let others = PyDict::new(lists.py());
         for (position, list) in lists.iter().enumerate() {
-            for symbol in list.cast::<PyList>()? {
+            // One array at a time, since many new lists would set off the garbage collector.
+            let is_array = !list.is_instance_of::<PyList>() && !list.is_instance_of::<PyTuple>();
+            let list =
+                if is_array { list.call_method0(intern!(list.py(), "tolist"))? } else { list };
+            for symbol in list.try_iter()? {
+                let symbol = symbol?;
                 let mut named = || {
                     let text = name.call1((&symbol, position))?;
                     words.names.intern(text.cast::<PyString>()?.to_str()?).map_err(exception)
@@ -43,7 +49,15 @@ impl Words {
                     Err(_) => match integer(&symbol).map(|integer| integers.entry(integer)) {
                         Some(Entry::Occupied(known)) => *known.get(),
                         Some(Entry::Vacant(new)) => *new.insert(named()?),
-                        None => named()?,
+                        // If it cannot be hashed, `name` says so better.
+                        None => match others.get_item(&symbol).ok().flatten() {
+                            Some(known) => known.extract()?,
+                            None => {
+                                let number = named()?;
+                                others.set_item(&symbol, number)?;
+                                number
+                            }
+                        },
                     },
                 };
                 words.symbols.push(number);
@@ -102,6 +116,17 @@ fn column(
                 None => write!(room, "{number}"),
             };
             column.push(&room);
+        } else if let Ok(truth) = cell.cast_exact::<PyBool>() {
+            column.push(if truth.is_true() { "True" } else { "False" });
+        } else if let Ok(number) = cell.cast_exact::<PyFloat>() {
+            match number.value() {
+                missing if missing.is_nan() => column.push(""),
+                // Adding 0 takes the sign off -0.
+                whole if whole.fract() == 0.0 => column.push(&format!("{:.0}", whole + 0.0)),
+                _ => column.push(number.str()?.to_str()?),
+            }
+        } else if cell.is_none() {
+            column.push("");
         } else {
             let converted = text.call1((cell,))?;
             match converted.cast::<PyString>() {

@@ -13,23 +13,69 @@ from sklearn.utils.estimator_checks import estimator_checks_generator
 
 from mergeforest import Classifier, Detector, Transducer
 
-# These checks fit on matrices of measurements, which are not traces.
-NEED_NUMERIC_MATRICES = set()
+# The checks that need numeric matrices. All others run on matrices of integers, which are traces.
+NEED_NUMERIC_MATRICES = {
+    # They fit on fractions or complex numbers, which are no symbols.
+    "check_classifiers_one_label_sample_weights",
+    "check_complex_data",
+    "check_outliers_fit_predict",
+    "check_outliers_train",
+    "check_sample_weight_equivalence_on_dense_data",
+    # They pass a matrix as a data frame, which here holds events.
+    "check_classifier_data_not_an_array",
+    "check_sample_weights_pandas_series",
+    # They require a fixed number of features above 0, and traces have any length.
+    "check_classifiers_train",
+    "check_estimators_empty_data_messages",
+    "check_estimators_partial_fit_n_features",
+    "check_n_features_in",
+    "check_n_features_in_after_fitting",
+}
+
+
+class LastOutput(Transducer):
+    """The checks give and expect one number for each row, which here is the output of each step."""
+
+    def fit(self, X, y, sample_weight=None):
+        return super().fit(X, self.steps(X, y), sample_weight)
+
+    def predict(self, X):
+        return np.array([outputs[-1] for outputs in super().predict(X)])
+
+    def score(self, X, y):
+        return super().score(X, self.steps(X, y))
+
+    @staticmethod
+    def steps(X, y):
+        if y is None or np.asarray(X).ndim != 2:
+            return None
+        return np.repeat(np.asarray(y)[:, None], np.asarray(X).shape[1], axis=1)
 
 
 def checks():
-    estimators = [Classifier(effort=0.01), Detector(effort=0.01), Transducer(effort=0.01)]
+    # These strategies are quick, and take the contradictions that the checks' data have.
+    estimators = [
+        Classifier(heuristic_name="mixture", nrestimators=1),
+        Classifier(heuristic_name="weighted"),
+        Detector(heuristic_name="alergia"),
+        LastOutput(heuristic_name="mealy"),
+    ]
     for estimator in estimators:
         for instance, check in estimator_checks_generator(estimator):
             name = getattr(check, "func", check).__name__
-            yield pytest.param(instance, check, name, id=f"{type(estimator).__name__}-{name}")
+            if name not in NEED_NUMERIC_MATRICES:
+                yield pytest.param(instance, check, id=f"{estimator.heuristic_name}-{name}")
 
 
-@pytest.mark.parametrize(("estimator", "check", "name"), list(checks()))
-def test_scikit_learns_own_checks(estimator, check, name):
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        check(estimator)
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", ".*does not inherit from")
+    CHECKS = list(checks())
+
+
+@pytest.mark.filterwarnings("ignore::mergeforest.DataWarning")
+@pytest.mark.parametrize(("estimator", "check"), CHECKS)
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
 
 
 def test_clone_keeps_the_settings_and_drops_the_model(classifier):
