@@ -1,8 +1,8 @@
 //! What a model of Mealy machines answers to inputs.
 //!
 //! A member gives its transition's output the share `(agreeing + 1) / (steps + 1 + DOUBT)` of its
-//! weight, by the training steps of that transition. The rest goes to the outputs that the input
-//! has overall.
+//! weight, by the training steps of that transition. The share of the other steps goes to no output,
+//! and the rest to the outputs that the input has overall.
 
 use rustc_hash::FxHashMap;
 
@@ -77,9 +77,9 @@ impl Model {
         let inputs = if names.is_empty() { 0 } else { self.alphabet.len() };
         let (mut shares, mut totals) = (vec![Vec::new(); inputs], vec![1.0; inputs]);
         let mut overall = vec![0; names.len()];
-        for &((input, output), count) in &counts {
-            totals[input.index()] += count as f64;
-            overall[output.index()] += count;
+        counts.iter().for_each(|&((_, output), count)| overall[output.index()] += count);
+        for edge in self.representative().all_edges().iter().filter(|edge| edge.output.is_some()) {
+            totals[edge.symbol.index()] += edge.count as f64;
         }
         for ((input, output), count) in counts {
             shares[input.index()].push((output, count as f64 / totals[input.index()]));
@@ -193,7 +193,7 @@ impl Run {
         &self,
         model: &Model,
         input: Symbol,
-        belief: impl Fn(usize, &Edge) -> f64,
+        mut belief: impl FnMut(usize, &Edge) -> f64,
     ) -> Vec<(Output, f64)> {
         let total: f64 = model.weights().iter().sum();
         let mut votes: Vec<(Output, f64)> = Vec::new();
@@ -207,11 +207,15 @@ impl Run {
 
     pub(super) fn reply(&self, model: &Model, input: Symbol) -> Reply {
         let Outputs { names, shares, commonest } = &model.outputs;
+        let mut missed = 0.0;
         let mut votes = self.votes(model, input, |place, edge| {
-            let steps = edge.count as f64 + 1.0;
-            self.trust[place] * (steps - f64::from(edge.misses)) / (steps + DOUBT)
+            let (steps, misses) = (edge.count as f64 + 1.0, f64::from(edge.misses));
+            let per_step = self.trust[place] / (steps + DOUBT);
+            missed += model.weights()[place] * per_step * misses;
+            per_step * (steps - misses)
         });
-        let rest = 1.0 - votes.iter().map(|vote| vote.1).sum::<f64>();
+        let missed = missed / model.weights().iter().sum::<f64>();
+        let rest = 1.0 - missed - votes.iter().map(|vote| vote.1).sum::<f64>();
         for &(output, share) in shares.get(input.index()).into_iter().flatten() {
             add(&mut votes, output, rest * share);
         }

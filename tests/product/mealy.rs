@@ -319,28 +319,29 @@ fn an_engineer_goes_from_requests_and_replies_to_tests() {
 }
 
 #[test]
-fn suggested_tests_teach_more_than_random_ones() {
-    let errors = |suggest: bool, seed: u64| {
+fn suggested_tests_end_where_the_model_is_often_wrong() {
+    let (mut suggested, mut random) = (Vec::new(), Vec::new());
+    for seed in 0..6 {
         let machine = random_machine(8, seed);
-        let [mut train, test] = Runs { train: 12, test: 300, lengths: 4..=8, noise: 0.0 }
-            .generate(&machine, seed)
-            .unwrap();
-        let model = forest(&train);
-        for (number, suggestion) in model.suggestions(8).unwrap().into_iter().enumerate() {
-            let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(number as u64);
-            let input = |input: &Symbol| if suggest { input.0 } else { rng.random_range(0..3) };
-            let inputs: Vec<_> =
-                suggestion.inputs.iter().map(input).map(|it| model.alphabet().name(it)).collect();
-            let outputs = inputs.iter().scan(StateId::ROOT, |state, input| {
+        let runs = Runs { train: 12, test: 300, lengths: 4..=8, noise: 0.0 };
+        let [train, test] = runs.generate(&machine, seed).unwrap();
+        let (model, mut tests) = (forest(&train), Sample::default());
+        for suggestion in model.suggestions(8).unwrap() {
+            let names = suggestion.inputs.iter().map(|input| model.alphabet().name(input.0));
+            let outputs = names.clone().scan(StateId::ROOT, |state, input| {
                 step(&machine, *state, input).map(|(output, next)| (*state = next, output).1)
             });
-            train.push_steps(&inputs, outputs).unwrap();
+            tests.push_steps(names, outputs).unwrap();
         }
-        1.0 - Conformance::of(&forest(&train), &test).unwrap().step_accuracy
-    };
-    let [suggested, random] =
-        [true, false].map(|suggest| mean((0..6).map(|seed| errors(suggest, seed))));
-    assert!(suggested < random, "{suggested:?} against {random:?}");
+        for (trace, replies) in tests.iter().zip(model.replies(&tests).unwrap()) {
+            let truth = tests.outputs().name(trace.outputs.last().unwrap().0);
+            let said = model.outputs().name(replies.last().unwrap().output.0);
+            suggested.push(f64::from(u8::from(truth != said)));
+        }
+        random.push(1.0 - Conformance::of(&model, &test).unwrap().step_accuracy);
+    }
+    let [suggested, random] = [suggested, random].map(|errors| mean(errors).unwrap());
+    assert!(suggested > 2.0 * random, "{suggested} against {random}");
 }
 
 #[test]
