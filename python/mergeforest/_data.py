@@ -256,10 +256,7 @@ def _of_frame(
     learning: bool,
     records: bool,
 ) -> Cases:
-    used = list(range(X.shape[1]))
-    if not records:
-        first_row = _frames.table(_frames.columns(X.head(1), used), Names())
-        used = first_row.used_columns(settings, learning)
+    used = range(X.shape[1]) if records else _frames.used_columns(X, settings, learning)
     cells, values, reading = _frames.columns(X, used), settings.values(), settings
     if outputs is not None:
         values["output_column"] = "mergeforest outputs"

@@ -58,6 +58,16 @@ def table(cells: list[Column], symbols: Names) -> _native.Frame:
     return _native.Frame("X", cells, lambda value: cell_text(value, symbols))
 
 
+def used_columns(frame: Any, settings: _native.Settings, learning: bool) -> list[int]:
+    """The columns that the reader looks at. The others may hold anything."""
+
+    def text(value: Any) -> str | list[str]:
+        return "" if isinstance(value, list | tuple | np.ndarray) else cell_text(value, Names())
+
+    first_row = _native.Frame("X", columns(frame.head(1), range(frame.shape[1])), text)
+    return first_row.used_columns(settings, learning)
+
+
 def remember(names: Names, cells: list[Column], column: str) -> None:
     """Lets the values of the column called `column` come back as they went in."""
     for name, values, unit in cells:

@@ -81,7 +81,7 @@ class Names:
 
     def symbol(self, value: Any, where: str) -> str:
         """Names a symbol or an output, and remembers it."""
-        if is_missing(value if np.ndim(value) == 0 else 0):
+        if not isinstance(value, np.ndarray) and is_missing(value):
             raise ValueError(f"{where} holds {value}; remove each NaN or None, or name it")
         if isinstance(value, numbers.Number) and not _is_whole(value):
             raise ValueError(

@@ -108,6 +108,11 @@ def test_labels_follow_their_traces_when_times_reorder_them():
         Classifier(**EDSM, **COLUMNS).fit(EVENTS.assign(at=times), EVEN)
 
 
+def test_columns_without_a_role_may_hold_anything():
+    frame = EVENTS.assign(vector=[[0.5]] * len(EVENTS), extra=[{}] * len(EVENTS))
+    assert Classifier(**EDSM, **COLUMNS).fit(frame, EVEN).predict(frame).tolist() == EVEN
+
+
 def test_a_frame_takes_outputs_by_row():
     outputs = [output for trace in X for output in counter(trace)]
     model = Transducer(heuristic_name="mealy", **COLUMNS).fit(EVENTS, outputs)
@@ -167,6 +172,7 @@ WRONG = {
     ),
     "no column": (lambda: Detector().fit(EVENTS), ValueError, "with symbol_column"),
     "few labels": (lambda: Classifier().fit(X, EVEN[1:]), ValueError, "120 traces and y has 119"),
+    "continuous": (lambda: Classifier().fit(X, np.arange(120) / 7), ValueError, "continuous"),
     "no labels": (lambda: Classifier().fit(X), ValueError, "use Detector"),
     "one label": (lambda: Classifier().fit(X, [1] * 120), ValueError, "one class"),
     "few traces": (lambda: Transducer().fit(X, X[1:]), ValueError, "120 traces of inputs and 119"),
