@@ -175,7 +175,7 @@ static void it_can_stand_in_for_flexfringe() {
   CHECK(misread("symbol `b`", {3, {"a"}, {"yes", "no"}, false}));
   CHECK(misread("label `yes`", {3, {"a", "b"}, {"0"}, false}));
   CHECK(misread("3 traces", {1, {"a", "b"}, {"yes", "no"}, false}));
-  CHECK(command.run(merger, {3, {"a", "b"}, {"yes", "no"}, true}).size() == 3);
+  CHECK(command.run(merger, {3, {"a", "b"}, {"yes", "no"}, true}).back().find("wrote") == 0);
   const mf::Model model = mf::Model::load("own.final.json");
   CHECK(model.size() == 4 && model.is_probabilistic());
 }

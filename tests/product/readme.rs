@@ -9,7 +9,7 @@ use crate::unlabelled::orders;
 #[test]
 fn every_command_in_the_readme_runs() {
     let readme = fs::read_to_string(repo("README.md")).unwrap();
-    let ci = fs::read_to_string(repo(".ci/run")).unwrap();
+    let ci = [".ci/run", ".ci/packages"].map(|ci| fs::read_to_string(repo(ci)).unwrap()).concat();
     let folder = Folder::new();
     for part in ["examples/data", "ini"] {
         fs::create_dir_all(folder.path(part)).unwrap();
