@@ -73,8 +73,9 @@ set(adapter_folder "${CMAKE_INSTALL_DATADIR}/mergeforest")
 configure_package_config_file(cmake/mergeforest-config.cmake.in package/mergeforest-config.cmake
   INSTALL_DESTINATION "${package_folder}"
   PATH_VARS CMAKE_INSTALL_LIBDIR CMAKE_INSTALL_INCLUDEDIR adapter_folder)
+# A release keeps the programs of earlier ones working, so a request for 0.1 takes 0.2.
 write_basic_package_version_file(package/mergeforest-config-version.cmake
-  COMPATIBILITY SameMinorVersion)
+  COMPATIBILITY SameMajorVersion)
 
 # Relative to the .pc file, so that `cmake --install --prefix` and moving the prefix both work.
 file(RELATIVE_PATH lib_to_include "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")

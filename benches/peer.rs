@@ -1,6 +1,7 @@
-//! Times mergeforest beside FlexFringe, as whole processes on the same files in one run.
+//! Times mergeforest beside FlexFringe and an earlier release, as whole processes on the same files
+//! in one run.
 //!
-//!     cargo bench --bench peer -- --flexfringe PATH --shared ../shared [--fork PATH] [CASE...]
+//!     cargo bench --bench peer -- --flexfringe PATH --earlier PATH --shared ../shared [CASE...]
 //!
 //! It needs Linux, for CPU times, and GNU time, for peak memory.
 
@@ -11,20 +12,29 @@ use std::time::Instant;
 use std::{env, fs};
 
 use clap::{Parser, ValueEnum};
+use mergeforest::parallel::{Cost, measure};
+use mergeforest::traces::{self, Purpose};
+use mergeforest::{Context, Settings, store::ModelFiles};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const OURS: &str = env!("CARGO_BIN_EXE_mergeforest");
+
+/// The STAMINA problems on which `forest` scores lowest among those with two symbols.
+const HARD: [usize; 4] = [12, 16, 19, 20];
 
 #[derive(Parser)]
 struct Args {
     /// A FlexFringe binary
     #[arg(long)]
     flexfringe: PathBuf,
+    /// The binary of an earlier release, for the case `earlier`
+    #[arg(long)]
+    earlier: Option<PathBuf>,
     /// The binary of the thesis's fork, for the case `study`
     #[arg(long)]
     fork: Option<PathBuf>,
-    /// The folder with data/stamina, data/pautomac and flexfringe/ini
+    /// The folder with data and flexfringe/ini
     #[arg(long)]
     shared: PathBuf,
     /// What to measure; unset, everything
@@ -42,6 +52,8 @@ enum Case {
     Pdfa,
     Likelihood,
     Forest,
+    Earlier,
+    Span,
     Study,
 }
 
@@ -59,6 +71,10 @@ fn children_cpu() -> Result<f64> {
 }
 
 fn timed(program: &Path, arguments: &[String], total: &mut Seconds) -> Result<()> {
+    // To replace a model safely, mergeforest would wait for the disk.
+    for file in fs::read_dir(".")? {
+        fs::remove_file(file?.path())?;
+    }
     let (cpu, clock) = (children_cpu()?, Instant::now());
     let status = Command::new(program)
         .args(arguments)
@@ -128,6 +144,53 @@ impl Args {
         Ok(())
     }
 
+    /// `forest` of both releases on each problem of a `family`.
+    fn race_earlier(&self, earlier: &Path, family: &str) -> Result<()> {
+        let (mut ours, mut theirs) = (Seconds::default(), Seconds::default());
+        for file in fs::read_dir(self.shared.join("data").join(family))? {
+            let train = file?.path().display().to_string();
+            if train.ends_with(".train.dat") {
+                let arguments = [vec![train], words("--outputfile model --threads 2")].concat();
+                timed(OURS.as_ref(), &arguments, &mut ours)?;
+                timed(earlier, &arguments, &mut theirs)?;
+            }
+        }
+        report(&format!("forest against the earlier release on {family}"), ours, theirs);
+        Ok(())
+    }
+
+    /// How many threads `forest` could keep busy, from reading a file to writing its model, and
+    /// how well it uses two.
+    fn span(&self) -> Result<()> {
+        println!(
+            "all work of forest over its longest chain, and wall over CPU time on two threads"
+        );
+        let line = |name: &str, cost: Cost, time: Seconds| {
+            let (work, span) = (cost.work.as_secs_f64(), cost.span.as_secs_f64());
+            let (ratio, share) = (work / span, time.wall / time.cpu);
+            println!("  {name:10} {work:6.2} s over {span:5.3} s: {ratio:4.1}; {share:.3}");
+        };
+        let (mut all, mut all_time) = (Cost::default(), Seconds::default());
+        for problem in HARD {
+            let (arguments, mut time) =
+                (self.learning("stamina", problem, "", "--threads 2"), Seconds::default());
+            let settings = Settings::default();
+            let learn = || {
+                let sample = traces::read(&arguments[0], &settings, Purpose::Learn)?;
+                let model = mergeforest::learn(&sample, &settings, &())?.model;
+                ModelFiles::new("measured".into(), settings.run.output).write(&model, None)
+            };
+            let (learned, cost) = Context::default().threads(1).install(|| Ok(measure(learn)))?;
+            learned?;
+            timed(OURS.as_ref(), &arguments, &mut time)?;
+            line(&format!("STAMINA {problem}"), cost, time);
+            all = Cost { work: all.work + cost.work, span: all.span + cost.span };
+            all_time = Seconds { wall: all_time.wall + time.wall, cpu: all_time.cpu + time.cpu };
+        }
+        line("together", all, all_time);
+        Ok(())
+    }
+
     fn study(&self, fork: &Path) -> Result<()> {
         let (mut ours, mut theirs) = (Seconds::default(), Seconds::default());
         let mut study =
@@ -159,7 +222,8 @@ fn report(title: &str, ours: Seconds, theirs: Seconds) {
 
 fn main() -> Result<()> {
     let mut args = Args::parse();
-    for path in [&mut args.flexfringe, &mut args.shared].into_iter().chain(&mut args.fork) {
+    let optional = args.earlier.iter_mut().chain(&mut args.fork);
+    for path in [&mut args.flexfringe, &mut args.shared].into_iter().chain(optional) {
         *path = path.canonicalize().map_err(|cause| format!("{}: {cause}", path.display()))?;
     }
     // FlexFringe leaves files in its working directory.
@@ -203,6 +267,13 @@ fn main() -> Result<()> {
                 let title = "forest on two threads against all-blue EDSM on STAMINA 1-100";
                 args.race(title, "stamina", &all, ["", "--threads 2"], all_blue)?;
             }
+            Case::Earlier => {
+                for (earlier, family) in args.earlier.iter().cycle().zip(["mlregtest", "sequences"])
+                {
+                    args.race_earlier(earlier, family)?;
+                }
+            }
+            Case::Span => args.span()?,
             Case::Study => args.fork.as_deref().map_or(Ok(()), |fork| args.study(fork))?,
         }
     }

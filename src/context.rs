@@ -4,8 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use rayon::prelude::*;
-
+use crate::parallel::in_pool;
 use crate::{Error, Result};
 
 /// An [`Observer`]'s answer.
@@ -105,6 +104,11 @@ impl<'a> Context<'a> {
         Self { span: [from, to].map(|share| self.of_whole(share)), ..self.clone() }
     }
 
+    /// The context of a short piece of work whose progress is not worth telling.
+    pub(crate) fn unmeasured(&self) -> Self {
+        Self { span: [0.0; 2], ..self.clone() }
+    }
+
     fn of_whole(&self, share: f64) -> f64 {
         self.span[0] + share * (self.span[1] - self.span[0])
     }
@@ -117,19 +121,5 @@ impl<'a> Context<'a> {
     /// Whether the work has been told to finish early.
     pub fn cut_short(&self) -> bool {
         self.finishing.load(Ordering::Relaxed)
-    }
-}
-
-/// Whether the calling thread belongs to a pool. If not, a parallel iterator would use the global one.
-pub(crate) fn in_pool() -> bool {
-    rayon::current_thread_index().is_some()
-}
-
-/// `map` of each number below `count`: on the threads of the caller's pool if there is one, and
-/// else on the calling thread.
-pub(crate) fn map_in_pool<T: Send>(count: usize, map: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
-    match in_pool() {
-        true => (0..count).into_par_iter().map(map).collect(),
-        false => (0..count).map(map).collect(),
     }
 }

@@ -39,9 +39,12 @@ pub mod learn;
 pub mod limits;
 mod math;
 pub mod mealy_dot;
+mod memory;
 pub mod merge;
 pub mod metrics;
 pub mod model;
+#[doc(hidden)]
+pub mod parallel;
 pub mod particle;
 pub mod report;
 pub mod sample;

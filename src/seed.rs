@@ -12,3 +12,11 @@ pub(crate) fn stream(seed: u64, purpose: &[u8; 8], place: [u64; 2]) -> Rng {
     key.copy_from_slice(parts.as_flattened());
     Rng::from_seed(key)
 }
+
+/// A generator that is several times as fast, for a loop that does little but draw.
+pub(crate) type QuickRng = rand_xoshiro::Xoshiro256PlusPlus;
+
+/// As [`stream`], for such a loop.
+pub(crate) fn quick_stream(seed: u64, purpose: &[u8; 8], place: [u64; 2]) -> QuickRng {
+    QuickRng::from_rng(&mut stream(seed, purpose, place))
+}

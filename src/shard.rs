@@ -20,9 +20,10 @@
 use std::fmt;
 use std::str::FromStr;
 
+use rand::RngCore as _;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
+use crate::{Error, Result, seed};
 
 /// Part `I` of `N`, written `I/N`. It takes every `N`th item of a job, from the `I`th on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -49,6 +50,14 @@ impl Shard {
     /// Whether the item at `index`, from 0, belongs to this part.
     pub fn contains(self, index: usize) -> bool {
         index % self.count == self.number - 1
+    }
+
+    /// The seed of this part of a search. The first part is the search without shards.
+    pub(crate) fn seed(self, seed: u64) -> u64 {
+        match self.number {
+            1 => seed,
+            number => seed::stream(seed, b"shard   ", [number as u64, 0]).next_u64(),
+        }
     }
 
     /// Checks that `parts`, each with the name of its file, are the `N` parts of one job.

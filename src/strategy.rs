@@ -4,10 +4,10 @@ use crate::learn::{
     Dealing, Finding, Forest, Greedy, MergeTree, Merged, Rules, Tables, Weighted, with_sinks,
 };
 use crate::merge::MergeSpace;
-use crate::model::Record;
+use crate::model::{Record, Share};
 use crate::particle::Particles;
 use crate::settings::{Heuristic, Learning, Strategy};
-use crate::{Error, Fit, Learner, Observer, Result, Sample, Settings, sample};
+use crate::{Error, Fit, Learner, Observer, Result, Sample, Settings, memory, sample};
 
 /// Learns a model from `sample`. It depends on the sample and the settings, and never on the
 /// number of threads, unless `timelimit` or `observer` cuts the work short.
@@ -20,6 +20,8 @@ pub fn learn(sample: &Sample, settings: &Settings, observer: &dyn Observer) -> R
     let settings = &settings;
     let Learning { strategy, members, seed, effort, ref rejecting_label, .. } = settings.learner;
     let rejecting_label = rejecting_label.clone();
+    let shard = settings.run.shard;
+    let seed = shard.map_or(seed, |shard| shard.seed(seed));
     let greedy = |heuristic| Greedy {
         rules: rules(heuristic, settings),
         seed,
@@ -51,7 +53,12 @@ pub fn learn(sample: &Sample, settings: &Settings, observer: &dyn Observer) -> R
             ));
         }
     };
-    recorded(learner.fit(sample, &settings.context(observer))?, sample, settings)
+    memory::check(sample, settings)?;
+    let mut fit = learner.fit(sample, &settings.context(observer))?;
+    if let Some((shard, standing)) = shard.zip(fit.standing.take()) {
+        fit.model = fit.model.into_part(shard, Share::Search(standing), sample);
+    }
+    recorded(fit, sample, settings)
 }
 
 /// As [`learn`], but `random_walk`, `bmte` or `bmte_pruned` drives your own state merger, on the

@@ -10,7 +10,7 @@ use mergeforest::{Error, Model, Result};
 
 use super::{compare, io, learn};
 
-/// Join the parts made with --shard I/N into what one run would have made
+/// Join the parts made with --shard I/N into one model or study
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

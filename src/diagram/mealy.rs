@@ -62,7 +62,7 @@ impl<'a> Machine<'a> {
     /// Of equally short routes it takes the one whose outputs are the rarest, since those answer
     /// something, where a common one is an error or silence.
     fn new(automaton: &'a Automaton) -> Self {
-        let edges = || automaton.state_ids().flat_map(|id| automaton.edges(id));
+        let edges = || automaton.all_edges().iter();
         let mut machine = Self {
             automaton,
             has_counts: edges().any(|edge| edge.count > 0),

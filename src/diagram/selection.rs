@@ -167,7 +167,7 @@ impl<'a> Selection<'a> {
 }
 
 fn events(automaton: &Automaton) -> f64 {
-    automaton.state_ids().flat_map(|id| automaton.edges(id)).map(|edge| edge.count as f64).sum()
+    automaton.all_edges().iter().map(|edge| edge.count as f64).sum()
 }
 
 /// The route to each state whose least used transition is used most, by Prim's algorithm.

@@ -79,7 +79,7 @@ impl Eq for Way {}
 
 impl<'a> Aligner<'a> {
     pub(super) fn new(automaton: &'a Automaton, settings: &'a Results) -> Self {
-        let edges = automaton.state_ids().flat_map(|state| automaton.edges(state));
+        let edges = automaton.all_edges().iter();
         let taken = edges.filter(|edge| edge.target.state().is_some()).map(|edge| edge.symbol);
         let mut neighbours = vec![Vec::new(); automaton.states().len()];
         for (state, entry) in automaton.state_ids().zip(automaton.shortest_paths()) {

@@ -60,7 +60,7 @@ fn write_transitions(
     let View { model, automaton, .. } = view;
     let (selection, labelled) =
         (Selection::carrying(automaton, detail), has_labels(model, automaton));
-    let edges = automaton.state_ids().flat_map(|id| automaton.edges(id));
+    let edges = automaton.all_edges().iter();
     let most = edges.map(|edge| edge.count).max().unwrap_or(0);
     for id in largest_first(view).into_iter().filter(|&id| selection.has_state(id)) {
         let state = automaton.states()[id.index()];

@@ -2,6 +2,8 @@
 //! they have not seen. `docs/forest.md` explains the method.
 
 use super::blend::{self, Candidate, Cases};
+use super::merged::Screened;
+use super::table::Growth;
 use super::{Finding, Fit, Labelled, Learner, Mealy, Merged, Tables, weighted};
 use crate::sample::Contradictions;
 use crate::{Context, Result};
@@ -53,7 +55,12 @@ impl Learner for Forest {
             let unexplained =
                 |all: &[Candidate]| all.iter().map(Candidate::unexplained).fold(1.0, f64::min);
             let [first, second] = PROGRESS;
-            let tables = tables.candidate(&cases, &context.part(0.0, first))?;
+            let last_part = context.part(second, 1.0);
+            let screen = || Screened::new(&merged, &cases, &last_part);
+            let growth = Growth::new(&tables, &cases);
+            let screened = (!growth.looks_random).then(screen).transpose()?;
+            let shows_walks = screened.as_ref().is_some_and(Screened::shows_walks);
+            let tables = growth.candidate(shows_walks, &context.part(0.0, first))?;
             let enough = if tables.is_exact(&cases) { NEGLIGIBLE_IF_EXACT } else { NEGLIGIBLE };
             let mut candidates = vec![tables];
             if unexplained(&candidates) > enough {
@@ -61,7 +68,7 @@ impl Learner for Forest {
             }
             let left = unexplained(&candidates);
             if left > enough && context.go_on(second)? {
-                candidates.push(merged.candidate(&cases, left, &context.part(second, 1.0))?);
+                candidates.extend(screened.map_or_else(screen, Ok)?.candidate(&cases, left)?);
             }
             let mut fit = blend::fit(&cases, candidates, self.rejecting_label.as_deref())?;
             fit.findings.extend(Contradictions::of(&sample).map(Finding::Contradictions));

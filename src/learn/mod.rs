@@ -71,6 +71,7 @@ pub use self::table::Tables;
 pub use self::table::kernel;
 pub use self::weighted::Weighted;
 use crate::automaton::Automaton;
+use crate::model::Standing;
 use crate::{Context, Error, Model, Result, Sample};
 
 /// A way to learn a model from traces.
@@ -121,12 +122,14 @@ pub struct Fit {
     pub findings: Vec<Finding>,
     /// If it was asked for, the representative with all the states that were left alone.
     pub with_sinks: Option<Automaton>,
+    /// How it compares with a search from another seed, if it comes from a search.
+    pub(crate) standing: Option<Standing>,
 }
 
 impl Fit {
     /// A model without findings.
     pub fn new(model: Model) -> Self {
-        Self { model, findings: Vec::new(), with_sinks: None }
+        Self { model, findings: Vec::new(), with_sinks: None, standing: None }
     }
 
     /// The findings in words, a line each: first what was learned, then the notes.

@@ -12,7 +12,7 @@ pub(crate) fn with_sinks(
     sample: &Sample,
     sink_count: Option<i32>,
 ) -> Result<Automaton> {
-    let edges = || automaton.state_ids().flat_map(|state| automaton.edges(state));
+    let edges = || automaton.all_edges().iter();
     if edges().all(|edge| edge.target.state().is_some()) {
         return Ok(automaton.clone());
     }

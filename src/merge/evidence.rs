@@ -34,6 +34,11 @@ pub(crate) trait Evidence: Clone + Send + Sync {
         0
     }
 
+    /// A bound on the score of any merge of a blue state with so many visits.
+    fn highest(&self, _visits: u32) -> f64 {
+        f64::INFINITY
+    }
+
     /// The score of a whole merge, unless it is refused.
     fn total(&self, sum: Self::Sum) -> Option<f64>;
 
@@ -64,6 +69,11 @@ impl Evidence for Pairs {
         true
     }
 
+    /// A trace through a blue state ends in its subtree, whose states are each joined once.
+    fn highest(&self, visits: u32) -> f64 {
+        if *self == Self::All { f64::INFINITY } else { visits.into() }
+    }
+
     fn total(&self, sum: u32) -> Option<f64> {
         Some(sum.into())
     }
@@ -90,7 +100,7 @@ impl SharedLabels {
         for &(node, label) in &tree.ends {
             ends.add(node, Symbol(label.0), 1);
         }
-        ends.settle(tree.len());
+        ends.settle();
         Self { ends }
     }
 }

@@ -61,7 +61,7 @@ impl Frequencies {
         if heuristic == Heuristic::Alergia && settings.test_labels {
             tables.extend(label_tables(tree));
         }
-        tables.iter_mut().for_each(|table| table.settle(tree.len()));
+        tables.iter_mut().for_each(|table| table.settle());
         let hoeffding = (0.5 * libm::log(2.0 / f64::from(settings.confidence_bound))).sqrt();
         Self {
             heuristic,

@@ -74,10 +74,15 @@ impl<E: Evidence> Greedy<'_, '_, E> {
                 }
             };
             let mut mergeable = false;
+            let bound = self.merger.engine.evidence.highest(size);
             for &red in self.reds.iter().chain(other_blues.iter().filter(|&&other| other != blue)) {
                 if let Some(score) = self.merger.score(red, blue) {
                     consider(Refinement::Merge { red, blue }, score);
                     mergeable = true;
+                    // A later merge could only tie, and the first wins a tie.
+                    if score >= bound && rules.score_noise == 0.0 {
+                        break;
+                    }
                 }
             }
             if rules.extend && !mergeable && !sink {

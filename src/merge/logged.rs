@@ -30,6 +30,12 @@ impl<T: Copy> Logged<T> {
         self.log.push((state, old));
     }
 
+    /// For what only saves work, and so need not be taken back.
+    #[inline]
+    pub(crate) fn unlogged(&mut self, state: StateId) -> &mut T {
+        &mut self.values[state.index()]
+    }
+
     /// The moment that [`rollback`](Self::rollback) can return to.
     #[inline]
     pub(crate) fn mark(&self) -> usize {
@@ -38,8 +44,9 @@ impl<T: Copy> Logged<T> {
 
     #[inline]
     pub(crate) fn rollback(&mut self, mark: usize) {
-        for (state, old) in self.log.drain(mark..).rev() {
+        for &(state, old) in self.log[mark..].iter().rev() {
             self.values[state.index()] = old;
         }
+        self.log.truncate(mark);
     }
 }

@@ -120,18 +120,14 @@ impl<'a, E: Evidence> Merger<'a, E> {
 
     /// Applies a refinement, unless it joins labels that are to be kept apart.
     pub(super) fn refine(&mut self, refinement: Refinement) -> bool {
-        match refinement {
-            Refinement::Merge { red, blue } => self.engine.merge(red, blue, &self.trial),
-            Refinement::Promote { blue } => {
-                if self.rules.sinks {
-                    let (parent, _) = self.engine.entry(blue);
-                    self.lasting_sinks[blue.index()] =
-                        self.is_sink(blue) || self.lasting_sinks[parent.index()];
-                }
-                self.engine.promote(blue);
-                true
-            }
+        if let Refinement::Promote { blue } = refinement
+            && self.rules.sinks
+        {
+            let (parent, _) = self.engine.entry(blue);
+            self.lasting_sinks[blue.index()] =
+                self.is_sink(blue) || self.lasting_sinks[parent.index()];
         }
+        self.engine.apply(refinement, &self.trial)
     }
 
     /// The automaton with the states up to the color `palest`.

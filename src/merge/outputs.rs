@@ -23,7 +23,7 @@ impl Outputs {
             });
             outputs.set(end, Symbol::new(tree.symbols), 0);
         }
-        outputs.settle(tree.len());
+        outputs.settle();
         Self { outputs }
     }
 }

@@ -28,34 +28,35 @@ impl PrefixTree {
     /// The tree of some `traces` of `sample`.
     pub(crate) fn of<'a>(
         sample: &Sample,
-        traces: impl Iterator<Item = (&'a [Symbol], Label)> + Clone,
+        traces: impl Iterator<Item = (&'a [Symbol], Label)>,
     ) -> Self {
-        let length: usize = traces.clone().map(|(word, _)| word.len()).sum();
         let symbols = sample.alphabet().len();
         let mut tree = Self {
             symbols,
             labels: sample.labels().len(),
-            children: Table::new(length + 1, symbols),
+            children: Table::new(1, symbols),
             parents: vec![StateId::ROOT],
             entries: vec![Symbol::UNKNOWN],
             depths: vec![0],
             sizes: vec![0],
             ends: Vec::new(),
         };
-        for (word, label) in traces {
-            tree.sizes[0] += 1;
-            let end = word.iter().fold(StateId::ROOT, |node, &symbol| tree.visit(node, symbol));
-            tree.ends.push((end, label));
-        }
-        tree.children.settle(tree.len());
+        traces.for_each(|(word, label)| tree.add(word, label));
         tree
+    }
+
+    pub(crate) fn add(&mut self, word: &[Symbol], label: Label) {
+        self.sizes[0] += 1;
+        let end = word.iter().fold(StateId::ROOT, |node, &symbol| self.visit(node, symbol));
+        self.ends.push((end, label));
     }
 
     fn visit(&mut self, parent: StateId, symbol: Symbol) -> StateId {
         let mut child = StateId(self.children.get(parent, symbol));
         if child.0 == NONE {
             child = StateId::new(self.len());
-            self.children.set(parent, symbol, child.0);
+            self.children.insert(parent, symbol, child.0);
+            self.children.add_state();
             self.parents.push(parent);
             self.entries.push(symbol);
             self.depths.push(self.depths[parent.index()] + 1);

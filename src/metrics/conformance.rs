@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Agreement, mean, pairs};
+use super::{Agreement, mean_states, pairs};
 use crate::{Error, Model, Output, Result, Sample};
 
 /// The figures of a model of Mealy machines on traces with outputs. It predicts each output from
@@ -86,7 +86,6 @@ impl Conformance {
         if steps == 0 {
             return Err(Error::Data(format!("{} has no steps to score", sample.name())));
         }
-        let states = model.members().iter().map(|member| member.states().len() as f64);
         let Variety { wrong_pairs, entropy, agreement } = Variety::of(model, sample);
         let members = model.members().len();
         Ok(Self {
@@ -94,7 +93,7 @@ impl Conformance {
             double_fault: (members > 1).then(|| wrong_pairs / pairs(members) / steps as f64),
             entropy: entropy / steps as f64,
             agreement_connectivity: agreement.connectivity(),
-            states: mean(states).unwrap_or(0.0),
+            states: mean_states(model),
             traces,
             steps,
             trace_accuracy: wrong.iter().filter(|&&wrong| wrong == 0).count() as f64

@@ -6,20 +6,23 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rand::seq::SliceRandom;
-use rustc_hash::FxHashMap;
 
 use crate::{Result, Sample, seed};
 
 /// The positions of the copies and windows of each distinct trace, in order of first appearance.
 fn copies(sample: &Sample) -> Vec<Vec<usize>> {
-    let mut copies: FxHashMap<Vec<_>, Vec<usize>> = FxHashMap::default();
-    for group in sample.window_groups() {
-        let symbols = group.iter().map(|&index| sample.trace(index).symbols).collect();
-        copies.entry(symbols).or_default().extend(group);
+    let groups = sample.window_groups();
+    let mut copies = vec![Vec::new(); groups.len()];
+    let firsts = sample.first_copies(&groups);
+    for (group, first) in groups.into_iter().zip(firsts) {
+        match &mut copies[first] {
+            empty if empty.is_empty() => *empty = group,
+            earlier => earlier.extend(group),
+        }
     }
-    let mut groups: Vec<Vec<usize>> = copies.into_values().collect();
-    groups.sort_unstable();
-    groups
+    copies.retain(|group| !group.is_empty());
+    copies.sort_unstable();
+    copies
 }
 
 /// Puts about `test_share` of each label's traces in the second part and the rest in the first.
@@ -87,9 +90,14 @@ impl Folds {
     /// As [`stratified`](Self::stratified), with all copies of a trace dealt as one case. Where a
     /// sample holds the prefixes of its traces, so are those: each gives the next one away.
     pub fn of_traces(sample: &Sample, count: usize, seed: u64) -> Self {
+        Self::of_runs(sample, sample.is_nested(), count, seed)
+    }
+
+    /// [`of_traces`](Self::of_traces), where it is known whether the sample `is_nested`.
+    pub(crate) fn of_runs(sample: &Sample, is_nested: bool, count: usize, seed: u64) -> Self {
         let mut groups = copies(sample);
         groups.sort_unstable_by_key(|group| sample.trace(group[0]).symbols);
-        if sample.is_nested() {
+        if is_nested {
             let word = |group: &Vec<usize>| sample.trace(group[0]).symbols;
             // A prefix with more copies than its extension belongs to other runs too.
             let runs = groups.chunk_by(|group, next| {

@@ -34,8 +34,8 @@ impl From<Steps> for Chains {
         let total: f64 = steps.iter().flatten().map(|step| f64::from(step[2])).sum();
         for (chain, steps) in chains.iter_mut().zip(&steps) {
             for &[last, next, count] in steps.iter().filter(|step| step[2] > 0) {
-                chain.add(ANY, Symbol(next), count.into());
-                chain.add(last.into(), Symbol(next), count.into());
+                chain.add(ANY, Symbol(next), count);
+                chain.add(last.into(), Symbol(next), count);
                 *overall.entry(next).or_default() += f64::from(count) / total;
             }
         }

@@ -12,11 +12,11 @@ use serde::{Deserialize, Serialize};
 
 use super::anomaly::Scorer;
 use super::backoff::{Backoff, Bigram, Counts, bigrams, outcome, steps};
-use super::held_out::HeldOut;
+use super::held_out::{Chosen, HeldOut};
 use super::markov::{History, Markov, histories};
 use super::{Model, Next};
 use crate::automaton::Automaton;
-use crate::context::map_in_pool;
+use crate::parallel;
 use crate::{Sample, StateId, Symbol};
 
 /// About how many training symbols the smoothing is fitted on.
@@ -116,11 +116,13 @@ impl Density {
     pub(super) fn fit(model: &Model, training: Training<'_>) -> Self {
         let sample = &training.sample.spelled_in(&model.alphabet);
         let mut density = Self::smoothed(model, sample);
-        density.parameters.markov = training.with_markov.then(|| Markov::of(sample));
-        let held_out = HeldOut::new(&density, model, sample, training.groups);
+        let chosen = Chosen::new(sample, training.groups);
+        let markov = || Markov::of(chosen.words(), model.alphabet.len());
+        density.parameters.markov = training.with_markov.then(markov);
+        let held_out = HeldOut::new(&density, model, chosen);
         let markov = density.parameters.markov.take();
         density.parameters.markov = markov.and_then(|markov| markov.weighted(held_out.steps()));
-        density.parameters.scorer = Scorer::fit(&density, sample, &held_out);
+        density.parameters.scorer = Scorer::fit(&density, model, sample, &held_out);
         density
     }
 
@@ -336,7 +338,7 @@ impl Emitter {
             let distinct = counts.clone().filter(|&count| count > 0.0).count() as f64;
             Outcomes { total: counts.sum(), distinct, ends }
         };
-        let edges = member.state_ids().flat_map(|state| member.edges(state));
+        let edges = member.all_edges().iter();
         let mut entries: Vec<_> = edges
             .filter_map(|edge| Some((edge.symbol, edge.target.state()?, edge.count)))
             .collect();
@@ -401,6 +403,6 @@ impl Model {
         let density = self.density.as_ref()?;
         let sample = sample.spelled_in(&self.alphabet);
         let of_trace = |index| map(density, sample.trace(index).symbols);
-        Some(map_in_pool(sample.len(), of_trace))
+        Some(parallel::map_range(sample.len(), of_trace))
     }
 }

@@ -13,15 +13,54 @@ use super::density::Emitter;
 use super::markov::histories;
 use super::{Density, Model};
 use crate::automaton::Automaton;
-use crate::context::map_in_pool;
+use crate::parallel;
 use crate::{Sample, StateId, Symbol};
 
-/// The training traces, as a density sees each without the counts of its group.
+/// About the most symbols in distinct groups. Of a larger sample, a part is held out, since more
+/// scores would hardly move a p-value.
+const MOST_SYMBOLS: usize = 1_000_000;
+
+/// The training traces that are to be held out.
+pub(super) struct Chosen<'s> {
+    /// The distinct groups, each with its copies. Logs repeat themselves, so there are often few.
+    groups: Vec<(Vec<&'s [Symbol]>, u32)>,
+    /// For each trace of the sample that is chosen, its position among the words of those groups.
+    places: Vec<Option<u32>>,
+}
+
+impl<'s> Chosen<'s> {
+    pub(super) fn new(sample: &'s Sample, groups: &[Vec<usize>]) -> Self {
+        let word = |&index: &usize| sample.trace(index).symbols;
+        let firsts = sample.first_copies(groups);
+        let distinct = firsts.iter().enumerate().filter(|&(place, &first)| place == first);
+        let size: usize = distinct.flat_map(|(at, _)| &groups[at]).map(|at| word(at).len()).sum();
+        let mut chosen = Self { groups: Vec::new(), places: vec![None; sample.len()] };
+        let (mut known, mut words_before) = (FxHashMap::default(), 0);
+        for (group, first) in groups.iter().zip(firsts).step_by(size.div_ceil(MOST_SYMBOLS).max(1))
+        {
+            let (place, start) = *known.entry(first).or_insert_with(|| {
+                let words = group.iter().map(word).map(|it| &it[..it.len().min(MOST_SYMBOLS)]);
+                chosen.groups.push((words.collect(), 0));
+                words_before += group.len() as u32;
+                (chosen.groups.len() - 1, words_before - group.len() as u32)
+            });
+            chosen.groups[place].1 += 1;
+            group.iter().zip(start..).for_each(|(&index, word)| chosen.places[index] = Some(word));
+        }
+        chosen
+    }
+
+    /// Each distinct word, with its copies.
+    pub(super) fn words(&self) -> impl Iterator<Item = (&'s [Symbol], u32)> {
+        self.groups.iter().flat_map(|(words, copies)| words.iter().map(|&word| (word, *copies)))
+    }
+}
+
+/// The chosen traces, as a density sees each without the counts of its group.
 pub(super) struct HeldOut<'s> {
-    /// The distinct groups. Logs repeat themselves, so there are often few.
     pub(super) groups: Vec<Group<'s>>,
-    /// For each trace of the sample, its position among the words of those groups.
-    pub(super) traces: Vec<usize>,
+    /// See [`Chosen::places`].
+    pub(super) places: Vec<Option<u32>>,
 }
 
 pub(super) struct Group<'s> {
@@ -32,28 +71,12 @@ pub(super) struct Group<'s> {
 }
 
 impl<'s> HeldOut<'s> {
-    /// `sample` must be what `model` has counted, in its alphabet.
-    pub(super) fn new(
-        density: &Density,
-        model: &Model,
-        sample: &'s Sample,
-        groups: &[Vec<usize>],
-    ) -> Self {
-        let (mut places, mut distinct) = (FxHashMap::default(), Vec::new());
-        let (mut traces, mut words_before) = (vec![0; sample.len()], 0);
-        for group in groups {
-            let words: Vec<_> = group.iter().map(|&index| sample.trace(index).symbols).collect();
-            let (place, first) = *places.entry(words).or_insert_with_key(|words| {
-                distinct.push((words.clone(), 0.0));
-                words_before += words.len();
-                (distinct.len() - 1, words_before - words.len())
-            });
-            distinct[place].1 += 1.0;
-            group.iter().zip(first..).for_each(|(&index, word)| traces[index] = word);
-        }
-        let steps = map_in_pool(distinct.len(), |at| density.without(model, &distinct[at].0));
-        let group = |((words, copies), steps)| Group { words, steps, copies };
-        Self { groups: distinct.into_iter().zip(steps).map(group).collect(), traces }
+    /// `model` must have counted the `chosen` traces, which are in its alphabet.
+    pub(super) fn new(density: &Density, model: &Model, chosen: Chosen<'s>) -> Self {
+        let Chosen { groups, places } = chosen;
+        let steps = parallel::map_range(groups.len(), |at| density.without(model, &groups[at].0));
+        let group = |((words, copies), steps)| Group { words, steps, copies: f64::from(copies) };
+        Self { groups: groups.into_iter().zip(steps).map(group).collect(), places }
     }
 
     /// The two probabilities of each distinct step, and how often it occurs.
@@ -214,7 +237,8 @@ mod tests {
         let model = Model::over(&sample, members, None).unwrap();
         let mut density = Density::smoothed(&model, &sample);
         // A step that only the chain foresees gives it the highest weight.
-        density.parameters.markov = Markov::of(&sample).weighted([[0.0, 1.0, 1.0]].into_iter());
+        density.parameters.markov = Markov::of(words.iter().map(|word| (&word[..], 1)), 3)
+            .weighted([[0.0, 1.0, 1.0]].into_iter());
         (model, density)
     }
 

@@ -9,6 +9,8 @@
 //!
 //! which is a linear model on tf-idf vectors of length 1.
 
+use std::sync::LazyLock;
+
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -37,31 +39,37 @@ pub(crate) enum Features {
 pub(crate) type Feature = [u32; 3];
 
 impl Features {
-    /// The different features of `word`, each with `1 + ln` of its occurrences.
-    pub(crate) fn of(self, word: &[Symbol]) -> Vec<(Feature, f32)> {
-        let mut all: Vec<Feature> = match self {
-            Self::Ngrams => trigrams(word)
-                .flat_map(|[a, b, c]| [[NO_SYMBOL, NO_SYMBOL, c], [NO_SYMBOL, b, c], [a, b, c]])
-                .collect(),
+    /// Calls `visit` with each occurrence of a feature in `word`.
+    #[inline]
+    pub(crate) fn for_each(self, word: &[Symbol], mut visit: impl FnMut(Feature)) {
+        match self {
+            Self::Ngrams => trigrams(word).for_each(|[a, b, c]| {
+                [[NO_SYMBOL, NO_SYMBOL, c], [NO_SYMBOL, b, c], [a, b, c]]
+                    .into_iter()
+                    .for_each(&mut visit);
+            }),
             Self::Positions => {
                 let from_start = word.iter().take(FURTHEST).zip(0..).map(|(s, n)| [0, n, s.0]);
                 let from_end = word.iter().rev().take(FURTHEST).zip(0..).map(|(s, n)| [1, n, s.0]);
-                from_start.chain(from_end).collect()
+                from_start.chain(from_end).for_each(visit);
             }
-            Self::Pairs => (0..word.len())
-                .flat_map(|second| {
-                    let firsts =
-                        word[second.saturating_sub(LONGEST_GAP)..second].iter().map(|s| s.0);
-                    firsts.chain([NO_SYMBOL]).map(move |first| [NO_SYMBOL, first, word[second].0])
-                })
-                .collect(),
-        };
+            Self::Pairs => {
+                for (place, second) in word.iter().enumerate() {
+                    let firsts = word[place.saturating_sub(LONGEST_GAP)..place].iter().map(|s| s.0);
+                    firsts.chain([NO_SYMBOL]).for_each(|first| visit([NO_SYMBOL, first, second.0]));
+                }
+            }
+        }
+    }
+
+    /// The different features of `word`, each with its occurrences.
+    fn of(self, word: &[Symbol]) -> Vec<(Feature, u32)> {
+        let mut all = Vec::with_capacity((LONGEST_GAP + 1) * (word.len() + 1));
+        self.for_each(word, |feature| all.push(feature));
         all.sort_unstable_by_key(|&[a, b, c]| {
             u128::from(a) << 64 | u128::from(b) << 32 | u128::from(c)
         });
-        let counted = all.chunk_by(|a, b| a == b);
-        let damped = |count: usize| if count == 1 { 1.0 } else { 1.0 + libm::logf(count as f32) };
-        counted.map(|same| (same[0], damped(same.len()))).collect()
+        all.chunk_by(|a, b| a == b).map(|same| (same[0], same.len() as u32)).collect()
     }
 }
 
@@ -109,20 +117,35 @@ impl Vocabulary {
         self.listing.entries.len()
     }
 
-    /// The rows of the `features` of a word, with their values.
-    pub(crate) fn vector(&self, features: &[(Feature, f32)]) -> Vec<(u32, f32)> {
+    /// The row and the rarity of `feature`, if it has weights.
+    pub(crate) fn entry(&self, feature: Feature) -> Option<(u32, f32)> {
+        self.rows.get(&feature).copied()
+    }
+
+    /// The rows of a word's features with their values, from the [`entry`](Self::entry) and the
+    /// occurrences of each.
+    pub(crate) fn vector(
+        &self,
+        features: impl ExactSizeIterator<Item = (Option<(u32, f32)>, u32)>,
+    ) -> Vec<(u32, f32)> {
+        static DAMPED: LazyLock<[f32; 32]> = LazyLock::new(|| std::array::from_fn(damped));
         let (mut vector, mut squares) = (Vec::with_capacity(features.len() + 1), 0.0);
         // A feature without weights adds to the length, as it would have in a held-out trace.
-        let unknown = self.listing.rarity(1);
-        for (feature, frequency) in features {
-            let known = self.rows.get(feature);
-            let value = frequency * known.map_or(unknown, |&(_, rarity)| rarity);
-            vector.extend(known.map(|&(row, _)| (row, value)));
+        let (unknown, table) = (self.listing.rarity(1), &*DAMPED);
+        for (known, count) in features {
+            let frequency = table.get(count as usize).copied();
+            let frequency = frequency.unwrap_or_else(|| damped(count as usize));
+            let value = frequency * known.map_or(unknown, |(_, rarity)| rarity);
+            vector.extend(known.map(|(row, _)| (row, value)));
             squares += value * value;
         }
         vector.iter_mut().for_each(|(_, value)| *value /= f32::sqrt(squares));
         vector
     }
+}
+
+fn damped(occurrences: usize) -> f32 {
+    1.0 + libm::logf(occurrences as f32)
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -136,7 +159,10 @@ pub(crate) struct Linear {
 
 impl Linear {
     pub(super) fn scores(&self, word: &[Symbol]) -> Vec<f64> {
-        let vector = self.vocabulary.vector(&self.vocabulary.listing.features.of(word));
+        let (vocabulary, features) = (&self.vocabulary, self.vocabulary.listing.features.of(word));
+        let entries =
+            features.into_iter().map(|(feature, count)| (vocabulary.entry(feature), count));
+        let vector = vocabulary.vector(entries);
         let mut scores = self.intercepts.clone();
         add_scores(&self.weights, &vector, &mut scores);
         scores.into_iter().map(f64::from).collect()
@@ -150,7 +176,7 @@ impl Linear {
 }
 
 /// Adds the `weights` of the rows of `vector` to the `scores` of the labels.
-#[inline]
+#[inline(always)]
 pub(crate) fn add_scores(weights: &[f32], vector: &[(u32, f32)], scores: &mut [f32]) {
     for &(row, value) in vector {
         let row = &weights[row as usize * scores.len()..][..scores.len()];

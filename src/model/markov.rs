@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::backoff::{Counts, Followers, steps};
-use crate::{Sample, Symbol};
+use crate::Symbol;
 
 /// The last three outcomes, the oldest first. The start of the trace pads them.
 pub(super) type History = [u32; 3];
@@ -58,13 +58,11 @@ impl From<Markov> for Listing {
 }
 
 impl Markov {
-    /// The chain of `sample`, as yet without weight.
-    pub(super) fn of(sample: &Sample) -> Self {
+    /// The chain of `words` over so many `symbols`, each with its copies. It has no weight yet.
+    pub(super) fn of<'a>(words: impl Iterator<Item = (&'a [Symbol], u32)>, symbols: usize) -> Self {
         let mut counts: FxHashMap<_, u32> = FxHashMap::default();
-        for step in
-            sample.iter().flat_map(|trace| histories(trace.symbols, sample.alphabet().len()))
-        {
-            *counts.entry(step).or_default() += 1;
+        for (word, copies) in words {
+            histories(word, symbols).for_each(|step| *counts.entry(step).or_default() += copies);
         }
         let grams = counts.into_iter().map(|(([a, b, c], next), count)| [a, b, c, next, count]);
         let mut grams: Vec<_> = grams.collect();

@@ -26,9 +26,29 @@ pub(crate) struct Smoothing {
 #[derive(Clone, Debug)]
 pub(crate) struct Ngrams {
     smoothing: Smoothing,
-    /// For each context: its visits, and the different outcomes that followed it.
-    contexts: FxHashMap<u64, (f64, f64)>,
-    counts: FxHashMap<(u64, Symbol), f64>,
+    contexts: FxHashMap<u64, Context>,
+    /// By the number of a context, and an outcome that is not its first.
+    counts: FxHashMap<[u32; 2], u32>,
+}
+
+/// Most long contexts have one outcome, which is why the first is kept here.
+#[derive(Clone, Copy, Debug)]
+struct Context {
+    number: u32,
+    visits: u32,
+    /// The different outcomes that followed it, and the visits that ended.
+    distinct: u32,
+    ends: u32,
+    first: Symbol,
+    count_of_first: u32,
+}
+
+impl Context {
+    #[inline]
+    fn probability(&self, count: u32, shorter: f64, smoothing: Smoothing) -> f64 {
+        let weight = smoothing.constant + smoothing.per_outcome * f64::from(self.distinct);
+        (f64::from(count) + weight * shorter) / (f64::from(self.visits) + weight)
+    }
 }
 
 impl Ngrams {
@@ -36,25 +56,52 @@ impl Ngrams {
         Self { smoothing, contexts: FxHashMap::default(), counts: FxHashMap::default() }
     }
 
-    pub(crate) fn add(&mut self, context: u64, outcome: Symbol, times: f64) {
-        let count = self.counts.entry((context, outcome)).or_default();
-        let (visits, distinct) = self.contexts.entry(context).or_default();
-        *distinct += f64::from(u8::from(*count == 0.0));
-        *visits += times;
-        *count += times;
+    pub(crate) fn add(&mut self, context: u64, outcome: Symbol, times: u32) {
+        self.count(context, outcome, times);
+    }
+
+    /// Adds `outcome` to all `contexts`. Gives the [`probability`](Self::probability) that it had,
+    /// and that of the end.
+    #[inline]
+    pub(crate) fn learn(&mut self, contexts: &[u64], outcome: Symbol, base: f64) -> [f64; 2] {
+        contexts.iter().fold([base; 2], |[chance, end], &context| {
+            let (before, count) = self.count(context, outcome, 1);
+            let smoothed = |count, shorter| before.probability(count, shorter, self.smoothing);
+            [smoothed(count, chance), smoothed(before.ends, end)]
+        })
     }
 
     /// The probability of `outcome` after `contexts`, which run from the shortest up. `base` is its
     /// probability without any context.
     #[inline]
     pub(crate) fn probability(&self, contexts: &[u64], outcome: Symbol, base: f64) -> f64 {
-        let known =
-            contexts.iter().map_while(|&context| Some((context, *self.contexts.get(&context)?)));
-        known.fold(base, |shorter, (context, (visits, distinct))| {
-            let count = self.counts.get(&(context, outcome)).copied().unwrap_or(0.0);
-            let weight = self.smoothing.constant + self.smoothing.per_outcome * distinct;
-            (count + weight * shorter) / (visits + weight)
+        let known = contexts.iter().map_while(|context| self.contexts.get(context));
+        known.fold(base, |shorter, context| {
+            let count = match context.first == outcome {
+                true => context.count_of_first,
+                false => self.counts.get(&[context.number, outcome.0]).copied().unwrap_or(0),
+            };
+            context.probability(count, shorter, self.smoothing)
         })
+    }
+
+    /// Gives the context and the count of `outcome` as they were.
+    #[inline]
+    fn count(&mut self, context: u64, outcome: Symbol, times: u32) -> (Context, u32) {
+        let number = self.contexts.len() as u32;
+        let new =
+            Context { number, visits: 0, distinct: 0, ends: 0, first: outcome, count_of_first: 0 };
+        let context = self.contexts.entry(context).or_insert(new);
+        let before = *context;
+        let count = match context.first == outcome {
+            true => &mut context.count_of_first,
+            false => self.counts.entry([context.number, outcome.0]).or_default(),
+        };
+        let earlier = std::mem::replace(count, count.saturating_add(times));
+        context.visits = context.visits.saturating_add(times);
+        context.distinct += u32::from(earlier == 0);
+        context.ends = context.ends.saturating_add(if outcome == END { times } else { 0 });
+        (before, earlier)
     }
 }
 

@@ -4,8 +4,8 @@ use std::{fmt, slice};
 
 use super::Model;
 use super::deciding::Decider;
-use crate::context::map_in_pool;
 use crate::error::{counted, listed};
+use crate::parallel;
 use crate::{Sample, Symbol};
 
 /// Why a trace got its score, or from a model without scores its label. It displays in words.
@@ -116,7 +116,7 @@ impl Model {
     /// step that decided its label.
     pub fn reasons(&self, sample: &Sample) -> Vec<Reason> {
         let (spelled, explain) = (sample.spelled_in(&self.alphabet), self.explainer());
-        map_in_pool(sample.len(), |index| {
+        parallel::map_range(sample.len(), |index| {
             let symbols = sample.trace(index).symbols;
             let names = |position: usize| sample.alphabet().name(symbols[position].0).to_owned();
             explain(Spelled { word: spelled.trace(index).symbols, names: &names })

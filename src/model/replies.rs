@@ -7,8 +7,9 @@
 use rustc_hash::FxHashMap;
 
 use super::Model;
+use super::vote::add;
 use crate::automaton::{Automaton, Edge};
-use crate::context::map_in_pool;
+use crate::parallel;
 use crate::sample::Names;
 use crate::{Error, Output, Result, Sample, StateId, Symbol};
 
@@ -104,7 +105,7 @@ impl Model {
     pub fn replies(&self, sample: &Sample) -> Result<Vec<Vec<Reply>>> {
         self.require_mealy()?;
         let sample = sample.spelled_in(&self.alphabet);
-        Ok(map_in_pool(sample.len(), |trace| {
+        Ok(parallel::map_range(sample.len(), |trace| {
             self.replies_to(sample.trace(trace).symbols).collect()
         }))
     }
@@ -135,7 +136,7 @@ impl Model {
         let ours = |name| self.outputs().number(name).map(Output);
         let ours: Vec<_> = sample.outputs().iter().map(ours).collect();
         let sample = sample.spelled_in(&self.alphabet);
-        Ok(map_in_pool(sample.len(), |trace| {
+        Ok(parallel::map_range(sample.len(), |trace| {
             let trace = sample.trace(trace);
             let steps = self.replies_to(trace.symbols).zip(trace.symbols.iter().zip(trace.outputs));
             map(&mut steps.map(|(reply, (&input, output))| {
@@ -222,12 +223,5 @@ impl Run {
         let best = votes.into_iter().reduce(|best, vote| if vote.1 > best.1 { vote } else { best });
         let (output, probability) = best.unwrap_or((*commonest, 1.0 / (names.len() + 1) as f64));
         Reply { output, probability }
-    }
-}
-
-fn add(votes: &mut Vec<(Output, f64)>, output: Output, share: f64) {
-    match votes.iter_mut().find(|vote| vote.0 == output) {
-        Some(vote) => vote.1 += share,
-        None => votes.push((output, share)),
     }
 }

@@ -8,11 +8,10 @@
 //!
 //! Saved models predict by the constants here, so they are part of the format.
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::automaton::{Automaton, Edge};
-use crate::{Label, StateId, Symbol};
+use crate::{Label, StateId, Symbol, parallel};
 
 /// The share of a rejected trace's steps that are taken to be edits, in a test without [`Rates`].
 const FIXED_EDIT_RATE: f64 = 0.2;
@@ -92,16 +91,17 @@ impl UnseenStepTest {
     }
 
     /// Raises the threshold until at most a `share` of the `rejected` training words pass, and
-    /// makes exceptions of those. It must run within a thread pool.
+    /// makes exceptions of those.
     pub(crate) fn calibrated(
         self,
         reference: Reference<'_>,
         rejected: &[&[Symbol]],
         share: f64,
     ) -> Self {
-        let odds = |&word| Some((self.apply(reference, word)?.1, word));
+        let odds = |at: usize| Some((self.apply(reference, rejected[at])?.1, rejected[at]));
+        let all = parallel::map_range(rejected.len(), odds);
         let mut passing: Vec<_> =
-            rejected.par_iter().filter_map(odds).filter(|(odds, _)| *odds > 0.0).collect();
+            all.into_iter().flatten().filter(|(odds, _)| *odds > 0.0).collect();
         passing.sort_by(|a, b| b.0.total_cmp(&a.0));
         let allowed = (rejected.len() as f64 * share) as usize;
         let exceptions = passing

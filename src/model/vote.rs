@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::blend::Partial;
 use super::{Prediction, Probabilities, Reference, UnseenStepTest};
 use crate::automaton::Automaton;
-use crate::context::map_in_pool;
+use crate::parallel;
 use crate::{Label, Model, Sample, StateId, Symbol};
 
 const BLOCK: usize = 256;
@@ -110,10 +110,10 @@ fn normalize(shares: &mut [(Label, f64)]) {
     shares.iter_mut().for_each(|share| share.1 /= total);
 }
 
-fn add(shares: &mut Vec<(Label, f64)>, label: Label, weight: f64) {
-    match shares.iter_mut().find(|share| share.0 == label) {
+pub(super) fn add<T: PartialEq>(shares: &mut Vec<(T, f64)>, answer: T, weight: f64) {
+    match shares.iter_mut().find(|share| share.0 == answer) {
         Some(share) => share.1 += weight,
-        None => shares.push((label, weight)),
+        None => shares.push((answer, weight)),
     }
 }
 
@@ -135,7 +135,7 @@ impl Model {
             let answers = Answers::new(self, &sample, blocks[block].clone());
             answers.traces().map(|trace| map(answers.probabilities(trace))).collect::<Vec<_>>()
         };
-        map_in_pool(blocks.len(), of_block).into_iter().flatten().collect()
+        parallel::map_range(blocks.len(), of_block).into_iter().flatten().collect()
     }
 
     /// The members' answers to the traces of `sample`, block by block, so that memory stays small.

@@ -7,9 +7,9 @@ use serde::Serialize;
 use super::forecast::Forecast;
 use super::mixture::Mixture;
 use super::record::{Cell, Record};
-use crate::context::map_in_pool;
 use crate::error::quoted;
 use crate::metrics::{Classification, Verdict, mean};
+use crate::parallel;
 use crate::{Error, Label, Result};
 
 /// Each estimate needs a search for its interval, so regression is scored on at most so many.
@@ -64,7 +64,9 @@ impl Verdict for Forecast {
 impl Mixture {
     /// [`predict`](Self::predict) for each of `records`, in the caller's pool.
     pub fn predict_all(&self, records: &[Record]) -> Result<Vec<Forecast>> {
-        map_in_pool(records.len(), |index| self.predict(&records[index])).into_iter().collect()
+        parallel::map_range(records.len(), |index| self.predict(&records[index]))
+            .into_iter()
+            .collect()
     }
 
     /// How well `forecasts` classify the labelled ones among `records`, ranked by log odds.
@@ -118,7 +120,7 @@ impl Mixture {
         };
         let stride = records.len().div_ceil(REGRESSED);
         let outcomes =
-            map_in_pool(records.len().div_ceil(stride), |n| outcome(&records[n * stride]));
+            parallel::map_range(records.len().div_ceil(stride), |n| outcome(&records[n * stride]));
         let outcomes: Vec<(f64, bool)> = outcomes.into_iter().flatten().collect();
         Some(Regression {
             rmse: mean(outcomes.iter().map(|(error, _)| error * error))?.sqrt(),

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::family::{Context, Draws, Slot, Stored, Value, is_count};
-use crate::context::{in_pool, map_in_pool};
 use crate::math::log_sum;
+use crate::parallel::{self, in_pool};
 
 /// Stands for the log of 0, so that one impossible value cannot make every weight undefined.
 const IMPOSSIBLE: f64 = -1e12;
@@ -121,9 +121,9 @@ impl Filter {
         map: impl Fn((usize, &'a Particle)) -> T + Sync + Send,
     ) -> Vec<T> {
         match parallel {
-            true => {
-                map_in_pool(self.particles.len(), |number| map((number, &self.particles[number])))
-            }
+            true => parallel::map_range(self.particles.len(), |number| {
+                map((number, &self.particles[number]))
+            }),
             false => self.particles.iter().enumerate().map(map).collect(),
         }
     }

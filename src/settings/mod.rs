@@ -260,22 +260,20 @@ impl Settings {
         )
     }
 
-    /// Checks that the strategy's members can be built apart, if `shard` asks for that.
+    /// Checks that the strategy's work can be divided, if `shard` asks for that.
     pub fn check_shard(&self) -> Result<()> {
         let strategy = self.learner.strategy;
         let reason = match strategy {
             _ if self.run.shard.is_none() => return Ok(()),
             Strategy::RandomWalk | Strategy::Bmte => return Ok(()),
+            Strategy::Forest | Strategy::Merged | Strategy::Tables => return Ok(()),
             Strategy::BmtePruned => "each member avoids the refinements of those before it",
-            Strategy::Forest | Strategy::Merged | Strategy::Tables => {
-                "its searches share their best machines as they go"
-            }
             Strategy::Weighted => "its weights are fitted together",
             Strategy::Particle | Strategy::Mixture => "its particles are resampled together",
             _ => "it learns one automaton",
         };
         Err(Error::Setting(format!(
-            "{strategy} cannot be sharded, because {reason}; random_walk and bmte can"
+            "{strategy} cannot be sharded, because {reason}; forest, random_walk and bmte can"
         )))
     }
 

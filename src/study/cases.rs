@@ -144,6 +144,13 @@ impl Data {
         }
     }
 
+    /// The traces that models learn from, all or most of them at a time.
+    pub(super) fn training(&self) -> Option<&Sample> {
+        let Self::Traces(traces) = self else { return None };
+        let (Divided::HeldOut { train: all, .. } | Divided::Folds { all, .. }) = &**traces;
+        Some(all)
+    }
+
     /// The number of training traces of a held-out test.
     pub(super) fn training_traces(&self) -> Option<usize> {
         let Self::Traces(traces) = self else { return None };

@@ -73,6 +73,10 @@ impl Plan {
             let repeats = if !is_peer && draws_at_random(settings) { self.repeats } else { 1 };
             for (problem, readings) in data.iter().enumerate() {
                 let data = &readings[reader_of[entrant]];
+                if let Some(cause) = self.too_slow(study.entrant(entrant).strategy, data) {
+                    study.left_out.push(LeftOut { problem, entrant, cause });
+                    continue;
+                }
                 for fold in 0..data.folds() {
                     let job = |repeat| Job {
                         problem,
@@ -108,6 +112,17 @@ impl Plan {
         }
         study.tidy();
         Ok(study)
+    }
+
+    /// Why `strategy` is left out on `data`, if it was not asked for and would take too long.
+    fn too_slow(&self, strategy: &str, data: &Data) -> Option<String> {
+        let named =
+            self.settings.named_strategy().is_some_and(|named| named.to_string() == strategy);
+        let (most, training) = (Task::most_symbols(strategy), data.training()?);
+        (self.strategies.is_empty() && !named && training.total_length() > most).then(|| {
+            let name = training.name();
+            format!("it is slow past {most} symbols, and {name} has more; name it in --strategies")
+        })
     }
 
     fn carry_out(&self, job: &Job, protocol: &Protocol, observer: &dyn Observer) -> Result<Run> {

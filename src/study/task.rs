@@ -43,6 +43,16 @@ impl Task {
         }
     }
 
+    /// The most symbols on which one of the usual strategies takes part unasked. The time of these
+    /// grows with about the square of the sample, and here it is several times that of `forest`.
+    pub(super) fn most_symbols(strategy: &str) -> usize {
+        match strategy {
+            "edsm_allblue" | "random_walk" | "bmte" | "bmte_pruned" => 150_000,
+            "edsm" | "mealy" | "alergia" | "aic" | "likelihoodratio" => 1_500_000,
+            _ => usize::MAX,
+        }
+    }
+
     /// The strategies, unless others are named.
     pub(super) fn strategies(self) -> &'static [&'static str] {
         match self {

@@ -322,7 +322,7 @@ fn parts_that_do_not_belong_together_are_refused() {
             &[cause],
         );
     }
-    for strategy in ["forest", "bmte_pruned", "particle", "aic"] {
+    for strategy in ["weighted", "bmte_pruned", "particle", "aic"] {
         folder.fails(
             &format!("learn p.train.dat --heuristic-name {strategy} --shard 1/2"),
             2,

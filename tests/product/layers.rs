@@ -7,7 +7,7 @@ use std::path::Path;
 use crate::common::repo;
 
 /// `docs/architecture.md` says what each is for.
-const LAYERS: &str = "ids error limits seed math context decode source files csv_writer shard settings sample \
+const LAYERS: &str = "ids error limits seed math parallel context decode source files csv_writer shard settings sample memory \
     automaton merge model diagram traces metrics learn particle strategy mealy_dot generate flexfringe study store stream report ffi";
 
 /// The binary, the crate's root and what only unit tests use.

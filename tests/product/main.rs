@@ -22,6 +22,7 @@ mod reading;
 mod readme;
 mod report;
 mod safety;
+mod scale;
 mod stored;
 mod study;
 mod unlabelled;

@@ -11,6 +11,10 @@ use crate::model::blend::{Expert, vote_score};
 /// shares do. Chance gives that about once in fifty samples.
 const SIGNIFICANT: f64 = 4.0;
 
+/// Between two blends, each error on a held-out label counts as this many nats more. By the log loss
+/// alone, one that is often in doubt would beat one that is right far more often.
+const ERROR_COST: f64 = 2.0;
+
 /// An expert, with the score of each case and label under its like from the other folds.
 pub(crate) struct Scored {
     pub(crate) expert: Expert,
@@ -105,6 +109,11 @@ pub(super) struct Check {
 }
 
 impl Check {
+    /// What two blends are compared by, in nats.
+    pub(super) fn cost(&self) -> f64 {
+        self.stack.loss + ERROR_COST * (1.0 - self.balanced_accuracy) * self.stack.cases
+    }
+
     pub(super) fn new(cases: &Cases<'_>, experts: &[&[f64]]) -> Self {
         let (stack, null) = (Stack::fit(cases, experts), Stack::null(cases));
         let probabilities: Vec<_> =

@@ -37,12 +37,18 @@ pub(crate) struct Cases<'a> {
     /// For each label, its share of all distinct traces of the sample.
     pub(crate) shares: Vec<f64>,
     pub(super) balance: Balance,
+    /// See [`Sample::is_nested`].
+    pub(crate) is_nested: bool,
 }
 
 impl<'a> Cases<'a> {
     /// Every trace of `sample` must have a label.
     pub(crate) fn new(sample: &'a Sample, seed: u64) -> Self {
-        let folds = Folds::of_traces(sample, FOLDS, seed);
+        let is_nested = sample.is_nested();
+        Self::in_folds(sample, Folds::of_runs(sample, is_nested, FOLDS, seed), is_nested, seed)
+    }
+
+    pub(crate) fn in_folds(sample: &'a Sample, folds: Folds, is_nested: bool, seed: u64) -> Self {
         let mut words = distinct(sample, &folds);
         words.shuffle(&mut seed::stream(seed, b"cases   ", [0, 0]));
         let labels = sample.labels().len();
@@ -65,8 +71,8 @@ impl<'a> Cases<'a> {
         let counts = by_label(&mut cases.iter(), |case| case.weight);
         // A label at every step is an output to predict, not a class of traces to detect.
         let balance =
-            if sample.is_nested() { Balance::even(labels) } else { Balance::new(&shares, &counts) };
-        Self { sample, folds, cases, counts, shares, balance }
+            if is_nested { Balance::even(labels) } else { Balance::new(&shares, &counts) };
+        Self { sample, folds, cases, counts, shares, balance, is_nested }
     }
 
     pub(crate) fn labels(&self) -> usize {

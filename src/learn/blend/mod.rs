@@ -10,8 +10,6 @@ mod cases;
 mod repeats;
 mod stack;
 
-use rayon::prelude::*;
-
 use self::candidate::Check;
 pub(super) use self::candidate::{Candidate, HeldOut, Scored};
 pub(super) use self::cases::Cases;
@@ -21,7 +19,7 @@ use crate::automaton::Builder;
 use crate::model::Members;
 use crate::model::blend::Blend;
 use crate::model::repeats::Repeats;
-use crate::{Error, Label, Model, Result, Sample, Symbol};
+use crate::{Error, Label, Model, Result, Sample, Symbol, parallel};
 
 /// The most labels of a blend, whose work for each trace grows with their square.
 pub(super) const MOST_LABELS: usize = 200;
@@ -89,6 +87,9 @@ pub(super) fn fit(
     let concentration = repeats::concentration(cases, &check.probabilities);
     let counts = cases.sample.label_counts();
     let mut fit = voters;
+    // Where nothing is found, the costs differ only by chance, and a guess is the best there is.
+    let cost = check.cost() - if guess.is_some() { WORTH_KEEPING } else { 0.0 };
+    fit.standing.iter_mut().for_each(|standing| standing.cost = cost);
     fit.model.blend = Some(Blend {
         vote_weight,
         experts,
@@ -97,8 +98,8 @@ pub(super) fn fit(
         shares: counts.iter().map(|&count| count as f64 / cases.sample.len() as f64).collect(),
         repeats: Repeats { concentration, counts: Vec::new() },
     });
-    let fitted: Vec<_> =
-        cases.cases.par_iter().map(|case| probabilities(&fit.model, case.word)).collect();
+    let of_case = |place: usize| probabilities(&fit.model, cases.cases[place].word);
+    let fitted = parallel::map_range(cases.cases.len(), of_case);
     if let Some(blend) = &mut fit.model.blend {
         blend.repeats = repeats::worth_keeping(cases, &fitted, concentration);
     }
@@ -138,10 +139,11 @@ fn best_voters(
     if candidates.len() < 2 {
         return candidates.into_iter().next();
     }
-    let blended =
-        |one: &Candidate| Stack::fit(cases, &[&[&one.scores[0][..]], experts].concat()).loss;
-    let scored = candidates.into_iter().map(|one| ([blended(&one), one.alone.stack.loss], one));
-    let best = scored.reduce(|best, next| {
+    let scored = parallel::map(candidates, |one| {
+        let blended = Check::new(cases, &[&[&one.scores[0][..]], experts].concat());
+        ([&blended, &one.alone].map(Check::cost), one)
+    });
+    let best = scored.into_iter().reduce(|best, next| {
         let mut gains = best.0.iter().zip(next.0).map(|(best, next)| best - next);
         let clear = gains.find(|gain| gain.abs() > WORTH_KEEPING);
         if clear > Some(0.0) { next } else { best }

@@ -29,6 +29,10 @@ const BIAS_PRECISION: f64 = 2.0;
 const TOLERANCE: f64 = 1e-2;
 const MOST_STEPS: usize = 40;
 
+/// The Hessian leaves out the products of smaller probabilities. That only shortens a step, and
+/// without it the time would grow with the square of the labels.
+const NEGLIGIBLE: f64 = 0.01;
+
 /// The most cases that a fit looks at, shared evenly by the labels. A few weights need no more.
 const MOST_CASES: f64 = 10_000.0;
 
@@ -41,6 +45,8 @@ pub(super) struct Stack {
     pub(super) biases: Vec<f64>,
     /// What the fit minimised, in nats.
     pub(super) loss: f64,
+    /// The weight of the cases in that loss.
+    pub(super) cases: f64,
 }
 
 impl Stack {
@@ -162,7 +168,8 @@ impl<'a> Objective<'a> {
 
     fn stack(&self, point: &DVector<f64>) -> Stack {
         let weights = point.as_slice()[..self.experts.len()].to_vec();
-        Stack { weights, biases: self.biases(point), loss: self.loss(point) }
+        let cases = self.cases.iter().map(|&(_, label, weight)| weight * self.units[label]).sum();
+        Stack { weights, biases: self.biases(point), loss: self.loss(point), cases }
     }
 
     /// Gives `visit` the position of each case, its shifted logits and the weight of each label as
@@ -223,11 +230,13 @@ impl<'a> Objective<'a> {
                 let place = first_bias + label;
                 gradient[place] += mass * p - target;
                 hessian[(place, place)] += mass * p;
+                if p < NEGLIGIBLE {
+                    continue;
+                }
                 let column = &mut hessian.as_mut_slice()[place * size..][place..size];
-                column
-                    .iter_mut()
-                    .zip(&probabilities[label..])
-                    .for_each(|(h, q)| *h -= mass * p * q);
+                for (h, &q) in column.iter_mut().zip(&probabilities[label..]) {
+                    *h -= if q < NEGLIGIBLE { 0.0 } else { mass * p * q };
+                }
             }
         });
         let held: Vec<usize> =

@@ -109,7 +109,7 @@ impl Majorities {
                 },
             );
         }
-        table.settle(tree.len());
+        table.settle();
         Self(table)
     }
 }

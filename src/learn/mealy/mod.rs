@@ -17,7 +17,9 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-use rayon::prelude::*;
+use std::borrow::Cow;
+
+use rustc_hash::FxHashSet;
 
 use self::chain::Machine;
 use self::search::Search;
@@ -25,11 +27,18 @@ use self::steps::Steps;
 use self::table::START;
 use super::{Finding, Fit, Labelled, Learner};
 use crate::automaton::{Automaton, Builder};
-use crate::model::Members;
-use crate::{Context, Error, Model, Result, Sample, Symbol};
+use crate::model::{Members, Standing};
+use crate::{Context, Error, Model, Result, Sample, Symbol, parallel};
 
 /// Enough draws for the vote on a transition that no step shows to be steady.
 const MEMBERS: usize = 48;
+
+/// Among shards, one whose best machine costs this much more has 1/e of the weight. That is about how
+/// far the costs of draws from one posterior lie apart.
+const TEMPERATURE: f64 = 5.0;
+
+/// About the most steps that the search sees. The members count all.
+const SEARCHED_STEPS: usize = 400_000;
 
 /// Each state has a count for each pair of an input and an output, so there must not be many.
 const MOST_PAIRS: usize = 20_000;
@@ -69,7 +78,8 @@ impl Default for Mealy {
 impl Learner for Mealy {
     fn search(&self, sample: Labelled<'_>, context: &Context<'_>) -> Result<Fit> {
         super::require_outputs(&sample)?;
-        let traces = sample.iter().map(|trace| (trace.symbols, trace.outputs));
+        let part = searched_part(&sample)?;
+        let traces = part.iter().map(|trace| (trace.symbols, trace.outputs));
         let steps = Steps::new(traces, sample.alphabet().len());
         if steps.pairs.len() > MOST_PAIRS {
             return Err(Error::Data(format!(
@@ -80,20 +90,40 @@ impl Learner for Mealy {
             )));
         }
         context.install(|| {
-            let unmeasured = context.part(0.0, 0.0);
-            let merge = |exact| merging::targets(&sample, steps.pairs.len(), exact, &unmeasured);
+            let unmeasured = context.unmeasured();
+            let merge = |exact| merging::targets(&part, steps.pairs.len(), exact, &unmeasured);
             let draws = self.members.unwrap_or(MEMBERS).saturating_sub(1);
-            let machines =
+            let (machines, cost) =
                 Search::new(&steps, &merge, context, self.seed, self.effort).run(draws)?;
             let model = Model::over(&sample, members(&machines, &steps, &sample)?, None)?;
             let findings = findings(&model, &sample)?;
-            Ok(Fit { findings, ..Fit::new(model) })
+            let standing = Some(Standing::new("Mealy machines", -cost, TEMPERATURE));
+            Ok(Fit { findings, standing, ..Fit::new(model) })
         })
     }
 
     fn takes_outputs(&self) -> bool {
         true
     }
+}
+
+/// Traces from all over a large `sample`, and any other that has a new pair of an input and an output.
+fn searched_part(sample: &Sample) -> Result<Cow<'_, Sample>> {
+    let stride = sample.total_length().div_ceil(SEARCHED_STEPS);
+    if stride < 2 {
+        return Ok(Cow::Borrowed(sample));
+    }
+    let (alphabet, labels) = (sample.alphabet().clone(), sample.labels().clone());
+    let mut part = Sample::over(alphabet, labels).with_outputs(sample.outputs().clone());
+    let mut seen = FxHashSet::default();
+    for (index, trace) in sample.iter().enumerate() {
+        let known = seen.len();
+        seen.extend(trace.symbols.iter().zip(trace.outputs));
+        if index % stride == 0 || seen.len() > known {
+            part.push_trace(trace)?;
+        }
+    }
+    Ok(Cow::Owned(part))
 }
 
 /// Each different one of `machines`, weighted by its repeats. The first represents them.
@@ -109,7 +139,7 @@ fn members(machines: &[Machine], steps: &Steps, sample: &Sample) -> Result<Membe
             }
         }
     }
-    let automata = automata.into_par_iter().map(|automaton| automaton.counted(sample)).collect();
+    let automata = parallel::map(automata, |automaton| automaton.counted(sample));
     Ok(Members { automata, weights, representative: 0 })
 }
 
@@ -142,14 +172,17 @@ fn findings(model: &Model, sample: &Sample) -> Result<Vec<Finding>> {
     let guessed = edges().filter(|edge| edge.count == 0).count();
     let mut findings = vec![Finding::Transitions { all: shown.edge_count(), guessed }];
     let wrong: u64 = edges().map(|edge| u64::from(edge.misses)).sum();
-    let deviations = model.deviations(sample)?.into_iter().zip(sample.iter());
-    let mut lines: Vec<u32> =
-        deviations.filter_map(|(it, trace)| it.map(|_| trace.origin.line)).collect();
-    lines.sort_unstable();
+    let lines = || {
+        let deviations = model.deviations(sample)?.into_iter().zip(sample.iter());
+        let mut lines =
+            Vec::from_iter(deviations.filter_map(|(it, of)| it.map(|_| of.origin.line)));
+        lines.sort_unstable();
+        Ok::<_, Error>(lines)
+    };
     let (file, steps) = (sample.name().to_owned(), sample.total_length());
     findings.push(match wrong {
         0 => Finding::AgreesWithAll { steps },
-        _ => Finding::WrongOutputs { file, steps, wrong: wrong as usize, lines },
+        _ => Finding::WrongOutputs { file, steps, wrong: wrong as usize, lines: lines()? },
     });
     Ok(findings)
 }

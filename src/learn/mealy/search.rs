@@ -5,7 +5,6 @@
 //! steps could be free of noise, a second stage looks for a table that misses none.
 
 use rand::Rng as _;
-use rayon::prelude::*;
 
 use super::chain::{Chain, Machine};
 use super::flag::with_flag;
@@ -14,7 +13,7 @@ use super::reduce::reduced;
 use super::steps::Steps;
 use super::table::Table;
 use crate::seed::{self, Rng};
-use crate::{Context, Result};
+use crate::{Context, Result, parallel};
 
 const CHAINS: usize = 6;
 
@@ -96,7 +95,8 @@ impl<'a> Search<'a> {
     }
 
     /// The best machine that it finds, and then up to `samples` that are drawn by their posterior.
-    pub(super) fn run(mut self, samples: usize) -> Result<Vec<Machine>> {
+    /// It also gives the cost of the best.
+    pub(super) fn run(mut self, samples: usize) -> Result<(Vec<Machine>, f64)> {
         let (steps, likelihood) = (self.steps, Likelihood::new(self.steps, self.steps.total / 50));
         let one_state = Table::new(steps, vec![1; 2 * steps.inputs()], likelihood);
         let chains = vec![Chain::new(one_state); CHAINS];
@@ -134,7 +134,7 @@ impl<'a> Search<'a> {
             best
         });
         machines.insert(0, best.machine(None));
-        Ok(machines)
+        Ok((machines, best.cost()))
     }
 
     /// If the steps are free of noise, the smallest table found of which they take every entry.
@@ -247,10 +247,9 @@ impl<'a> Search<'a> {
     ) -> Vec<T> {
         self.rounds += 1;
         let (seed, round, chains) = (self.seed, self.rounds, &mut population.chains);
-        let results = chains.par_iter_mut().enumerate().map(|(place, chain)| {
+        let results = parallel::map(chains.iter_mut().enumerate(), |(place, chain)| {
             job(chain, place, &mut seed::stream(seed, b"mealy   ", [round, place as u64]))
         });
-        let results = results.collect();
         chains.sort_by(|a, b| a.cost().total_cmp(&b.cost()));
         let good = chains.partition_point(|chain| chain.cost() <= chains[0].cost() + BEHIND).max(1);
         for place in good..chains.len() {

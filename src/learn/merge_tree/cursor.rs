@@ -3,13 +3,13 @@
 //! Listing a node's children means trying every (red, blue) pair. Drawing a pair, and drawing
 //! again if it is refused, is just as uniform and usually takes a handful of trials.
 
-use rand::Rng as _;
+use rand::{Rng as _, RngCore};
 use rustc_hash::FxHashSet;
 
 use crate::Context;
 use crate::Result;
 use crate::merge::{MergeSpace, Refinement};
-use crate::seed::Rng;
+use crate::seed::QuickRng as Rng;
 
 /// A state merger and the refinements in force.
 pub(super) struct Cursor<'s, S: MergeSpace + ?Sized> {
@@ -128,7 +128,10 @@ impl Draws {
     fn next(&mut self, space: &(impl MergeSpace + ?Sized), rng: &mut Rng) -> Option<Refinement> {
         let (choice, blue) = if self.with_replacement > 0 {
             self.with_replacement -= 1;
-            (rng.random_range(0..self.choices), rng.random_range(0..self.blues))
+            // Each half of a draw is scaled to its range. The bias is too small to matter.
+            let draw = rng.next_u64();
+            let below = |half: u32, count: u32| (u64::from(half) * u64::from(count)) >> 32;
+            (below(draw as u32, self.choices) as u32, below((draw >> 32) as u32, self.blues) as u32)
         } else {
             self.deal(rng)?
         };

@@ -10,8 +10,6 @@ mod tests;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use rayon::prelude::*;
-
 use self::cursor::Cursor;
 use self::plan::Plan;
 use super::rules::MergerJob;
@@ -20,9 +18,10 @@ use crate::automaton::Automaton;
 use crate::merge::MergeSpace;
 use crate::merge::evidence::Evidence;
 use crate::merge::merger::Merger;
+use crate::model::Share;
 use crate::settings::Heuristic;
 use crate::shard::Shard;
-use crate::{Context, Error, Result, Sample, limits};
+use crate::{Context, Error, Result, Sample, limits, parallel};
 
 /// Equal members, each a leaf of the merge tree.
 #[derive(Clone, Debug)]
@@ -106,9 +105,9 @@ impl MergerJob for Job<'_> {
         let runs = self.context.install(|| {
             // Neighbours share the start of their paths, so each run of them keeps one cursor.
             let length = work.own.len().div_ceil(4 * rayon::current_num_threads()).max(1);
-            let runs = work.own.par_chunks(length).with_max_len(1);
-            runs.map(|run| self.members(&work, run, &mut Cursor::new(&mut merger.clone())))
-                .collect::<Result<Vec<_>>>()
+            parallel::try_map(work.own.chunks(length), |run| {
+                self.members(&work, run, &mut Cursor::new(&mut merger.clone()))
+            })
         })?;
         self.fit(&work, runs.into_iter().flatten().collect())
     }
@@ -159,7 +158,7 @@ impl Job<'_> {
         let (leaves, wanted) = (work.plan.len(), self.options.members);
         let mut model = self.options.rules.model(automata, self.sample)?;
         if let Some(shard) = self.options.shard {
-            model = model.into_part(shard, leaves, self.sample);
+            model = model.into_part(shard, Share::Members(leaves), self.sample);
         }
         let mut fit = Fit::new(model);
         if leaves < wanted && !self.context.cut_short() {

@@ -11,7 +11,7 @@ use crate::Context;
 use crate::Result;
 use crate::automaton::Builder;
 use crate::merge::{MergeSpace, Refinement};
-use crate::seed::{self, Rng};
+use crate::seed::{self, QuickRng as Rng};
 
 type Path = Vec<Refinement>;
 
@@ -33,7 +33,7 @@ impl Plan {
         if dealing == Dealing::Independent {
             return Ok(Self { starts: vec![Path::new(); members], seed });
         }
-        let rng = &mut seed::stream(seed, b"deal    ", [0, 0]);
+        let rng = &mut seed::quick_stream(seed, b"deal    ", [0, 0]);
         let starts = deal(cursor, members, dealing == Dealing::Pruned, rng, context)?;
         let mut plan = Self { starts, seed };
         if plan.len() < members && !context.cut_short() {
@@ -56,7 +56,7 @@ impl Plan {
     ) -> Result<Builder> {
         cursor.go_to(&self.starts[member])?;
         cursor.walk(
-            &mut seed::stream(self.seed, b"member  ", [member as u64, 0]),
+            &mut seed::quick_stream(self.seed, b"member  ", [member as u64, 0]),
             context,
             done,
         )?;

@@ -75,7 +75,7 @@ proptest! {
     #[test]
     fn drawn_refinements_are_uniform_over_the_valid_ones(sample in samples(30), depth in 0..6usize, seed: u64) {
         with_cursor(&sample, |cursor| {
-            let rng = &mut seed::stream(seed, b"test    ", [0, 0]);
+            let rng = &mut seed::quick_stream(seed, b"test    ", [0, 0]);
             while cursor.path().len() < depth && cursor.step(rng, |_| false).unwrap() {}
             let (depth, valid) = (cursor.path().len(), all_children(cursor.space));
             let (mut stepped, mut dealt) = (BTreeMap::new(), BTreeMap::new());
@@ -136,7 +136,7 @@ fn a_pruned_member_repeats_no_refinement_of_an_earlier_one_after_they_part() {
         };
         let mut pruned = Vec::new();
         for seed in 0..20 {
-            let rng = &mut seed::stream(seed, b"test    ", [0, 0]);
+            let rng = &mut seed::quick_stream(seed, b"test    ", [0, 0]);
             pruned.extend(repeats(deal(cursor, 2, true, rng, &Context::default()).unwrap()));
         }
         assert!(pruned.len() >= 10 && pruned.iter().all(|&repeats| repeats == 0), "{pruned:?}");

@@ -4,6 +4,7 @@ use rand::seq::SliceRandom;
 use rustc_hash::FxHashMap;
 
 use super::tuning;
+use crate::merge::tree::PrefixTree;
 use crate::{Label, Sample, Symbol, seed};
 
 /// How the traces relate to the machine.
@@ -39,17 +40,18 @@ pub(super) struct Example<'a> {
 }
 
 /// The traces of a fully labelled sample in random order, so that any first few are a fair part.
+/// The order is the same for every seed, so that the evidence of two searches can be compared.
 ///
 /// Among several labels, a repeat is no new evidence of which paths exist, so each trace stands
 /// once. It does vouch for the label, as far as it is repeated more than traces usually are.
-pub(super) fn of(sample: &Sample, seed: u64) -> Vec<Example<'_>> {
+pub(super) fn of(sample: &Sample) -> Vec<Example<'_>> {
     let mut examples: Vec<Example<'_>> = Vec::new();
     let mut places = FxHashMap::default();
     for trace in sample.iter() {
         let (word, label, next) = (trace.symbols, trace.label.unwrap_or_default(), examples.len());
-        let place = match sample.labels().len() {
-            ..2 => next,
-            _ => *places.entry((word, label)).or_insert(next),
+        let (word, place) = match sample.labels().len() {
+            ..2 => (&word[..word.len().min(tuning::LONGEST_WALK)], next),
+            _ => (word, *places.entry((word, label)).or_insert(next)),
         };
         match examples.get_mut(place) {
             Some(earlier) => earlier.votes += 1,
@@ -62,7 +64,7 @@ pub(super) fn of(sample: &Sample, seed: u64) -> Vec<Example<'_>> {
     for example in &mut examples {
         example.votes = (example.votes / median).clamp(1, tuning::MAX_VOTES);
     }
-    examples.shuffle(&mut seed::stream(seed, b"examples", [0, 0]));
+    examples.shuffle(&mut seed::stream(1, b"examples", [0, 0]));
     examples
 }
 
@@ -80,6 +82,24 @@ pub(super) fn first<'e, 'a>(examples: &'e [Example<'a>], size: usize) -> &'e [Ex
         total - example.word.len() <= size
     });
     &examples[..fitting.count()]
+}
+
+/// The first examples, as many as a prefix tree of about so many `nodes` holds.
+pub(super) fn within_nodes<'e, 'a>(
+    sample: &Sample,
+    examples: &'e [Example<'a>],
+    nodes: usize,
+) -> &'e [Example<'a>] {
+    let mut count = first(examples, nodes).len();
+    if count < examples.len() {
+        let mut tree = PrefixTree::of(sample, std::iter::empty());
+        let mut fits = |example: &&Example<'_>| {
+            tree.add(example.word, example.label);
+            tree.len() <= nodes
+        };
+        count = count.max(examples.iter().take_while(&mut fits).count());
+    }
+    &examples[..count]
 }
 
 /// The first examples of each label, so that a rare label is not lost in a small part.

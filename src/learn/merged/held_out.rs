@@ -10,32 +10,61 @@
 //!   but not to one that fitted the labels by chance.
 //! - If the result is so weak that what was kept could account for it, the folds start afresh.
 
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::search::{self, Job, Outcome};
+use super::search::{self, Job, Outcome, Screening};
 use super::{Merged, examples, tuning, vote};
 use crate::learn::blend::{self, Candidate, Cases, HeldOut};
 use crate::learn::{Finding, Kind};
-use crate::{Context, Result, Sample, Symbol};
+use crate::{Context, Result, Sample, Symbol, parallel};
 
-impl Merged {
-    /// Other kinds have left the share `unexplained` of the errors of a guess. It must run within
-    /// a thread pool.
+/// A search for merged machines that has had a first look at the data.
+pub(crate) struct Screened<'a> {
+    job: Job<'a>,
+    screening: Screening<'a>,
+}
+
+impl<'a> Screened<'a> {
+    /// The search is to report to `context`.
+    pub(crate) fn new(
+        options: &'a Merged,
+        cases: &Cases<'a>,
+        context: &'a Context<'a>,
+    ) -> Result<Self> {
+        let job = options.job(cases.sample, context)?;
+        let unmeasured = Job { context: &context.unmeasured(), ..job };
+        let screening = Screening::new(&unmeasured, examples::of(cases.sample), cases.is_nested)?;
+        Ok(Self { screening, job })
+    }
+
+    /// Whether the traces have already proved to be walks through a machine.
+    pub(crate) fn shows_walks(&self) -> bool {
+        self.screening.shows_walks()
+    }
+
+    /// Other kinds have left the share `unexplained` of the errors of a guess. There is no candidate
+    /// if they do well, and nothing shows that a machine could.
     pub(crate) fn candidate(
-        &self,
+        self,
         cases: &Cases<'_>,
         unexplained: f64,
-        context: &Context<'_>,
-    ) -> Result<Candidate> {
+    ) -> Result<Option<Candidate>> {
+        let Self { job, mut screening } = self;
         // The budget is set for two labels. More tell states apart sooner, and make a step dearer.
         let needed =
             (unexplained / tuning::WHOLE_BUDGET_ERRORS).min(1.0) * 2.0 / cases.labels() as f64;
-        let budget_share = needed.max(tuning::MIN_BUDGET_SHARE);
-        let job = Job { budget_share, ..self.job(cases.sample, context)? };
-        let examples = examples::of(cases.sample, self.seed);
-        let outcome = search::run(&job, &examples)?;
-        let mut fit = vote::fit(&job, &examples, &outcome)?;
+        let job = Job { budget_share: needed.max(tuning::MIN_BUDGET_SHARE), ..job };
+        let outcome = match screening.search_from_edsm(&job)? {
+            Some(outcome) => outcome,
+            None if !screening.is_promising()
+                && unexplained < 1.0
+                && needed < tuning::UNPROMISING_SHARE =>
+            {
+                return Ok(None);
+            }
+            None => screening.search(&job)?,
+        };
+        let mut fit = vote::fit(&job, &screening.examples, &outcome)?;
         // The blend finds out for itself how far the vote can be trusted.
         fit.model.vote.uniform_share = 0.0;
         fit.findings.retain(|finding| matches!(finding, Finding::RejectsBy { .. }));
@@ -43,9 +72,8 @@ impl Merged {
         // Of a large sample, the cases are enough to get back to the machine.
         let words: FxHashSet<_> = cases.cases.iter().map(|case| case.word).collect();
         let held_out = |dropped: f64| -> Result<_> {
-            let folds = (0..cases.folds.count()).into_par_iter().with_max_len(1);
-            let by_fold = folds.map(|fold| predict(&job, (&outcome, dropped), cases, &words, fold));
-            Ok(cases.interleave(by_fold.collect::<Result<_>>()?))
+            let of_fold = |fold| predict(&job, (&outcome, dropped), cases, &words, fold);
+            Ok(cases.interleave(parallel::try_map(0..cases.folds.count(), of_fold)?))
         };
         let dropped = if outcome.beats_null { 0.0 } else { tuning::HELD_OUT_UNPROVEN_SHARE };
         let warm = Candidate::of_members(Kind::Merged, cases, fit.clone(), &held_out(dropped)?);
@@ -54,7 +82,7 @@ impl Merged {
             false => warm,
         };
         candidate.explains_traces = outcome.hypothesis.rejected().is_some();
-        Ok(candidate)
+        Ok(Some(candidate))
     }
 }
 
@@ -77,8 +105,15 @@ fn predict(
         let blind = HeldOut { probabilities, representative: job.usual_rejecting };
         return Ok(vec![blind; cases.in_fold(fold).count()]);
     }
-    let (job, examples) =
-        (Job { sample: &sample, members: None, ..*job }, examples::of(&sample, job.seed));
+    let (job, examples) = (
+        Job {
+            sample: &sample,
+            members: None,
+            budget_share: job.budget_share * tuning::HELD_OUT_VARIANTS,
+            ..*job
+        },
+        examples::of(&sample),
+    );
     let outcome = search::again(&job, &examples, outcome, dropped)?;
     let mut model = vote::fit(&job, &examples, &outcome)?.model;
     model.vote.uniform_share = 0.0;

@@ -1,5 +1,7 @@
 //! A candidate automaton, small enough to copy, with the counts that its evidence needs.
 
+use std::hint::select_unpredictable;
+
 use rand::Rng as _;
 use rustc_hash::FxHashMap;
 
@@ -23,8 +25,6 @@ pub(super) struct Visits {
     pub(super) total: u32,
     /// The number of different symbols that they leave by.
     pub(super) distinct: u32,
-    /// One of those symbols, if there is any.
-    pub(super) exit: Symbol,
     pub(super) ends: u32,
     /// The votes of those ends, their commonest label, and its votes.
     pub(super) votes: u32,
@@ -50,7 +50,6 @@ impl Visits {
         Self {
             total: self.total + other.total,
             distinct: self.distinct + other.distinct - shared,
-            exit: if self.distinct > 0 { self.exit } else { other.exit },
             ends: self.ends + other.ends,
             votes,
             label,
@@ -65,13 +64,17 @@ impl Visits {
         (self.support > self.rejected).then_some(self.label)
     }
 
+    /// The votes that the state contradicts.
+    #[inline(always)]
+    pub(super) fn mistakes(self) -> u32 {
+        let Self { votes, support, rejected, .. } = self;
+        select_unpredictable(rejected <= votes, votes - support + rejected, votes)
+    }
+
     #[inline(always)]
     pub(super) fn status(self) -> Status {
-        match self {
-            Self { ends: 1.., .. } => Status::Accepting,
-            Self { rejected: 1.., .. } => Status::Rejecting,
-            _ => Status::Open,
-        }
+        let unaccepted = select_unpredictable(self.rejected > 0, Status::Rejecting, Status::Open);
+        select_unpredictable(self.ends > 0, Status::Accepting, unaccepted)
     }
 }
 
@@ -153,6 +156,13 @@ impl Machine {
             Some(step)
         };
         word.iter().map(step).collect()
+    }
+
+    /// The state in which `word` ends, if the machine has all its transitions.
+    pub(super) fn end(&self, word: &[Symbol]) -> Option<Visits> {
+        let step =
+            |state, &symbol| Some(self.transitions[self.find(state, symbol)?].target as usize);
+        word.iter().try_fold(0, step).map(|state| self.states[state])
     }
 
     /// The share of random walks through this machine that `rival` gives the same label.

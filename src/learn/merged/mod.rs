@@ -23,7 +23,8 @@ mod tests;
 mod tuning;
 mod vote;
 
-use self::search::Job;
+pub(super) use self::held_out::Screened;
+use self::search::{Job, Screening};
 use super::{Fit, Labelled, Learner};
 use crate::{Context, Result, Sample, sample};
 
@@ -31,7 +32,7 @@ use crate::{Context, Result, Sample, sample};
 /// label, they are probabilistic.
 #[derive(Clone, Debug)]
 pub struct Merged {
-    /// How many members, if there are that many distinct ones; unset, at most 32.
+    /// How many members, if there are that many distinct ones; unset, as many as pay.
     pub members: Option<usize>,
     /// The seed of all random choices.
     pub seed: u64,
@@ -69,7 +70,11 @@ impl Merged {
 impl Learner for Merged {
     fn search(&self, sample: Labelled<'_>, context: &Context<'_>) -> Result<Fit> {
         let job = self.job(&sample, context)?;
-        let examples = examples::of(&sample, self.seed);
-        context.install(|| vote::fit(&job, &examples, &search::run(&job, &examples)?))
+        context.install(|| {
+            let mut screening = Screening::new(&job, examples::of(&sample), sample.is_nested())?;
+            let outcome = screening.search_from_edsm(&job)?;
+            let outcome = outcome.map_or_else(|| screening.search(&job), Ok)?;
+            vote::fit(&job, &screening.examples, &outcome)
+        })
     }
 }

@@ -44,11 +44,17 @@ pub(super) const END_WEIGHT_STEPS: usize = 6;
 pub(super) const CONCENTRATION_FACTOR: f64 = 2.0;
 /// The same for the end's weight.
 pub(super) const END_WEIGHT_FACTOR: f64 = 1.3;
+/// A chain's priors are fitted again once its evidence has moved this far. Less keeps them exacter, and
+/// throws away more of the terms that were worked out.
+pub(super) const REFIT_GAIN: f64 = 10.0;
 /// The sum over degrees ends at a term this far below the largest. More is exacter and slower.
 pub(super) const NEGLIGIBLE_TERM: f64 = 8.0;
 /// In that sum, a degree stands for one more neighbour for every so many unseen symbols. More is
 /// exacter, and slower over large alphabets.
 pub(super) const DEGREE_RESOLUTION: u32 = 4;
+/// That sum is taken for 2 to the power of this many numbers of visits in each octave, and
+/// interpolated between. More is exacter and slower.
+pub(super) const EXACT_BITS: u32 = 3;
 
 // Censoring.
 
@@ -116,11 +122,9 @@ pub(super) const BACKGROUND_BACKOFF_PER_OUTCOME: f64 = 3.0;
 // Scoring a merge.
 
 /// A preview ends once its gain is below this. Lower finds merges that start badly, and is slower.
-pub(super) const PREVIEW_CUTOFF: f64 = -10.0;
+pub(super) const PREVIEW_CUTOFF: f32 = -10.0;
 /// The same for a trial fold.
 pub(super) const FOLD_CUTOFF: f64 = -20.0;
-/// A preview follows a single walk for this many steps. More is slower on long traces.
-pub(super) const PREVIEW_RUN: usize = 64;
 /// A trial fold ends after this many pairs without a label, or each would take as long as the
 /// longest trace.
 pub(super) const FOLD_RUN: u32 = 2000;
@@ -130,10 +134,10 @@ pub(super) const FOLD_RUN: u32 = 2000;
 
 /// The busiest blue states that compete to be decided next. More finds clearer decisions, slowly.
 pub(super) const WINDOW: [usize; 2] = [6, 40];
-/// For walks, a preview looks at between this many pairs and ten times as many. More is exacter.
-pub(super) const WALK_PREVIEW_PAIRS: f64 = 40.0;
+/// For walks, a preview looks at between this many nodes and ten times as many. More is exacter.
+pub(super) const WALK_PREVIEW_NODES: f64 = 100.0;
 /// For labels alone, it looks at this many.
-pub(super) const LABEL_PREVIEW_PAIRS: usize = 2000;
+pub(super) const LABEL_PREVIEW_NODES: usize = 4000;
 /// For walks, a promotion scores between 0 and this. More gives more states and fewer wrong merges.
 pub(super) const MAX_WALK_PROMOTION: f64 = 2.0;
 /// For labels alone, it scores this.
@@ -182,25 +186,33 @@ pub(super) const LOCAL_RUIN: f64 = 16.0;
 // Beam restarts.
 
 /// While no machine is found, there is one every so many generations. Fewer starves the chains.
-pub(super) const BEAM_PERIOD: usize = 5;
+pub(super) const BEAM_PERIOD: usize = 2;
 /// The lines of the first beam. Time grows in proportion.
-pub(super) const BEAM_WIDTH: f64 = 60.0;
-/// The lines that each later one adds.
-pub(super) const BEAM_WIDENING: f64 = 90.0;
+pub(super) const BEAM_WIDTH: f64 = 160.0;
+/// Each later one is so many times as wide. One wide beam finds more than several narrow ones.
+pub(super) const BEAM_WIDENING: f64 = 3.0;
 /// Past this many nodes, a larger tree gets a narrower beam, so that its cost stays the same.
-pub(super) const BEAM_NODES: f64 = 16_000.0;
+pub(super) const BEAM_NODES: f64 = 4000.0;
 /// A beam narrower than this is not worth its cost.
 pub(super) const MIN_BEAM_WIDTH: usize = 4;
 /// The decisions of a line. Later ones have the evidence of these to go by, so more gain little.
-pub(super) const BEAM_DEPTH: usize = 120;
+pub(super) const BEAM_DEPTH: usize = 70;
 /// A line that is this far behind the best is dropped. More is slower.
 pub(super) const BEAM_LAG: f64 = 60.0;
+/// A line makes no offers if a fold leaves it this far below the last one chosen. More is slower.
+pub(super) const BEAM_SLACK: f64 = 2.0;
+/// The lines that are finished. A dozen gain as much as a beam that is four times as wide.
+pub(super) const BEAM_ENDS: usize = 12;
+/// They are spread over this share of the last lines. The very best differ too little.
+pub(super) const BEAM_ENDS_SHARE: f64 = 0.7;
 /// A line takes the machine to have this many states besides the red ones. More promotes more.
 pub(super) const BEAM_UNMET_STATES: f64 = 20.0;
-/// A fold may score this much above its preview, which follows no rejected trace. More folds more.
-pub(super) const BEAM_FOLD_EXCESS: f64 = 3.0;
+/// A fold is expected to score this much above its preview, which follows no rejected trace.
+pub(super) const BEAM_FOLD_EXCESS: f64 = 1.0;
+/// The lines of a task. Fewer keep more threads busy, and each undoes and redoes more decisions.
+pub(super) const BEAM_TASK: usize = 12;
 /// A merge whose preview is below this is not folded. Lower is slower.
-pub(super) const BEAM_MIN_PREVIEW: f64 = -6.0;
+pub(super) const BEAM_MIN_PREVIEW: f64 = -5.0;
 /// The share of the usual score of a promotion that a line gives it, as it has a prior of its own.
 pub(super) const BEAM_PROMOTION: f64 = 0.3;
 /// The least share of a promotion's prospects that a line holds against a merge. More promotes more.
@@ -211,13 +223,17 @@ pub(super) const BEAM_CAUTION_SPREAD: f64 = 0.35;
 pub(super) const BEAM_TRANSITION_COST: f64 = 3.5;
 /// The rate of wrong labels that a tolerant beam allows for. More lets wrong merges pass.
 pub(super) const BEAM_ERROR_RATE: f64 = 0.02;
-/// The generations for which its machine is improved before it meets chains that improved theirs.
-pub(super) const BEAM_GENERATIONS: usize = 2;
+/// A beam is tolerant only while the best machine takes a larger share of the labels to be wrong.
+pub(super) const NOISY_RATE: f64 = 0.01;
+/// There are no more beams once the islands agree so far on a machine that beats the null.
+pub(super) const BEAM_AGREEMENT: f64 = 0.98;
 
 // A population.
 
 /// Its chains, once it has no rival. More explore more, and each gets less of the budget.
 pub(super) const CHAINS: usize = 4;
+/// While its machine is in doubt, this many share the same work, which keeps more threads busy.
+pub(super) const MOST_CHAINS: usize = 8;
 /// The random walks by which two machines are compared. More is exacter and slower.
 pub(super) const PROBES: u32 = 300;
 /// The most steps of such a walk, which bounds the time on long traces.
@@ -248,7 +264,7 @@ pub(super) const RIVAL_PERIOD: usize = 3;
 // The budget and when to stop. More of any is slower, and finds harder machines.
 
 /// The work after which the search ends at an `effort` of 1.
-pub(super) const BUDGET: f64 = 350e6;
+pub(super) const BUDGET: f64 = 100e6;
 /// The work that EDSM may do for each trace at an `effort` of 1, besides the [`BUDGET`]. A
 /// machine of 500 states takes a third of it.
 pub(super) const EDSM_WORK_PER_TRACE: f64 = 5000.0;
@@ -260,10 +276,16 @@ pub(super) const SCREENING_SYMBOLS: usize = 12_000;
 pub(super) const MAX_SCREENING_SYMBOLS: usize = 24_000;
 /// The symbols of the part on which the search runs.
 pub(super) const SEARCH_SYMBOLS: usize = 400_000;
+/// With one label, it sees only so much of the start of a trace.
+pub(super) const LONGEST_WALK: usize = 200_000;
+/// The most symbols that join it afterwards, from the traces that its best machine gets wrong.
+pub(super) const ADDED_SYMBOLS: usize = 400_000;
+/// The nodes of the tree on which EDSM runs. More find larger machines, and take more memory.
+pub(super) const EDSM_NODES: usize = 1_000_000;
 /// A chain's work in a generation of screening, for each node of the tree.
-pub(super) const SCREENING_PACE: f64 = 40.0;
+pub(super) const SCREENING_PACE: f64 = 25.0;
 /// The same in the search.
-pub(super) const SEARCH_PACE: f64 = 150.0;
+pub(super) const SEARCH_PACE: f64 = 50.0;
 /// Past this many nodes, a larger tree gets no more work in a generation.
 pub(super) const PACED_NODES: f64 = 3500.0;
 /// A smaller gain is no progress. Less searches on for trifles.
@@ -278,17 +300,15 @@ pub(super) const FULL_AGREEMENT: f64 = 0.995;
 /// Islands that agree this far have found its core.
 pub(super) const CLOSE_AGREEMENT: f64 = 0.95;
 /// The generations without progress after which the search ends, with one label.
-pub(super) const PATIENCE_ONE_LABEL: f64 = 2.0;
-/// The same with an [`AMPLE_SURPLUS`], at [`FULL_AGREEMENT`].
-pub(super) const PATIENCE_SOLVED: f64 = 1.0;
-/// The same with that surplus alone.
+pub(super) const PATIENCE_ONE_LABEL: f64 = 4.0;
+/// The same with an [`AMPLE_SURPLUS`]. At [`FULL_AGREEMENT`] too, it ends at once.
 pub(super) const PATIENCE_AMPLE: f64 = 4.0;
 /// The same with that agreement alone.
-pub(super) const PATIENCE_AGREED: f64 = 3.0;
-/// The same at [`CLOSE_AGREEMENT`].
-pub(super) const PATIENCE_CLOSE: f64 = 8.0;
+pub(super) const PATIENCE_AGREED: f64 = 2.0;
+/// The same at [`CLOSE_AGREEMENT`], or if the machine beats the null.
+pub(super) const PATIENCE_FOUND: f64 = 4.0;
 /// The same otherwise.
-pub(super) const PATIENCE: f64 = 50.0;
+pub(super) const PATIENCE: f64 = 8.0;
 
 // What counts as work besides pairs of states, so that a budget takes about as long on any input.
 
@@ -300,8 +320,6 @@ pub(super) const WORK_PER_TRANSITION: u64 = 10;
 pub(super) const ITEMS_PER_WORK: u32 = 8;
 /// The work of a term in the sum over degrees.
 pub(super) const WORK_PER_TERM: u64 = 2;
-/// Up to this many symbols that sum is short, and part of the cost of a pair.
-pub(super) const SHORT_SUM_SYMBOLS: u32 = 100;
 /// The work between two looks at the deadline within a round. Less reacts sooner, and costs more.
 pub(super) const WORK_PER_POLL: u64 = 1_000_000;
 
@@ -316,10 +334,19 @@ pub(super) const LARGE_CACHE: usize = 1 << 13;
 
 // The vote.
 
-/// The most members, unless the options say otherwise. More is slower to predict with.
-pub(super) const MEMBERS: usize = 32;
+/// The most members that come from the chains, unless the options say otherwise. More is slower to
+/// predict with.
+pub(super) const MEMBERS: usize = 24;
+/// The most variants that join them, where the data leave the machine open.
+pub(super) const VARIANTS: usize = 64;
+/// Each takes a pass over the tree, so there are no more than make up this many nodes.
+pub(super) const VARIANT_NODES: f64 = 200_000.0;
+/// They are variants of this many of the best machines.
+pub(super) const VARIANT_BASES: usize = 4;
 /// A variant redraws the transitions with at most 1 to 1 + this many uses. More differs more.
-pub(super) const VARIANT_USES: f64 = 6.0;
+pub(super) const VARIANT_USES: f64 = 30.0;
+/// A task draws this many. Fewer keep more threads busy, and each has to set up an engine.
+pub(super) const VARIANTS_OF_A_TASK: usize = 4;
 /// After this many known variants in a row, there are taken to be no others. More finds rarer ones.
 pub(super) const VARIANT_REPEATS: usize = 20;
 /// A member with this much less evidence has 1/e of the weight. Bayes's rule has 1, but the search
@@ -361,6 +388,9 @@ pub(super) const SPARSE_UNIFORM_SHARE: f64 = 0.4;
 pub(super) const WHOLE_BUDGET_ERRORS: f64 = 0.5;
 /// It always gets this share, which is enough for a machine that is easy to find.
 pub(super) const MIN_BUDGET_SHARE: f64 = 0.08;
+/// With less than this share, it ends after EDSM unless the screening shows some promise. Labels alone
+/// seldom lead to a machine that neither found.
+pub(super) const UNPROMISING_SHARE: f64 = 0.5;
 /// For a fold, transitions with at most this many uses are learned again. Fewer lets the held-out
 /// labels show through; more may not find the machine again.
 pub(super) const HELD_OUT_USES: u32 = 6;
@@ -372,6 +402,8 @@ pub(super) const HELD_OUT_UNPROVEN_SHARE: f64 = 0.4;
 pub(super) const HELD_OUT_WEAK: f64 = 0.8;
 /// A chain's work on a fold, for each node of the tree. More is slower.
 pub(super) const HELD_OUT_PACE: f64 = 20.0;
+/// A fold draws this share of the variants. Fewer makes its vote unlike the real one.
+pub(super) const HELD_OUT_VARIANTS: f64 = 0.25;
 /// A fold may go on for this share of the search's work, if the machine does not beat the null. With
 /// less it does not get back to a true machine, and the blend gives that too little weight.
 pub(super) const HELD_OUT_WORK: f64 = 0.025;

@@ -1,7 +1,6 @@
 //! Makes a model of what a search found: the members' weights, and what is added to their vote.
 
 use libm::exp;
-use rayon::prelude::*;
 
 use super::examples::{Example, Hypothesis};
 use super::machine::Machine;
@@ -10,20 +9,30 @@ use super::search::{Chain, Job, Outcome};
 use super::tuning;
 use crate::automaton::Automaton;
 use crate::learn::{Finding, Fit};
-use crate::model::{Members, Rates, Reference, Training, UnseenStepTest, Vote};
+use crate::model::{Members, Rates, Reference, Standing, Training, UnseenStepTest, Vote};
 use crate::sample::Contradictions;
-use crate::{Label, Model, Result, Sample};
+use crate::{Label, Model, Result, Sample, parallel};
 
 /// The model of `outcome`, with its findings. It must run within a thread pool.
 pub(super) fn fit(job: &Job<'_>, examples: &[Example<'_>], outcome: &Outcome) -> Result<Fit> {
     let Job { sample, named_rejecting, usual_rejecting, .. } = *job;
-    let members = members(sample, &outcome.elite)?;
+    let traces = if sample.labels().len() < 2 { sample.len() } else { 0 };
+    let temperature = tuning::TEMPERATURE + tuning::TEMPERATURE_PER_TRACE * traces as f64;
+    let members = members(sample, &outcome.elite, temperature)?;
+    let search = format!("merged machines on {} traces", outcome.traces);
+    let hypothesis = match outcome.hypothesis {
+        Hypothesis::LabelsOnly => "labels only".to_owned(),
+        Hypothesis::Walks(None) => "all walks".to_owned(),
+        Hypothesis::Walks(Some(label)) => format!("walks, rejecting {}", label.0),
+    };
+    let standing = Standing { hypothesis, ..Standing::new(&search, outcome.score, temperature) };
+    let fit_of = |model| Fit { standing: Some(standing), ..Fit::new(model) };
     let uniform_share = uniform_share(sample, outcome);
     let too_sparse = (uniform_share > tuning::SPARSE_UNIFORM_SHARE).then_some(Finding::TooSparse);
     if sample.labels().len() < 2 {
         let model = Model::over(sample, members, named_rejecting)?;
         let groups = &sample.window_groups();
-        let mut fit = Fit::new(model.fitted(Training { sample, groups, with_markov: true }));
+        let mut fit = fit_of(model.fitted(Training { sample, groups, with_markov: true }));
         fit.findings.push(Finding::Probabilistic);
         fit.findings.extend(too_sparse);
         return Ok(fit);
@@ -32,7 +41,7 @@ pub(super) fn fit(job: &Job<'_>, examples: &[Example<'_>], outcome: &Outcome) ->
     let unseen_step = unseen_step_test(sample, examples, outcome, &members.automata[0]);
     let rejecting = outcome.hypothesis.rejected().unwrap_or(usual_rejecting);
     let name = sample.labels().name(rejecting.0);
-    let mut fit = Fit::new(Model::over(sample, members, Some(name))?);
+    let mut fit = fit_of(Model::over(sample, members, Some(name))?);
     fit.model.vote = Vote { uniform_share, unseen_step, soft: false };
     let Outcome { agreement, error_rate, .. } = *outcome;
     fit.findings.push(Finding::Search { agreement, wrong_labels: error_rate });
@@ -45,15 +54,12 @@ pub(super) fn fit(job: &Job<'_>, examples: &[Example<'_>], outcome: &Outcome) ->
 }
 
 /// The machines of `elite` with the counts of `sample`, weighted by their tempered evidence.
-fn members(sample: &Sample, elite: &[Chain]) -> Result<Members> {
-    let traces = if sample.labels().len() < 2 { sample.len() } else { 0 };
-    let temperature = tuning::TEMPERATURE + tuning::TEMPERATURE_PER_TRACE * traces as f64;
+fn members(sample: &Sample, elite: &[Chain], temperature: f64) -> Result<Members> {
     let weight = |chain: &Chain| {
         exp(((chain.evidence - elite[0].evidence) / temperature).max(tuning::LN_MIN_WEIGHT))
     };
-    let automata = elite.par_iter().map(|chain| chain.machine.builder().count(sample));
     Ok(Members {
-        automata: automata.collect::<Result<_>>()?,
+        automata: parallel::try_map(elite, |chain| chain.machine.builder().count(sample))?,
         weights: elite.iter().map(weight).collect(),
         representative: 0,
     })

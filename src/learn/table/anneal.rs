@@ -102,8 +102,8 @@ impl Objective<'_> {
             return best;
         }
         let mut aim = Aim::new(self.problem, rng);
-        let mut run =
-            Run { objective: self, current: best.clone(), ends: Ends::default(), work: 0 };
+        let (current, proposal) = (best.clone(), best.table.clone());
+        let mut run = Run { objective: self, current, proposal, ends: Ends::default(), work: 0 };
         while run.work < work {
             let temperatures = Temperatures::at(run.work as f64 / work as f64, hot);
             aim.at_errors(&run.current.table);
@@ -121,6 +121,7 @@ impl Objective<'_> {
 struct Run<'a> {
     objective: Objective<'a>,
     current: Scored,
+    proposal: Table,
     ends: Ends,
     work: usize,
 }
@@ -131,9 +132,12 @@ impl Run<'_> {
     fn step(&mut self, aim: &mut Aim<'_>, temperatures: Temperatures) -> Option<()> {
         let Objective { problem, background } = self.objective;
         self.work += MOVE_WORK + ENTRY_WORK * self.current.table.entries();
-        let table = propose(&self.current.table, aim)?;
-        let prior = log_prior(&table);
-        let allowed = libm::log(aim.uniform()) - (prior - self.current.prior) / temperatures.prior;
+        let table = &mut self.proposal;
+        table.copy_from(&self.current.table);
+        propose(table, aim)?;
+        let prior = log_prior(table);
+        let allowed = f64::from(libm::logf(aim.uniform() as f32))
+            - (prior - self.current.prior) / temperatures.prior;
         let change = temperatures.fit * allowed;
         let least_labels =
             self.current.labels + change - background.map_or(0.0, |_| BACKGROUND_SLACK);
@@ -141,16 +145,16 @@ impl Run<'_> {
             return None;
         }
 
-        problem.run(&table, &mut self.ends);
+        problem.run(table, &mut self.ends);
         self.work += problem.batch.work(table.states());
         let labels = problem.dirichlet.log_evidence(self.ends.counts());
         if labels < least_labels {
             return None;
         }
 
-        self.work += background.map_or(0, |source| source.steps(&table));
-        let traces = self.objective.traces(&table, &self.ends);
+        self.work += background.map_or(0, |source| source.steps(table));
+        let traces = self.objective.traces(table, &self.ends);
         let is_kept = labels + traces >= self.current.labels + self.current.traces + change;
-        is_kept.then(|| self.current = Scored { table, prior, labels, traces })
+        is_kept.then(|| self.current = Scored { table: table.clone(), prior, labels, traces })
     }
 }

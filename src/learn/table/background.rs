@@ -99,17 +99,29 @@ impl Background {
     fn ends(&self, table: &Table) -> [f64; STATES] {
         let mut classes = [0.0; CLASSES];
         (0..).zip(self.codes).for_each(|(code, share)| classes[table.class_of(code)] += share);
-        let (mut here, mut ends) = ([0.0; STATES], [0.0; STATES]);
-        here[table.start()] = 1.0;
-        for stop in &self.lengths {
-            let mut next = [0.0; STATES];
-            for state in 0..table.states() {
-                ends[state] += stop * here[state];
-                for (class, share) in classes[..table.classes()].iter().enumerate() {
-                    next[table.next(state, class)] += share * here[state];
+        // Most classes loop or share a target, so there are far fewer steps than entries.
+        let (mut loops, mut steps) = ([0.0; STATES], Vec::with_capacity(table.entries()));
+        for (state, looping) in loops[..table.states()].iter_mut().enumerate() {
+            let first = steps.len();
+            for (class, &share) in classes[..table.classes()].iter().enumerate() {
+                let target = table.next(state, class);
+                match steps[first..].iter_mut().find(|(_, known, _)| *known == target) {
+                    Some((.., known)) => *known += share,
+                    None if target == state => *looping += share,
+                    None => steps.push((state, target, share)),
                 }
             }
-            here = next;
+        }
+        let [mut here, mut next, mut ends] = [[0.0; STATES]; 3];
+        let (mut here, mut next) = (&mut here[..table.states()], &mut next[..table.states()]);
+        here[table.start()] = 1.0;
+        for stop in &self.lengths {
+            for (state, &mass) in here.iter().enumerate() {
+                ends[state] += stop * mass;
+                next[state] = loops[state] * mass;
+            }
+            steps.iter().for_each(|&(state, target, share)| next[target] += share * here[state]);
+            std::mem::swap(&mut here, &mut next);
         }
         ends
     }

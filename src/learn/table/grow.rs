@@ -4,16 +4,14 @@
 //! fold's search learns of the others is how long to go on. The work comes in stages, and the later
 //! ones run only where tables have a chance against the other learners.
 
-use rayon::prelude::*;
-
 use super::Tables;
 use super::background::Background;
-use super::problem::{Example, Problem};
+use super::problem::Example;
 use super::search::{Rounds, Search};
 use super::vote::Vote;
-use crate::metrics::Folds;
-use crate::model::Members;
-use crate::{Context, Label, Result, Sample};
+use crate::learn::blend::{Candidate, Cases, HeldOut};
+use crate::learn::{Fit, Kind};
+use crate::{Context, Model, Result, parallel};
 
 /// The most members, unless the options say otherwise. More seldom have any weight.
 const MEMBERS: usize = 8;
@@ -36,105 +34,126 @@ const STAGES: [Stage; 3] = [
     Stage {
         if_random: 0.0,
         otherwise: 0.0,
-        each_fold: Rounds { patience: 1, most: 2 },
-        whole: Rounds { patience: 2, most: 3 },
+        each_fold: Rounds::of_fold(2, 4),
+        whole: Rounds::of_whole(2, 3),
     },
     // Finds patterns whose parts say nothing by themselves.
     Stage {
         if_random: 0.0,
         otherwise: 0.8,
-        each_fold: Rounds { patience: 1, most: 3 },
-        whole: Rounds { patience: 5, most: 12 },
+        each_fold: Rounds::of_fold(2, 6),
+        whole: Rounds::of_whole(5, 12),
     },
     // Finds products of many patterns, and lets the folds catch up.
     Stage {
         if_random: 0.4,
         otherwise: 0.85,
-        each_fold: Rounds { patience: 3, most: 8 },
-        whole: Rounds { patience: 10, most: 24 },
+        each_fold: Rounds::of_fold(6, 16),
+        whole: Rounds::of_whole(10, 24),
     },
 ];
+
+/// Takes the place of the first stage where another kind is likelier.
+const BRIEF: Stage =
+    Stage { each_fold: Rounds::of_fold(1, 1), whole: Rounds::of_whole(0, 0), ..STAGES[0] };
 
 /// The background only chooses among tables that explain at least this share of the labels.
 const NEARLY_EXPLAINED: f64 = 0.7;
 
 /// The search with the background. Long patterns grow by a symbol or two in a round.
-const WITH_BACKGROUND: Rounds = Rounds { patience: 5, most: 16 };
+const WITH_BACKGROUND: Rounds = Rounds::of_whole(5, 16);
 
 /// With a larger share of their symbols in common prefixes, traces give merging enough to go on.
 const SHARED_PREFIXES: f64 = 0.3;
 
-/// The tables of a sample, and those of its folds.
-pub(super) struct Grown {
-    /// Distinct complete automata that have counted the whole sample, best first.
-    pub(super) members: Members,
-    /// The label for states in which no training trace ends, if the data suggest one: that of most
-    /// random traces.
-    pub(super) usual_label: Option<Label>,
-    /// For each fold, the vote of tables whose search never saw it.
-    pub(super) by_fold: Vec<Vote>,
+/// The searches for the tables of a sample, and for those of its folds.
+pub(crate) struct Growth<'a> {
+    options: &'a Tables,
+    cases: &'a Cases<'a>,
+    whole: Search<'a>,
+    folds: Vec<Search<'a>>,
+    /// Whether the traces have independent symbols and few common prefixes. Then neither merging nor
+    /// a model of each label's traces has much to go on.
+    pub(crate) looks_random: bool,
 }
 
-impl Tables {
-    /// Grows tables on `sample`, which must have a label, and on all but each of its `folds`.
+impl<'a> Growth<'a> {
+    pub(crate) fn new(options: &'a Tables, cases: &'a Cases<'a>) -> Self {
+        let (&Tables { seed, effort, .. }, symbols) = (options, cases.sample.alphabet().len());
+        let search = |fold: Option<usize>| {
+            let place = fold.map_or(0, |fold| fold as u64 + 1);
+            Search::new(outside(cases, fold).collect(), symbols, seed, place, effort)
+        };
+        let of_folds = || parallel::map(0..cases.folds.count(), |fold| search(Some(fold)));
+        let (whole, folds) = parallel::join(|| search(None), of_folds);
+        let looks_random = Background::fit(&whole.problem.batch).is_some()
+            && whole.problem.shared_prefixes() < SHARED_PREFIXES;
+        Self { options, cases, whole, folds, looks_random }
+    }
+
+    /// The tables of all traces, with the predictions of each fold by tables that never saw it. If
+    /// another kind `is_likelier`, they get little work unless they soon explain most labels.
+    pub(crate) fn candidate(self, is_likelier: bool, context: &Context<'_>) -> Result<Candidate> {
+        let cases = self.cases;
+        let (fit, held_out) = self.grow(is_likelier, context)?;
+        Ok(Candidate::of_members(Kind::Tables, cases, fit, &held_out))
+    }
+
     pub(super) fn grow(
-        &self,
-        sample: &Sample,
-        folds: &Folds,
+        mut self,
+        is_brief: bool,
         context: &Context<'_>,
-    ) -> Result<Grown> {
-        let (symbols, labels) = (sample.alphabet().len(), sample.labels().len());
-        let all = || examples(sample, 0..sample.len());
-        let outside = |fold| examples(sample, folds.train(fold));
-        let search =
-            |examples, place| Search::new(examples, symbols, self.seed, place, self.effort);
-        context.install(|| {
-            let mut whole = search(all(), 0);
-            let of_fold = |fold| search(outside(fold), fold as u64 + 1);
-            let mut searches: Vec<_> = (0..folds.count()).into_par_iter().map(of_fold).collect();
-            run_stages(&mut whole, &mut searches, context)?;
-
-            let vote = Vote::new(&whole, &all(), labels, self.members.unwrap_or(MEMBERS).max(1));
-            let of_fold = |(fold, search)| Vote::new(search, &outside(fold), labels, FOLD_MEMBERS);
-            let by_fold = searches.par_iter().enumerate().map(of_fold).collect();
-            Ok(Grown { members: vote.members(sample)?, usual_label: whole.usual_label(), by_fold })
-        })
+    ) -> Result<(Fit, Vec<HeldOut>)> {
+        self.run_stages(is_brief, context)?;
+        let Self { options, cases, whole, folds, .. } = &self;
+        let (sample, labels) = (cases.sample, cases.labels());
+        let members = || {
+            let most = options.members.unwrap_or(MEMBERS).max(1);
+            let vote = Vote::new(whole, outside(cases, None), labels, most);
+            (vote.members(sample), Some(vote.standing()))
+        };
+        let held_out = |(fold, search)| {
+            let vote = Vote::new(search, outside(cases, Some(fold)), labels, FOLD_MEMBERS);
+            cases.in_fold(fold).map(|case| vote.predict(case.word)).collect()
+        };
+        let ((members, standing), by_fold) =
+            parallel::join(members, || parallel::map(folds.iter().enumerate(), held_out));
+        // States in which no training trace ends get the label of most random traces.
+        let usual = whole.usual_label().map(|label| sample.labels().name(label.0));
+        let mut model =
+            Model::over(sample, members?, options.rejecting_label.as_deref().or(usual))?;
+        model.vote.soft = true;
+        Ok((Fit { standing, ..Fit::new(model) }, cases.interleave(by_fold)))
     }
-}
 
-/// The labelled traces at `indices`.
-fn examples(sample: &Sample, indices: impl Iterator<Item = usize>) -> Vec<Example<'_>> {
-    let traces = indices.map(|index| sample.trace(index));
-    traces
-        .filter_map(|trace| Some(Example { symbols: trace.symbols, label: trace.label? }))
-        .collect()
-}
-
-fn run_stages<'a>(
-    whole: &mut Search<'a>,
-    folds: &mut [Search<'a>],
-    context: &Context<'_>,
-) -> Result<()> {
-    let done = |stages: usize| stages as f64 / (STAGES.len() + 1) as f64;
-    let is_random = looks_random(&whole.problem);
-    for (number, stage) in STAGES.iter().enumerate() {
-        if whole.explained() < if is_random { stage.if_random } else { stage.otherwise } {
-            break;
+    fn run_stages(&mut self, is_brief: bool, context: &Context<'_>) -> Result<()> {
+        let Self { whole, folds, looks_random, .. } = self;
+        let done = |stages: usize| stages as f64 / (STAGES.len() + 1) as f64;
+        for (number, stage) in STAGES.iter().enumerate() {
+            let stage = if number == 0 && is_brief { &BRIEF } else { stage };
+            if whole.explained() < if *looks_random { stage.if_random } else { stage.otherwise } {
+                break;
+            }
+            let advance =
+                |fold: &mut Search<'_>| fold.advance(stage.each_fold, context, done(number));
+            parallel::try_map(folds.iter_mut(), advance)?;
+            folds.iter().for_each(|fold| whole.adopt(fold));
+            whole.advance(stage.whole, context, done(number))?;
         }
-        folds
-            .par_iter_mut()
-            .try_for_each(|fold| fold.advance(stage.each_fold, context, done(number)))?;
-        folds.iter().for_each(|fold| whole.adopt(fold));
-        whole.advance(stage.whole, context, done(number))?;
+        if whole.explained() >= NEARLY_EXPLAINED && whole.use_background() {
+            whole.advance(WITH_BACKGROUND, context, done(STAGES.len()))?;
+        }
+        Ok(())
     }
-    if whole.explained() >= NEARLY_EXPLAINED && whole.use_background() {
-        whole.advance(WITH_BACKGROUND, context, done(STAGES.len()))?;
-    }
-    Ok(())
 }
 
-/// Whether the traces have independent symbols and few common prefixes. Then neither merging nor a
-/// model of each label's traces has much to go on.
-fn looks_random(problem: &Problem<'_>) -> bool {
-    Background::fit(&problem.batch).is_some() && problem.shared_prefixes() < SHARED_PREFIXES
+/// The traces of the sample that are not in `fold`.
+fn outside<'a>(
+    cases: &'a Cases<'a>,
+    fold: Option<usize>,
+) -> impl Iterator<Item = Example<'a>> + Clone {
+    let traces = cases.sample.iter().zip(cases.folds.of_cases());
+    traces
+        .filter(move |(_, own)| fold.is_none() || **own != fold)
+        .filter_map(|(trace, _)| Some(Example { symbols: trace.symbols, label: trace.label? }))
 }

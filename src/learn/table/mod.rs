@@ -24,10 +24,10 @@ mod tests;
 mod transitions;
 mod vote;
 
-use self::grow::Grown;
-use super::blend::{self, Candidate, Cases};
+pub(super) use self::grow::Growth;
+use super::blend::{self, Cases};
 use super::{Fit, Kind, Labelled, Learner};
-use crate::{Context, Model, Result};
+use crate::{Context, Result};
 
 /// Small complete automata, weighted by their evidence. They find the few events that decide a
 /// label, in long traces over any number of symbols.
@@ -71,21 +71,8 @@ impl Learner for Tables {
         blend::check_suits(&sample, Kind::Tables)?;
         context.install(|| {
             let cases = Cases::new(&sample, self.seed);
-            let candidates = vec![self.candidate(&cases, context)?];
+            let candidates = vec![Growth::new(self, &cases).candidate(false, context)?];
             blend::fit(&cases, candidates, self.rejecting_label.as_deref())
         })
-    }
-}
-
-impl Tables {
-    /// The tables of all traces, with the predictions of each fold by tables that never saw it.
-    pub(super) fn candidate(&self, cases: &Cases<'_>, context: &Context<'_>) -> Result<Candidate> {
-        let sample = cases.sample;
-        let Grown { members, usual_label, by_fold } = self.grow(sample, &cases.folds, context)?;
-        let usual = usual_label.map(|label| sample.labels().name(label.0));
-        let mut model = Model::over(sample, members, self.rejecting_label.as_deref().or(usual))?;
-        model.vote.soft = true;
-        let held_out = cases.cases.iter().map(|case| by_fold[case.fold].predict(case.word));
-        Ok(Candidate::of_members(Kind::Tables, cases, Fit::new(model), &Vec::from_iter(held_out)))
     }
 }

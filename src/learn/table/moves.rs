@@ -35,18 +35,17 @@ const SINK: f64 = 0.15;
 /// The most values of a counter. Larger products are nearly always rejected.
 const COUNTER_VALUES: usize = 5;
 
-/// A tidy table that is one random move from `table`.
-pub(super) fn propose(table: &Table, aim: &mut Aim<'_>) -> Option<Table> {
+/// Makes one random move in `table`, and tidies it. If there is none, `table` may be spoiled.
+pub(super) fn propose(table: &mut Table, aim: &mut Aim<'_>) -> Option<()> {
     let drawn = aim.below(MOVES.iter().map(|(_, weight)| weight).sum());
     let mut total = 0;
     let (change, _) = MOVES.iter().find(|(_, weight)| {
         total += weight;
         drawn < total
     })?;
-    let mut table = table.clone();
-    change(&mut table, aim)?;
+    change(table, aim)?;
     table.tidy();
-    Some(table)
+    Some(())
 }
 
 /// Gives an entry another target.

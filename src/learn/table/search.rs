@@ -5,7 +5,6 @@
 //! labels are mixed, grow a second table on the traces that end there, and anneal the product.
 
 use rand::Rng as _;
-use rayon::prelude::*;
 
 use self::Start::{Extended, Known, OneState};
 use super::anneal::{Objective, Scored};
@@ -14,10 +13,7 @@ use super::problem::{Example, Problem};
 use super::product::product;
 use super::transitions::Table;
 use crate::seed::{self, Rng};
-use crate::{Context, Label, Result};
-
-/// The runs of a round, which go in parallel.
-const RUNS: usize = 2;
+use crate::{Context, Label, Result, parallel};
 
 /// Scores that are closer than this are of the same table, or of equivalent ones.
 const SAME: f64 = 1e-3;
@@ -25,8 +21,8 @@ const SAME: f64 = 1e-3;
 /// The work of a first run: some 7,000 moves on 1,000 short traces, enough for a simple pattern.
 const WORK: f64 = 6e6;
 
-/// Each round adds this share of that, since the tables grow, up to so many times the first.
-const GROWTH: f64 = 0.15;
+/// Each run adds this share of that, since the tables grow, up to so many times the first.
+const GROWTH: f64 = 0.075;
 const LONGEST_RUN: f64 = 4.0;
 
 /// The share of an extension's work that goes to the second table, which has fewer traces.
@@ -61,10 +57,25 @@ const BACKGROUND_STARTS: &[Start] = &[Known, Extended, Known, OneState];
 /// When a search pauses.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Rounds {
+    /// The runs of a round, which go in parallel.
+    runs: usize,
+    /// Whether an exact table gets rounds in which to become smaller.
+    shrinks: bool,
     /// After so many rounds in a row without progress.
-    pub(super) patience: usize,
+    patience: usize,
     /// After so many more rounds in any case.
-    pub(super) most: usize,
+    most: usize,
+}
+
+impl Rounds {
+    /// Those of a fold. The folds go in parallel, and only their predictions matter.
+    pub(super) const fn of_fold(patience: usize, most: usize) -> Self {
+        Self { runs: 1, shrinks: false, patience, most }
+    }
+
+    pub(super) const fn of_whole(patience: usize, most: usize) -> Self {
+        Self { runs: 2, shrinks: true, patience, most }
+    }
 }
 
 /// The state of a search, which can be taken up again.
@@ -80,7 +91,7 @@ pub(super) struct Search<'a> {
     place: u64,
     /// Scales both the length of runs and their number: the root of the effort.
     scale: f64,
-    rounds: usize,
+    runs: usize,
     /// The rounds since the last one that made progress.
     idle: usize,
 }
@@ -100,7 +111,7 @@ impl<'a> Search<'a> {
             Objective { problem: &problem, background: None }.score(problem.one_state());
         let (baseline, found) = (one_state.labels, vec![one_state]);
         let scale = effort.sqrt();
-        Self { problem, background: None, found, baseline, seed, place, scale, rounds: 0, idle: 0 }
+        Self { problem, background: None, found, baseline, seed, place, scale, runs: 0, idle: 0 }
     }
 
     /// The tables found, best first. There is at least one.
@@ -159,7 +170,8 @@ impl<'a> Search<'a> {
             [rounds.patience, rounds.most].map(|count| (count as f64 * self.scale).ceil() as usize);
         for _ in 0..most {
             // An exact table can only get smaller, and that takes no luck.
-            let is_solved = self.idle > 0 && self.background.is_none() && self.is_exact();
+            let is_solved =
+                (self.idle > 0 || !rounds.shrinks) && self.background.is_none() && self.is_exact();
             if is_solved
                 || self.idle >= patience
                 || self.problem.is_trivial()
@@ -169,10 +181,10 @@ impl<'a> Search<'a> {
             }
             let before = &self.found[0];
             let enough = before.score() - PROGRESS * (before.prior + before.labels);
-            let runs: Vec<Scored> = (0..RUNS).into_par_iter().map(|run| self.run(run)).collect();
+            let runs = parallel::map(self.runs..self.runs + rounds.runs, |run| self.run(run));
             runs.into_iter().for_each(|run| self.add(run));
             self.idle = if self.found[0].score() > enough { 0 } else { self.idle + 1 };
-            self.rounds += 1;
+            self.runs += rounds.runs;
         }
         Ok(())
     }
@@ -189,13 +201,12 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn run(&self, run: usize) -> Scored {
-        let number = self.rounds * RUNS + run;
+    fn run(&self, number: usize) -> Scored {
         let rng = &mut seed::stream(self.seed, b"tab runs", [self.place, number as u64]);
         let starts = if self.background.is_some() { BACKGROUND_STARTS } else { STARTS };
         let knows_nothing = self.found[0].table.states() == 1;
         let start = if knows_nothing { OneState } else { starts[number % starts.len()] };
-        let work = WORK * self.scale * LONGEST_RUN.min(1.0 + GROWTH * self.rounds as f64);
+        let work = WORK * self.scale * LONGEST_RUN.min(1.0 + GROWTH * self.runs as f64);
         let rank = if rng.random_bool(FROM_BEST) {
             0
         } else {

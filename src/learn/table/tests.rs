@@ -12,7 +12,7 @@ use crate::automaton::Automaton;
 use crate::metrics::Folds;
 use crate::seed::{self, Rng};
 use crate::testing::{samples, seeded};
-use crate::{Control, Error, Finding, Label, Sample, Symbol};
+use crate::{Control, Error, Finding, Label, Model, Sample, Symbol};
 
 type Word = Vec<u32>;
 
@@ -155,11 +155,6 @@ fn noise_gives_one_state_and_no_confidence() {
     assert!(findings.contains(&Finding::NothingFound));
 }
 
-fn held_out(grown: &Grown, sample: &Sample, folds: &Folds, index: usize) -> Vec<f64> {
-    let vote = &grown.by_fold[folds.of_cases()[index].unwrap()];
-    vote.predict(sample.trace(index).symbols).probabilities
-}
-
 #[test]
 fn a_fold_is_predicted_without_its_own_labels() {
     // Only the first fold has labels that follow the rule, so they are there to be found.
@@ -171,12 +166,14 @@ fn a_fold_is_predicted_without_its_own_labels() {
         (word.clone(), if number < 300 { by_rule } else { *label })
     };
     let train = sample(traces.iter().enumerate().map(relabel));
-    let grown = Tables::default().grow(&train, &folds, &Context::default()).unwrap();
-    assert!(grown.members.automata[0].states().len() > 1);
-    let confidence =
-        |index| held_out(&grown, &train, &folds, index).into_iter().fold(0.0, f64::max);
-    assert!((0..300).all(|index| confidence(index) < 0.55));
-    assert!((300..600).all(|index| confidence(index) > 0.95));
+    let (tables, cases) = (Tables::default(), Cases::in_folds(&train, folds, false, 1));
+    let (fit, held_out) = Growth::new(&tables, &cases).grow(false, &Context::default()).unwrap();
+    assert!(fit.model.representative().states().len() > 1);
+    assert_eq!(held_out.len(), 600);
+    for (case, held_out) in cases.cases.iter().zip(held_out) {
+        let confidence = held_out.probabilities.into_iter().fold(0.0, f64::max);
+        assert!([confidence < 0.55, confidence > 0.95][case.fold], "{case:?}: {confidence}");
+    }
 }
 
 #[test]
@@ -253,7 +250,9 @@ fn moves_keep_a_table_sound() {
     let (mut table, mut largest) = (problem.one_state(), 0);
     aim.at_errors(&table);
     for _ in 0..20_000 {
-        let Some(moved) = propose(&table, &mut aim) else { continue };
+        let mut moved = problem.one_state();
+        moved.copy_from(&table);
+        let Some(()) = propose(&mut moved, &mut aim) else { continue };
         table = moved;
         let mut sizes = vec![0; table.classes()];
         problem.codes.spell(&symbols).for_each(|code| sizes[table.class_of(code)] += 1);
@@ -300,19 +299,20 @@ proptest! {
 
     #[test]
     fn members_are_complete_distinct_and_count_every_trace(train in samples(60)) {
-        let folds = Folds::of_traces(&train, 5, 1);
+        let cases = Cases::new(&train, 1);
         let tables = Tables { effort: 0.01, ..Tables::default() };
-        let grown = tables.grow(&train, &folds, &Context::default()).unwrap();
-        let members = &grown.members;
-        prop_assert!(members.weights.is_sorted_by(|a, b| a >= b));
-        for (position, member) in members.automata.iter().enumerate() {
-            prop_assert!(!members.automata[..position].contains(member));
+        let (fit, held_out) = Growth::new(&tables, &cases).grow(false, &Context::default()).unwrap();
+        let members = fit.model.members();
+        prop_assert!(fit.model.weights().is_sorted_by(|a, b| a >= b));
+        for (position, member) in members.iter().enumerate() {
+            prop_assert!(!members[..position].contains(member));
             prop_assert_eq!(member.edge_count(), member.states().len() * train.alphabet().len());
             prop_assert!(member.shortest_paths()[1..].iter().all(Option::is_some));
             prop_assert_eq!(ends(member), train.len());
         }
-        for index in 0..train.len() {
-            let total: f64 = held_out(&grown, &train, &folds, index).iter().sum();
+        prop_assert_eq!(held_out.len(), cases.cases.len());
+        for case in held_out {
+            let total: f64 = case.probabilities.iter().sum();
             prop_assert!((total - 1.0).abs() < 1e-9);
         }
     }

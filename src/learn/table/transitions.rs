@@ -33,6 +33,15 @@ impl Table {
         Self { columns, class_of: [0; CODES], sizes, states: 1, classes: 1, start: 0 }
     }
 
+    /// As `clone_from`, without the columns that are not in use.
+    pub(super) fn copy_from(&mut self, other: &Self) {
+        for class in 0..other.classes {
+            self.columns[class] = other.columns[class];
+        }
+        (self.class_of, self.sizes) = (other.class_of, other.sizes);
+        (self.states, self.classes, self.start) = (other.states, other.classes, other.start);
+    }
+
     pub(super) fn states(&self) -> usize {
         self.states
     }

@@ -10,7 +10,7 @@ use super::search::Search;
 use super::transitions::Table;
 use crate::automaton::Builder;
 use crate::learn::blend::HeldOut;
-use crate::model::Members;
+use crate::model::{Members, Standing};
 use crate::{Label, Result, Sample, Symbol};
 
 /// A table with this many nats less has 1/e of the weight. That is gentler than Bayes's rule, since
@@ -43,9 +43,9 @@ struct Voter {
 
 impl Vote {
     /// The vote of at `most` so many tables of `search`, whose part was drawn from `examples`.
-    pub(super) fn new(
+    pub(super) fn new<'a>(
         search: &Search<'_>,
-        examples: &[Example<'_>],
+        examples: impl Iterator<Item = Example<'a>> + Clone,
         labels: usize,
         most: usize,
     ) -> Self {
@@ -53,7 +53,8 @@ impl Vote {
         let close = found.iter().take_while(|known| {
             weight(known.score(), found[0].score(), found[0].labels) >= LEAST_WEIGHT
         });
-        let count = |table, traces| Voter::new(table, traces, &problem.codes, examples, labels);
+        let count =
+            |table, traces| Voter::new(table, traces, &problem.codes, examples.clone(), labels);
         let minimised = |known: &Scored| count(minimal(problem, &known.table), known.traces);
         let mut voters: Vec<Voter> = close.take(most).map(minimised).collect();
         // What paid on the part may not pay on all examples.
@@ -86,6 +87,10 @@ impl Vote {
         HeldOut { probabilities, representative: commonest.map_or(Label(0), |entry| entry.0) }
     }
 
+    pub(super) fn standing(&self) -> Standing {
+        Standing::new("small tables", self.voters[0].score, temper(self.voters[0].labels))
+    }
+
     /// The distinct tables as automata that have counted `sample`, best first.
     pub(super) fn members(&self, sample: &Sample) -> Result<Members> {
         let (mut automata, mut weights) = (Vec::new(), Vec::new());
@@ -116,11 +121,11 @@ impl Vote {
 
 impl Voter {
     /// `traces` is the part of the table's score that is due to the background.
-    fn new(
+    fn new<'a>(
         table: Table,
         traces: f64,
         codes: &Codes,
-        examples: &[Example<'_>],
+        examples: impl Iterator<Item = Example<'a>>,
         labels: usize,
     ) -> Self {
         let mut counts = vec![0; table.states() * labels];
@@ -134,7 +139,11 @@ impl Voter {
 
 /// The weight of a table beside the `best`, whose labels have this log evidence.
 fn weight(score: f64, best: f64, labels: f64) -> f64 {
-    libm::exp((score - best) / (TEMPER - TEMPER_PER_NAT * labels))
+    libm::exp((score - best) / temper(labels))
+}
+
+fn temper(labels: f64) -> f64 {
+    TEMPER - TEMPER_PER_NAT * labels
 }
 
 /// `table` with its equivalent states merged, unless they differ enough in the odds of their label.

@@ -11,13 +11,12 @@
 use std::cmp::Reverse;
 
 use rand::seq::SliceRandom;
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::learn::blend::{Cases, Scored};
+use crate::learn::blend::{Cases, MOST_LABELS, Scored};
 use crate::model::blend::Expert;
 use crate::model::linear::{Feature, Features, Linear, Listing, Vocabulary, add_scores};
-use crate::seed;
+use crate::{parallel, seed};
 
 /// The mean cost of a case. More fits the training cases closer; from 0.1 to 1 predict about
 /// equally well.
@@ -41,7 +40,11 @@ type Vector = Vec<(u32, f32)>;
 pub(super) fn fit(cases: &Cases<'_>, features: Features, seed: u64) -> Scored {
     let (vocabulary, vectors) = vectors(cases, features);
     let (labels, rows) = (cases.labels(), vocabulary.len() + 1);
-    let without = |fold| solve(cases, &vectors, rows, fold, seed);
+    // With two labels, the weights of one are minus those of the other.
+    let without = |fold| match labels {
+        2 => solve(cases, &vectors, [rows, 1], fold, seed).iter().flat_map(|&w| [w, -w]).collect(),
+        _ => solve(cases, &vectors, [rows, labels], fold, seed),
+    };
     let held_out = |fold| {
         let (weights, mut scores) = (without(Some(fold)), Vec::new());
         for (vector, _) in vectors.iter().zip(&cases.cases).filter(|(_, case)| case.fold == fold) {
@@ -51,10 +54,8 @@ pub(super) fn fit(cases: &Cases<'_>, features: Features, seed: u64) -> Scored {
         }
         scores
     };
-    let (held_out, mut weights) = rayon::join(
-        || (0..cases.folds.count()).into_par_iter().map(held_out).collect(),
-        || without(None),
-    );
+    let (held_out, mut weights) =
+        parallel::join(|| parallel::map(0..cases.folds.count(), held_out), || without(None));
     let intercepts = weights.drain((rows - 1) * labels..).map(|weight| weight * CONSTANT).collect();
     weights.iter_mut().for_each(|weight| *weight = (*weight * RESOLUTION).round() / RESOLUTION);
     let expert = Expert::Linear(Linear { vocabulary, weights, intercepts });
@@ -63,17 +64,39 @@ pub(super) fn fit(cases: &Cases<'_>, features: Features, seed: u64) -> Scored {
 
 /// The features that get weights, and the vector of each case. The constant is the last row.
 fn vectors(cases: &Cases<'_>, features: Features) -> (Vocabulary, Vec<Vector>) {
-    let of_cases: Vec<_> = cases.cases.par_iter().map(|case| features.of(case.word)).collect();
-    let mut having = FxHashMap::<Feature, u32>::default();
-    of_cases.iter().flatten().for_each(|(feature, _)| *having.entry(*feature).or_default() += 1);
-    let mut entries: Vec<_> =
-        having.into_iter().map(|([a, b, c], cases)| [a, b, c, cases]).collect();
-    entries.sort_unstable_by_key(|&entry| (Reverse(entry[3]), entry));
-    entries.truncate(MOST_WEIGHTS / cases.labels());
+    // Features are numbered as they come. Each has the cases so far, and its occurrences in this one.
+    let (mut numbers, mut counts) = (FxHashMap::<Feature, u32>::default(), Vec::<[u32; 2]>::new());
+    let (mut of_cases, mut present) = (Vec::new(), Vec::new());
+    for case in &cases.cases {
+        features.for_each(case.word, |feature| {
+            let number = *numbers.entry(feature).or_insert_with(|| {
+                counts.push([0, 0]);
+                counts.len() as u32 - 1
+            });
+            let [_, occurrences] = &mut counts[number as usize];
+            present.extend((*occurrences == 0).then_some(number));
+            *occurrences += 1;
+        });
+        of_cases.push(Vec::from_iter(present.drain(..).map(|number| {
+            let [having, occurrences] = &mut counts[number as usize];
+            *having += 1;
+            (number, std::mem::take(occurrences))
+        })));
+    }
+    let mut listed = Vec::from_iter(numbers);
+    let rank = |&(_, number): &(Feature, u32)| (Reverse(counts[number as usize][0]), number);
+    listed.sort_unstable_by_key(rank);
+    listed.truncate(MOST_WEIGHTS / cases.labels());
 
-    let vocabulary = Vocabulary::from(Listing { features, traces: of_cases.len() as u32, entries });
-    let vectors = of_cases.into_par_iter().map(|features| {
-        let mut vector = vocabulary.vector(&features);
+    let entries = listed.iter().map(|&([a, b, c], number)| [a, b, c, counts[number as usize][0]]);
+    let listing = Listing { features, traces: of_cases.len() as u32, entries: entries.collect() };
+    let (vocabulary, mut entries) = (Vocabulary::from(listing), vec![None; counts.len()]);
+    for (feature, number) in listed {
+        entries[number as usize] = vocabulary.entry(feature);
+    }
+    let vectors = of_cases.into_iter().map(|features| {
+        let entry = |(number, occurrences)| (entries[number as usize], occurrences);
+        let mut vector = vocabulary.vector(features.into_iter().map(entry));
         vector.push((vocabulary.len() as u32, CONSTANT));
         vector
     });
@@ -81,30 +104,34 @@ fn vectors(cases: &Cases<'_>, features: Features) -> (Vocabulary, Vec<Vector>) {
     (vocabulary, vectors)
 }
 
-/// The weights, row by row, from the cases outside `fold`.
+/// The weights of the first so many `labels`, row by row, from the cases outside `fold`. It is
+/// inlined so that the loops over a single label vanish.
+#[inline(always)]
 fn solve(
     cases: &Cases<'_>,
     vectors: &[Vector],
-    rows: usize,
+    [rows, labels]: [usize; 2],
     fold: Option<usize>,
     seed: u64,
 ) -> Vec<f32> {
-    let labels = cases.labels();
-    let mean_count = cases.counts.iter().sum::<f64>() / labels as f64;
-    let mut order: Vec<usize> =
-        (0..vectors.len()).filter(|&place| Some(cases.cases[place].fold) != fold).collect();
+    let mean_count = cases.counts.iter().sum::<f64>() / cases.labels() as f64;
+    let places = (0..vectors.len()).filter(|&place| Some(cases.cases[place].fold) != fold);
+    let mut order = Vec::from_iter(places.map(|place| {
+        let case = &cases.cases[place];
+        let cost = COST * case.weight * mean_count / cases.counts[case.label.index()].max(1.0);
+        let ridge = (0.5 / cost) as f32;
+        let squares: f32 = vectors[place].iter().map(|(_, value)| value * value).sum();
+        (place, ridge, ridge + squares)
+    }));
     let rng = &mut seed::stream(seed, b"descent ", [0, 0]);
     let (mut weights, mut duals) = (vec![0.0; rows * labels], vec![0.0f32; vectors.len() * labels]);
-    let mut steps = vec![0.0; labels];
+    let steps = &mut [0.0; MOST_LABELS][..labels];
     for _ in 0..PASSES {
         order.shuffle(rng);
-        for &place in &order {
+        for &(place, ridge, curvature) in &order {
             let (case, vector) = (&cases.cases[place], &vectors[place]);
-            let cost = COST * case.weight * mean_count / cases.counts[case.label.index()].max(1.0);
-            let ridge = (0.5 / cost) as f32;
-            let curvature = ridge + vector.iter().map(|(_, value)| value * value).sum::<f32>();
             steps.fill(0.0);
-            add_scores(&weights, vector, &mut steps);
+            add_scores(&weights, vector, steps);
             for (label, (step, dual)) in
                 steps.iter_mut().zip(&mut duals[place * labels..]).enumerate()
             {
@@ -114,7 +141,7 @@ fn solve(
             }
             for &(row, value) in vector {
                 let row = &mut weights[row as usize * labels..][..labels];
-                row.iter_mut().zip(&steps).for_each(|(weight, step)| *weight += value * step);
+                row.iter_mut().zip(&*steps).for_each(|(weight, step)| *weight += value * step);
             }
         }
     }

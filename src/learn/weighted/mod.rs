@@ -3,7 +3,6 @@
 
 mod linear;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::blend::{self, Candidate, Cases, Scored};
@@ -12,7 +11,7 @@ use crate::model::blend::Expert;
 use crate::model::chains::Chains;
 use crate::model::linear::Features;
 use crate::model::ngrams::trigrams;
-use crate::{Context, Result};
+use crate::{Context, Result, parallel};
 
 /// A Markov chain for each label, and fitted weights on n-grams, pairs and positions, blended. Its
 /// one member has a single state, and no say.
@@ -43,7 +42,7 @@ pub(super) fn candidate(cases: &Cases<'_>, seed: u64, context: &Context<'_>) -> 
         context.go_on(0.0)?;
         Ok(features.map_or_else(|| chains(cases), |features| linear::fit(cases, features, seed)))
     };
-    let experts = EXPERTS.into_par_iter().map(expert).collect::<Result<_>>()?;
+    let experts = parallel::try_map(EXPERTS, expert)?;
     Ok(Candidate::of_experts(cases, experts))
 }
 
@@ -67,12 +66,9 @@ fn chains(cases: &Cases<'_>) -> Scored {
         }
         Chains::from(steps)
     };
-    let held_out = (0..folds).into_par_iter().map(|fold| {
+    let held_out = parallel::map(0..folds, |fold| {
         let chains = without(Some(fold));
         cases.in_fold(fold).map(|case| chains.scores(case.word)).collect()
     });
-    Scored {
-        held_out: cases.interleave(held_out.collect()).concat(),
-        expert: Expert::Chains(without(None)),
-    }
+    Scored { held_out: cases.interleave(held_out).concat(), expert: Expert::Chains(without(None)) }
 }

@@ -4,7 +4,6 @@
 //! which counts a test sees. The stack is explicit, so a long trace cannot overflow it.
 
 use super::Engine;
-use super::refusals::clash;
 use crate::automaton::Color;
 use crate::merge::Refinement;
 use crate::merge::evidence::{Evidence, Pair};
@@ -57,6 +56,9 @@ enum Refusal {
     Other,
 }
 
+/// A blue state with fewer visits is folded about as quickly as it is looked into.
+const LOOKAHEAD_VISITS: u32 = 4;
+
 /// The jobs of [`Engine::fold`]. They are constants so that each gets a loop of its own.
 const CHECK: u8 = 0;
 const SCORE: u8 = 1;
@@ -100,10 +102,8 @@ impl<E: Evidence> Engine<'_, E> {
         trial: &Trial,
         sum: &mut E::Sum,
     ) -> bool {
-        let places = (JOB == COMMIT || self.color(left) == Color::Red)
-            .then(|| [left, blue].map(|state| self.places[state.index()] as usize));
-        !places.is_some_and(|[red, blue]| self.refusals.contains(red, blue))
-            && self.attempt_anew::<JOB>(left, blue, places, trial, sum)
+        self.nodes.get(left).parting(self.nodes.get(blue)).is_none()
+            && self.attempt_anew::<JOB>(left, blue, trial, sum)
     }
 
     #[inline(never)]
@@ -111,26 +111,44 @@ impl<E: Evidence> Engine<'_, E> {
         &mut self,
         left: StateId,
         blue: StateId,
-        places: Option<[usize; 2]>,
         trial: &Trial,
         sum: &mut E::Sum,
     ) -> bool {
-        let look = || self.lookahead.witness(&self.edges, self.endings.values(), left, blue);
-        let witness = self.keep_labels_apart.then(look).flatten();
+        let places = (JOB == COMMIT || self.color(left) == Color::Red)
+            .then(|| [left, blue].map(|state| self.places[state.index()] as usize));
+        if places.is_some_and(|[red, blue]| self.refusals.contains(red, blue)) {
+            return false;
+        }
         let mut outcome = Err(Refusal::Lasting);
-        if witness.is_none() {
+        let looks_ahead = self.keep_labels_apart && self.size(blue) >= LOOKAHEAD_VISITS;
+        if !(looks_ahead && self.finds_witness(left, blue)) {
             let before = self.mark();
             outcome = self.fold::<JOB>(left, blue, trial, sum);
-            if JOB == COMMIT && outcome.is_ok() {
-                self.record(Refinement::Merge { red: left, blue }, before);
-            } else {
-                self.rollback(before);
+            match JOB {
+                COMMIT if outcome.is_ok() => {
+                    self.record(Refinement::Merge { red: left, blue }, before);
+                }
+                CHECK | SCORE => self.rollback_trial(&before),
+                _ => self.rollback(before),
             }
         }
         if let (Err(Refusal::Lasting), Some([red, blue])) = (outcome, places) {
-            self.refusals.insert(red, blue, witness);
+            self.refusals.insert(red, blue);
         }
         outcome.is_ok()
+    }
+
+    /// Whether the lookahead refuses a merge. What it finds goes into the signatures.
+    #[inline(always)]
+    fn finds_witness(&mut self, left: StateId, blue: StateId) -> bool {
+        let edges = (&self.edges, self.tree.symbols as u32);
+        let Some(witness) = self.lookahead.witness(edges, self.nodes.values(), left, blue) else {
+            return false;
+        };
+        for (state, ending) in [left, blue].into_iter().zip(witness.endings) {
+            self.nodes.set(state, self.nodes.get(state).leading(witness.suffix, ending));
+        }
+        true
     }
 
     #[inline(always)]
@@ -180,8 +198,8 @@ impl<E: Evidence> Engine<'_, E> {
         trial: &Trial,
         sum: &mut E::Sum,
     ) -> Result<(), Refusal> {
-        let (a, b) = (self.endings.get(left), self.endings.get(right));
-        if clash(a, b) && self.keep_labels_apart {
+        let (a, b) = (self.nodes.get(left), self.nodes.get(right));
+        if a.clashes(b) {
             return Err(Refusal::Lasting);
         }
         if JOB == SCORE_IN_PART && trial.fixed.is_some_and(|fixed| self.color(left) <= fixed) {
@@ -190,7 +208,7 @@ impl<E: Evidence> Engine<'_, E> {
                 return Err(Refusal::Other);
             }
         }
-        let pair = Pair { left, right, agreeing: u32::from(a & b != 0) };
+        let pair = Pair { left, right, agreeing: u32::from(a.ending & b.ending != 0) };
         if (JOB == SCORE || JOB == SCORE_IN_PART) && !self.evidence.weigh(pair, sum) {
             return Err(if E::REFUSALS_LAST && JOB == SCORE {
                 Refusal::Lasting
@@ -199,14 +217,12 @@ impl<E: Evidence> Engine<'_, E> {
             });
         }
         if JOB != SCORE_IN_PART || trial.folds {
-            if a | b != a {
-                self.endings.set(left, a | b);
+            // A whole trial needs only the labels.
+            if JOB == COMMIT || JOB == SCORE_IN_PART || b.ending & !a.ending != 0 {
+                self.nodes.set(left, a.joined(b));
             }
             if JOB == SCORE || (JOB != CHECK && trial.adds_counts) {
                 self.evidence.join(left, right);
-            }
-            if JOB == COMMIT || JOB == SCORE_IN_PART {
-                self.sizes.set(left, self.size(left) + self.size(right));
             }
         }
         if JOB == COMMIT {
@@ -222,16 +238,11 @@ impl<E: Evidence> Engine<'_, E> {
         let may_skip = (JOB == SCORE || JOB == SCORE_IN_PART && trial.fixed.is_none())
             && !self.keep_labels_apart;
         let fewest = if may_skip { self.evidence.fewest_weighed() } else { 0 };
-        let is_rare = |child: StateId| fewest > 0 && self.sizes.get(child) < fewest;
-        for (symbol, child) in self.edges.row(right) {
-            if JOB != SCORE_IN_PART || trial.folds || !is_rare(StateId(child)) {
-                self.stack.push(Pending { left, symbol, child: StateId(child), depth });
-            }
-        }
-        match &mut self.stack[first..] {
-            [] | [_] => {}
-            edges if self.edges.is_sorted() => edges.reverse(),
-            edges => edges.sort_unstable_by_key(|edge| std::cmp::Reverse(edge.symbol)),
+        let is_rare = |child: StateId| fewest > 0 && self.nodes.get(child).size < fewest;
+        let pending = |symbol, child| Pending { left, symbol, child: StateId(child), depth };
+        self.edges.push_row(right, &mut self.stack, pending, |edge| edge.symbol);
+        if JOB == SCORE_IN_PART && !trial.folds {
+            self.stack.extract_if(first.., |edge| is_rare(edge.child)).for_each(drop);
         }
         if first == 0 && fewest > 0 {
             let last_of_all = self.stack.iter().take_while(|edge| is_rare(edge.child)).count();
@@ -243,7 +254,7 @@ impl<E: Evidence> Engine<'_, E> {
     /// Gives `left` an edge that it lacks, and with it the subtree under `child`.
     #[inline(always)]
     fn adopt<const JOB: u8>(&mut self, left: StateId, symbol: Symbol, child: StateId) {
-        self.edges.set(left, symbol, child.0);
+        self.edges.insert(left, symbol, child.0);
         if JOB == COMMIT {
             self.parents.set(child, left);
             if self.color(left) == Color::Red {

@@ -5,10 +5,12 @@
 //! state that was merged away and there is no union-find. See [`fold`] for the folding.
 
 mod fold;
+mod node;
 mod refusals;
 
 use self::fold::Pending;
 pub(crate) use self::fold::Trial;
+use self::node::Node;
 use self::refusals::{Lookahead, Refusals};
 use super::Refinement;
 use super::evidence::Evidence;
@@ -23,12 +25,8 @@ pub(crate) struct Engine<'t, E: Evidence> {
     pub(crate) tree: &'t PrefixTree,
     pub(crate) evidence: E,
     edges: Table,
-    /// While labels are kept apart, the label that ends in each state plus one, and else 0. So
-    /// joining two that do not clash is a bitwise or.
-    endings: Logged<u32>,
+    nodes: Logged<Node>,
     keep_labels_apart: bool,
-    /// Trials leave these two alone, unless they need the sizes.
-    sizes: Logged<u32>,
     parents: Logged<StateId>,
     /// States merged away stay white, but nothing leads to them.
     colors: Vec<Color>,
@@ -50,8 +48,7 @@ pub(crate) struct Engine<'t, E: Evidence> {
 struct Mark<E: Evidence> {
     evidence: E::Mark,
     edges: table::Mark,
-    endings: usize,
-    sizes: usize,
+    nodes: usize,
     parents: usize,
     blues: usize,
     states: usize,
@@ -68,17 +65,12 @@ struct Step<E: Evidence> {
 impl<'t, E: Evidence> Engine<'t, E> {
     /// The tree with a red root. To keep labels apart, no trace may have two.
     pub(crate) fn new(tree: &'t PrefixTree, evidence: E, keep_labels_apart: bool) -> Self {
-        let mut endings = vec![0; tree.len()];
-        for &(node, label) in tree.ends.iter().filter(|_| keep_labels_apart) {
-            endings[node.index()] = label.0 + 1;
-        }
         let mut engine = Self {
             tree,
             evidence,
             edges: tree.children.clone(),
-            endings: Logged::new(endings),
+            nodes: Logged::new(Node::all(tree, keep_labels_apart)),
             keep_labels_apart: keep_labels_apart && tree.labels > 1,
-            sizes: Logged::new(tree.sizes.clone()),
             parents: Logged::new(tree.parents.clone()),
             colors: vec![Color::White; tree.len()],
             places: vec![0; tree.len()],
@@ -133,7 +125,7 @@ impl<'t, E: Evidence> Engine<'t, E> {
     /// The visits to `state`, ends included.
     #[inline]
     pub(crate) fn size(&self, state: StateId) -> u32 {
-        self.sizes.get(state)
+        self.nodes.get(state).size
     }
 
     /// The state and symbol of the edge by which `state` is, or once was, blue.
@@ -160,6 +152,15 @@ impl<'t, E: Evidence> Engine<'t, E> {
         let before = self.mark();
         self.make_red(blue);
         self.record(Refinement::Promote { blue }, before);
+    }
+
+    /// Applies `refinement`, unless it joins labels that are to be kept apart.
+    pub(crate) fn apply(&mut self, refinement: Refinement, trial: &Trial) -> bool {
+        match refinement {
+            Refinement::Merge { red, blue } => return self.merge(red, blue, trial),
+            Refinement::Promote { blue } => self.promote(blue),
+        }
+        true
     }
 
     /// Takes back the last refinement, if there is one.
@@ -247,20 +248,23 @@ impl<'t, E: Evidence> Engine<'t, E> {
         Mark {
             evidence: self.evidence.mark(),
             edges: self.edges.mark(),
-            endings: self.endings.mark(),
-            sizes: self.sizes.mark(),
+            nodes: self.nodes.mark(),
             parents: self.parents.mark(),
             blues: self.blues.len(),
             states: self.states,
         }
     }
 
-    #[inline]
-    fn rollback(&mut self, mark: Mark<E>) {
+    /// Takes back all that a whole trial can change.
+    #[inline(always)]
+    fn rollback_trial(&mut self, mark: &Mark<E>) {
         self.evidence.rollback(mark.evidence);
         self.edges.rollback(mark.edges);
-        self.endings.rollback(mark.endings);
-        self.sizes.rollback(mark.sizes);
+        self.nodes.rollback(mark.nodes);
+    }
+
+    fn rollback(&mut self, mark: Mark<E>) {
+        self.rollback_trial(&mark);
         self.parents.rollback(mark.parents);
         for state in self.blues.drain(mark.blues..) {
             self.colors[state.index()] = Color::White;
@@ -279,8 +283,10 @@ pub(crate) fn node_id(node: StateId) -> i32 {
 #[cfg(test)]
 impl<E: Evidence + PartialEq> PartialEq for Engine<'_, E> {
     fn eq(&self, other: &Self) -> bool {
-        (&self.evidence, &self.edges, &self.endings, &self.sizes, &self.parents)
-            == (&other.evidence, &other.edges, &other.endings, &other.sizes, &other.parents)
+        let counts = |node: &Node| (node.size, node.ending);
+        (&self.evidence, &self.edges, &self.parents)
+            == (&other.evidence, &other.edges, &other.parents)
+            && self.nodes.values().iter().map(counts).eq(other.nodes.values().iter().map(counts))
             && (&self.colors, &self.places, &self.reds, &self.blues, self.states, self.steps.len())
                 == (
                     &other.colors,

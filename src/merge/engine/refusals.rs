@@ -1,65 +1,33 @@
 //! Refuses, without a fold, most merges that would join different labels.
 //!
 //! Refinements only ever add labels and edges. So until something is undone, a refused merge stays
-//! refused, and a short suffix that leads from a state to a label keeps doing so. Both are
-//! remembered, by the states' places in the engine's lists.
+//! refused.
 
+use super::node::{Node, SUFFIXES};
 use crate::StateId;
-use crate::merge::table::{NONE, Table};
+use crate::merge::table::Table;
 
-/// Whether two states end different labels.
-#[inline(always)]
-pub(super) fn clash(a: u32, b: u32) -> bool {
-    (a != b) & (a != 0) & (b != 0)
-}
-
-/// Of the 64 shortest suffixes, those known to lead to an even label and those to an odd one.
-type Signature = [u64; 2];
-
-#[derive(Clone, Copy, Default)]
-struct Blue {
-    signature: Signature,
-    /// A bit for each of the first red states, which keeps memory linear in the blue ones.
-    refused: [u64; 14],
-}
-
+/// The merges that were refused, by the states' places in the engine's lists.
 #[derive(Clone, Default)]
 pub(super) struct Refusals {
-    reds: Vec<Signature>,
-    blues: Vec<Blue>,
-}
-
-/// A suffix that leads two states to different labels.
-#[derive(Clone, Copy)]
-pub(super) struct Witness {
-    /// Its position among all suffixes, by length and then by symbols.
-    suffix: u32,
-    endings: [u32; 2],
+    /// For each blue state, a bit for each of the first red states. That keeps memory linear.
+    blues: Vec<[u64; 16]>,
 }
 
 impl Refusals {
-    /// This runs for every draw of a random walk, and its one branch is nearly always taken.
     #[inline(always)]
     pub(super) fn contains(&self, red: usize, blue: usize) -> bool {
-        let (Some(left), Some(Blue { signature: right, refused })) =
-            (self.reds.get(red), self.blues.get(blue))
-        else {
-            return false;
-        };
-        let bit = refused.get(red / 64).map_or(0, |word| word >> (red % 64) & 1);
-        left[0] & right[1] | left[1] & right[0] | bit != 0
+        let word = self.blues.get(blue).and_then(|refused| refused.get(red / 64));
+        word.is_some_and(|word| word >> (red % 64) & 1 == 1)
     }
 
-    pub(super) fn insert(&mut self, red: usize, blue: usize, witness: Option<Witness>) {
-        self.reds.resize(self.reds.len().max(red + 1), Signature::default());
-        self.blues.resize(self.blues.len().max(blue + 1), Blue::default());
-        let Blue { signature, refused } = &mut self.blues[blue];
-        if let Some(word) = refused.get_mut(red / 64) {
-            *word |= 1 << (red % 64);
+    #[inline]
+    pub(super) fn insert(&mut self, red: usize, blue: usize) {
+        if blue >= self.blues.len() {
+            self.blues.resize(blue + 1, Default::default());
         }
-        if let Some(Witness { suffix: suffix @ ..64, endings: [left, right] }) = witness {
-            self.reds[red][left as usize % 2] |= 1 << suffix;
-            signature[right as usize % 2] |= 1 << suffix;
+        if let Some(word) = self.blues[blue].get_mut(red / 64) {
+            *word |= 1 << (red % 64);
         }
     }
 
@@ -68,15 +36,25 @@ impl Refusals {
         if last < self.blues.len() {
             self.blues.swap_remove(blue);
         } else if let Some(known) = self.blues.get_mut(blue) {
-            *known = Blue::default();
+            *known = Default::default();
         }
     }
 
     pub(super) fn clear(&mut self) {
-        self.reds.clear();
         self.blues.clear();
     }
 }
+
+/// A suffix that leads two states to different labels.
+#[derive(Clone, Copy)]
+pub(super) struct Witness {
+    /// Its number, if that is below [`SUFFIXES`].
+    pub(super) suffix: u32,
+    pub(super) endings: [u32; 2],
+}
+
+/// The pairs that a lookahead compares. More seldom find a witness, and delay every valid merge.
+const PAIRS: u8 = 30;
 
 /// Looks for a witness among the first pairs of a merge, breadth first, and changes nothing.
 #[derive(Clone)]
@@ -93,39 +71,39 @@ impl Lookahead {
     #[inline(always)]
     pub(super) fn witness(
         &mut self,
-        edges: &Table,
-        endings: &[u32],
+        (edges, symbols): (&Table, u32),
+        nodes: &[Node],
         left: StateId,
         right: StateId,
     ) -> Option<Witness> {
         self.queue[0] = [left.0, right.0, 0];
-        // With a constant width the inner loop unrolls, which matters most where it is shortest.
-        match edges.dense().unwrap_or_default() {
-            (2, targets) => self.search(2, targets, endings),
-            (width, targets) => self.search(width, targets, endings),
-        }
-    }
-
-    #[inline(always)]
-    fn search(&mut self, width: usize, targets: &[u32], endings: &[u32]) -> Option<Witness> {
-        const PAIRS: u8 = 240;
         let (mut head, mut tail) = (0u8, 1u8);
-        while head < tail && tail < PAIRS {
+        while head < tail.min(PAIRS) {
             let [left, right, suffix] = self.queue[usize::from(head)];
             head += 1;
-            let endings = [left, right].map(|state| endings[state as usize]);
-            if clash(endings[0], endings[1]) {
-                return Some(Witness { suffix, endings });
+            let [a, b] = [left, right].map(|state| nodes[state as usize]);
+            if let Some((rest, parity)) = a.parting(b) {
+                let suffix = followed_by(suffix, rest, symbols);
+                return Some(Witness { suffix, endings: [parity, 1 - parity] });
+            } else if a.clashes(b) {
+                return Some(Witness { suffix, endings: [a.ending, b.ending] });
             }
-            let [lefts, rights] =
-                [left, right].map(|state| &targets[state as usize * width..][..width]);
-            for ((&left, &right), longer) in
-                lefts.iter().zip(rights).zip(suffix.min(64) * width as u32 + 1..)
-            {
+            edges.for_each_shared(StateId(left), StateId(right), |symbol, [left, right]| {
+                let longer = suffix.min(SUFFIXES) * symbols + symbol.0 + 1;
                 self.queue[usize::from(tail)] = [left, right, longer];
-                tail += u8::from(left.max(right) != NONE);
-            }
+                tail = tail.saturating_add(1);
+            });
         }
         None
     }
+}
+
+/// The number of one suffix followed by another, or at least [`SUFFIXES`].
+#[inline]
+fn followed_by(mut first: u32, second: u32, symbols: u32) -> u32 {
+    let mut longest = 0;
+    while longest < second {
+        (first, longest) = (first.min(SUFFIXES) * symbols, (longest + 1) * symbols);
+    }
+    first + second
 }

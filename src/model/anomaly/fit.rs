@@ -4,12 +4,13 @@ use rustc_hash::FxHashSet;
 
 use super::bags::{Bag, Bags};
 use super::norms::{Case, Norms, usual};
+use super::profile::Profile;
 use super::threshold::Threshold;
 use super::{Rule, Scorer};
-use crate::Sample;
 use crate::model::density::spread;
 use crate::model::held_out::HeldOut;
 use crate::model::{Density, Model};
+use crate::{Sample, parallel};
 
 /// About how many training symbols a [`Threshold`] is fitted on.
 const THRESHOLD_SYMBOLS: usize = 1_000_000;
@@ -17,6 +18,7 @@ const THRESHOLD_SYMBOLS: usize = 1_000_000;
 impl Scorer {
     pub(in crate::model) fn fit(
         density: &Density,
+        model: &Model,
         sample: &Sample,
         held_out: &HeldOut<'_>,
     ) -> Self {
@@ -28,7 +30,18 @@ impl Scorer {
                 cases.push(Case { chances: chances.collect(), oddity });
             }
         }
-        let (norms, scores) = Norms::fit(&cases, &held_out.traces);
+        let chosen = Vec::from_iter(held_out.places.iter().flatten().map(|&place| place as usize));
+        let (norms, known) = Norms::fit(&cases, &chosen);
+        // A trace that was not chosen can still stand out, with one use taken off each of its counts.
+        let scores = parallel::map_range(sample.len(), |index| match held_out.places[index] {
+            Some(place) => known[place as usize],
+            None => {
+                let word = sample.trace(index).symbols;
+                let profile =
+                    Profile::new(norms.allowance).after(density.chances(model, word, 1.0));
+                norms.score(&profile, bags.held_out(&[word])[0])
+            }
+        });
         Self { bags, rule: Rule::Ranked { norms }, suspects: suspects(sample, &scores) }
     }
 

@@ -64,7 +64,8 @@ pub(super) struct Norms {
 }
 
 impl Norms {
-    /// The norms of `traces`, each of which is a position in `distinct`, and their scores.
+    /// The norms of `traces`, each of which is a position in `distinct`, and the scores of
+    /// those.
     pub(super) fn fit(distinct: &[Case], traces: &[usize]) -> (Self, Vec<f64>) {
         let [mixed, of_members] =
             [|one: &Chance| one.log, |one: &Chance| one.of_members].map(|log| {
@@ -87,9 +88,9 @@ impl Norms {
             bags: Ranks::new(cases().map(|(_, oddity)| oddity.bag).collect()),
             ranks: Ranks::default(),
         };
-        let scores: Vec<_> =
-            cases().map(|(profile, oddity)| norms.score(profile, oddity)).collect();
-        (Self { ranks: Ranks::new(scores.clone()), ..norms }, scores)
+        let score = |(profile, case): (&Profile, &Case)| norms.score(profile, case.oddity);
+        let scores: Vec<_> = profiles.iter().zip(distinct).map(score).collect();
+        (Self { ranks: Ranks::new(traces.iter().map(|&at| scores[at]).collect()), ..norms }, scores)
     }
 
     pub(super) fn score(&self, profile: &Profile, Oddity { bag, rarity }: Oddity) -> f64 {

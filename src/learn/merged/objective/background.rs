@@ -9,7 +9,7 @@ use libm::log;
 
 use crate::learn::merged::examples::{Example, Hypothesis, votes_by_label};
 use crate::learn::merged::tuning::{self, BACKGROUND_CONTEXTS};
-use crate::math::ln_rising;
+use crate::math::{Product, ln_rising};
 use crate::model::ngrams::{END, Ngrams, Smoothing, steps};
 use crate::{Sample, Symbol};
 
@@ -58,25 +58,22 @@ impl Background {
     /// Learns `words` one by one, and gives their log probability, each given the earlier ones:
     /// in full, and given their lengths.
     pub(crate) fn learn<'a>(&mut self, words: impl Iterator<Item = &'a [Symbol]>) -> [f64; 2] {
-        let (mut full, mut given_lengths) = (0.0, 0.0);
+        let (mut full, mut given_lengths) = (Product::ONE, Product::ONE);
         for (contexts, outcome) in words.flat_map(steps::<BACKGROUND_CONTEXTS>) {
-            let [chance, end] = [outcome, END].map(|outcome| self.chance(&contexts, outcome));
-            full += log(chance);
-            given_lengths += if outcome == END { 0.0 } else { log(chance / (1.0 - end)) };
-            contexts.into_iter().for_each(|context| self.ngrams.add(context, outcome, 1.0));
+            let [chance, end] = self.ngrams.learn(&contexts, outcome, self.uniform);
+            full.times(chance);
+            given_lengths.times(if outcome == END { 1.0 } else { chance / (1.0 - end) });
         }
-        [full, given_lengths]
+        [full.log(), given_lengths.log()]
     }
 
     /// The log probability of `word`.
     pub(crate) fn ln_word(&self, word: &[Symbol]) -> f64 {
         steps::<BACKGROUND_CONTEXTS>(word)
-            .map(|(contexts, outcome)| log(self.chance(&contexts, outcome)))
+            .map(|(contexts, outcome)| {
+                log(self.ngrams.probability(&contexts, outcome, self.uniform))
+            })
             .sum()
-    }
-
-    fn chance(&self, contexts: &[u64], outcome: Symbol) -> f64 {
-        self.ngrams.probability(contexts, outcome, self.uniform)
     }
 }
 

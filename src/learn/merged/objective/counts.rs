@@ -22,9 +22,13 @@ pub(crate) struct Counts {
 
 impl Counts {
     /// `votes` has an entry for each trace of `tree`.
-    pub(crate) fn new(tree: &PrefixTree, votes: &[u32], hypothesis: Hypothesis) -> Self {
+    pub(crate) fn new(
+        tree: &PrefixTree,
+        votes: impl Iterator<Item = u32>,
+        hypothesis: Hypothesis,
+    ) -> Self {
         let mut visits = vec![Visits::default(); tree.len()];
-        for (&(node, label), &votes) in tree.ends.iter().zip(votes) {
+        for (&(node, label), votes) in tree.ends.iter().zip(votes) {
             let end = match hypothesis.rejected() == Some(label) {
                 true => Visits { rejected: votes, ..Visits::default() },
                 false => {
@@ -37,13 +41,13 @@ impl Counts {
         for node in tree.descendants().rev() {
             let (parent, total) = (tree.parents[node.index()], visits[node.index()].total);
             if total > 0 {
-                uses.add(parent, tree.entries[node.index()], total);
+                uses.insert(parent, tree.entries[node.index()], total);
+                uses.forget();
                 visits[parent.index()].total += total;
                 visits[parent.index()].distinct += 1;
-                visits[parent.index()].exit = tree.entries[node.index()];
             }
         }
-        uses.settle(tree.len());
+        uses.settle();
         let ln_censoring =
             if hypothesis.rejected().is_some() { censor(tree, &mut visits) } else { 0.0 };
         Self { visits, uses, ln_censoring }

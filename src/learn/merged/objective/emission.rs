@@ -141,13 +141,12 @@ impl EmissionPrior {
 /// An [`EmissionPrior`] with the tables that make it quick.
 #[derive(Clone)]
 pub(crate) struct Emissions {
-    prior: EmissionPrior,
+    pub(crate) prior: EmissionPrior,
     symbols: u32,
     uses: Vec<f64>,
     ends: Vec<f64>,
-    /// Recent results of `ln_totals` and of `ln_step`, by their arguments.
+    /// Recent results of `ln_totals`, by its arguments.
     cache: Vec<(u64, f64)>,
-    steps: Vec<(u64, [f32; 2])>,
     repeats: Vec<f32>,
     degrees: Vec<Degree>,
     /// The effort of long sums, in pairs of states. Over a large alphabet it is most of the search.
@@ -167,7 +166,6 @@ impl Emissions {
             symbols: symbols as u32,
             uses: table(prior.concentration),
             ends: table(prior.concentration * prior.end_weight),
-            steps: vec![(u64::MAX, [0.0; 2]); cache],
             repeats: (0..tuning::MEDIUM_CACHE.min(cache))
                 .map(|count| log(prior.concentration + count as f64) as f32)
                 .collect(),
@@ -199,42 +197,41 @@ impl Emissions {
     pub(crate) fn ln_totals(&mut self, visits: u32, distinct: u32, status: Status) -> f64 {
         let (key, slot) = self.place(visits, distinct, status);
         if self.cache[slot].0 != key {
-            let mut terms = 0;
-            self.cache[slot] = (key, self.totals(visits, distinct, status, |_| terms += 1));
-            self.work += if self.symbols > tuning::SHORT_SUM_SYMBOLS {
-                tuning::WORK_PER_TERM * terms
-            } else {
-                0
-            };
+            self.cache[slot] = (key, self.totals_anew(visits, distinct, status));
         }
         self.cache[slot].1
     }
 
-    /// The log odds that a state emits a symbol that it has emitted `count` times, against a
-    /// state of which nothing is known.
-    #[inline(always)]
-    pub(crate) fn ln_step(
-        &mut self,
-        visits: u32,
-        distinct: u32,
-        status: Status,
-        count: u32,
-    ) -> f64 {
-        let (key, slot) = self.place(visits, distinct, status);
-        if self.steps[slot].0 != key {
-            self.steps[slot] = (key, self.steps_anew(visits, distinct, status));
+    /// With `w` the weight of the symbols that were seen, `ln T(N) + ln Γ(w + N)` changes slowly.
+    /// So the sum is taken only for a few `N` in each octave, and that is interpolated between them.
+    #[cold]
+    fn totals_anew(&mut self, visits: u32, distinct: u32, status: Status) -> f64 {
+        let step = 1 << visits.max(1).ilog2().saturating_sub(tuning::EXACT_BITS);
+        let below = visits - visits % step;
+        if below == visits {
+            let mut terms = 0;
+            let sum = self.totals(visits, distinct, status, |_| terms += 1);
+            self.work += tuning::WORK_PER_TERM * terms;
+            return sum;
         }
-        let repeat = self
-            .repeats
-            .get(count as usize)
-            .copied()
-            .unwrap_or_else(|| log(self.prior.concentration + f64::from(count)) as f32);
-        (self.steps[slot].1[usize::from(count == 0)] + repeat).into()
+        let weight = self.prior.concentration * f64::from(distinct);
+        let steep = |visits: u32| lgamma(weight + f64::from(visits));
+        let [low, high] =
+            [below, below + step].map(|n| self.ln_totals(n, distinct, status) + steep(n));
+        low + (high - low) * f64::from(visits - below) / f64::from(step) - steep(visits)
     }
 
-    /// The part of `ln_step` that the totals decide, for a symbol that was seen and one that was not.
-    #[cold]
-    fn steps_anew(&mut self, visits: u32, distinct: u32, status: Status) -> [f32; 2] {
+    /// The part of the log odds of a step that is due to the `count` of its symbol.
+    #[inline(always)]
+    pub(crate) fn ln_repeat(&self, count: u32) -> f32 {
+        let anew = || log(self.prior.concentration + f64::from(count)) as f32;
+        self.repeats.get(count as usize).copied().unwrap_or_else(anew)
+    }
+
+    /// The rest of the log odds that a state emits a symbol, against a state of which nothing is
+    /// known: for one that it has emitted before, and for one that it has not.
+    #[inline(never)]
+    pub(crate) fn ln_steps(&mut self, visits: u32, distinct: u32, status: Status) -> [f32; 2] {
         let before = self.ln_totals(visits, distinct, status)
             + self.ln_totals(1, 1, Status::Open)
             + self.ln_uses(1);
@@ -267,13 +264,13 @@ impl Emissions {
         let kind = distinct * 3 + status as u32;
         (
             u64::from(kind) << 32 | u64::from(visits),
-            visits.wrapping_add(kind.wrapping_mul(617)) as usize & (self.cache.len() - 1),
+            visits.wrapping_add(visits >> 6).wrapping_add(kind.wrapping_mul(617)) as usize
+                & (self.cache.len() - 1),
         )
     }
 
     /// Sums over how many symbols the state may have that were not seen. `visit` is called with
     /// each number of symbols and its term.
-    #[cold]
     fn totals(
         &mut self,
         visits: u32,

@@ -1,5 +1,7 @@
 //! The evidence of a machine on a set of traces: the sum of all terms.
 
+use std::sync::OnceLock;
+
 use libm::{exp, log, log1p};
 
 use super::counts::Counts;
@@ -26,17 +28,13 @@ pub(crate) struct SetAside {
 pub(crate) struct Problem {
     pub(crate) hypothesis: Hypothesis,
     pub(crate) tree: PrefixTree,
-    /// For each of the tree's traces, how much its label counts.
-    votes: Vec<u32>,
+    pub(crate) counts: Counts,
     pub(crate) set_aside: SetAside,
     /// The votes of each label and of all, those set aside included.
     label_votes: Vec<u32>,
     total_votes: u32,
     pub(crate) constraints: Constraints,
-    /// The part of the evidence that is the same for every machine.
-    pub(crate) ln_censoring: f64,
-    /// The prior to begin with, before there is a machine to fit one to.
-    pub(crate) emissions: EmissionPrior,
+    first_prior: OnceLock<EmissionPrior>,
 }
 
 impl Problem {
@@ -50,24 +48,20 @@ impl Problem {
             .iter()
             .enumerate()
             .filter(|(place, _)| set_aside.places.binary_search(place).is_err());
-        let mut problem = Self {
+        let kept = kept.map(|(_, example)| example);
+        let tree =
+            PrefixTree::of(sample, kept.clone().map(|example| (example.word, example.label)));
+        let counts = Counts::new(&tree, kept.map(|example| example.votes), hypothesis);
+        Self {
             hypothesis,
-            tree: PrefixTree::of(
-                sample,
-                kept.clone().map(|(_, example)| (example.word, example.label)),
-            ),
-            votes: kept.map(|(_, example)| example.votes).collect(),
             label_votes: votes_by_label(sample, examples),
             total_votes: examples.iter().map(|example| example.votes).sum(),
             set_aside,
-            constraints: Constraints { symbols: sample.alphabet().len(), hazard: 0.0 },
-            emissions: EmissionPrior::INITIAL,
-            ln_censoring: 0.0,
-        };
-        if hypothesis != Hypothesis::LabelsOnly {
-            problem.fit_to_tree();
+            constraints: Constraints { symbols: tree.symbols, hazard: counts.hazard() },
+            first_prior: OnceLock::new(),
+            tree,
+            counts,
         }
-        problem
     }
 
     /// The log probability of `machine` and the traces, and the votes that it takes to be wrong.
@@ -87,13 +81,16 @@ impl Problem {
         Scorer::new(self.hypothesis, &self.label_votes, self.tree.symbols, prior, cache)
     }
 
-    pub(crate) fn counts(&self) -> Counts {
-        Counts::new(&self.tree, &self.votes, self.hypothesis)
+    /// The prior to begin with, before there is a machine to fit one to.
+    pub(crate) fn first_prior(&self) -> &EmissionPrior {
+        self.first_prior.get_or_init(|| match self.hypothesis {
+            Hypothesis::LabelsOnly => EmissionPrior::INITIAL,
+            Hypothesis::Walks(_) => self.prior_of_tree(),
+        })
     }
 
-    fn fit_to_tree(&mut self) {
-        let counts = self.counts();
-        (self.constraints.hazard, self.ln_censoring) = (counts.hazard(), counts.ln_censoring);
+    fn prior_of_tree(&self) -> EmissionPrior {
+        let counts = &self.counts;
         let nodes = (0..).map(StateId).zip(&counts.visits);
         let busy = nodes.filter(|(_, visits)| visits.total > 1).take(tuning::FITTED_NODES);
         // Rejected traces end only where walks do not, so they would make such nodes seem common.
@@ -107,7 +104,7 @@ impl Problem {
             (ln_uses + nodes.iter().map(|&node| scorer.ln_totals(node)).sum::<f64>(), prior)
         };
         let best = tuning::CONCENTRATIONS.into_iter().map(fit).max_by(|a, b| a.0.total_cmp(&b.0));
-        self.emissions = best.map_or(EmissionPrior::INITIAL, |(_, prior)| prior);
+        best.map_or(EmissionPrior::INITIAL, |(_, prior)| prior)
     }
 
     /// The log probability of the traces set aside and of so many more wrong labels. Most samples

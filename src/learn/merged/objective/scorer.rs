@@ -1,5 +1,7 @@
 //! The whole term of a state: what it emits, its label, and the labels that it contradicts.
 
+use std::hint::select_unpredictable;
+
 use super::emission::{EmissionPrior, Emissions};
 use crate::learn::merged::examples::Hypothesis;
 use crate::learn::merged::machine::{Machine, Status, Visits};
@@ -42,27 +44,32 @@ impl Scorer {
         }
     }
 
-    /// The log likelihood of the walks through `machine`, and the labels that it takes to be wrong.
-    pub(crate) fn ln_likelihood(&mut self, machine: &Machine) -> (f64, u32) {
-        let uses = machine.transitions.iter().map(|step| self.ln_uses(step.uses)).sum();
-        let states = machine.states.iter().map(|&visits| self.ln_state(visits));
-        states.fold((uses, 0), |sum, state| (sum.0 + state.0, sum.1 + state.1))
+    /// Whether it was made with `prior`.
+    pub(crate) fn has(&self, prior: &EmissionPrior) -> bool {
+        self.emissions.as_ref().is_none_or(|emissions| emissions.prior == *prior)
     }
 
-    /// The terms of a state other than those of its symbols' counts, and its wrong labels.
+    /// The log likelihood of the walks through `machine`, and the labels that it takes to be wrong.
+    pub(crate) fn ln_likelihood(&mut self, machine: &Machine) -> (f64, u32) {
+        let uses: f64 = machine.transitions.iter().map(|step| self.ln_uses(step.uses)).sum();
+        let states: f64 = machine.states.iter().map(|&visits| self.ln_state(visits)).sum();
+        (uses + states, machine.states.iter().map(|state| state.mistakes()).sum())
+    }
+
+    /// The terms of a state other than those of its symbols' counts and of its mistakes.
     #[inline(always)]
-    pub(crate) fn ln_state(&mut self, visits: Visits) -> (f64, u32) {
+    pub(crate) fn ln_state(&mut self, visits: Visits) -> f64 {
         let Visits { ends, votes, support, rejected, .. } = visits;
         let bonus = f64::from(rejected) * self.ln_rejection_bonus;
-        if ends == 0 {
-            (if visits.total > 0 { self.ln_totals(visits) + bonus } else { 0.0 }, 0)
-        } else if rejected <= votes {
-            let labels = self.ln_label + f64::from(votes - support) * self.ln_dissent;
-            (labels + self.ln_totals(visits), votes - support + rejected)
+        if visits.total == 0 {
+            0.0
+        } else if (ends == 0) | (rejected <= votes) {
+            let label = self.ln_label + f64::from(votes - support) * self.ln_dissent;
+            select_unpredictable(ends == 0, bonus, label) + self.ln_totals(visits)
         } else {
             // The walks that end here are the mistakes, and no longer explain their own ends.
             let passing = Visits { total: visits.total - ends, ends: 0, ..visits };
-            (self.ln_totals(passing) + f64::from(ends) * tuning::LN_UNEXPLAINED_END + bonus, votes)
+            self.ln_totals(passing) + f64::from(ends) * tuning::LN_UNEXPLAINED_END + bonus
         }
     }
 
@@ -73,7 +80,7 @@ impl Scorer {
             return 0.0;
         };
         let (Visits { total, distinct, ends, censored, .. }, status) = (visits, visits.status());
-        if censored == 0 || status == Status::Rejecting {
+        if (censored == 0) | (status == Status::Rejecting) {
             return emissions.ln_ends(ends) + emissions.ln_totals(total, distinct, status);
         }
         // The symbols of all visits, and then the ends of those that are not censored.
@@ -83,11 +90,22 @@ impl Scorer {
             - emissions.ln_totals(total - censored - ends, distinct, Status::Rejecting)
     }
 
-    /// [`ln_state`](Self::ln_state), with each wrong label at a fixed price.
+    /// See [`Emissions::ln_steps`].
+    pub(crate) fn ln_steps(&mut self, visits: Visits) -> [f32; 2] {
+        let (Visits { total, distinct, .. }, status) = (visits, visits.status());
+        self.emissions.as_mut().map_or([0.0; 2], |all| all.ln_steps(total, distinct, status))
+    }
+
+    /// See [`Emissions::ln_repeat`].
     #[inline(always)]
-    pub(crate) fn value(&mut self, visits: Visits) -> f64 {
-        let (likelihood, mistakes) = self.ln_state(visits);
-        likelihood + f64::from(mistakes) * self.ln_mistake
+    pub(crate) fn ln_repeat(&self, count: u32) -> f32 {
+        self.emissions.as_ref().map_or(0.0, |emissions| emissions.ln_repeat(count))
+    }
+
+    /// What the term of a symbol gains if two states with these counts of it are one.
+    #[inline(always)]
+    pub(crate) fn ln_joined_uses(&self, left: u32, right: u32) -> f64 {
+        self.ln_uses(left + right) - self.ln_uses(left) - self.ln_uses(right)
     }
 
     /// The term of a symbol that a state emitted `count` times.

@@ -4,6 +4,11 @@
 //! ones. So many lines of decisions are followed side by side, until the right one pulls ahead.
 //! A line is scored with its undecided nodes as states of their own, since finishing it would add
 //! more noise than there is signal.
+//!
+//! Lines are chosen by the preview of their last merge, and only the chosen are folded. So within a
+//! step no line waits for another, and threads can share them.
+
+use std::sync::Mutex;
 
 use libm::log;
 
@@ -11,148 +16,205 @@ use super::gain::{Gains, folded, rank};
 use super::job::GoOn;
 use super::options::RebuildOptions;
 use super::preview::Previewer;
-use crate::Result;
 use crate::learn::merged::objective::targets::Surroundings;
 use crate::learn::merged::tuning;
 use crate::merge::Refinement;
 use crate::merge::engine::{Engine, Trial};
+use crate::{Result, parallel};
 
-/// Decisions, and the log odds that they are right.
-#[derive(Clone, Default)]
+/// The last decision of a line.
+#[derive(Clone, Copy)]
 struct Line {
+    /// The place of the line that it extends, among those of the step before.
+    parent: usize,
+    decision: Refinement,
+    /// The log odds that all its decisions are right.
     score: f64,
-    path: Vec<Refinement>,
+    /// The part of that score that a fold of its last merge is to replace.
+    estimate: f64,
 }
 
-/// The best ways to extend the lines by one decision.
-struct Shortlist {
+/// What became of some lines in a step.
+#[derive(Default)]
+struct Outcome {
+    /// The ways to extend them.
+    offers: Vec<Line>,
+    /// The score and the place of each that goes no further.
+    ends: Vec<(f64, usize)>,
+    work: u64,
+}
+
+/// The decisions of some good lines from where `engine` stands, and the work done. A line's score
+/// says only roughly how good its machine will be, so they are spread over the better lines.
+pub(super) fn search(
+    engine: &Engine<'_, Gains>,
+    options: &RebuildOptions,
     width: usize,
-    /// A score, a line's number and a decision, in the order of the lines.
-    offers: Vec<(f64, usize, Refinement)>,
-    /// The best `width` scores, falling.
-    scores: Vec<f64>,
-}
-
-impl Shortlist {
-    /// The least score that may still be among the best.
-    fn bar(&self) -> f64 {
-        let lagging = self.scores.first().map_or(f64::NEG_INFINITY, |best| best - tuning::BEAM_LAG);
-        self.scores.get(self.width - 1).map_or(lagging, |last| last.max(lagging))
-    }
-
-    fn offer(&mut self, score: f64, line: usize, decision: Refinement) {
-        if score > self.bar() {
-            self.scores.insert(self.scores.partition_point(|&other| other > score), score);
-            self.scores.truncate(self.width);
-            self.offers.push((score, line, decision));
+    go_on: GoOn<'_>,
+) -> Result<(Vec<Vec<Refinement>>, u64)> {
+    let (mut first, mut cursor) = (Outcome::default(), Cursor::new(engine, options));
+    cursor.offer(0, 0.0, f64::NEG_INFINITY, &mut first.offers);
+    // Any cursor gives the same result for a line, so a task takes whichever is idle.
+    let idle = Mutex::new(vec![cursor]);
+    let (mut offers, mut steps, mut ends, mut work) = (first.offers, Vec::new(), Vec::new(), 0);
+    while !offers.is_empty() {
+        let lines = best_lines(offers, width);
+        let is_last = steps.len() + 1 >= tuning::BEAM_DEPTH || !go_on()?;
+        let bar = match lines.get(width - 1) {
+            Some(_) if !is_last => {
+                lines.iter().map(|line| line.score).fold(f64::INFINITY, f64::min)
+                    - tuning::BEAM_SLACK
+            }
+            _ => f64::NEG_INFINITY,
+        };
+        let count = lines.len();
+        steps.push(lines);
+        let outcomes = parallel::map((0..count).step_by(tuning::BEAM_TASK), |first| {
+            let taken = idle.lock().ok().and_then(|mut idle| idle.pop());
+            let mut cursor = taken.unwrap_or_else(|| Cursor::new(engine, options));
+            let mut outcome = Outcome::default();
+            for line in first..count.min(first + tuning::BEAM_TASK) {
+                cursor.extend(&steps, line, bar, is_last, &mut outcome);
+            }
+            if let Ok(mut idle) = idle.lock() {
+                idle.push(cursor);
+            }
+            outcome
+        });
+        offers = Vec::new();
+        for outcome in outcomes {
+            offers.extend(outcome.offers);
+            ends.extend(outcome.ends.iter().map(|&(score, line)| (score, steps.len(), line)));
+            work += outcome.work;
         }
     }
-
-    /// The longer lines. They keep their order, so neighbours share most of their decisions.
-    fn extend(self, lines: &[Line]) -> Vec<Line> {
-        let bar = self.bar();
-        let kept = self.offers.into_iter().filter(|&(score, ..)| score >= bar);
-        kept.map(|(score, line, decision)| Line {
-            score,
-            path: [&lines[line].path[..], &[decision]].concat(),
-        })
-        .collect()
-    }
+    ends.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let stride =
+        ((ends.len() as f64 * tuning::BEAM_ENDS_SHARE) as usize / tuning::BEAM_ENDS).max(1);
+    let paths = ends.iter().step_by(stride).take(tuning::BEAM_ENDS).map(|&(_, length, line)| {
+        let mut path = Vec::from_iter(ancestors(&steps[..length], line).map(|(_, it)| it.decision));
+        path.reverse();
+        path
+    });
+    Ok((paths.collect(), work))
 }
 
-pub(super) struct Beam<'a, 't> {
-    engine: &'a mut Engine<'t, Gains>,
-    previewer: &'a mut Previewer,
+/// The best `offers`. They keep their order, so neighbours share most of their decisions.
+fn best_lines(offers: Vec<Line>, width: usize) -> Vec<Line> {
+    let mut scores: Vec<f64> = offers.iter().map(|offer| offer.score).collect();
+    let (better, &mut last, _) =
+        scores.select_nth_unstable_by(width.min(offers.len()) - 1, |a, b| b.total_cmp(a));
+    let bar = last.max(better.iter().copied().fold(last, f64::max) - tuning::BEAM_LAG);
+    // A fold may refuse any merge, so the best promotion stays too.
+    let is_promotion = |offer: &&Line| matches!(offer.decision, Refinement::Promote { .. });
+    let safe = offers.iter().filter(is_promotion).max_by(|a, b| a.score.total_cmp(&b.score));
+    // Ties could make the beam any wider.
+    let kept = offers.iter().filter(|offer| offer.score >= bar).take(2 * width);
+    kept.chain(safe.filter(|safe| safe.score < bar)).copied().collect()
+}
+
+/// A `line` of the last of `steps`, and then those that it extends, each with its place.
+fn ancestors(steps: &[Vec<Line>], line: usize) -> impl Iterator<Item = (usize, &Line)> {
+    steps.iter().rev().scan(line, |place, lines| {
+        let line = &lines[*place];
+        Some((std::mem::replace(place, line.parent), line))
+    })
+}
+
+/// An engine, and the line that is in force on it.
+struct Cursor<'a, 't> {
+    engine: Engine<'t, Gains>,
     options: &'a RebuildOptions,
-    /// The decisions that are in force on the engine.
-    path: Vec<Refinement>,
+    previewer: Previewer,
+    /// The place of that line in each step.
+    places: Vec<usize>,
 }
 
-impl<'a, 't> Beam<'a, 't> {
-    pub(super) fn new(
-        engine: &'a mut Engine<'t, Gains>,
-        previewer: &'a mut Previewer,
-        options: &'a RebuildOptions,
-    ) -> Self {
-        Self { engine, previewer, options, path: Vec::new() }
-    }
-
-    /// Leaves the engine at the end of the best line.
-    pub(super) fn search(mut self, go_on: GoOn<'_>) -> Result<()> {
-        let (mut lines, mut finished) = (vec![Line::default()], Vec::new());
-        for _ in 0..tuning::BEAM_DEPTH {
-            if !go_on()? {
-                break;
-            }
-            let mut shortlist = Shortlist {
-                width: self.options.beam_width,
-                offers: Vec::new(),
-                scores: Vec::new(),
-            };
-            for (number, line) in lines.iter().enumerate() {
-                self.follow(&line.path);
-                if !self.offer(line.score, number, &mut shortlist) {
-                    finished.push(line.clone());
-                }
-            }
-            lines = shortlist.extend(&lines);
-        }
-        if let Some(best) = lines.iter().chain(&finished).max_by(|a, b| a.score.total_cmp(&b.score))
-        {
-            self.follow(&best.path);
-        }
-        Ok(())
-    }
-
-    fn follow(&mut self, path: &[Refinement]) {
-        let shared = self.path.iter().zip(path).take_while(|(a, b)| a == b).count();
-        self.path.drain(shared..).for_each(|_| self.engine.undo());
-        for &decision in &path[shared..] {
-            match decision {
-                Refinement::Promote { blue } => self.engine.promote(blue),
-                Refinement::Merge { red, blue } => _ = self.engine.merge(red, blue, &Trial::WHOLE),
-            }
-            self.path.push(decision);
+impl<'a, 't> Cursor<'a, 't> {
+    fn new(engine: &Engine<'t, Gains>, options: &'a RebuildOptions) -> Self {
+        Self {
+            engine: engine.clone(),
+            options,
+            previewer: Previewer::default(),
+            places: Vec::new(),
         }
     }
 
-    /// Offers what could become of the busiest blue state, and says whether there is one.
-    fn offer(&mut self, score: f64, line: usize, shortlist: &mut Shortlist) -> bool {
+    /// Moves to a `line` of the last of `steps`.
+    fn follow(&mut self, steps: &[Vec<Line>], line: usize) {
+        let apart = (0..steps.len()).rev().zip(ancestors(steps, line));
+        let apart = apart.take_while(|&(step, (place, _))| self.places.get(step) != Some(&place));
+        let apart = Vec::from_iter(apart.map(|(_, (place, line))| (place, line.decision)));
+        self.places.drain(steps.len() - apart.len()..).for_each(|_| self.engine.undo());
+        for (place, decision) in apart.into_iter().rev() {
+            self.engine.apply(decision, &Trial::WHOLE);
+            self.places.push(place);
+        }
+    }
+
+    /// Folds the last merge of the line at `place`. Unless that leaves it below the `bar`, it makes
+    /// its offers.
+    fn extend(
+        &mut self,
+        steps: &[Vec<Line>],
+        place: usize,
+        bar: f64,
+        is_last: bool,
+        outcome: &mut Outcome,
+    ) {
+        let Some((lines, earlier)) = steps.split_last() else { return };
+        let Line { parent, decision, mut score, estimate } = lines[place];
+        if let Refinement::Merge { red, blue } = decision {
+            self.follow(earlier, parent);
+            let gain = self.counted(outcome, |this, _| folded(&mut this.engine, red, blue));
+            score += gain.unwrap_or(f64::NEG_INFINITY) - estimate;
+        }
+        if score > bar {
+            self.follow(steps, place);
+            let offer = |this: &mut Self, offers: &mut _| this.offer(place, score, bar, offers);
+            if is_last || self.counted(outcome, offer).is_none() {
+                outcome.ends.push((score, place));
+            }
+        }
+    }
+
+    /// Adds the work of `job` to `outcome`. That of moving is left out, since it depends on which
+    /// cursor a task gets.
+    fn counted<T>(
+        &mut self,
+        outcome: &mut Outcome,
+        job: impl FnOnce(&mut Self, &mut Vec<Line>) -> T,
+    ) -> T {
+        let before = self.engine.evidence.work;
+        let result = job(self, &mut outcome.offers);
+        outcome.work += self.engine.evidence.work - before;
+        result
+    }
+
+    /// Offers what could become of the busiest blue state, if there is one.
+    fn offer(&mut self, parent: usize, score: f64, bar: f64, offers: &mut Vec<Line>) -> Option<()> {
         let Self { engine, previewer, options, .. } = self;
         let busiest = engine.blues().iter().filter_map(|&blue| rank(engine, blue)).max();
-        let Some((_, std::cmp::Reverse(blue))) = busiest else { return false };
-        let states = engine.reds().len() as f64 + tuning::BEAM_UNMET_STATES;
-        shortlist.offer(
-            score + log(tuning::BEAM_UNMET_STATES / states) + options.promotion,
-            line,
-            Refinement::Promote { blue },
-        );
+        let (_, std::cmp::Reverse(blue)) = busiest?;
+        let reds = engine.reds().to_vec();
+        let states = reds.len() as f64 + tuning::BEAM_UNMET_STATES;
+        let promoted = score + log(tuning::BEAM_UNMET_STATES / states) + options.promotion;
+        let decision = Refinement::Promote { blue };
+        offers.push(Line { parent, decision, score: promoted, estimate: 0.0 });
 
-        let previews: Vec<f64> = (0..engine.reds().len())
-            .map(|place| {
-                previewer.gain(
-                    engine,
-                    engine.reds()[place],
-                    blue,
-                    options.pairs,
-                    options.transition_cost,
-                )
-            })
-            .collect();
+        let (previews, prospects) = previewer.gains(engine, &reds, blue, options);
         // Some of a merge's gain is not its own: the children would have it after a promotion too.
-        let score = score - log(states) - options.caution * previewer.take_prospects();
+        let score = score - log(states) - options.caution * prospects;
+        let least = (bar - score - tuning::BELOW_PROMOTION).max(tuning::BEAM_MIN_PREVIEW);
         let surroundings = Surroundings::of(engine, blue);
-        let promising =
-            previews.into_iter().enumerate().filter(|&(_, gain)| gain > tuning::BEAM_MIN_PREVIEW);
-        for (place, preview) in promising {
-            let red = engine.reds()[place];
-            let score = score + options.targets.ln_odds(surroundings.choice(red), states);
-            if score + preview + tuning::BEAM_FOLD_EXCESS > shortlist.bar()
-                && let Some(gain) = folded(engine, red, blue)
-            {
-                shortlist.offer(score + gain, line, Refinement::Merge { red, blue });
+        for (&red, &preview) in reds.iter().zip(previews) {
+            let estimate = f64::from(preview) + tuning::BEAM_FOLD_EXCESS;
+            if estimate > least {
+                let prior = options.targets.ln_odds(surroundings.choice(red), states);
+                let (decision, score) = (Refinement::Merge { red, blue }, score + prior + estimate);
+                offers.push(Line { parent, decision, score, estimate });
             }
         }
-        true
+        Some(())
     }
 }

@@ -2,14 +2,12 @@
 //! Metropolis rule.
 
 use libm::log;
-use rand::Rng as _;
-use rustc_hash::FxHashSet;
+use rand::{Rng as _, SeedableRng};
 
 use super::job::{Budget, GoOn};
 use super::options::RebuildOptions;
 use super::rebuild::Rebuilder;
 use super::ruin::{ruin, thin};
-use crate::Result;
 use crate::learn::merged::examples::Hypothesis;
 use crate::learn::merged::machine::Machine;
 use crate::learn::merged::objective::emission::EmissionPrior;
@@ -18,6 +16,7 @@ use crate::learn::merged::objective::scorer::Scorer;
 use crate::learn::merged::objective::targets::TargetPrior;
 use crate::learn::merged::tuning;
 use crate::seed::Rng;
+use crate::{Result, parallel};
 
 /// A machine with the priors that suit it, and the log probability of both it and the data.
 #[derive(Clone)]
@@ -28,6 +27,8 @@ pub(crate) struct Chain {
     pub(crate) evidence: f64,
     /// The votes for labels that the machine takes to be wrong.
     pub(crate) mistakes: u32,
+    /// The evidence when the priors were last fitted.
+    fitted_at: f64,
 }
 
 /// How a chain spends a generation.
@@ -44,11 +45,17 @@ impl Chain {
     pub(super) fn new(problem: &Problem) -> Self {
         Self {
             machine: Machine::default(),
-            emissions: problem.emissions.clone(),
+            emissions: problem.first_prior().clone(),
             targets: TargetPrior::INITIAL,
             evidence: f64::NEG_INFINITY,
             mistakes: 0,
+            fitted_at: f64::NEG_INFINITY,
         }
+    }
+
+    /// The same priors with another machine, which the next generation scores.
+    pub(super) fn with_machine(&self, machine: Machine) -> Self {
+        Self { machine, emissions: self.emissions.clone(), ..*self }
     }
 
     /// A new chain with the transitions of `machine` that the traces use, and the work done.
@@ -60,47 +67,50 @@ impl Chain {
     ) -> Result<(Self, u64)> {
         // The first round of a generation ruins nothing, and without a budget there is no other.
         let mut chain = Self { machine, ..Self::new(problem) };
-        chain.advance(problem, Mode::default(), &Budget { work: 0, go_on }, rng)
+        chain.advance(problem, &mut None, Mode::default(), &Budget { work: 0, go_on }, rng)
     }
 
-    /// A new chain whose first machine comes from a beam, and the work done.
+    /// New chains whose first machines come from the best lines of a beam, and the work done.
     pub(super) fn from_beam(
         problem: &Problem,
         width: usize,
         mode: Mode,
         budget: &Budget<'_>,
         rng: &mut Rng,
-    ) -> Result<(Self, u64)> {
-        let mut chain = Self::new(problem);
-        let mut rebuilder = chain.rebuilder(problem);
-        let mut options =
-            chain.options(problem, false, rng).with_beam(problem.hypothesis, width, rng);
+    ) -> Result<(Vec<Self>, u64)> {
+        let start = Self::new(problem);
+        let mut options = start.options(problem, false, rng).with_beam(problem.hypothesis, rng);
         if mode.tolerant {
             options.ln_mistake = log(tuning::BEAM_ERROR_RATE);
         }
-        if let Some(machine) =
-            rebuilder.rebuild(&chain.machine, &[], &options, rng, budget.go_on)?
-        {
-            chain = chain.with(machine, problem, rebuilder.scorer());
-            chain.refit(problem);
-        }
-        let mut work = rebuilder.work();
+        let mut rebuilder = start.rebuilder(problem, None);
+        let paths = rebuilder.beam(&options, width, budget.go_on)?;
+        let work = rebuilder.work();
         drop(rebuilder);
-        for _ in 0..tuning::BEAM_GENERATIONS {
-            work += chain.advance(problem, mode, budget, rng)?.1;
-        }
-        Ok((chain, work))
+        let lines = paths.into_iter().map(|path| (path, Rng::from_rng(rng)));
+        let found = parallel::try_map(lines, |(path, mut rng)| {
+            let mut rebuilder = start.rebuilder(problem, None);
+            let machine = rebuilder.build_on(&path, &options, &mut rng, budget.go_on)?;
+            let scored = machine.map(|machine| start.with(machine, problem, rebuilder.scorer()));
+            let mut chain = scored.unwrap_or_else(|| start.clone());
+            let (work, scorer) = (rebuilder.work(), &mut Some(rebuilder.into_scorer()));
+            chain.advance(problem, scorer, mode, budget, &mut rng).map(|it| (it.0, work + it.1))
+        })?;
+        let (chains, more): (_, Vec<u64>) = found.into_iter().unzip();
+        Ok((chains, work + more.iter().sum::<u64>()))
     }
 
     /// Searches for about `budget.work`. Gives the best state on the way, and the work done.
+    /// `scorer` is kept between generations, for the terms that it has worked out.
     pub(super) fn advance(
         &mut self,
         problem: &Problem,
+        scorer: &mut Option<Scorer>,
         mode: Mode,
         budget: &Budget<'_>,
         rng: &mut Rng,
     ) -> Result<(Self, u64)> {
-        let mut rebuilder = self.rebuilder(problem);
+        let mut rebuilder = self.rebuilder(problem, scorer.take());
         let (mut dropped, mut gains, mut best) = (Vec::new(), None, None::<Self>);
         loop {
             let options = self.options(problem, mode.tolerant, rng);
@@ -136,45 +146,45 @@ impl Chain {
             self.evidence = f64::MIN;
             return Ok((self.clone(), rebuilder.work()));
         };
-        self.refit(problem);
-        best.refit(problem);
-        Ok((best, rebuilder.work()))
+        if (best.evidence - best.fitted_at).abs() > tuning::REFIT_GAIN {
+            best.refit(problem);
+            *self = best.clone();
+        }
+        let work = rebuilder.work();
+        *scorer = Some(rebuilder.into_scorer());
+        Ok((best, work))
     }
 
-    /// Up to `count` machines that differ from this one where few traces decide, drawn roughly as
-    /// the evidence would have it. The search is too greedy to show how open those decisions are.
-    /// They differ from each other and from the `known` ones.
+    /// So many machines that differ from this one where few traces decide, drawn roughly as the
+    /// evidence would have it. The search is too greedy to show how open those decisions are.
     pub(super) fn variants(
         &self,
         problem: &Problem,
-        known: &[Self],
         count: usize,
         rng: &mut Rng,
         go_on: GoOn<'_>,
     ) -> Result<Vec<Self>> {
-        let mut shapes: FxHashSet<_> = known.iter().map(|chain| chain.machine.shape()).collect();
-        let (mut rebuilder, mut variants, mut repeats) = (self.rebuilder(problem), Vec::new(), 0);
-        while variants.len() < count && repeats < tuning::VARIANT_REPEATS && go_on()? {
+        let (mut rebuilder, mut variants) = (self.rebuilder(problem, None), Vec::new());
+        while variants.len() < count && go_on()? {
             let few = 1.0 + tuning::VARIANT_USES * rng.random::<f64>();
             let transitions = self.machine.transitions.iter();
             let dropped: Vec<bool> = transitions.map(|step| f64::from(step.uses) <= few).collect();
             // Gumbel noise of scale 1 draws each decision in proportion to its probability.
             let options = RebuildOptions { noise: 1.0, ..self.options(problem, false, rng) };
             let rebuilt = rebuilder.rebuild(&self.machine, &dropped, &options, rng, go_on)?;
-            let Some(machine) = rebuilt else { break };
-            repeats += 1;
-            if shapes.insert(machine.shape()) {
-                variants.push(self.with(machine, problem, rebuilder.scorer()));
-                repeats = 0;
-            }
+            variants.extend(rebuilt.map(|machine| self.with(machine, problem, rebuilder.scorer())));
         }
         Ok(variants)
     }
 
-    fn rebuilder<'t>(&self, problem: &'t Problem) -> Rebuilder<'t> {
+    fn rebuilder<'t>(&self, problem: &'t Problem, earlier: Option<Scorer>) -> Rebuilder<'t> {
         let cache =
             problem.tree.len().next_power_of_two().clamp(tuning::SMALL_CACHE, tuning::LARGE_CACHE);
-        Rebuilder::new(problem, problem.scorer(self.emissions.clone(), cache))
+        let scorer = earlier.filter(|scorer| scorer.has(&self.emissions));
+        Rebuilder::new(
+            problem,
+            scorer.unwrap_or_else(|| problem.scorer(self.emissions.clone(), cache)),
+        )
     }
 
     /// `machine` under this chain's priors, which `scorer` must hold.
@@ -205,6 +215,7 @@ impl Chain {
                 emissions.fitted(&machine.states, problem.constraints, evidence_under)
             }
         };
+        self.fitted_at = self.evidence;
     }
 }
 
@@ -222,7 +233,8 @@ mod tests {
             let problem = problem(&Recipe::stamina(50, 2, 450).generate(number).unwrap().train);
             let rng = &mut seed::stream(number, b"testing ", [0, 0]);
             let [greedy, beam] = [1, 40].map(|width| {
-                Chain::from_beam(&problem, width, Mode::default(), &budget, rng).unwrap().0.evidence
+                Chain::from_beam(&problem, width, Mode::default(), &budget, rng).unwrap().0[0]
+                    .evidence
             });
             beam - greedy
         });

@@ -120,7 +120,7 @@ mod tests {
             }
             let (options, context) = (Merged::default(), Context::default());
             let job = options.job(&sample, &context).unwrap();
-            let (machine, work) = machine(&job, &examples::of(&sample, 1)).unwrap();
+            let (machine, work) = machine(&job, &examples::of(&sample)).unwrap();
             let budget = tuning::EDSM_WORK_PER_TRACE * traces as f64;
             assert!(machine.is_none() && work as f64 <= 1.01 * budget, "{symbols}: {work}");
         }

@@ -19,7 +19,7 @@ pub(crate) struct Job<'a> {
 }
 
 /// Says whether there is time for more.
-pub(super) type GoOn<'a> = &'a dyn Fn() -> Result<bool>;
+pub(super) type GoOn<'a> = &'a (dyn Fn() -> Result<bool> + Sync);
 
 /// What a chain may spend in one generation.
 pub(super) struct Budget<'a> {

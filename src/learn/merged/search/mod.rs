@@ -14,21 +14,29 @@
 //! | [`chain`] | Ruins and rebuilds one machine, again and again |
 //! | [`suspects`] | Finds the traces that are better left out |
 //! | [`population`] | The chains of one hypothesis, and when they are done |
-//! | [`selection`] | Chooses among the hypotheses |
+//! | [`competition`] | Shares the budget among the hypotheses |
+//! | [`outcome`] | The best machines of the winner, and variants of them |
+//! | [`screening`] | A first look at the hypotheses |
+//! | [`selection`] | The course of a whole search |
 
 mod beam;
 mod chain;
+mod competition;
 mod edsm;
 mod gain;
 mod job;
 mod options;
+mod outcome;
 mod population;
 mod preview;
 mod rebuild;
 mod ruin;
+mod screening;
 mod selection;
 mod suspects;
 
 pub(super) use self::chain::Chain;
 pub(super) use self::job::Job;
-pub(super) use self::selection::{Outcome, again, run};
+pub(super) use self::outcome::Outcome;
+pub(super) use self::screening::Screening;
+pub(super) use self::selection::again;

@@ -14,12 +14,10 @@ pub(super) struct RebuildOptions {
     pub(super) targets: TargetPrior,
     /// The log odds of a wrong label.
     pub(super) ln_mistake: f64,
-    /// How many lines of decisions are followed at first. With one, there is no beam.
-    pub(super) beam_width: usize,
     /// How many of the busiest blue states compete to be decided next.
     pub(super) window: usize,
-    /// How many branching pairs a preview looks at.
-    pub(super) pairs: usize,
+    /// How many nodes under a blue state a preview looks at.
+    pub(super) nodes: usize,
     /// The score of a promotion, before the prospects of the state's children.
     pub(super) promotion: f64,
     /// The share of those prospects that a beam holds against a merge.
@@ -38,14 +36,13 @@ impl RebuildOptions {
         error_rate: f64,
         rng: &mut Rng,
     ) -> Self {
-        let pairs = (tuning::WALK_PREVIEW_PAIRS * exp10(rng.random())) as usize;
+        let nodes = (tuning::WALK_PREVIEW_NODES * exp10(rng.random())) as usize;
         let promotion = tuning::MAX_WALK_PROMOTION * rng.random::<f64>();
         Self {
             targets,
             ln_mistake: log(error_rate.min(tuning::MAX_ERROR_RATE)).max(tuning::LN_VETO),
-            beam_width: 1,
             window: hypothesis.choose(tuning::WINDOW),
-            pairs: hypothesis.choose([pairs, tuning::LABEL_PREVIEW_PAIRS]),
+            nodes: hypothesis.choose([nodes, tuning::LABEL_PREVIEW_NODES]),
             promotion: hypothesis.choose([promotion, tuning::LABEL_PROMOTION]),
             caution: 0.0,
             noise: hypothesis.choose(tuning::SCORE_NOISE),
@@ -53,11 +50,10 @@ impl RebuildOptions {
         }
     }
 
-    /// These options for a rebuild that begins with a beam.
-    pub(super) fn with_beam(self, hypothesis: Hypothesis, width: usize, rng: &mut Rng) -> Self {
+    /// These options for a beam.
+    pub(super) fn with_beam(self, hypothesis: Hypothesis, rng: &mut Rng) -> Self {
         let transition_cost = [tuning::BEAM_TRANSITION_COST, self.transition_cost];
         Self {
-            beam_width: width,
             promotion: tuning::BEAM_PROMOTION * self.promotion,
             caution: tuning::BEAM_MIN_CAUTION + tuning::BEAM_CAUTION_SPREAD * rng.random::<f64>(),
             transition_cost: hypothesis.choose(transition_cost),

@@ -3,7 +3,6 @@
 //! The chains form two islands that never exchange machines, so their agreement is a sign that
 //! the machine is found. Only the second admits wrong labels of its own accord.
 
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::chain::{Chain, Mode};
@@ -13,28 +12,41 @@ use crate::learn::merged::examples::{Example, Hypothesis};
 use crate::learn::merged::machine::Machine;
 use crate::learn::merged::objective::background::{Background, Null, ln_unexplained};
 use crate::learn::merged::objective::problem::{Problem, SetAside};
+use crate::learn::merged::objective::scorer::Scorer;
 use crate::learn::merged::tuning;
-use crate::{Result, seed};
+use crate::{Result, parallel, seed};
 
 pub(super) const ISLANDS: usize = 2;
 
 /// The part of the sample that a stage of the search runs on.
 pub(super) struct Stage<'a> {
     pub(super) examples: &'a [Example<'a>],
-    pub(super) null: Null,
+    pub(super) standard: Standard,
     /// The work of a chain in one generation, for each node of the tree.
     pace: f64,
 }
 
+/// What tells how good a machine is.
+#[derive(Clone, Copy)]
+pub(super) enum Standard {
+    Null(Null),
+    /// The surplus that an earlier stage found, whose machine this one only adapts.
+    Surplus(f64),
+}
+
 impl<'a> Stage<'a> {
     pub(super) fn new(job: &Job<'_>, examples: &'a [Example<'a>], pace: f64) -> Self {
-        Self { examples, null: Null::new(job.sample, examples), pace }
+        Self { examples, standard: Standard::Null(Null::new(job.sample, examples)), pace }
+    }
+
+    pub(super) fn adapting(examples: &'a [Example<'a>], surplus: f64, pace: f64) -> Self {
+        Self { examples, standard: Standard::Surplus(surplus), pace }
     }
 }
 
 pub(super) struct Population<'a> {
     job: &'a Job<'a>,
-    stage: &'a Stage<'a>,
+    pub(super) stage: &'a Stage<'a>,
     pub(super) problem: Problem,
     /// The evidence of what the machine leaves unexplained.
     ln_background: f64,
@@ -42,6 +54,7 @@ pub(super) struct Population<'a> {
     rejected: Option<Background>,
     /// Island by island.
     pub(super) chains: Vec<Chain>,
+    scorers: Vec<Option<Scorer>>,
     /// The best distinct machines that chains have held, the best first.
     pub(super) elite: Vec<Chain>,
     /// The best of those that agree with every label.
@@ -64,17 +77,19 @@ impl<'a> Population<'a> {
         hypothesis: Hypothesis,
         chains: Option<Vec<Chain>>,
     ) -> Self {
-        let (problem, ln_background) = rayon::join(
+        let (problem, ln_background) = parallel::join(
             || Problem::new(job.sample, stage.examples, hypothesis, SetAside::default()),
-            || match hypothesis.rejected() {
-                Some(_) => ln_unexplained(stage.examples, job.sample.alphabet().len(), hypothesis),
-                None => stage.null.ln_words,
+            || match (stage.standard, hypothesis.rejected()) {
+                (Standard::Surplus(_), _) => 0.0,
+                (Standard::Null(null), None) => null.ln_words,
+                _ => ln_unexplained(stage.examples, job.sample.alphabet().len(), hypothesis),
             },
         );
         Self {
             job,
             stage,
             chains: chains.unwrap_or_else(|| vec![Chain::new(&problem); ISLANDS]),
+            scorers: Vec::new(),
             problem,
             ln_background,
             rejected: None,
@@ -95,17 +110,31 @@ impl<'a> Population<'a> {
         let (job, problem, generation) = (self.job, &self.problem, self.generation);
         let (work, island_size) = (self.work_of_a_chain(), self.island_size());
         let local = self.refines_edsm;
-        let chains = self.chains.par_iter_mut().enumerate().with_max_len(1);
-        let results = chains.map(|(number, chain)| {
+        self.scorers.resize(self.chains.len(), None);
+        let chains = self.chains.iter_mut().zip(&mut self.scorers).enumerate();
+        let results = parallel::try_map(chains, |(number, (chain, scorer))| {
             let budget = Budget { work, go_on: &|| job.context.go_on(done) };
             let mode = Mode { tolerant: number >= island_size, local };
             let place = [generation, (number + problem.tree.len()) as u64];
-            chain.advance(problem, mode, &budget, &mut seed::stream(job.seed, b"chains  ", place))
-        });
-        let (found, work): (Vec<_>, Vec<_>) = results.collect::<Result<_>>()?;
+            let rng = &mut seed::stream(job.seed, b"chains  ", place);
+            chain.advance(problem, scorer, mode, &budget, rng)
+        })?;
+        let (found, work): (Vec<_>, Vec<_>) = results.into_iter().unzip();
         self.admit(found);
         self.note_progress();
         Ok(work.iter().sum())
+    }
+
+    /// Fits the chains to traces that are new to them, and gives the work done.
+    pub(super) fn settle(&mut self) -> Result<u64> {
+        let is_noisy = self.chains[0].mistakes > 0;
+        // A second generation is what sets aside the wrong labels among them.
+        (0..1 + usize::from(is_noisy)).map(|_| self.advance(1.0)).sum()
+    }
+
+    /// The best machines, as chains for another population.
+    pub(super) fn into_best_chains(self) -> Vec<Chain> {
+        self.elite.into_iter().cycle().take(tuning::MOST_CHAINS).collect()
     }
 
     /// Starts the first island from EDSM's `machine`, and gives the work done. With labels alone, a
@@ -125,8 +154,7 @@ impl<'a> Population<'a> {
         Ok(work)
     }
 
-    /// Starts a chain from a beam on each island, where it replaces the worst if it is better.
-    /// Gives the work done.
+    /// Starts chains from a beam on each island, where they replace worse ones. Gives the work done.
     pub(super) fn restart_from_beams(&mut self, width: f64, done: f64) -> Result<u64> {
         let (job, problem, generation) = (self.job, &self.problem, self.generation);
         let narrowing = (tuning::BEAM_NODES / problem.tree.len() as f64).min(1.0);
@@ -135,24 +163,29 @@ impl<'a> Population<'a> {
             return Ok(0);
         }
         let (work, island_size) = (self.work_of_a_chain(), self.island_size());
-        let islands = self.chains.par_chunks_mut(island_size).enumerate().with_max_len(1);
-        let restarts = islands.map(|(number, island)| {
+        // On clean data a beam that allows for wrong labels finds far less.
+        let is_noisy = self.elite.first().map_or(0.0, |best| problem.error_rate(best.mistakes))
+            > tuning::NOISY_RATE;
+        let islands = self.chains.chunks_mut(island_size).enumerate();
+        let restarts = parallel::try_map(islands, |(number, island)| {
             let rng = &mut seed::stream(job.seed, b"beams   ", [generation, number as u64]);
             let budget = Budget { work, go_on: &|| job.context.go_on(done) };
-            let mode = Mode { tolerant: number > 0, ..Mode::default() };
-            let (chain, work) = Chain::from_beam(problem, width, mode, &budget, rng)?;
-            let worst = island.iter_mut().min_by(|a, b| a.evidence.total_cmp(&b.evidence));
-            if let Some(worst) = worst.filter(|worst| worst.evidence < chain.evidence) {
-                *worst = chain;
-            }
-            Ok(work)
-        });
-        restarts.sum()
+            let mode = Mode { tolerant: number > 0 && is_noisy, ..Mode::default() };
+            let (found, work) = Chain::from_beam(problem, width, mode, &budget, rng)?;
+            let mut all = [&*island, &found].concat();
+            all.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
+            island.clone_from_slice(&all[..island_size]);
+            Ok((found, work))
+        })?;
+        let (found, work): (Vec<_>, Vec<u64>) = restarts.into_iter().unzip();
+        self.admit(found.concat());
+        Ok(work.iter().sum())
     }
 
     /// Doubles the chains of each island, if there are fewer than there should be.
     pub(super) fn grow(&mut self) {
-        if self.chains.len() < tuning::CHAINS {
+        let most = if self.is_past_doubt() { tuning::CHAINS } else { tuning::MOST_CHAINS };
+        if self.chains.len() < most {
             self.chains = self.chains.drain(..).flat_map(|chain| [chain.clone(), chain]).collect();
         }
     }
@@ -160,12 +193,15 @@ impl<'a> Population<'a> {
     /// The evidence of the best machine, with the terms that make hypotheses comparable.
     fn evidence(&self) -> f64 {
         let best = self.elite.first().map_or(f64::NEG_INFINITY, |best| best.evidence);
-        self.ln_background + self.problem.ln_censoring + best
+        self.ln_background + self.problem.counts.ln_censoring + best
     }
 
     /// By how many nats a trace the data are likelier with the machine than under the null.
     pub(super) fn surplus(&self) -> f64 {
-        let Null { ln_words, ln_labels } = self.stage.null;
+        let Null { ln_words, ln_labels } = match self.stage.standard {
+            Standard::Null(null) => null,
+            Standard::Surplus(known) => return known,
+        };
         let share = self.problem.hypothesis.choose(tuning::NULL_LABEL_SHARE);
         (self.evidence() - ln_words - share * ln_labels) / self.stage.examples.len() as f64
     }
@@ -197,8 +233,13 @@ impl<'a> Population<'a> {
     /// Whether the chains may have gone wrong in their first decisions.
     pub(super) fn needs_beams(&self) -> bool {
         let found =
-            self.is_past_doubt() || self.beats_null() && self.agreement > tuning::CLOSE_AGREEMENT;
+            self.is_past_doubt() || self.beats_null() && self.agreement > tuning::BEAM_AGREEMENT;
         !found && self.problem.hypothesis != Hypothesis::Walks(None)
+    }
+
+    /// Whether the machine is found, and the data leave next to nothing open.
+    pub(super) fn is_solved(&self) -> bool {
+        self.is_past_doubt() && self.agreement > tuning::FULL_AGREEMENT
     }
 
     /// Whether more search is unlikely to help: soon if the islands agree, else after long.
@@ -206,10 +247,12 @@ impl<'a> Population<'a> {
         let agreed = self.agreement > tuning::FULL_AGREEMENT;
         let patience = match self.problem.hypothesis {
             Hypothesis::Walks(None) => tuning::PATIENCE_ONE_LABEL,
-            _ if self.is_past_doubt() && agreed => tuning::PATIENCE_SOLVED,
+            _ if self.is_solved() => 0.0,
             _ if self.is_past_doubt() => tuning::PATIENCE_AMPLE,
             _ if agreed => tuning::PATIENCE_AGREED,
-            _ if self.agreement > tuning::CLOSE_AGREEMENT => tuning::PATIENCE_CLOSE,
+            _ if self.beats_null() || self.agreement > tuning::CLOSE_AGREEMENT => {
+                tuning::PATIENCE_FOUND
+            }
             _ => tuning::PATIENCE,
         };
         self.stalled as f64 >= patience * self.job.effort.max(1.0)
@@ -221,7 +264,8 @@ impl<'a> Population<'a> {
 
     fn work_of_a_chain(&self) -> u64 {
         let nodes = (self.problem.tree.len() as f64).min(tuning::PACED_NODES);
-        (self.stage.pace * nodes * self.job.effort.min(1.0)) as u64
+        let share = (tuning::CHAINS as f64 / self.chains.len() as f64).min(1.0);
+        (self.stage.pace * nodes * share * self.job.effort.min(1.0)) as u64
     }
 
     /// Keeps the best of the machines so far and those just `found`.
@@ -230,9 +274,7 @@ impl<'a> Population<'a> {
         self.consistent.extend(found.iter().filter(is_consistent).cloned());
         self.elite.extend(found);
         for best in [&mut self.elite, &mut self.consistent] {
-            best.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
-            let mut shapes = FxHashSet::default();
-            best.retain(|chain| shapes.insert(chain.machine.shape()));
+            keep_distinct(best);
             best.truncate(self.job.members.unwrap_or(tuning::MEMBERS));
         }
     }
@@ -263,17 +305,30 @@ impl<'a> Population<'a> {
     fn review_labels(&mut self) {
         let (hypothesis, examples) = (self.problem.hypothesis, self.stage.examples);
         let Some(label) = hypothesis.rejected().filter(|_| self.beats_null()) else { return };
+        let Some(best) = self.elite.first() else { return };
+        if best.mistakes < tuning::MIN_MISTAKES_TO_SUSPECT
+            && self.problem.set_aside.places.is_empty()
+        {
+            return;
+        }
         let rejected = self.rejected.get_or_insert_with(|| {
             let mut model = Background::new(self.problem.tree.symbols);
             let rejected = examples.iter().filter(|example| example.label == label);
             model.learn(rejected.map(|example| example.word));
             model
         });
-        let suspects = suspects(&self.elite[0], &self.problem, examples, rejected);
+        let suspects = suspects(best, &self.problem, examples, rejected);
         if suspects != self.problem.set_aside {
             self.problem = Problem::new(self.job.sample, examples, hypothesis, suspects);
             // Their counts are of other traces.
             self.elite.clear();
         }
     }
+}
+
+/// Sorts the best of `chains` first, and drops the repeats of a machine.
+pub(super) fn keep_distinct(chains: &mut Vec<Chain>) {
+    chains.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
+    let mut shapes = FxHashSet::default();
+    chains.retain(|chain| shapes.insert(chain.machine.shape()));
 }

@@ -1,109 +1,152 @@
-//! The gain of a merge as far as it shows without folding: along walks only, the nearest pairs
-//! first, and with no pair seeing the counts of another. The search spends most of its time here.
+//! The gains of a blue state's merges as far as they show without folding: along walks only, the
+//! nearest pairs first, and with no pair seeing the counts of another.
+//!
+//! The search spends most of its time here. So the blue state's subtree is gone through once, and
+//! each of its nodes meets its partners under all red states in one loop. The turns of that loop are
+//! alike and independent, which a processor is several times as fast at.
+
+use std::ops::Range;
 
 use super::gain::Gains;
+use super::options::RebuildOptions;
+use crate::StateId;
 use crate::learn::merged::machine::Visits;
 use crate::learn::merged::tuning;
 use crate::merge::engine::Engine;
-use crate::{StateId, Symbol};
 
-#[derive(Clone, Copy)]
-struct Pair {
-    left: StateId,
+/// A node under the blue state, with the places of its pairs.
+#[derive(Clone)]
+struct Group {
     right: StateId,
-    /// The place of the pair that led here.
-    parent: usize,
-    /// The gain from here down if the two are one state, and if only some pairs further down are.
-    same: f64,
-    apart: f64,
+    pairs: Range<usize>,
 }
 
+#[derive(Clone, Copy, Default)]
+struct Pair {
+    left: StateId,
+    /// The place of the merge that it is part of, and that of the pair that led here.
+    merge: u32,
+    parent: u32,
+    /// The symbols that leave both.
+    shared: u32,
+    /// The gain from here down if the two are one state, and if only some pairs further down are.
+    same: f32,
+    apart: f32,
+}
+
+#[derive(Clone, Default)]
 pub(super) struct Previewer {
+    groups: Vec<Group>,
+    /// It only grows, so that a pair can be written before it is known to be needed.
     pairs: Vec<Pair>,
-    /// For each symbol, the most that the blue state's child has shown it could gain by itself.
-    prospects: Vec<f64>,
-    promising: Vec<Symbol>,
+    gains: Vec<f32>,
 }
 
 impl Previewer {
-    pub(super) fn new(symbols: usize) -> Self {
-        Self { pairs: Vec::new(), prospects: vec![0.0; symbols], promising: Vec::new() }
-    }
-
-    /// The gain of merging `blue` into `red`, over at most `pairs` pairs where walks branch.
-    #[inline]
-    pub(super) fn gain(
-        &mut self,
-        engine: &mut Engine<'_, Gains>,
-        red: StateId,
-        blue: StateId,
-        pairs: usize,
-        transition_cost: f64,
-    ) -> f64 {
-        let entries = &engine.tree.entries;
-        let (edges, gains) = engine.edges_and_evidence();
-        let step = |left, right, symbol| {
-            let target = StateId(edges.get(left, symbol));
-            (if target == blue { red } else { target }, StateId(edges.get(right, symbol)))
-        };
-        self.pairs.clear();
-        self.pairs.push(Pair { left: red, right: blue, parent: 0, same: 0.0, apart: 0.0 });
-        let (mut sum, mut next) = (0.0, 0);
-        while next < self.pairs.len().min(pairs) && sum > tuning::PREVIEW_CUTOFF {
-            let Pair { mut left, mut right, .. } = self.pairs[next];
-            let (mut gain, mut lowest) = (0.0, f64::INFINITY);
-            // Most of a tree is single walks, which need no queue.
-            for _ in 0..tuning::PREVIEW_RUN {
-                let (Visits { total: 1, ends: 0, rejected: 0, censored: 0, exit, .. }, 1..) =
-                    (gains.visits.get(right), next)
-                else {
-                    gain += gains.gain(left, right, |symbol| {
-                        let (left, right) = step(left, right, symbol);
-                        self.pairs.push(Pair { left, right, parent: next, same: 0.0, apart: 0.0 });
-                    });
-                    break;
-                };
-                let count = gains.uses.count(left, exit);
-                gain += gains.gain_of_step(left, count);
-                if count == 0 || gain < tuning::PREVIEW_CUTOFF {
-                    break;
-                }
-                lowest = if gain < lowest { gain } else { lowest };
-                (left, right) = step(left, right, exit);
-            }
-            (self.pairs[next].same, self.pairs[next].apart) =
-                (gain, larger(gain - lowest - transition_cost, 0.0));
-            sum += gain;
-            next += 1;
-        }
-
-        for place in (1..next).rev() {
-            let Pair { right, parent, same, apart, .. } = self.pairs[place];
-            let prospect = larger(apart, same - transition_cost);
-            self.pairs[parent].same += same;
-            self.pairs[parent].apart += prospect;
-            if parent == 0 && prospect > self.prospects[entries[right.index()].index()] {
-                self.prospects[entries[right.index()].index()] = prospect;
-                self.promising.push(entries[right.index()]);
-            }
-        }
-        sum
-    }
-
-    /// What the blue state of the previews since the last call could gain if it were promoted.
+    /// The gain of merging `blue` into each of `reds`, and its *prospects*: what it could gain if
+    /// it were promoted.
     ///
     /// Two different states often have the same child, and then a merge of the two shows a large
     /// gain that the children would have just as well by themselves, for the price of a transition.
-    pub(super) fn take_prospects(&mut self) -> f64 {
-        self.promising
-            .drain(..)
-            .map(|symbol| std::mem::take(&mut self.prospects[symbol.index()]))
-            .sum()
+    pub(super) fn gains(
+        &mut self,
+        engine: &mut Engine<'_, Gains>,
+        reds: &[StateId],
+        blue: StateId,
+        options: &RebuildOptions,
+    ) -> (&[f32], f64) {
+        self.gains.clear();
+        self.gains.resize(reds.len(), 0.0);
+        self.make_room(reds.len());
+        for ((pair, &left), merge) in self.pairs.iter_mut().zip(reds).zip(0..) {
+            *pair = Pair { left, merge, ..Pair::default() };
+        }
+        self.groups.clear();
+        self.groups.push(Group { right: blue, pairs: 0..reds.len() });
+        let mut done = 0;
+        while done < self.groups.len().min(options.nodes) {
+            self.expand(engine, self.groups[done].clone(), reds, blue);
+            done += 1;
+        }
+        let prospects = self.prospects(done, options.transition_cost as f32);
+        (&self.gains, prospects)
+    }
+
+    fn make_room(&mut self, pairs: usize) {
+        if self.pairs.len() < pairs {
+            self.pairs.resize(2 * pairs, Pair::default());
+        }
+    }
+
+    /// Scores the pairs of `group`, and adds a group for each child of its node.
+    #[inline(always)]
+    fn expand(
+        &mut self,
+        engine: &mut Engine<'_, Gains>,
+        Group { right, pairs }: Group,
+        reds: &[StateId],
+        blue: StateId,
+    ) {
+        let (edges, counts) = engine.edges_and_evidence();
+        let visits = *counts.visits(right);
+        // Most of a tree is single walks, whose terms are known beforehand.
+        let is_step = matches!(visits, Visits { total: 1, ends: 0, rejected: 0, censored: 0, .. });
+        let mut end = self.groups.last().map_or(0, |last| last.pairs.end);
+        self.make_room(end + pairs.len() * visits.distinct as usize + 1);
+        let (earlier, later) = self.pairs.split_at_mut(end);
+        let (own, first) = (&mut earlier[pairs.clone()], end);
+        for (symbol, uses) in counts.uses.row(right) {
+            let start = end;
+            for (pair, parent) in own.iter_mut().zip(pairs.start as u32..) {
+                let count = counts.uses.count_or_zero(pair.left, symbol);
+                pair.shared += u32::from(count > 0);
+                pair.same += match is_step {
+                    true => counts.scorer.ln_repeat(count),
+                    false => counts.scorer.ln_joined_uses(count, uses) as f32,
+                };
+                let target = StateId(edges.count_or_zero(pair.left, symbol));
+                let left = if target == blue { reds[pair.merge as usize] } else { target };
+                later[end - first] = Pair { left, merge: pair.merge, parent, ..Pair::default() };
+                let has_a_chance = self.gains[pair.merge as usize] > tuning::PREVIEW_CUTOFF;
+                end += usize::from((count > 0) & has_a_chance);
+            }
+            if end > start {
+                self.groups
+                    .push(Group { right: StateId(edges.get(right, symbol)), pairs: start..end });
+            }
+        }
+        counts.work += own.len() as u64 * u64::from(1 + visits.distinct / tuning::ITEMS_PER_WORK);
+        for pair in own {
+            pair.same += match is_step {
+                true => counts.ln_steps(pair.left)[usize::from(pair.shared == 0)],
+                false => counts.gain_of_totals(pair.left, right, pair.shared) as f32,
+            };
+            self.gains[pair.merge as usize] += pair.same;
+        }
+    }
+
+    /// The sum over the blue state's children of the most that each has shown it could gain by
+    /// itself, in the first so many `groups`.
+    fn prospects(&mut self, groups: usize, transition_cost: f32) -> f64 {
+        let (mut sum, merges) = (0.0, self.gains.len() as u32);
+        for group in self.groups[..groups].iter().skip(1).rev() {
+            let (earlier, own) = self.pairs[..group.pairs.end].split_at_mut(group.pairs.start);
+            let mut best = 0.0;
+            for &Pair { parent, same, apart, .. } in &*own {
+                let prospect = larger(apart, same - transition_cost);
+                let above = &mut earlier[parent as usize];
+                above.same += same;
+                above.apart += prospect;
+                best = larger(best, prospect);
+            }
+            sum += if own[0].parent < merges { best } else { 0.0 };
+        }
+        sum.into()
     }
 }
 
-/// `f64::max` without its care for NaN, which costs time here.
+/// `f32::max` without its care for NaN, which costs time here.
 #[inline(always)]
-fn larger(a: f64, b: f64) -> f64 {
+fn larger(a: f32, b: f32) -> f32 {
     if a > b { a } else { b }
 }

@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 
 use rand::Rng as _;
 
-use super::beam::Beam;
+use super::beam;
 use super::gain::{Gains, folded, rank};
 use super::job::GoOn;
 use super::options::RebuildOptions;
@@ -17,6 +17,7 @@ use crate::learn::merged::objective::problem::Problem;
 use crate::learn::merged::objective::scorer::Scorer;
 use crate::learn::merged::objective::targets::Surroundings;
 use crate::learn::merged::tuning;
+use crate::merge::Refinement;
 use crate::merge::engine::{Engine, Trial};
 use crate::seed::Rng;
 use crate::{Result, StateId};
@@ -54,11 +55,12 @@ pub(super) struct Rebuilder<'t> {
 }
 
 impl<'t> Rebuilder<'t> {
-    pub(super) fn new(problem: &'t Problem, scorer: Scorer) -> Self {
+    pub(super) fn new(problem: &'t Problem, mut scorer: Scorer) -> Self {
+        scorer.emissions.iter_mut().for_each(|emissions| emissions.work = 0);
         let tree = &problem.tree;
         Self {
-            engine: Engine::new(tree, Gains::new(problem.counts(), scorer), false),
-            previewer: Previewer::new(tree.symbols),
+            engine: Engine::new(tree, Gains::new(&problem.counts, scorer), false),
+            previewer: Previewer::default(),
             queue: BinaryHeap::new(),
             numbers: vec![0; tree.len()],
             shortlist: Vec::new(),
@@ -68,6 +70,10 @@ impl<'t> Rebuilder<'t> {
 
     pub(super) fn scorer(&mut self) -> &mut Scorer {
         &mut self.engine.evidence.scorer
+    }
+
+    pub(super) fn into_scorer(self) -> Scorer {
+        self.engine.evidence.scorer
     }
 
     /// The effort so far.
@@ -98,9 +104,44 @@ impl<'t> Rebuilder<'t> {
         if !earlier.states.is_empty() {
             self.replay(earlier, dropped);
         }
-        if options.beam_width > 1 {
-            Beam::new(&mut self.engine, &mut self.previewer, options).search(go_on)?;
-        }
+        self.finish(options, rng, go_on)
+    }
+
+    /// The first decisions of some machines, by a beam of this `width`.
+    pub(super) fn beam(
+        &mut self,
+        options: &RebuildOptions,
+        width: usize,
+        go_on: GoOn<'_>,
+    ) -> Result<Vec<Vec<Refinement>>> {
+        self.scorer().ln_mistake = options.ln_mistake;
+        self.engine.restart();
+        let (paths, work) = beam::search(&self.engine, options, width, go_on)?;
+        self.add_work(work);
+        Ok(paths)
+    }
+
+    /// As [`rebuild`](Self::rebuild), from the decisions of `path`.
+    pub(super) fn build_on(
+        &mut self,
+        path: &[Refinement],
+        options: &RebuildOptions,
+        rng: &mut Rng,
+        go_on: GoOn<'_>,
+    ) -> Result<Option<Machine>> {
+        self.scorer().ln_mistake = options.ln_mistake;
+        self.engine.restart();
+        path.iter().for_each(|&decision| _ = self.engine.apply(decision, &Trial::WHOLE));
+        self.finish(options, rng, go_on)
+    }
+
+    /// Decides the remaining blue states.
+    fn finish(
+        &mut self,
+        options: &RebuildOptions,
+        rng: &mut Rng,
+        go_on: GoOn<'_>,
+    ) -> Result<Option<Machine>> {
         self.queue.clear();
         self.queue.extend(self.engine.blues().iter().filter_map(|&blue| rank(&self.engine, blue)));
         let (mut window, mut checked_at) = (Vec::new(), self.work());
@@ -129,7 +170,7 @@ impl<'t> Rebuilder<'t> {
     }
 
     fn visits(&self, state: StateId) -> u32 {
-        self.engine.evidence.visits.get(state).total
+        self.engine.evidence.visits(state).total
     }
 
     /// Applies the transitions of `machine` that are not `dropped`, as far as they reach.
@@ -268,12 +309,14 @@ impl<'t> Rebuilder<'t> {
         let (blue, reds) = (candidate.blue, engine.reds().len());
         let surroundings = Surroundings::of(engine, blue);
         candidate.merges.clear();
+        let (previews, prospects) = previewer.gains(engine, shortlist, blue, options);
+        candidate.promotion = promotion + prospects;
         // No prior or noise lifts a merge from below this.
-        let mut floor = promotion - tuning::BELOW_PROMOTION;
-        for &red in shortlist.iter() {
-            let preview = previewer.gain(engine, red, blue, options.pairs, options.transition_cost);
+        let best = f64::from(previews.iter().copied().fold(f32::MIN, f32::max));
+        let floor = (candidate.promotion - tuning::BELOW_PROMOTION).max(best - tuning::BELOW_BEST);
+        for (&red, &preview) in shortlist.iter().zip(previews) {
+            let preview = f64::from(preview);
             if preview > floor {
-                floor = floor.max(preview - tuning::BELOW_BEST);
                 let gumbel = -libm::logf(-libm::logf(rng.random::<f32>().max(f32::MIN_POSITIVE)));
                 let score = preview
                     + options.targets.ln_odds(surroundings.choice(red), reds as f64)
@@ -281,7 +324,6 @@ impl<'t> Rebuilder<'t> {
                 candidate.merges.push(Merge { red, score, preview });
             }
         }
-        candidate.promotion = promotion + previewer.take_prospects();
         candidate.merges.retain(|merge| merge.score > candidate.promotion);
         candidate
             .merges
@@ -302,7 +344,7 @@ impl<'t> Rebuilder<'t> {
                     uses,
                 })
             });
-            machine.push(engine.evidence.visits.get(red), transitions);
+            machine.push(*engine.evidence.visits(red), transitions);
         }
         machine
     }

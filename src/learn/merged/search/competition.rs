@@ -1,0 +1,49 @@
+//! Spends the budget on the hypotheses that the data have not ruled out.
+
+use super::job::Job;
+use super::population::Population;
+use crate::learn::merged::tuning;
+use crate::{Result, parallel};
+
+/// Sorts the leader first, and drops those that are behind by more than the luck of a search.
+pub(super) fn drop_laggards(populations: &mut Vec<Population<'_>>, traces: usize) {
+    populations.sort_by(|a, b| b.score().total_cmp(&a.score()));
+    let least = populations[0].score()
+        - tuning::HYPOTHESIS_LAG
+        - tuning::HYPOTHESIS_LAG_PER_TRACE * traces as f64;
+    let rivals = populations[1..].partition_point(|rival| rival.score() >= least);
+    populations.truncate(1 + rivals);
+}
+
+/// Searches until the leader has converged or the budget is spent. Gives it, and the work done.
+pub(super) fn compete<'a>(
+    job: &Job<'_>,
+    mut populations: Vec<Population<'a>>,
+) -> Result<(Population<'a>, u64)> {
+    let budget = tuning::BUDGET * job.effort * job.budget_share;
+    let traces = populations[0].problem.tree.ends.len();
+    let (mut work, mut width) = (0, tuning::BEAM_WIDTH);
+    for turn in 0.. {
+        let done = work as f64 / budget;
+        let mut working = if turn % tuning::RIVAL_PERIOD == 0 { populations.len() } else { 1 };
+        if turn % tuning::BEAM_PERIOD == 1 && populations[0].needs_beams() {
+            // A rival gets one beam, unless the leader has already proved itself.
+            working = if turn == 1 && !populations[0].beats_null() { populations.len() } else { 1 };
+            let restart = |one: &mut Population<'_>| one.restart_from_beams(width, done);
+            let spent = parallel::try_map(&mut populations[..working], restart)?;
+            work += spent.iter().sum::<u64>();
+            let affordable = (budget - work as f64) / spent[0].max(1) as f64;
+            width *= affordable.clamp(1.0, tuning::BEAM_WIDENING);
+        }
+        let advance = |one: &mut Population<'_>| one.advance(done);
+        work += parallel::try_map(&mut populations[..working], advance)?.iter().sum::<u64>();
+        drop_laggards(&mut populations, traces);
+        if populations[0].has_converged() || work as f64 >= budget || !job.context.go_on(done)? {
+            break;
+        }
+        if let [only] = &mut populations[..] {
+            only.grow();
+        }
+    }
+    Ok((populations.swap_remove(0), work))
+}
