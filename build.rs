@@ -8,12 +8,23 @@ fn main() {
 
 #[cfg(feature = "cpp")]
 fn main() {
-    cxx_build::bridge("src/ffi/bridge.rs")
-        .file("cpp/mergeforest.cpp")
-        .includes(["include", "cpp"])
-        .std("c++17")
-        .compile("mergeforest-cpp");
+    let mut build = cxx_build::bridge("src/ffi/bridge.rs");
+    build.file("cpp/mergeforest.cpp").includes(["include", "cpp"]).std("c++17");
+    build.compile("mergeforest-cpp");
+    link_command_statically(build.get_compiler().to_command());
     for input in ["src/ffi/bridge.rs", "include", "cpp/callbacks.hpp", "cpp/mergeforest.cpp"] {
         println!("cargo::rerun-if-changed={input}");
     }
+}
+
+/// The command runs no C++, yet to load the shared C++ library takes an eighth of a run of EDSM. So
+/// where the `compiler` has a static one, the linker gets a folder in which it finds that first.
+#[cfg(feature = "cpp")]
+fn link_command_statically(mut compiler: std::process::Command) -> Option<()> {
+    let found = compiler.arg("-print-file-name=libstdc++.a").output().ok()?.stdout;
+    let folder = std::path::Path::new(&std::env::var_os("OUT_DIR")?).join("static");
+    std::fs::create_dir_all(&folder).ok()?;
+    std::fs::copy(str::from_utf8(&found).ok()?.trim(), folder.join("libstdc++.a")).ok()?;
+    println!("cargo::rustc-link-arg-bins=-L{}", folder.display());
+    Some(())
 }

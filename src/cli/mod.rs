@@ -52,7 +52,9 @@ struct Cli {
     flexfringe: flexfringe::Args,
 }
 
+// Each has a flag for every setting, so only the one that is used is built.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     Learn(learn::Args),
     Predict(predict::Args),

@@ -4,12 +4,12 @@
 use super::blend::{self, Candidate, Cases};
 use super::merged::Screened;
 use super::table::Growth;
-use super::{Finding, Fit, Labelled, Learner, Mealy, Merged, Tables, weighted};
+use super::{Finding, Fit, Kind, Labelled, Learner, Mealy, Merged, Tables, weighted};
 use crate::sample::Contradictions;
 use crate::{Context, Result};
 
-/// The shares of the work that are done once the tables are, and the weighted automata.
-const PROGRESS: [f64; 2] = [0.15, 0.25];
+/// The share of the work that is done once the tables are.
+const TABLES_DONE: f64 = 0.2;
 
 /// If a kind leaves this share of the errors of a guess, no later kind is tried.
 const NEGLIGIBLE: f64 = 0.004;
@@ -18,8 +18,8 @@ const NEGLIGIBLE: f64 = 0.004;
 /// less work, and a weighted automaton that mended their errors would only blur the rule.
 const NEGLIGIBLE_IF_EXACT: f64 = 0.05;
 
-/// [`Tables`], [`Weighted`](super::Weighted) automata and [`Merged`] machines, in this order,
-/// until nothing is left to explain. With one label, or more than 200, it is `Merged` alone, and
+/// [`Tables`], [`Weighted`](super::Weighted) automata and [`Merged`] machines, the likeliest
+/// to pay first, until nothing is left to explain. With one label, or more than 200, it is `Merged` alone, and
 /// with outputs it is [`Mealy`].
 #[derive(Clone, Debug)]
 pub struct Forest {
@@ -52,24 +52,7 @@ impl Learner for Forest {
         }
         context.install(|| {
             let cases = Cases::new(&sample, seed);
-            let unexplained =
-                |all: &[Candidate]| all.iter().map(Candidate::unexplained).fold(1.0, f64::min);
-            let [first, second] = PROGRESS;
-            let last_part = context.part(second, 1.0);
-            let screen = || Screened::new(&merged, &cases, &last_part);
-            let growth = Growth::new(&tables, &cases);
-            let screened = (!growth.looks_random).then(screen).transpose()?;
-            let shows_walks = screened.as_ref().is_some_and(Screened::shows_walks);
-            let tables = growth.candidate(shows_walks, &context.part(0.0, first))?;
-            let enough = if tables.is_exact(&cases) { NEGLIGIBLE_IF_EXACT } else { NEGLIGIBLE };
-            let mut candidates = vec![tables];
-            if unexplained(&candidates) > enough {
-                candidates.push(weighted::candidate(&cases, seed, &context.part(first, second))?);
-            }
-            let left = unexplained(&candidates);
-            if left > enough && context.go_on(second)? {
-                candidates.extend(screened.map_or_else(screen, Ok)?.candidate(&cases, left)?);
-            }
+            let candidates = candidates(&cases, &tables, &merged, context)?;
             let mut fit = blend::fit(&cases, candidates, self.rejecting_label.as_deref())?;
             fit.findings.extend(Contradictions::of(&sample).map(Finding::Contradictions));
             Ok(fit)
@@ -79,4 +62,36 @@ impl Learner for Forest {
     fn takes_outputs(&self) -> bool {
         true
     }
+}
+
+/// The kinds that are worth trying on `cases`, the tables first.
+fn candidates(
+    cases: &Cases<'_>,
+    tables: &Tables,
+    merged: &Merged,
+    context: &Context<'_>,
+) -> Result<Vec<Candidate>> {
+    let (growth, search) = (Growth::new(tables, cases), context.part(TABLES_DONE, 1.0));
+    let screen = || Screened::new(merged, cases, &search);
+    let mut screened = (!growth.looks_random).then(screen).transpose()?;
+    let shows_walks = screened.as_ref().is_some_and(Screened::shows_walks);
+
+    let tables = growth.candidate(shows_walks, &context.part(0.0, TABLES_DONE))?;
+    let enough = if tables.is_exact(cases) { NEGLIGIBLE_IF_EXACT } else { NEGLIGIBLE };
+    let mut candidates = vec![tables];
+    let later = match shows_walks {
+        true => [Kind::Merged, Kind::Weighted],
+        false => [Kind::Weighted, Kind::Merged],
+    };
+    for kind in later {
+        let left = candidates.iter().map(Candidate::unexplained).fold(1.0, f64::min);
+        if left <= enough {
+            break;
+        } else if kind == Kind::Weighted {
+            candidates.push(weighted::candidate(cases, merged.seed, &context.unmeasured())?);
+        } else if search.go_on(0.0)? {
+            candidates.extend(screened.take().map_or_else(screen, Ok)?.candidate(cases, left)?);
+        }
+    }
+    Ok(candidates)
 }

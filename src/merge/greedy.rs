@@ -116,9 +116,11 @@ impl<E: Evidence> Greedy<'_, '_, E> {
     fn apply(&mut self, refinement: Refinement) {
         let applied = self.merger.refine(refinement);
         debug_assert!(applied, "{refinement:?} was scored as valid");
+        self.merger.engine.forget();
         let merger = &*self.merger;
         if merger.rules.largest_blue {
-            self.queue.extend(merger.engine.changed_blues().iter().map(|&blue| merger.rank(blue)));
+            let changed = merger.engine.changed_blues().iter();
+            changed.for_each(|&blue| self.queue.push(merger.rank(blue)));
         }
         if let Refinement::Promote { blue } = refinement {
             let key = |state| {

@@ -36,6 +36,11 @@ impl<T: Copy> Logged<T> {
         &mut self.values[state.index()]
     }
 
+    /// Makes all writes permanent.
+    pub(crate) fn forget(&mut self) {
+        self.log.clear();
+    }
+
     /// The moment that [`rollback`](Self::rollback) can return to.
     #[inline]
     pub(crate) fn mark(&self) -> usize {

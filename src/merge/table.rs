@@ -68,6 +68,14 @@ impl Table {
         }
     }
 
+    /// A table of one state, with `room` for more.
+    pub(crate) fn growing(room: usize, symbols: usize) -> Self {
+        let mut table = Self::new(1, symbols);
+        table.rows.reserve(room);
+        table.values.reserve(2 * room);
+        table
+    }
+
     /// Adds a state without entries, and makes all writes permanent.
     #[inline]
     pub(crate) fn add_state(&mut self) {

@@ -3,6 +3,9 @@
 use super::table::{NONE, Table};
 use crate::{Label, Sample, StateId, Symbol};
 
+/// Room is reserved for so many nodes at most.
+const RESERVED_NODES: usize = 1 << 16;
+
 /// A node for each distinct prefix, numbered as FlexFringe does: in the order of creation.
 #[derive(Debug)]
 pub(crate) struct PrefixTree {
@@ -31,14 +34,16 @@ impl PrefixTree {
         traces: impl Iterator<Item = (&'a [Symbol], Label)>,
     ) -> Self {
         let symbols = sample.alphabet().len();
+        // Memory that is reserved costs nothing until it is used, unlike a list that has to move.
+        let room = sample.total_length().min(RESERVED_NODES) + 1;
         let mut tree = Self {
             symbols,
             labels: sample.labels().len(),
-            children: Table::new(1, symbols),
-            parents: vec![StateId::ROOT],
-            entries: vec![Symbol::UNKNOWN],
-            depths: vec![0],
-            sizes: vec![0],
+            children: Table::growing(room, symbols),
+            parents: with_room(StateId::ROOT, room),
+            entries: with_room(Symbol::UNKNOWN, room),
+            depths: with_room(0, room),
+            sizes: with_room(0, room),
             ends: Vec::new(),
         };
         traces.for_each(|(word, label)| tree.add(word, label));
@@ -74,4 +79,10 @@ impl PrefixTree {
     pub(crate) fn descendants(&self) -> impl DoubleEndedIterator<Item = StateId> + use<> {
         (1..self.len()).map(StateId::new)
     }
+}
+
+fn with_room<T>(first: T, room: usize) -> Vec<T> {
+    let mut list = Vec::with_capacity(room);
+    list.push(first);
+    list
 }

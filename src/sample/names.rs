@@ -9,14 +9,24 @@ use crate::{Error, Result, limits};
 pub struct Names {
     names: Vec<Box<str>>,
     numbers: FxHashMap<Box<str>, u32>,
+    /// Most symbols are a few characters, which are quicker to find as a number.
+    short: FxHashMap<u64, u32>,
+}
+
+/// The bytes of `name` behind a 1, if they fit in a number.
+#[inline]
+fn packed(name: &str) -> Option<u64> {
+    (name.len() < 8).then(|| name.bytes().fold(1, |packed, byte| packed << 8 | u64::from(byte)))
 }
 
 impl Names {
     /// The number of `name`, which is added if it is new.
+    #[inline]
     pub fn intern(&mut self, name: &str) -> Result<u32> {
-        if let Some(number) = self.number(name) {
-            return Ok(number);
-        }
+        self.number(name).map_or_else(|| self.add(name), Ok)
+    }
+
+    fn add(&mut self, name: &str) -> Result<u32> {
         if self.len() >= limits::NAMES {
             return Err(Error::Data(format!(
                 "more than the limit of {} distinct symbols or labels; leave times, counters and \
@@ -26,13 +36,17 @@ impl Names {
         }
         let number = self.len() as u32;
         self.names.push(name.into());
-        self.numbers.insert(name.into(), number);
+        match packed(name) {
+            Some(packed) => self.short.insert(packed, number),
+            None => self.numbers.insert(name.into(), number),
+        };
         Ok(number)
     }
 
     /// The number of `name`, if it has one.
+    #[inline]
     pub fn number(&self, name: &str) -> Option<u32> {
-        self.numbers.get(name).copied()
+        packed(name).map_or_else(|| self.numbers.get(name), |it| self.short.get(&it)).copied()
     }
 
     /// The name that has `number`, or `?` if none has.

@@ -203,6 +203,8 @@ pub(super) const BEAM_LAG: f64 = 60.0;
 pub(super) const BEAM_SLACK: f64 = 2.0;
 /// The lines that are finished. A dozen gain as much as a beam that is four times as wide.
 pub(super) const BEAM_ENDS: usize = 12;
+/// A narrow beam finishes only one in so many, since that costs as much as the lines themselves.
+pub(super) const BEAM_LINES_PER_END: usize = 8;
 /// They are spread over this share of the last lines. The very best differ too little.
 pub(super) const BEAM_ENDS_SHARE: f64 = 0.7;
 /// A line takes the machine to have this many states besides the red ones. More promotes more.
@@ -234,6 +236,8 @@ pub(super) const BEAM_AGREEMENT: f64 = 0.98;
 pub(super) const CHAINS: usize = 4;
 /// While its machine is in doubt, this many share the same work, which keeps more threads busy.
 pub(super) const MOST_CHAINS: usize = 8;
+/// That holds for a tree of up to so many nodes.
+pub(super) const DIVIDED_NODES: usize = 10_000;
 /// The random walks by which two machines are compared. More is exacter and slower.
 pub(super) const PROBES: u32 = 300;
 /// The most steps of such a walk, which bounds the time on long traces.
@@ -300,7 +304,7 @@ pub(super) const FULL_AGREEMENT: f64 = 0.995;
 /// Islands that agree this far have found its core.
 pub(super) const CLOSE_AGREEMENT: f64 = 0.95;
 /// The generations without progress after which the search ends, with one label.
-pub(super) const PATIENCE_ONE_LABEL: f64 = 4.0;
+pub(super) const PATIENCE_ONE_LABEL: f64 = 3.0;
 /// The same with an [`AMPLE_SURPLUS`]. At [`FULL_AGREEMENT`] too, it ends at once.
 pub(super) const PATIENCE_AMPLE: f64 = 4.0;
 /// The same with that agreement alone.

@@ -102,7 +102,7 @@ impl<'t, E: Evidence> Engine<'t, E> {
         &self.changed
     }
 
-    /// The number of refinements in force.
+    /// The number of refinements that can be taken back.
     pub(crate) fn depth(&self) -> usize {
         self.steps.len()
     }
@@ -178,6 +178,14 @@ impl<'t, E: Evidence> Engine<'t, E> {
         }
         self.rollback(before);
         self.refusals.clear();
+    }
+
+    /// Makes the refinements so far permanent, so that the undo logs do not grow with the tree.
+    pub(crate) fn forget(&mut self) {
+        self.steps.clear();
+        self.edges.forget();
+        self.nodes.forget();
+        self.parents.forget();
     }
 
     /// Takes back all refinements.

@@ -89,9 +89,9 @@ pub(super) fn search(
         }
     }
     ends.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let stride =
-        ((ends.len() as f64 * tuning::BEAM_ENDS_SHARE) as usize / tuning::BEAM_ENDS).max(1);
-    let paths = ends.iter().step_by(stride).take(tuning::BEAM_ENDS).map(|&(_, length, line)| {
+    let count = width.div_ceil(tuning::BEAM_LINES_PER_END).min(tuning::BEAM_ENDS);
+    let stride = ((ends.len() as f64 * tuning::BEAM_ENDS_SHARE) as usize / count).max(1);
+    let paths = ends.iter().step_by(stride).take(count).map(|&(_, length, line)| {
         let mut path = Vec::from_iter(ancestors(&steps[..length], line).map(|(_, it)| it.decision));
         path.reverse();
         path

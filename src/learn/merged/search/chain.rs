@@ -38,6 +38,8 @@ pub(super) struct Mode {
     pub(super) tolerant: bool,
     /// Whether its ruins are small, because a large one would lose what EDSM took long to find.
     pub(super) local: bool,
+    /// Whether its machine was scored on these very traces. If not, its first round does that.
+    pub(super) scored: bool,
 }
 
 impl Chain {
@@ -65,7 +67,7 @@ impl Chain {
         go_on: GoOn<'_>,
         rng: &mut Rng,
     ) -> Result<(Self, u64)> {
-        // The first round of a generation ruins nothing, and without a budget there is no other.
+        // The first round ruins nothing, and without a budget there is no other.
         let mut chain = Self { machine, ..Self::new(problem) };
         chain.advance(problem, &mut None, Mode::default(), &Budget { work: 0, go_on }, rng)
     }
@@ -91,6 +93,7 @@ impl Chain {
         let found = parallel::try_map(lines, |(path, mut rng)| {
             let mut rebuilder = start.rebuilder(problem, None);
             let machine = rebuilder.build_on(&path, &options, &mut rng, budget.go_on)?;
+            let mode = Mode { scored: machine.is_some(), ..mode };
             let scored = machine.map(|machine| start.with(machine, problem, rebuilder.scorer()));
             let mut chain = scored.unwrap_or_else(|| start.clone());
             let (work, scorer) = (rebuilder.work(), &mut Some(rebuilder.into_scorer()));
@@ -111,14 +114,24 @@ impl Chain {
         rng: &mut Rng,
     ) -> Result<(Self, u64)> {
         let mut rebuilder = self.rebuilder(problem, scorer.take());
-        let (mut dropped, mut gains, mut best) = (Vec::new(), None, None::<Self>);
+        let (mut gains, mut best) = (None, mode.scored.then(|| self.clone()));
         loop {
+            let (mut dropped, cached) = (Vec::new(), gains.is_some());
+            if best.is_some() {
+                dropped = ruin(&self.machine, problem, &mut gains, rng);
+            }
+            if mode.local {
+                thin(&mut dropped, rng);
+            }
+            if !cached && gains.is_some() {
+                // That took a pass over the tree, which can be far more than a round folds.
+                rebuilder.add_work(problem.tree.len() as u64 / u64::from(tuning::ITEMS_PER_WORK));
+            }
             let options = self.options(problem, mode.tolerant, rng);
             let rebuilt =
                 rebuilder.rebuild(&self.machine, &dropped, &options, rng, budget.go_on)?;
             let Some(machine) = rebuilt else { break };
             let proposal = self.with(machine, problem, rebuilder.scorer());
-            // The traces may have changed since the last generation, so the first round always counts.
             if best.is_none() || proposal.evidence - self.evidence >= log(rng.random()) {
                 (*self, gains) = (proposal, None);
                 if best.as_ref().is_none_or(|best| self.evidence > best.evidence) {
@@ -127,15 +140,6 @@ impl Chain {
             }
             if rebuilder.work() >= budget.work || !(budget.go_on)()? {
                 break;
-            }
-            let cached = gains.is_some();
-            dropped = ruin(&self.machine, problem, &mut gains, rng);
-            if mode.local {
-                thin(&mut dropped, rng);
-            }
-            if !cached && gains.is_some() {
-                // That took a pass over the tree, which can be far more than a round folds.
-                rebuilder.add_work(problem.tree.len() as u64 / u64::from(tuning::ITEMS_PER_WORK));
             }
         }
         let Some(mut best) = best else {

@@ -106,7 +106,7 @@ impl<'a> Population<'a> {
     /// Lets every chain search for a generation, and gives the work done. `done` is the progress
     /// to report.
     pub(super) fn advance(&mut self, done: f64) -> Result<u64> {
-        self.review_labels();
+        let scored = !self.review_labels() && self.generation > 0;
         let (job, problem, generation) = (self.job, &self.problem, self.generation);
         let (work, island_size) = (self.work_of_a_chain(), self.island_size());
         let local = self.refines_edsm;
@@ -114,7 +114,7 @@ impl<'a> Population<'a> {
         let chains = self.chains.iter_mut().zip(&mut self.scorers).enumerate();
         let results = parallel::try_map(chains, |(number, (chain, scorer))| {
             let budget = Budget { work, go_on: &|| job.context.go_on(done) };
-            let mode = Mode { tolerant: number >= island_size, local };
+            let mode = Mode { tolerant: number >= island_size, local, scored };
             let place = [generation, (number + problem.tree.len()) as u64];
             let rng = &mut seed::stream(job.seed, b"chains  ", place);
             chain.advance(problem, scorer, mode, &budget, rng)
@@ -184,7 +184,9 @@ impl<'a> Population<'a> {
 
     /// Doubles the chains of each island, if there are fewer than there should be.
     pub(super) fn grow(&mut self) {
-        let most = if self.is_past_doubt() { tuning::CHAINS } else { tuning::MOST_CHAINS };
+        // On a large tree, a single round takes more than a chain's share of the work.
+        let divides = !self.is_past_doubt() && self.problem.tree.len() < tuning::DIVIDED_NODES;
+        let most = if divides { tuning::MOST_CHAINS } else { tuning::CHAINS };
         if self.chains.len() < most {
             self.chains = self.chains.drain(..).flat_map(|chain| [chain.clone(), chain]).collect();
         }
@@ -301,15 +303,16 @@ impl<'a> Population<'a> {
         self.agreement = self.chains.chunks(self.island_size()).map(closest).fold(1.0, f64::min);
     }
 
-    /// Sets aside the traces that the best machine takes for rejected ones with a wrong label.
-    fn review_labels(&mut self) {
+    /// Sets aside the traces that the best machine takes for rejected ones with a wrong label. Says
+    /// whether that changed the problem.
+    fn review_labels(&mut self) -> bool {
         let (hypothesis, examples) = (self.problem.hypothesis, self.stage.examples);
-        let Some(label) = hypothesis.rejected().filter(|_| self.beats_null()) else { return };
-        let Some(best) = self.elite.first() else { return };
+        let Some(label) = hypothesis.rejected().filter(|_| self.beats_null()) else { return false };
+        let Some(best) = self.elite.first() else { return false };
         if best.mistakes < tuning::MIN_MISTAKES_TO_SUSPECT
             && self.problem.set_aside.places.is_empty()
         {
-            return;
+            return false;
         }
         let rejected = self.rejected.get_or_insert_with(|| {
             let mut model = Background::new(self.problem.tree.symbols);
@@ -318,11 +321,13 @@ impl<'a> Population<'a> {
             model
         });
         let suspects = suspects(best, &self.problem, examples, rejected);
-        if suspects != self.problem.set_aside {
+        let differs = suspects != self.problem.set_aside;
+        if differs {
             self.problem = Problem::new(self.job.sample, examples, hypothesis, suspects);
             // Their counts are of other traces.
             self.elite.clear();
         }
+        differs
     }
 }
 

@@ -136,7 +136,7 @@ pub(crate) fn again(
 ) -> Result<Outcome> {
     let (best, rng) =
         (&earlier.elite[0], &mut seed::stream(job.seed, b"held out", [examples.len() as u64, 0]));
-    let chains = (0..if earlier.beats_null { ISLANDS } else { tuning::CHAINS }).map(|_| {
+    let chains = (0..ISLANDS).map(|_| {
         let keep = |uses| uses > tuning::HELD_OUT_USES && !rng.random_bool(dropped);
         best.with_machine(best.machine.keeping(keep))
     });
