@@ -268,12 +268,15 @@ pub(super) const RIVAL_PERIOD: usize = 3;
 // The budget and when to stop. More of any is slower, and finds harder machines.
 
 /// The work after which the search ends at an `effort` of 1.
-pub(super) const BUDGET: f64 = 100e6;
+pub(super) const BUDGET: f64 = 130e6;
 /// The work that EDSM may do for each trace at an `effort` of 1, besides the [`BUDGET`]. A
 /// machine of 500 states takes a third of it.
 pub(super) const EDSM_WORK_PER_TRACE: f64 = 5000.0;
 /// The most that it may do in all.
 pub(super) const EDSM_BUDGET: f64 = 500e6;
+/// From this many states on, EDSM's machine is only refined. A smaller one gets a whole search, which
+/// often finds a better one.
+pub(super) const LARGE_MACHINE: usize = 100;
 /// The symbols of the part of the sample on which hypotheses are screened.
 pub(super) const SCREENING_SYMBOLS: usize = 12_000;
 /// The most symbols of that part, where there are many labels.
@@ -348,7 +351,7 @@ pub(super) const VARIANT_NODES: f64 = 200_000.0;
 /// They are variants of this many of the best machines.
 pub(super) const VARIANT_BASES: usize = 4;
 /// A variant redraws the transitions with at most 1 to 1 + this many uses. More differs more.
-pub(super) const VARIANT_USES: f64 = 30.0;
+pub(super) const VARIANT_USES: f64 = 20.0;
 /// A task draws this many. Fewer keep more threads busy, and each has to set up an engine.
 pub(super) const VARIANTS_OF_A_TASK: usize = 4;
 /// After this many known variants in a row, there are taken to be no others. More finds rarer ones.

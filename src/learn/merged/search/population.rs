@@ -61,8 +61,8 @@ pub(super) struct Population<'a> {
     pub(super) consistent: Vec<Chain>,
     /// How far the island that agrees less agrees with the best machine.
     pub(super) agreement: f64,
-    /// Whether only labels count, and the chains improve on EDSM's machine.
-    refines_edsm: bool,
+    /// Whether only labels count, and the chains improve on a large machine of EDSM.
+    pub(super) refines_edsm: bool,
     generation: u64,
     /// The best evidence when there last was progress, and the generations since.
     record: f64,
@@ -109,7 +109,9 @@ impl<'a> Population<'a> {
         let scored = !self.review_labels() && self.generation > 0;
         let (job, problem, generation) = (self.job, &self.problem, self.generation);
         let (work, island_size) = (self.work_of_a_chain(), self.island_size());
-        let local = self.refines_edsm;
+        let is_adapting = matches!(self.stage.standard, Standard::Surplus(known) if known > 0.0);
+        let local =
+            self.refines_edsm || is_adapting && problem.hypothesis == Hypothesis::LabelsOnly;
         self.scorers.resize(self.chains.len(), None);
         let chains = self.chains.iter_mut().zip(&mut self.scorers).enumerate();
         let results = parallel::try_map(chains, |(number, (chain, scorer))| {
@@ -127,7 +129,7 @@ impl<'a> Population<'a> {
 
     /// Fits the chains to traces that are new to them, and gives the work done.
     pub(super) fn settle(&mut self) -> Result<u64> {
-        let is_noisy = self.chains[0].mistakes > 0;
+        let is_noisy = self.chains[0].mistakes > 0 && self.problem.hypothesis.rejected().is_some();
         // A second generation is what sets aside the wrong labels among them.
         (0..1 + usize::from(is_noisy)).map(|_| self.advance(1.0)).sum()
     }
@@ -137,13 +139,14 @@ impl<'a> Population<'a> {
         self.elite.into_iter().cycle().take(tuning::MOST_CHAINS).collect()
     }
 
-    /// Starts the first island from EDSM's `machine`, and gives the work done. With labels alone, a
-    /// rebuild does no better than EDSM from scratch, so an empty second island starts there too.
+    /// Starts the first island from `machine`, and gives the work done. With labels alone, no
+    /// rebuild finds a large one from scratch, so an empty second island starts there too.
     pub(super) fn start_from(&mut self, machine: &Machine) -> Result<u64> {
         let rng = &mut seed::stream(self.job.seed, b"start   ", [0, 0]);
         let go_on = || self.job.context.go_on(0.0);
         let (start, work) = Chain::from_machine(&self.problem, machine.clone(), &go_on, rng)?;
-        self.refines_edsm = self.problem.hypothesis == Hypothesis::LabelsOnly;
+        self.refines_edsm = self.problem.hypothesis == Hypothesis::LabelsOnly
+            && machine.states.len() >= tuning::LARGE_MACHINE;
         let island_size = self.island_size();
         for (number, chain) in self.chains.iter_mut().enumerate() {
             if number < island_size || self.refines_edsm && chain.machine.states.is_empty() {

@@ -22,6 +22,7 @@ pub(super) struct Finalist {
 pub(crate) struct Screening<'a> {
     /// The traces to explain, in random order.
     pub(crate) examples: Vec<Example<'a>>,
+    /// The likeliest first.
     pub(super) hypotheses: Vec<Hypothesis>,
     /// Those of them that are left, the leader first.
     pub(super) finalists: Vec<Finalist>,

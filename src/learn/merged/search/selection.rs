@@ -27,9 +27,7 @@ impl Screening<'_> {
         let stage = Stage::new(job, part, tuning::SEARCH_PACE);
         let (populations, spent) = start_from(job, &stage, &self.finalists, &machine)?;
         self.work += spent;
-        (!populations.is_empty())
-            .then(|| self.conclude(job, compete(job, populations)?))
-            .transpose()
+        (!populations.is_empty()).then(|| self.conclude(job, populations)).transpose()
     }
 
     /// Searches from the machines of the screening, or from none.
@@ -39,26 +37,42 @@ impl Screening<'_> {
         let populations = parallel::map(&self.finalists, |finalist| {
             Population::new(job, &stage, finalist.hypothesis, finalist.chains.clone())
         });
-        let (winner, mut work) = compete(job, populations)?;
-        if winner.problem.hypothesis != Hypothesis::LabelsOnly || !winner.beats_null() {
-            return self.conclude(job, (winner, work));
+        self.conclude(job, populations)
+    }
+
+    /// The better of `winner` and the walks that start from its machine, and the work done. They may
+    /// have lost only because another hypothesis came upon the machine first.
+    fn reconsider<'a>(
+        &self,
+        job: &'a Job<'a>,
+        winner: Population<'a>,
+    ) -> Result<(Population<'a>, u64)> {
+        let own = winner.problem.hypothesis;
+        if own == self.hypotheses[0] || !winner.beats_null() || winner.refines_edsm {
+            return Ok((winner, 0));
         }
-        // Walks may have lost only because the labels led to the machine first.
-        let walks = self.hypotheses.iter().filter(|&&one| one != Hypothesis::LabelsOnly);
-        let tried = parallel::try_map(walks, |&hypothesis| {
-            let mut population = Population::new(job, &stage, hypothesis, None);
+        let others =
+            self.hypotheses.iter().filter(|&&one| one != own && one != Hypothesis::LabelsOnly);
+        let tried = parallel::try_map(others, |&hypothesis| {
+            let mut population = Population::new(job, winner.stage, hypothesis, None);
             let start = population.start_from(&winner.elite[0].machine)?;
             population.advance(1.0).map(|work| (population, start + work))
         })?;
-        work += tried.iter().map(|(_, work)| work).sum::<u64>();
-        let walks = tried.into_iter().map(|(population, _)| population);
-        let better = Vec::from_iter(walks.filter(|walks| walks.score() > winner.score()));
-        let (winner, more) = if better.is_empty() { (winner, 0) } else { compete(job, better)? };
-        self.conclude(job, (winner, work + more))
+        let (mut rivals, work): (Vec<_>, Vec<u64>) = tried.into_iter().unzip();
+        let work: u64 = work.iter().sum();
+        rivals.retain(|rival| rival.score() > winner.score() - tuning::HYPOTHESIS_LAG);
+        if rivals.is_empty() {
+            return Ok((winner, work));
+        }
+        let (rival, more) = compete(job, rivals)?;
+        Ok((if rival.score() > winner.score() { rival } else { winner }, work + more))
     }
 
-    /// Lets the `winner` on a part of the examples take in the rest.
-    fn conclude(&self, job: &Job<'_>, (winner, spent): (Population<'_>, u64)) -> Result<Outcome> {
+    /// Lets `populations` compete on their part of the examples, and the winner take in the rest.
+    fn conclude<'a>(&self, job: &'a Job<'a>, populations: Vec<Population<'a>>) -> Result<Outcome> {
+        let (winner, first) = compete(job, populations)?;
+        let (winner, second) = self.reconsider(job, winner)?;
+        let spent = first + second;
         let (part, rest) = self.examples.split_at(winner.stage.examples.len());
         let added = if job.context.cut_short() { Vec::new() } else { additions(&winner, rest) };
         if added.is_empty() {
