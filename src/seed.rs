@@ -1,6 +1,6 @@
 //! Random streams that depend on what they are for, never on which thread asks or when.
 
-use rand::SeedableRng;
+use rand::{Rng as _, SeedableRng};
 
 /// The generator behind every random choice. Its output is the same on all platforms.
 pub(crate) type Rng = rand_chacha::ChaCha8Rng;
@@ -19,4 +19,13 @@ pub(crate) type QuickRng = rand_xoshiro::Xoshiro256PlusPlus;
 /// As [`stream`], for such a loop.
 pub(crate) fn quick_stream(seed: u64, purpose: &[u8; 8], place: [u64; 2]) -> QuickRng {
     QuickRng::from_rng(&mut stream(seed, purpose, place))
+}
+
+/// The first of `items`, and about one in so `many` of the others. They are drawn at random, since
+/// the traces of a log may take turns.
+pub(crate) fn thinned<T>(items: impl Iterator<Item = T>, many: usize) -> impl Iterator<Item = T> {
+    let mut rng = stream(1, b"thinned ", [0, 0]);
+    let kept =
+        items.enumerate().filter(move |(at, _)| *at == 0 || rng.random_range(0..many.max(1)) == 0);
+    kept.map(|(_, item)| item)
 }

@@ -14,7 +14,7 @@ use super::markov::histories;
 use super::{Density, Model};
 use crate::automaton::Automaton;
 use crate::parallel;
-use crate::{Sample, StateId, Symbol};
+use crate::{Sample, StateId, Symbol, seed};
 
 /// About the most symbols in distinct groups. Of a larger sample, a part is held out, since more
 /// scores would hardly move a p-value.
@@ -36,7 +36,7 @@ impl<'s> Chosen<'s> {
         let size: usize = distinct.flat_map(|(at, _)| &groups[at]).map(|at| word(at).len()).sum();
         let mut chosen = Self { groups: Vec::new(), places: vec![None; sample.len()] };
         let (mut known, mut words_before) = (FxHashMap::default(), 0);
-        for (group, first) in groups.iter().zip(firsts).step_by(size.div_ceil(MOST_SYMBOLS).max(1))
+        for (group, first) in seed::thinned(groups.iter().zip(firsts), size.div_ceil(MOST_SYMBOLS))
         {
             let (place, start) = *known.entry(first).or_insert_with(|| {
                 let words = group.iter().map(word).map(|it| &it[..it.len().min(MOST_SYMBOLS)]);

@@ -274,7 +274,7 @@ fn names_stay_text_in_every_part_of_a_page() {
 #[test]
 fn the_most_accurate_model_is_drawn_even_if_it_has_one_member() {
     let folder = Folder::new();
-    folder.ok("generate --outputfile p --style abbadingo --states 8 --traces 400");
+    folder.ok("generate --outputfile p --style abbadingo --states 8 --traces 200");
     folder.ok("compare p.train.dat --strategies edsm,random_walk --nrestimators 3 --report r.html");
     let page = folder.read("r.html");
     assert!(page.contains("automaton of edsm") && page.contains("members of random_walk disagree"));

@@ -64,7 +64,7 @@ fn shards_of_forest_combine_for_labels_for_logs_and_for_outputs() {
     for (train, flags, name) in [
         (&*labelled, "", "probability"),
         ("log", "", "p_value"),
-        ("steps", "--slash output", "probability"),
+        ("steps", "--slash output", "conforms"),
     ] {
         for part in 1..=2 {
             folder.ok(&format!(
@@ -113,17 +113,20 @@ fn what_is_rare_in_a_large_sample_is_learned_too() {
 #[test]
 fn an_odd_training_trace_is_found_although_only_a_part_of_a_large_log_is_held_out() {
     let mut train = long_log(|_| "ok");
-    // The part is every second trace, and has only the first of these.
-    train.push(Some("ok"), ["close", "close", "open", "open"]).unwrap();
-    train.push(Some("ok"), ["write", "close", "read", "open", "close", "write"]).unwrap();
+    // The part is a random half, so it lacks some of these.
+    for length in 1..=10 {
+        train
+            .push(Some("ok"), [vec!["close"; length], vec!["open"; 11 - length]].concat())
+            .unwrap();
+    }
     let fit = learn(&train, &settings(&[("effort", "0.05")]), &()).unwrap();
     let lines = fit.findings.iter().find_map(|finding| match finding {
         mergeforest::Finding::AnomalousTraining { lines, .. } => Some(lines.clone()),
         _ => None,
     });
-    let mut lines = lines.unwrap();
-    lines.sort_unstable();
-    assert_eq!(lines, [65_537, 65_538]);
+    let mut worst = lines.unwrap()[..10].to_vec();
+    worst.sort_unstable();
+    assert_eq!(worst, Vec::from_iter(65_537..=65_546));
 }
 
 #[test]
@@ -149,7 +152,8 @@ fn a_job_that_cannot_fit_in_memory_is_refused_with_its_estimate() {
     folder.write("alike", format!("s{}", line(0)).repeat(300));
     let learn = |train: &str| {
         let flags = "--heuristic-name bmte --base-heuristic alergia --nrestimators 1 --threads 4";
-        let command = format!("ulimit -v 1000000; exec \"$0\" learn {train} {flags}");
+        let command =
+            format!("ulimit -v 1000000; exec \"$0\" learn {train} {flags} --format lines");
         let mut shell = std::process::Command::new("sh");
         shell.args(["-c", &command, env!("CARGO_BIN_EXE_mergeforest")]);
         let ended = shell.current_dir(folder.path("")).output().unwrap();

@@ -28,7 +28,7 @@ use self::table::START;
 use super::{Finding, Fit, Labelled, Learner};
 use crate::automaton::{Automaton, Builder};
 use crate::model::{Members, Standing};
-use crate::{Context, Error, Model, Result, Sample, Symbol, parallel};
+use crate::{Context, Error, Model, Result, Sample, Symbol, parallel, seed};
 
 /// Enough draws for the vote on a transition that no step shows to be steady.
 const MEMBERS: usize = 48;
@@ -115,11 +115,12 @@ fn searched_part(sample: &Sample) -> Result<Cow<'_, Sample>> {
     }
     let (alphabet, labels) = (sample.alphabet().clone(), sample.labels().clone());
     let mut part = Sample::over(alphabet, labels).with_outputs(sample.outputs().clone());
-    let mut seen = FxHashSet::default();
+    let (mut drawn, mut seen) =
+        (seed::thinned(0..sample.len(), stride).peekable(), FxHashSet::default());
     for (index, trace) in sample.iter().enumerate() {
         let known = seen.len();
         seen.extend(trace.symbols.iter().zip(trace.outputs));
-        if index % stride == 0 || seen.len() > known {
+        if drawn.next_if_eq(&index).is_some() || seen.len() > known {
             part.push_trace(trace)?;
         }
     }

@@ -293,6 +293,8 @@ pub(super) const EDSM_NODES: usize = 1_000_000;
 pub(super) const SCREENING_PACE: f64 = 25.0;
 /// The same in the search.
 pub(super) const SEARCH_PACE: f64 = 50.0;
+/// A search that goes on without beams has so many times that pace.
+pub(super) const PACE_WITHOUT_BEAMS: f64 = 2.5;
 /// Past this many nodes, a larger tree gets no more work in a generation.
 pub(super) const PACED_NODES: f64 = 3500.0;
 /// A smaller gain is no progress. Less searches on for trifles.
@@ -307,13 +309,15 @@ pub(super) const FULL_AGREEMENT: f64 = 0.995;
 /// Islands that agree this far have found its core.
 pub(super) const CLOSE_AGREEMENT: f64 = 0.95;
 /// The generations without progress after which the search ends, with one label.
-pub(super) const PATIENCE_ONE_LABEL: f64 = 3.0;
+pub(super) const PATIENCE_ONE_LABEL: f64 = 2.0;
 /// The same with an [`AMPLE_SURPLUS`]. At [`FULL_AGREEMENT`] too, it ends at once.
 pub(super) const PATIENCE_AMPLE: f64 = 4.0;
 /// The same with that agreement alone.
 pub(super) const PATIENCE_AGREED: f64 = 2.0;
 /// The same at [`CLOSE_AGREEMENT`], or if the machine beats the null.
 pub(super) const PATIENCE_FOUND: f64 = 4.0;
+/// The least of these, where the machine takes labels to be wrong.
+pub(super) const PATIENCE_NOISY: f64 = 3.0;
 /// The same otherwise.
 pub(super) const PATIENCE: f64 = 8.0;
 
@@ -351,7 +355,7 @@ pub(super) const VARIANT_NODES: f64 = 200_000.0;
 /// They are variants of this many of the best machines.
 pub(super) const VARIANT_BASES: usize = 4;
 /// A variant redraws the transitions with at most 1 to 1 + this many uses. More differs more.
-pub(super) const VARIANT_USES: f64 = 20.0;
+pub(super) const VARIANT_USES: f64 = 12.0;
 /// A task draws this many. Fewer keep more threads busy, and each has to set up an engine.
 pub(super) const VARIANTS_OF_A_TASK: usize = 4;
 /// After this many known variants in a row, there are taken to be no others. More finds rarer ones.

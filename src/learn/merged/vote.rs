@@ -16,7 +16,7 @@ use crate::{Label, Model, Result, Sample, parallel};
 /// The model of `outcome`, with its findings. It must run within a thread pool.
 pub(super) fn fit(job: &Job<'_>, examples: &[Example<'_>], outcome: &Outcome) -> Result<Fit> {
     let Job { sample, named_rejecting, usual_rejecting, .. } = *job;
-    let traces = if sample.labels().len() < 2 { sample.len() } else { 0 };
+    let traces = if sample.labels().len() < 2 { outcome.traces } else { 0 };
     let temperature = tuning::TEMPERATURE + tuning::TEMPERATURE_PER_TRACE * traces as f64;
     let members = members(sample, &outcome.elite, temperature)?;
     let search = format!("merged machines on {} traces", outcome.traces);

@@ -169,11 +169,12 @@ impl<'a> Population<'a> {
         // On clean data a beam that allows for wrong labels finds far less.
         let is_noisy = self.elite.first().map_or(0.0, |best| problem.error_rate(best.mistakes))
             > tuning::NOISY_RATE;
+        let is_proven = self.beats_null();
         let islands = self.chains.chunks_mut(island_size).enumerate();
         let restarts = parallel::try_map(islands, |(number, island)| {
             let rng = &mut seed::stream(job.seed, b"beams   ", [generation, number as u64]);
             let budget = Budget { work, go_on: &|| job.context.go_on(done) };
-            let mode = Mode { tolerant: number > 0 && is_noisy, ..Mode::default() };
+            let mode = Mode { tolerant: is_noisy && (number > 0 || is_proven), ..Mode::default() };
             let (found, work) = Chain::from_beam(problem, width, mode, &budget, rng)?;
             let mut all = [&*island, &found].concat();
             all.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
@@ -188,7 +189,7 @@ impl<'a> Population<'a> {
     /// Doubles the chains of each island, if there are fewer than there should be.
     pub(super) fn grow(&mut self) {
         // On a large tree, a single round takes more than a chain's share of the work.
-        let divides = !self.is_past_doubt() && self.problem.tree.len() < tuning::DIVIDED_NODES;
+        let divides = self.may_need_beams() && self.problem.tree.len() < tuning::DIVIDED_NODES;
         let most = if divides { tuning::MOST_CHAINS } else { tuning::CHAINS };
         if self.chains.len() < most {
             self.chains = self.chains.drain(..).flat_map(|chain| [chain.clone(), chain]).collect();
@@ -237,9 +238,11 @@ impl<'a> Population<'a> {
 
     /// Whether the chains may have gone wrong in their first decisions.
     pub(super) fn needs_beams(&self) -> bool {
-        let found =
-            self.is_past_doubt() || self.beats_null() && self.agreement > tuning::BEAM_AGREEMENT;
-        !found && self.problem.hypothesis != Hypothesis::Walks(None)
+        self.may_need_beams() && !(self.beats_null() && self.agreement > tuning::BEAM_AGREEMENT)
+    }
+
+    fn may_need_beams(&self) -> bool {
+        !self.is_past_doubt() && self.problem.hypothesis != Hypothesis::Walks(None)
     }
 
     /// Whether the machine is found, and the data leave next to nothing open.
@@ -250,7 +253,7 @@ impl<'a> Population<'a> {
     /// Whether more search is unlikely to help: soon if the islands agree, else after long.
     pub(super) fn has_converged(&self) -> bool {
         let agreed = self.agreement > tuning::FULL_AGREEMENT;
-        let patience = match self.problem.hypothesis {
+        let patience: f64 = match self.problem.hypothesis {
             Hypothesis::Walks(None) => tuning::PATIENCE_ONE_LABEL,
             _ if self.is_solved() => 0.0,
             _ if self.is_past_doubt() => tuning::PATIENCE_AMPLE,
@@ -260,6 +263,9 @@ impl<'a> Population<'a> {
             }
             _ => tuning::PATIENCE,
         };
+        // Setting wrong labels aside takes some generations, however good the machine is.
+        let is_noisy = self.problem.error_rate(self.elite[0].mistakes) > 0.0;
+        let patience = if is_noisy { patience.max(tuning::PATIENCE_NOISY) } else { patience };
         self.stalled as f64 >= patience * self.job.effort.max(1.0)
     }
 
@@ -270,6 +276,8 @@ impl<'a> Population<'a> {
     fn work_of_a_chain(&self) -> u64 {
         let nodes = (self.problem.tree.len() as f64).min(tuning::PACED_NODES);
         let share = (tuning::CHAINS as f64 / self.chains.len() as f64).min(1.0);
+        let goes_on_alone = self.chains.len() == tuning::CHAINS && !self.may_need_beams();
+        let share = if goes_on_alone { tuning::PACE_WITHOUT_BEAMS } else { share };
         (self.stage.pace * nodes * share * self.job.effort.min(1.0)) as u64
     }
 
