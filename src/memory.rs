@@ -1,6 +1,6 @@
 //! Refuses a job that cannot fit in memory, before it starts.
 //!
-//! The bytes below are measured peaks, rounded up. A job that merges states needs them for each node
+//! The bytes below are from measured peaks. A job that merges states needs them for each node
 //! of its prefix tree, and `forest` bounds that tree.
 
 use sysinfo::{MemoryRefreshKind, ProcessesToUpdate, RefreshKind, System};
@@ -13,17 +13,19 @@ use crate::{Error, Result, Sample, Settings};
 const NEGLIGIBLE: f64 = 200e6;
 
 /// What a job needs for each symbol and each trace of its sample, the sample included.
-const SYMBOL: f64 = 10.0;
+const SYMBOL: f64 = 8.0;
 const TRACE: f64 = 60.0;
 /// `forest` also finds the repeats of a trace, and deals it into a fold.
-const SEARCHED_TRACE: f64 = 250.0;
+const SEARCHED_TRACE: f64 = 120.0;
 
 /// A node of a prefix tree, and of each engine on it: with labels alone, and with frequencies.
-const NODE: f64 = 40.0;
-const ENGINE_NODE: [f64; 2] = [90.0, 200.0];
+const NODE: f64 = 35.0;
+const ENGINE_NODE: [f64; 2] = [60.0, 110.0];
+/// The engine of a search also keeps the terms of each state.
+const SEARCHING_NODE: f64 = 200.0;
 
 /// The nodes that `forest` searches at a time, and the threads that can each have an engine on them.
-const SEARCHED_NODES: f64 = 800_000.0;
+const SEARCHED_NODES: f64 = 600_000.0;
 const SEARCHING_THREADS: usize = 10;
 
 /// Fails if learning from `sample` needs more memory than this process can have.
@@ -77,7 +79,7 @@ fn estimate(sample: &Sample, settings: &Settings, nodes: usize, threads: usize) 
             (
                 SEARCHED_TRACE,
                 nodes.min(most),
-                ENGINE_NODE[1] * threads.min(SEARCHING_THREADS) as f64,
+                SEARCHING_NODE * threads.min(SEARCHING_THREADS) as f64,
             )
         }
     };

@@ -47,7 +47,7 @@ impl Task {
     /// grows with about the square of the sample, and here it is several times that of `forest`.
     pub(super) fn most_symbols(strategy: &str) -> usize {
         match strategy {
-            "edsm_allblue" | "random_walk" | "bmte" | "bmte_pruned" => 150_000,
+            "edsm_allblue" | "random_walk" | "bmte" | "bmte_pruned" => 80_000,
             "edsm" | "mealy" | "alergia" | "aic" | "likelihoodratio" => 1_500_000,
             _ => usize::MAX,
         }

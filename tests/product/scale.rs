@@ -151,7 +151,7 @@ fn a_job_that_cannot_fit_in_memory_is_refused_with_its_estimate() {
     folder.write("apart", String::from_iter((0..300).map(|number| format!("s{}", line(number)))));
     folder.write("alike", format!("s{}", line(0)).repeat(300));
     let learn = |train: &str| {
-        let flags = "--heuristic-name bmte --base-heuristic alergia --nrestimators 1 --threads 4";
+        let flags = "--heuristic-name bmte --base-heuristic alergia --nrestimators 1 --threads 8";
         let command =
             format!("ulimit -v 1000000; exec \"$0\" learn {train} {flags} --format lines");
         let mut shell = std::process::Command::new("sh");
@@ -161,6 +161,6 @@ fn a_job_that_cannot_fit_in_memory_is_refused_with_its_estimate() {
     };
     let (code, message) = learn("apart");
     assert_eq!(code, Some(1), "{message}");
-    assert!(message.contains("bmte would need about 1.3 GB for apart, and this process can have 1.0 GB; set fewer threads"), "{message}");
+    assert!(message.contains("bmte would need about 1.2 GB for apart, and this process can have 1.0 GB; set fewer threads"), "{message}");
     assert_eq!(learn("alike").0, Some(0));
 }

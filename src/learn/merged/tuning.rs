@@ -283,6 +283,9 @@ pub(super) const SCREENING_SYMBOLS: usize = 12_000;
 pub(super) const MAX_SCREENING_SYMBOLS: usize = 24_000;
 /// The symbols of the part on which the search runs.
 pub(super) const SEARCH_SYMBOLS: usize = 400_000;
+/// Those where there is no sign of a machine yet. A round that finds none takes time out of all
+/// proportion to the tree.
+pub(super) const UNPROVEN_SYMBOLS: usize = 120_000;
 /// With one label, it sees only so much of the start of a trace.
 pub(super) const LONGEST_WALK: usize = 200_000;
 /// The most symbols that join it afterwards, from the traces that its best machine gets wrong.

@@ -32,7 +32,9 @@ impl Screening<'_> {
 
     /// Searches from the machines of the screening, or from none.
     pub(crate) fn search(&self, job: &Job<'_>) -> Result<Outcome> {
-        let part = examples::first(&self.examples, tuning::SEARCH_SYMBOLS);
+        let size =
+            if self.is_promising() { tuning::SEARCH_SYMBOLS } else { tuning::UNPROVEN_SYMBOLS };
+        let part = examples::first(&self.examples, size);
         let stage = Stage::new(job, part, tuning::SEARCH_PACE);
         let populations = parallel::map(&self.finalists, |finalist| {
             Population::new(job, &stage, finalist.hypothesis, finalist.chains.clone())
@@ -74,7 +76,10 @@ impl Screening<'_> {
         let (winner, second) = self.reconsider(job, winner)?;
         let spent = first + second;
         let (part, rest) = self.examples.split_at(winner.stage.examples.len());
-        let added = if job.context.cut_short() { Vec::new() } else { additions(&winner, rest) };
+        // What a machine of chance gets wrong has nothing to teach it.
+        let is_chance = winner.problem.hypothesis == Hypothesis::LabelsOnly && !winner.beats_null();
+        let goes_on = !is_chance && !job.context.cut_short();
+        let added = if goes_on { additions(&winner, rest) } else { Vec::new() };
         if added.is_empty() {
             return Outcome::of(job, winner, self.work + spent);
         }
@@ -154,6 +159,8 @@ pub(crate) fn again(
         let keep = |uses| uses > tuning::HELD_OUT_USES && !rng.random_bool(dropped);
         best.with_machine(best.machine.keeping(keep))
     });
+    let size = if earlier.beats_null { usize::MAX } else { tuning::UNPROVEN_SYMBOLS };
+    let examples = examples::first(examples, size);
     let stage = Stage::adapting(examples, earlier.surplus, tuning::HELD_OUT_PACE);
     let mut population = Population::new(job, &stage, earlier.hypothesis, Some(chains.collect()));
     let mut work = population.settle()?;
