@@ -55,6 +55,27 @@ pub(crate) fn map_range<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync)
     all
 }
 
+/// Things that are dear to set up, and of which any will do for a task. So there are only as many as
+/// threads use at once.
+pub(crate) struct Spares<T>(Mutex<Vec<T>>);
+
+impl<T> Spares<T> {
+    pub(crate) fn new() -> Self {
+        Self(Mutex::new(Vec::new()))
+    }
+
+    /// Does `work` with an idle one, or else with a `new` one.
+    pub(crate) fn with<R>(&self, new: impl FnOnce() -> T, work: impl FnOnce(&mut T) -> R) -> R {
+        let idle = self.0.lock().ok().and_then(|mut idle| idle.pop());
+        let mut taken = idle.unwrap_or_else(new);
+        let result = work(&mut taken);
+        if let Ok(mut idle) = self.0.lock() {
+            idle.push(taken);
+        }
+        result
+    }
+}
+
 /// Two different tasks.
 pub(crate) fn join<A: Send, B: Send>(
     first: impl FnOnce() -> A + Send,

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use super::{Automaton, Builder, NOWHERE, Tally, majority, span};
-use crate::{Output, Result, Sample, StateId};
+use crate::{Label, Output, Result, Sample, StateId};
 
 impl Builder {
     /// The automaton over the symbols and labels of `sample`, with its [counts](Automaton::counted).
@@ -21,23 +21,24 @@ impl Automaton {
     /// among its steps. It keeps its own on a tie, and if no step takes it.
     #[must_use]
     pub fn counted(mut self, sample: &Sample) -> Self {
-        let mut traces: Vec<_> =
-            sample.iter().filter_map(|t| Some((t.label?, t.symbols))).collect();
-        traces.sort_by_key(|&(label, _)| label);
+        let mut words = vec![Vec::new(); sample.labels().len()];
+        for (label, word) in sample.iter().filter_map(|trace| Some((trace.label?, trace.symbols))) {
+            words[label.index()].push(word);
+        }
 
         // One label at a time, so that memory does not grow with states times labels.
         let mut uses = vec![0u32; self.edges.len()];
         let mut visits = vec![[0u32; 2]; self.states.len()];
         let mut visited = Vec::new();
         let mut tallies = Vec::new();
-        for same_label in traces.chunk_by(|a, b| a.0 == b.0) {
+        for (label, same_label) in (0..).map(Label).zip(words) {
             let mut visit = |state: StateId, kind: usize| {
                 if visits[state.index()] == [0, 0] {
                     visited.push(state);
                 }
                 visits[state.index()][kind] += 1;
             };
-            for (_, word) in same_label {
+            for word in same_label {
                 let end = word.iter().try_fold(StateId::ROOT, |state, &symbol| {
                     let step = self.step(state, symbol);
                     visit(state, PASSES);
@@ -50,15 +51,15 @@ impl Automaton {
             }
             for state in visited.drain(..) {
                 let counts = std::mem::take(&mut visits[state.index()]).map(u64::from);
-                let label = same_label[0].0;
                 tallies.push((state, Tally { label, ends: counts[ENDS], passes: counts[PASSES] }));
             }
         }
 
         self.edges.iter_mut().zip(uses).for_each(|(edge, count)| edge.count = count.into());
         tallies.sort_by_key(|&(state, _)| state);
-        let start = |state| tallies.partition_point(|(other, _)| other.index() < state) as u32;
-        self.tally_starts = (0..=self.states.len()).map(start).collect();
+        self.tally_starts = vec![0; self.states.len() + 1];
+        tallies.iter().for_each(|(state, _)| self.tally_starts[state.index() + 1] += 1);
+        (1..=self.states.len()).for_each(|at| self.tally_starts[at] += self.tally_starts[at - 1]);
         self.tallies = tallies.into_iter().map(|(_, tally)| tally).collect();
         for (position, state) in (0..).map(StateId).zip(&mut self.states) {
             state.label = majority(&self.tallies[span(&self.tally_starts, position)]);

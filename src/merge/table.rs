@@ -209,6 +209,25 @@ impl Table {
         }
     }
 
+    /// As [`for_each_shared`](Self::for_each_shared), but `visit` may also be called with other
+    /// symbols, and is told which. Over two symbols that saves a branch which cannot be foreseen.
+    #[inline(always)]
+    pub(crate) fn offer_shared(
+        &self,
+        left: StateId,
+        right: StateId,
+        mut visit: impl FnMut(Symbol, [u32; 2], bool),
+    ) {
+        if self.width != 2 {
+            return self.for_each_shared(left, right, |symbol, both| visit(symbol, both, true));
+        }
+        let rows = [left, right].map(|state| self.rows[state.index()]);
+        for symbol in [Symbol(0), Symbol(1)] {
+            let value = |row: Row| self.values.get(row.cell(symbol)).copied().unwrap_or(NONE);
+            visit(symbol, rows.map(value), rows[0].mask & rows[1].mask & bit(symbol) != 0);
+        }
+    }
+
     #[inline]
     pub(crate) fn mark(&self) -> Mark {
         let (old_rows, old_values) = (self.old_rows.len(), self.old_values.len());

@@ -19,9 +19,10 @@ use crate::merge::MergeSpace;
 use crate::merge::evidence::Evidence;
 use crate::merge::merger::Merger;
 use crate::model::Share;
+use crate::parallel::{self, Spares};
 use crate::settings::Heuristic;
 use crate::shard::Shard;
-use crate::{Context, Error, Result, Sample, limits, parallel};
+use crate::{Context, Error, Result, Sample, limits};
 
 /// Equal members, each a leaf of the merge tree.
 #[derive(Clone, Debug)]
@@ -102,13 +103,18 @@ impl MergerJob for Job<'_> {
         let mut cursor = Cursor::new(&mut merger);
         let work = self.plan(&mut cursor)?;
         cursor.go_to(&[])?;
-        let runs = self.context.install(|| {
-            // Neighbours share the start of their paths, so each run of them keeps one cursor.
-            let length = work.own.len().div_ceil(4 * rayon::current_num_threads()).max(1);
-            parallel::try_map(work.own.chunks(length), |run| {
-                self.members(&work, run, &mut Cursor::new(&mut merger.clone()))
-            })
-        })?;
+        // A task for each member keeps all threads busy to the end.
+        let mergers = Spares::new();
+        let build = |run: &[usize]| {
+            let in_merger = |merger: &mut Merger<'_, E>| {
+                let mut cursor = Cursor::new(merger);
+                let automata = self.members(&work, run, &mut cursor);
+                cursor.go_to(&[])?;
+                automata
+            };
+            mergers.with(|| merger.clone(), in_merger)
+        };
+        let runs = self.context.install(|| parallel::try_map(work.own.chunks(1), build))?;
         self.fit(&work, runs.into_iter().flatten().collect())
     }
 }

@@ -88,11 +88,15 @@ impl Lookahead {
             } else if a.clashes(b) {
                 return Some(Witness { suffix, endings: [a.ending, b.ending] });
             }
-            edges.for_each_shared(StateId(left), StateId(right), |symbol, [left, right]| {
-                let longer = suffix.min(SUFFIXES) * symbols + symbol.0 + 1;
-                self.queue[usize::from(tail)] = [left, right, longer];
-                tail = tail.saturating_add(1);
-            });
+            edges.offer_shared(
+                StateId(left),
+                StateId(right),
+                |symbol, [left, right], is_shared| {
+                    let longer = suffix.min(SUFFIXES) * symbols + symbol.0 + 1;
+                    self.queue[usize::from(tail)] = [left, right, longer];
+                    tail = tail.saturating_add(is_shared.into());
+                },
+            );
         }
         None
     }

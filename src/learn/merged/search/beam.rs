@@ -8,19 +8,18 @@
 //! Lines are chosen by the preview of their last merge, and only the chosen are folded. So within a
 //! step no line waits for another, and threads can share them.
 
-use std::sync::Mutex;
-
 use libm::log;
 
 use super::gain::{Gains, folded, rank};
 use super::job::GoOn;
 use super::options::RebuildOptions;
 use super::preview::Previewer;
+use crate::Result;
 use crate::learn::merged::objective::targets::Surroundings;
 use crate::learn::merged::tuning;
 use crate::merge::Refinement;
 use crate::merge::engine::{Engine, Trial};
-use crate::{Result, parallel};
+use crate::parallel::{self, Spares};
 
 /// The last decision of a line.
 #[derive(Clone, Copy)]
@@ -52,11 +51,10 @@ pub(super) fn search(
     width: usize,
     go_on: GoOn<'_>,
 ) -> Result<(Vec<Vec<Refinement>>, u64)> {
-    let (mut first, mut cursor) = (Outcome::default(), Cursor::new(engine, options));
-    cursor.offer(0, 0.0, f64::NEG_INFINITY, &mut first.offers);
-    // Any cursor gives the same result for a line, so a task takes whichever is idle.
-    let idle = Mutex::new(vec![cursor]);
-    let (mut offers, mut steps, mut ends, mut work) = (first.offers, Vec::new(), Vec::new(), 0);
+    // Any cursor gives the same result for a line.
+    let (cursors, new) = (Spares::new(), || Cursor::new(engine, options));
+    let (mut offers, mut steps, mut ends, mut work) = (Vec::new(), Vec::new(), Vec::new(), 0);
+    cursors.with(new, |cursor| cursor.offer(0, 0.0, f64::NEG_INFINITY, &mut offers));
     while !offers.is_empty() {
         let lines = best_lines(offers, width);
         let is_last = steps.len() + 1 >= tuning::BEAM_DEPTH || !go_on()?;
@@ -70,15 +68,11 @@ pub(super) fn search(
         let count = lines.len();
         steps.push(lines);
         let outcomes = parallel::map((0..count).step_by(tuning::BEAM_TASK), |first| {
-            let taken = idle.lock().ok().and_then(|mut idle| idle.pop());
-            let mut cursor = taken.unwrap_or_else(|| Cursor::new(engine, options));
-            let mut outcome = Outcome::default();
-            for line in first..count.min(first + tuning::BEAM_TASK) {
-                cursor.extend(&steps, line, bar, is_last, &mut outcome);
-            }
-            if let Ok(mut idle) = idle.lock() {
-                idle.push(cursor);
-            }
+            let (lines, mut outcome) =
+                (first..count.min(first + tuning::BEAM_TASK), Outcome::default());
+            cursors.with(new, |cursor| {
+                lines.for_each(|line| cursor.extend(&steps, line, bar, is_last, &mut outcome));
+            });
             outcome
         });
         offers = Vec::new();
