@@ -83,7 +83,7 @@ fn shards_of_forest_combine_for_labels_for_logs_and_for_outputs() {
     }
 }
 
-/// Traces of `open`, two actions and `close` in some order, which are too many for the search.
+/// Every trace of `open`, 16 reads or writes and `close`. They are too many for the search.
 fn long_log(label: impl Fn(usize) -> &'static str) -> Sample {
     let mut sample = Sample::default();
     for number in 0..1 << 16 {
@@ -124,9 +124,10 @@ fn an_odd_training_trace_is_found_although_only_a_part_of_a_large_log_is_held_ou
         mergeforest::Finding::AnomalousTraining { lines, .. } => Some(lines.clone()),
         _ => None,
     });
-    let mut worst = lines.unwrap()[..10].to_vec();
+    // The line before them is as odd, since no other trace only writes.
+    let mut worst = lines.unwrap()[..11].to_vec();
     worst.sort_unstable();
-    assert_eq!(worst, Vec::from_iter(65_537..=65_546));
+    assert_eq!(worst, Vec::from_iter(65_536..=65_546));
 }
 
 #[test]
