@@ -12,9 +12,6 @@ use std::time::Instant;
 use std::{env, fs};
 
 use clap::{Parser, ValueEnum};
-use mergeforest::parallel::{Cost, measure};
-use mergeforest::traces::{self, Purpose};
-use mergeforest::{Context, Settings, store::ModelFiles};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -53,7 +50,7 @@ enum Case {
     Likelihood,
     Forest,
     Earlier,
-    Span,
+    Threads,
     Study,
 }
 
@@ -159,35 +156,14 @@ impl Args {
         Ok(())
     }
 
-    /// How many threads `forest` could keep busy, from reading a file to writing its model, and
-    /// how well it uses two.
-    fn span(&self) -> Result<()> {
-        println!(
-            "all work of forest over its longest chain, and wall over CPU time on two threads"
-        );
-        let line = |name: &str, cost: Cost, time: Seconds| {
-            let (work, span) = (cost.work.as_secs_f64(), cost.span.as_secs_f64());
-            let (ratio, share) = (work / span, time.wall / time.cpu);
-            println!("  {name:10} {work:6.2} s over {span:5.3} s: {ratio:4.1}; {share:.3}");
-        };
-        let (mut all, mut all_time) = (Cost::default(), Seconds::default());
+    /// How well `forest` uses two threads.
+    fn threads(&self) -> Result<()> {
+        println!("wall time over CPU time of forest on two threads");
         for problem in HARD {
-            let (arguments, mut time) =
-                (self.learning("stamina", problem, "", "--threads 2"), Seconds::default());
-            let settings = Settings::default();
-            let learn = || {
-                let sample = traces::read(&arguments[0], &settings, Purpose::Learn)?;
-                let model = mergeforest::learn(&sample, &settings, &())?.model;
-                ModelFiles::new("measured".into(), settings.run.output).write(&model, None)
-            };
-            let (learned, cost) = Context::default().threads(1).install(|| Ok(measure(learn)))?;
-            learned?;
-            timed(OURS.as_ref(), &arguments, &mut time)?;
-            line(&format!("STAMINA {problem}"), cost, time);
-            all = Cost { work: all.work + cost.work, span: all.span + cost.span };
-            all_time = Seconds { wall: all_time.wall + time.wall, cpu: all_time.cpu + time.cpu };
+            let mut time = Seconds::default();
+            timed(OURS.as_ref(), &self.learning("stamina", problem, "", "--threads 2"), &mut time)?;
+            println!("  STAMINA {problem}: {:.3}", time.wall / time.cpu);
         }
-        line("together", all, all_time);
         Ok(())
     }
 
@@ -273,7 +249,7 @@ fn main() -> Result<()> {
                     args.race_earlier(earlier, family)?;
                 }
             }
-            Case::Span => args.span()?,
+            Case::Threads => args.threads()?,
             Case::Study => args.fork.as_deref().map_or(Ok(()), |fork| args.study(fork))?,
         }
     }

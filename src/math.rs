@@ -1,4 +1,6 @@
-//! Sums and products of small probabilities, and special functions.
+//! Sums and products of small probabilities, quantiles, hashes and special functions.
+//!
+//! All of it rests on `libm`, so that results are the same on every platform.
 
 use libm::{exp, lgamma, log, log1p};
 
@@ -41,6 +43,31 @@ impl Product {
     pub(crate) fn log(&self) -> f64 {
         self.log + log(self.rest)
     }
+}
+
+/// The value that a `share` of `values` are below, unless there are none.
+pub(crate) fn quantile(mut values: Vec<f64>, share: f64) -> Option<f64> {
+    let rank = (values.len() as f64 * share) as usize;
+    (rank < values.len()).then(|| *values.select_nth_unstable_by(rank, f64::total_cmp).1)
+}
+
+/// The value that a `share` of `values` are above, unless there are none.
+pub(crate) fn top_quantile(values: Vec<f64>, share: f64) -> Option<f64> {
+    quantile(values.into_iter().map(|value| -value).collect(), share).map(|value| -value)
+}
+
+/// The 64-bit FNV-1a hash, a number at a time. Files hold these, so it must never change.
+pub(crate) fn fnv(numbers: impl IntoIterator<Item: Into<u64>>) -> u64 {
+    let add = |hash: u64, number: u64| (hash ^ number).wrapping_mul(0x100_0000_01B3);
+    numbers.into_iter().map(Into::into).fold(0xCBF2_9CE4_8422_2325, add)
+}
+
+/// Output `number` of SplitMix64 from the state `start`. Files hold these, so it must never change.
+pub(crate) fn split_mix(start: u64, number: u32) -> u64 {
+    let z = start.wrapping_add((u64::from(number) + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15));
+    let z = (z ^ z >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    let z = (z ^ z >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+    z ^ z >> 31
 }
 
 /// The log of `start (start + 1) ...` with `count` factors: `ln Γ(start + count) - ln Γ(start)`.

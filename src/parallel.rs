@@ -1,11 +1,8 @@
 //! Divides work among the threads of the caller's pool. Outside a pool, the calling thread does it.
 //!
-//! Tasks never depend on the number of threads, so neither does a result. And since work forks only
-//! here, [`measure`] can tell how many threads it could keep busy.
+//! Tasks never depend on the number of threads, so neither does a result.
 
-use std::cell::Cell;
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
@@ -13,11 +10,6 @@ use crate::Result;
 
 /// The most tasks for a range of small items. More would only add to the cost of handing them out.
 const MOST_TASKS: usize = 256;
-
-thread_local! {
-    /// Within [`measure`], the time so far that more threads would have saved.
-    static SAVED: Cell<Option<Duration>> = const { Cell::new(None) };
-}
 
 /// Whether the calling thread belongs to a pool.
 pub(crate) fn in_pool() -> bool {
@@ -55,8 +47,8 @@ pub(crate) fn map_range<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync)
     all
 }
 
-/// Things that are dear to set up, and of which any will do for a task. So there are only as many as
-/// threads use at once.
+/// Values that are costly to make, and of which any will do for a task. Only as many are made as
+/// there are threads that use one at the same time.
 pub(crate) struct Spares<T>(Mutex<Vec<T>>);
 
 impl<T> Spares<T> {
@@ -81,57 +73,14 @@ pub(crate) fn join<A: Send, B: Send>(
     first: impl FnOnce() -> A + Send,
     second: impl FnOnce() -> B + Send,
 ) -> (A, B) {
-    match SAVED.get() {
-        Some(before) => {
-            let ((a, a_time), (b, b_time)) = (timed(first), timed(second));
-            note_fork(before, &[a_time, b_time]);
-            (a, b)
-        }
-        None if in_pool() => rayon::join(first, second),
-        None => (first(), second()),
-    }
+    if in_pool() { rayon::join(first, second) } else { (first(), second()) }
 }
 
 fn run(tasks: usize, work: &(dyn Fn(usize) + Sync)) {
-    match SAVED.get() {
-        Some(before) => {
-            note_fork(before, &Vec::from_iter((0..tasks).map(|task| timed(|| work(task)).1)));
-        }
-        None if in_pool() => (0..tasks).into_par_iter().with_max_len(1).for_each(work),
-        None => (0..tasks).for_each(work),
+    match in_pool() {
+        true => (0..tasks).into_par_iter().with_max_len(1).for_each(work),
+        false => (0..tasks).for_each(work),
     }
-}
-
-/// The time of a piece of work. No number of threads makes it more than `work / span` times as fast.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Cost {
-    /// On one thread.
-    pub work: Duration,
-    /// That of its longest chain of steps that wait for each other.
-    pub span: Duration,
-}
-
-/// Does `work`, and gives its cost. It must run within a pool, of which it uses one thread.
-pub fn measure<T>(work: impl FnOnce() -> T) -> (T, Cost) {
-    let outside = SAVED.get();
-    let result = timed(work);
-    SAVED.set(outside);
-    result
-}
-
-fn timed<T>(work: impl FnOnce() -> T) -> (T, Cost) {
-    SAVED.set(Some(Duration::ZERO));
-    let clock = Instant::now();
-    let result = work();
-    let work = clock.elapsed();
-    (result, Cost { work, span: work.saturating_sub(SAVED.get().unwrap_or_default()) })
-}
-
-/// Side by side, `tasks` would have taken only the longest of their spans.
-fn note_fork(before: Duration, tasks: &[Cost]) {
-    let work: Duration = tasks.iter().map(|task| task.work).sum();
-    let span = tasks.iter().map(|task| task.span).max().unwrap_or_default();
-    SAVED.set(Some(before + work - span));
 }
 
 #[cfg(test)]
@@ -146,13 +95,5 @@ mod tests {
         assert_eq!(squares(), (expected(7), expected(1000)));
         let in_pool = Context::default().threads(3).install(|| Ok(squares())).unwrap();
         assert_eq!(in_pool, squares());
-    }
-
-    #[test]
-    fn a_fork_saves_all_but_its_longest_span() {
-        let seconds = Duration::from_secs;
-        let cost = |work, span| Cost { work: seconds(work), span: seconds(span) };
-        note_fork(seconds(100), &[cost(9, 2), cost(4, 4), cost(1, 1)]);
-        assert_eq!(SAVED.take(), Some(seconds(100 + 14 - 4)));
     }
 }

@@ -14,8 +14,8 @@ use crate::{Error, Fit, Learner, Observer, Result, Sample, Settings, memory, sam
 pub fn learn(sample: &Sample, settings: &Settings, observer: &dyn Observer) -> Result<Fit> {
     check(sample, settings)?;
     let mut settings = settings.clone();
-    if sample.has_outputs() && settings.learner.base == Learning::default().base {
-        settings.learner.base = Heuristic::Mealy;
+    if sample.has_outputs() {
+        settings.default_base(Heuristic::Mealy);
     }
     let settings = &settings;
     let Learning { strategy, members, seed, effort, ref rejecting_label, .. } = settings.learner;
@@ -48,7 +48,7 @@ pub fn learn(sample: &Sample, settings: &Settings, observer: &dyn Observer) -> R
         Strategy::Mixture => {
             return Err(Error::Setting(
                 "mixture learns from CSV records and has no automata; use `mergeforest learn` \
-                 with `fields`, or particle::Mixture. For traces, use particle"
+                 with `fields`, or AnyModel::learn. For traces, use particle"
                     .to_owned(),
             ));
         }
@@ -117,7 +117,8 @@ fn recorded(mut fit: Fit, sample: &Sample, settings: &Settings) -> Result<Fit> {
     let Fit { model, findings, .. } = &mut fit;
     let mut settings = settings.clone();
     settings.learned.format = sample.provenance.format.unwrap_or(settings.learned.format);
-    model.record = Record::new(settings.record(), model.record.part.take())?;
+    let part = model.record().part.clone();
+    *model = model.clone().with_record(Record { part, ..Record::of(&settings)? });
     let left_out = findings.iter().find_map(|finding| match finding {
         Finding::Unlabelled { traces } => Some(*traces),
         _ => None,

@@ -32,7 +32,7 @@ use crate::settings::{Reading, SECTIONS, Strategy};
 use crate::traces::{self, Entry, Event, Item, Note, Purpose};
 use crate::{Error, Result, Sample, Settings, Source};
 
-/// A slow feed is saved at the first record after so long.
+/// A slow feed is saved at the first record after this time.
 const LONGEST_UNSAVED: Duration = Duration::from_secs(60);
 
 /// The file that keeps a stream's learner.

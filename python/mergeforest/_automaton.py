@@ -87,7 +87,7 @@ class Automaton:
                 states[source].output_fun[symbol] = output
             return automata.MealyMachine(states[0], states)
 
-        rejecting = self._names.labels[self._model.rejecting_label() or ""]
+        rejecting = self._names.labels[self._member.rejecting_label()]
         answers: list[Hashable] = [rejecting if s.label is None else s.label for s in self.states]
         if task == "Detector":
             kind, state, answers = (
@@ -104,7 +104,7 @@ class Automaton:
         states = [state(f"s{number}", answer) for number, answer in enumerate(answers)]
         for source, symbol, target, *_ in transitions:
             states[source].transitions[symbol] = states[target]
-        alphabet = [self._names.symbols[name] for name in self._model.alphabet()]
+        alphabet = [self._names.symbols[name] for name in self._model.names()[0]]
         if len(transitions) < len(states) * len(alphabet):
             states.append(state("sink", rejecting))
             for one in states:

@@ -64,24 +64,25 @@ class Classifier(Estimator):
         `forest` picks the label that is likeliest relative to its share of the training traces.
         With unequal shares, that need not be the highest in `predict_proba`.
         """
-        given = self._read(X)
-        predicted = np.array(self._model.predict(given.data, given.settings), dtype=np.intp)
-        labels: NDArray[Any] = self.classes_[self._columns()[predicted]]
+        places = self._places()
+        predicted = [places[name] for name in self._column(self._read(X), "predicted")]
+        labels: NDArray[Any] = self.classes_[np.array(predicted, dtype=np.intp)]
         return labels
 
     def predict_proba(self, X: TracesLike) -> NDArray[np.float64]:
         """A row for each trace, with the probability of each of `classes_`."""
-        given, columns = self._read(X), self._columns()
-        found = self._model.predict_proba(given.data, given.settings)
+        given = self._read(X)
+        places = {f"probability_{name}": place for name, place in self._places().items()}
         probabilities = np.zeros((len(given.data), len(self.classes_)))
-        probabilities[:, columns] = np.reshape(found, (len(given.data), len(columns)))
+        for name, cells in self._columns(given, list(places)).items():
+            probabilities[:, places[name]] = cells
         return probabilities
 
     def score(self, X: TracesLike, y: Any = None, sample_weight: Any = None) -> float:
         """The accuracy on the traces that have a label."""
-        given, names = self._read(X, y), self._model.labels()
-        predicted, labels = self._model.predict(given.data, given.settings), given.data.labels()
-        right = [names[guess] == label for guess, label in zip(predicted, labels, strict=True)]
+        given = self._read(X, y)
+        predicted, labels = self._column(given, "predicted"), given.data.labels()
+        right = [guess == label for guess, label in zip(predicted, labels, strict=True)]
         return weighted_mean(right, given, sample_weight, [label is not None for label in labels])
 
     def evaluate(self, X: TracesLike, y: Any = None) -> dict[str, Any]:
@@ -90,7 +91,7 @@ class Classifier(Estimator):
 
     def explain(self, X: TracesLike) -> list[str]:
         """For each trace, the step that decided its label, in words."""
-        return self._reasons(X)
+        return self._column(self._read(X), "reason", explain=True)
 
     def estimates(self, X: TracesLike) -> dict[str, NDArray[np.float64]]:
         """For each field of numbers of a mixture, a row for each record: the estimate of its
@@ -130,8 +131,9 @@ class Classifier(Estimator):
         except TypeError:
             self.classes_ = as_array(sorted(distinct, key=str))
 
-    def _columns(self) -> NDArray[np.intp]:
-        """The position in `classes_` of each of the model's labels."""
-        names = self._model.labels()
-        columns = {label: column for column, label in enumerate(self.classes_)}
-        return np.array([columns[self._names.labels[name]] for name in names], dtype=np.intp)
+    def _places(self) -> dict[str, int]:
+        """The position in `classes_` of each of the model's labels, by its name."""
+        if not self._model.labels():
+            raise ValueError("the mixture has not yet seen a label")
+        places = {label: place for place, label in enumerate(self.classes_)}
+        return {name: places[self._names.labels[name]] for name in self._model.labels()}

@@ -12,9 +12,6 @@ from ._names import name_of
 
 Self = TypeVar("Self", bound="Detector")
 
-# The columns of the library's scores.
-_LOG_PROBABILITY, _ANOMALY_SCORE, _P_VALUE, _ANOMALOUS = range(4)
-
 
 class Detector(Estimator):
     """Learns what normal traces look like, and flags those that do not.
@@ -53,12 +50,12 @@ class Detector(Estimator):
 
     def predict(self, X: TracesLike) -> NDArray[np.int64]:
         """-1 for each anomalous trace, and 1 for the others."""
-        return np.where(self._scores(self._read(X), _ANOMALOUS) > 0, -1, 1)
+        return np.where(self._scores(self._read(X), "anomalous") > 0, -1, 1)
 
     def score_samples(self, X: TracesLike) -> NDArray[np.float64]:
         """The opposite of each trace's anomaly score: about 0 if it is typical, whatever its
         length, and lower the more anomalous it is."""
-        return -self._scores(self._read(X), _ANOMALY_SCORE)
+        return -self._scores(self._read(X), "anomaly_score")
 
     def decision_function(self, X: TracesLike) -> NDArray[np.float64]:
         """`score_samples` less `offset_`, which is negative for the anomalous traces."""
@@ -74,16 +71,16 @@ class Detector(Estimator):
     def p_values(self, X: TracesLike) -> NDArray[np.float64]:
         """For each trace, the share of normal traces that are as anomalous. A model of FlexFringe
         or of release 0.1.0 gives NaN."""
-        return self._scores(self._read(X), _P_VALUE)
+        return self._scores(self._read(X), "p_value")
 
     def log_probabilities(self, X: TracesLike) -> NDArray[np.float64]:
         """The natural logarithm of each trace's probability."""
-        return self._scores(self._read(X), _LOG_PROBABILITY)
+        return self._scores(self._read(X), "log_probability")
 
     def score(self, X: TracesLike, y: Any = None, sample_weight: Any = None) -> float:
         """The mean of `log_probabilities`, by which a grid search can choose without labels."""
         given = self._read(X)
-        return weighted_mean(self._scores(given, _LOG_PROBABILITY), given, sample_weight)
+        return weighted_mean(self._scores(given, "log_probability"), given, sample_weight)
 
     def evaluate(self, X: TracesLike, y: Any = None, normal: Any = None) -> dict[str, Any]:
         """The figures of the command `evaluate`: perplexity, and with labels AUC, F1 and more.
@@ -100,17 +97,19 @@ class Detector(Estimator):
 
     def explain(self, X: TracesLike) -> list[str]:
         """For each trace, in words: what was expected, and what came or never came."""
-        return self._reasons(X)
+        return self._column(self._read(X), "reason", explain=True)
 
     def predict_next(self, X: TracesLike, k: int = 1) -> list[list[tuple[Any, float]]]:
         """For each trace, the `k` likeliest next events with their probabilities, the likeliest
         first. The event None is the end of the trace."""
         if k < 1:
             raise ValueError(f"k must be at least 1, not {k}")
-        given, symbols = self._read(X), self._names.symbols
+        ranks, symbols = range(1, min(k, len(self.alphabet_) + 1) + 1), self._names.symbols
+        names = [(f"next_{rank}", f"next_probability_{rank}") for rank in ranks]
+        columns = self._columns(self._read(X), [name for pair in names for name in pair], next=k)
+        events = (zip(columns[event], columns[chance], strict=True) for event, chance in names)
         return [
-            [(name and symbols[name], probability) for name, probability in events]
-            for events in self._model.next_events(given.data, given.settings, k)
+            [(name and symbols[name], p) for name, p in row] for row in zip(*events, strict=True)
         ]
 
     def estimates(self, X: TracesLike) -> dict[str, NDArray[np.float64]]:
@@ -118,9 +117,8 @@ class Detector(Estimator):
         missing number and the ends of a 95% interval, or NaN where it has the number."""
         return self._estimates(X)
 
-    def _scores(self, given: Cases, column: int) -> NDArray[np.float64]:
-        scores = self._current_model().scores(given.data, given.settings)
-        return np.array([score[column] for score in scores], dtype=np.float64)
+    def _scores(self, given: Cases, column: str) -> NDArray[np.float64]:
+        return np.array(self._column(given, column), dtype=np.float64)
 
     def _current_model(self) -> _native.Model:
         model, rate = self._model, self.false_alarms

@@ -192,21 +192,21 @@ class Estimator:
     @property
     def weights_(self) -> NDArray[np.float64]:
         """The share of each member in the vote."""
-        weights = np.array(self._model.weights(), dtype=np.float64)
-        return weights / sum(self._model.weights())
+        weights = [member.weight for member in self._model.members()]
+        return np.array(weights, dtype=np.float64) / sum(weights)
 
     @property
     def representative_(self) -> Automaton:
         """The member that stands for the model in drawings and conversions."""
-        members = self.members_
-        if not members:
-            raise AttributeError("this needs automata, and a mixture has none")
-        return members[self._model.representative()]
+        for member in self._model.members():
+            if member.is_representative:
+                return Automaton(self._model, member, self._names)
+        raise AttributeError("this needs automata, and a mixture has none")
 
     @property
     def alphabet_(self) -> list[Any]:
         """The symbols that it has learned."""
-        return [self._names.symbols[name] for name in self._model.alphabet()]
+        return [self._names.symbols[name] for name in self._model.names()[0]]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model's file, which `load` and the command line read."""
@@ -331,7 +331,7 @@ class Estimator:
         members = model.members()
         self.metrics_ = {"members": len(members), **figures}
         if members:
-            self.metrics_["states"] = len(members[model.representative()].states())
+            self.metrics_["states"] = len(self.representative_.states)
 
     # Predicting
 
@@ -360,14 +360,21 @@ class Estimator:
     def _evaluate(self, given: Cases, normal: str | None = None) -> dict[str, Any]:
         return dict(json.loads(self._current_model().evaluate(given.data, given.settings, normal)))
 
-    def _estimates(self, X: TracesLike) -> dict[str, NDArray[np.float64]]:
-        given = self._read(X)
-        fields = self._model.estimates(given.data, given.settings)
-        return {name: np.array(rows).reshape(-1, 3) for name, rows in fields.items()}
+    def _columns(
+        self, given: Cases, names: list[str] | None, **wanted: Any
+    ) -> dict[str, list[Any]]:
+        """Some columns of the command `predict`, or all for None. A blank cell is None."""
+        return self._current_model().columns(given.data, given.settings, names, **wanted)
 
-    def _reasons(self, X: TracesLike) -> list[str]:
-        given = self._read(X)
-        return self._current_model().reasons(given.data, given.settings)
+    def _column(self, given: Cases, name: str, **wanted: Any) -> list[Any]:
+        return self._columns(given, [name], **wanted)[name]
+
+    def _estimates(self, X: TracesLike) -> dict[str, NDArray[np.float64]]:
+        if self.members_:
+            raise ValueError("only a mixture estimates numbers")
+        columns, parts = self._columns(self._read(X), None), ("estimate_", "low_", "high_")
+        fields = (name.removeprefix(parts[0]) for name in columns if name.startswith(parts[0]))
+        return {f: np.array([columns[part + f] for part in parts], np.float64).T for f in fields}
 
 
 def _has_records(settings: _native.Settings) -> bool:
@@ -409,10 +416,10 @@ def _type_words(names: Vocabulary, data: _native.Data) -> dict[str, str]:
 
 
 def restored_names(model: _native.Model) -> Vocabulary:
-    words = model.settings().annotations()
+    words, (alphabet, outputs) = model.settings().annotations(), model.names()
     return Vocabulary(
-        Names.of_type(words.get("python.symbols"), model.alphabet()),
-        Names.of_type(words.get("python.outputs"), model.outputs()),
+        Names.of_type(words.get("python.symbols"), alphabet),
+        Names.of_type(words.get("python.outputs"), outputs),
         Names.of_type(words.get("python.labels"), model.labels()),
     )
 

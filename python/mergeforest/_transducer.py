@@ -3,7 +3,7 @@
 from typing import Any, TypeVar
 
 from . import _native
-from ._data import Cases, TracesLike
+from ._data import TracesLike
 from ._estimator import Estimator, weighted_mean
 
 Self = TypeVar("Self", bound="Transducer")
@@ -32,22 +32,21 @@ class Transducer(Estimator):
     @property
     def outputs_(self) -> list[Any]:
         """The outputs that it has learned."""
-        return [self._names.outputs[name] for name in self._model.outputs()]
+        return [self._names.outputs[name] for name in self._model.names()[1]]
 
     def predict(self, X: TracesLike) -> list[list[Any]]:
         """For each trace, the likeliest output of each input."""
-        outputs = self.outputs_
-        return [[outputs[output] for output, _ in steps] for steps in self._replies(self._read(X))]
+        outputs = self._names.outputs
+        return [[outputs[name] for name in steps] for steps in self._steps(X, "predicted_output")]
 
     def confidences(self, X: TracesLike) -> list[list[float]]:
         """The probability of each output that `predict` gives."""
-        return [[probability for _, probability in steps] for steps in self._replies(self._read(X))]
+        return self._steps(X, "probability")
 
     def score(self, X: TracesLike, y: Any = None, sample_weight: Any = None) -> float:
         """The share of traces in which every output is the predicted one."""
         given = self._read(X, outputs=y)
-        conforms = [step is None for step in self._model.deviations(given.data, given.settings)]
-        return weighted_mean(conforms, given, sample_weight)
+        return weighted_mean(self._column(given, "conforms"), given, sample_weight)
 
     def evaluate(self, X: TracesLike, y: Any = None) -> dict[str, Any]:
         """The figures of the command `evaluate`, such as `trace_accuracy` and `step_accuracy`."""
@@ -56,8 +55,8 @@ class Transducer(Estimator):
     def deviations(self, X: TracesLike, y: Any = None) -> list[int | None]:
         """For each trace, the position of the first output that is not the predicted one, or None
         if it conforms."""
-        given = self._read(X, outputs=y)
-        return self._model.deviations(given.data, given.settings)
+        positions = self._column(self._read(X, outputs=y), "position")
+        return [position and position - 1 for position in positions]
 
     def suggest(self, count: int = 20) -> list[tuple[list[Any], float]]:
         """Up to `count` tests worth running: inputs on whose last output the members disagree, each
@@ -65,8 +64,14 @@ class Transducer(Estimator):
         tests, symbols = self._model.suggestions(count), self._names.symbols
         return [([symbols[name] for name in inputs], share) for inputs, share in tests]
 
-    def _replies(self, given: Cases) -> list[list[tuple[int, float]]]:
-        return self._model.replies(given.data, given.settings)
+    def _steps(self, X: TracesLike, name: str) -> list[list[Any]]:
+        """A column of `predict --steps`, with a list for each trace."""
+        given = self._read(X)
+        columns = self._columns(given, ["row", name], steps=True)
+        traces: list[list[Any]] = [[] for _ in range(len(given.data))]
+        for row, cell in zip(columns["row"], columns[name], strict=True):
+            traces[row - 1].append(cell)
+        return traces
 
     def _prepared(self, data: _native.Data, online: bool) -> _native.Data:
         if not data.has_outputs():

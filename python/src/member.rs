@@ -1,7 +1,5 @@
 //! One automaton of a model.
 
-use std::sync::Arc;
-
 use mergeforest::automaton::Automaton;
 use mergeforest::flexfringe::dot;
 use mergeforest::report::{self, Detail};
@@ -15,11 +13,23 @@ type Transition<'a> = (u32, &'a str, u32, u64, Option<&'a str>);
 
 #[pyclass(frozen, module = "mergeforest._native")]
 pub struct Member {
-    pub model: Arc<Model>,
-    pub index: usize,
+    model: Model,
+    index: usize,
+    #[pyo3(get)]
+    weight: f64,
+    #[pyo3(get)]
+    is_representative: bool,
 }
 
 impl Member {
+    pub fn all(model: &Model) -> Vec<Self> {
+        let member = |(index, &weight)| {
+            let is_representative = index == model.representative_index();
+            Self { model: model.clone(), index, weight, is_representative }
+        };
+        model.weights().iter().enumerate().map(member).collect()
+    }
+
     fn automaton(&self) -> &Automaton {
         &self.model.members()[self.index]
     }
@@ -37,6 +47,10 @@ impl Member {
                 (label, automaton.ends(id), automaton.visits(id))
             })
             .collect()
+    }
+
+    fn rejecting_label(&self) -> &str {
+        self.model.labels().name(self.model.rejecting_label().0)
     }
 
     fn transitions(&self) -> Vec<Transition<'_>> {
@@ -61,7 +75,7 @@ impl Member {
 
     fn dot(&self) -> PyResult<String> {
         let mut bytes = Vec::new();
-        match self.model.is_mealy() {
+        match self.model.transducer().is_ok() {
             true => mealy_dot::write(&mut bytes, &self.model, self.automaton())?,
             false => dot::write(&mut bytes, self.model.view(self.automaton()))?,
         }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Automaton, Color, Edge, State, Step, Tally, Target, majority, span};
+use super::{Automaton, Color, Edge, State, StateTally, Step, Target, majority, span};
 use crate::{Error, Output, Result, StateId, Symbol};
 
 /// Counts up to this size add up without overflow.
@@ -14,7 +14,7 @@ pub struct Builder {
     states: Vec<State>,
     edges: Vec<Edge>,
     edge_starts: Vec<u32>,
-    tallies: Vec<Tally>,
+    tallies: Vec<StateTally>,
     tally_starts: Vec<u32>,
 }
 
@@ -39,7 +39,7 @@ impl Builder {
         self
     }
 
-    /// Gives the last transition an output, which so many of its steps did not have.
+    /// Gives the last transition an output. `misses` of its steps had another.
     pub fn output(&mut self, output: Output, misses: u32) -> &mut Self {
         if let Some(edge) = self.edges.last_mut() {
             (edge.output, edge.misses) = (Some(output), misses);
@@ -48,12 +48,12 @@ impl Builder {
     }
 
     /// Adds the visits of one label.
-    pub fn tally(&mut self, tally: Tally) -> &mut Self {
+    pub fn tally(&mut self, tally: StateTally) -> &mut Self {
         self.tallies.push(tally);
         self
     }
 
-    /// The automaton, over so many symbols and labels.
+    /// The automaton, given the number of `symbols` and of `labels`.
     pub fn finish(self, symbols: usize, labels: usize) -> Result<Automaton> {
         let Self { mut states, mut edges, mut edge_starts, mut tallies, mut tally_starts } = self;
         if edge_starts.first() != Some(&0) || tally_starts.first() != Some(&0) {
@@ -92,7 +92,12 @@ impl Builder {
     }
 }
 
-fn fault(edges: &[Edge], tallies: &[Tally], symbols: usize, labels: usize) -> Option<&'static str> {
+fn fault(
+    edges: &[Edge],
+    tallies: &[StateTally],
+    symbols: usize,
+    labels: usize,
+) -> Option<&'static str> {
     let visits = tallies.iter().flat_map(|tally| [tally.ends, tally.passes]);
     let counts = edges.iter().map(|edge| edge.count).chain(visits);
     if edges.last().is_some_and(|edge| edge.symbol.index() >= symbols) {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::{Automaton, Builder, NOWHERE, Tally, majority, span};
+use super::{Automaton, Builder, NOWHERE, StateTally, majority, span};
 use crate::{Label, Output, Result, Sample, StateId};
 
 impl Builder {
@@ -51,7 +51,10 @@ impl Automaton {
             }
             for state in visited.drain(..) {
                 let counts = std::mem::take(&mut visits[state.index()]).map(u64::from);
-                tallies.push((state, Tally { label, ends: counts[ENDS], passes: counts[PASSES] }));
+                tallies.push((
+                    state,
+                    StateTally { label, ends: counts[ENDS], passes: counts[PASSES] },
+                ));
             }
         }
 

@@ -23,6 +23,8 @@
 
 mod builder;
 mod count;
+pub(crate) mod graph;
+mod operations;
 
 pub use self::builder::Builder;
 use crate::{Label, Output, StateId, Symbol};
@@ -34,7 +36,7 @@ pub struct Automaton {
     /// The edges of state `s` are `edges[edge_starts[s]..edge_starts[s + 1]]`, by symbol.
     edges: Vec<Edge>,
     edge_starts: Vec<u32>,
-    tallies: Vec<Tally>,
+    tallies: Vec<StateTally>,
     tally_starts: Vec<u32>,
     /// For each state and symbol, its [`Step`]. Empty where that would be mostly holes.
     table: Vec<Step>,
@@ -91,7 +93,7 @@ pub enum Target {
 
 /// How many traces of one label visit a state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Tally {
+pub struct StateTally {
     /// The label.
     pub label: Label,
     /// Visits that end there.
@@ -149,7 +151,7 @@ impl Automaton {
     }
 
     /// The visits to `state`, by label.
-    pub fn tallies(&self, state: StateId) -> &[Tally] {
+    pub fn tallies(&self, state: StateId) -> &[StateTally] {
         &self.tallies[span(&self.tally_starts, state)]
     }
 
@@ -168,10 +170,15 @@ impl Automaton {
         self.ends(state) + self.passes(state)
     }
 
-    /// Whether all its symbols and labels are among so many.
+    /// Whether all its symbols and labels are below these numbers.
     pub(crate) fn fits(&self, symbols: usize, labels: usize) -> bool {
         self.edges.iter().all(|edge| edge.symbol.index() < symbols)
             && self.tallies.iter().all(|tally| tally.label.index() < labels)
+    }
+
+    /// The tallies of all states.
+    pub(crate) fn all_tallies(&self) -> &[StateTally] {
+        &self.tallies
     }
 
     /// The transitions of all states.
@@ -211,22 +218,6 @@ impl Automaton {
         self.states[self.run(word)?.index()].label
     }
 
-    /// For each state, the state and symbol that enter it on a shortest path from the root.
-    pub fn shortest_paths(&self) -> Vec<Option<(StateId, Symbol)>> {
-        let mut entries = vec![None; self.states.len()];
-        let mut queue = std::collections::VecDeque::from([StateId::ROOT]);
-        while let Some(state) = queue.pop_front() {
-            for edge in self.edges(state) {
-                let Some(target) = edge.target.state() else { continue };
-                if target != StateId::ROOT && entries[target.index()].is_none() {
-                    entries[target.index()] = Some((state, edge.symbol));
-                    queue.push_back(target);
-                }
-            }
-        }
-        entries
-    }
-
     #[inline]
     fn step(&self, state: StateId, symbol: Symbol) -> Step {
         if symbol.index() >= self.symbols {
@@ -246,7 +237,7 @@ fn span(starts: &[u32], state: StateId) -> std::ops::Range<usize> {
 }
 
 /// The label with strictly the most ends.
-fn majority(tallies: &[Tally]) -> Option<Label> {
+fn majority(tallies: &[StateTally]) -> Option<Label> {
     let most = tallies.iter().map(|tally| tally.ends).max().filter(|&ends| ends > 0)?;
     let mut leaders = tallies.iter().filter(|tally| tally.ends == most);
     leaders.next().filter(|_| leaders.next().is_none()).map(|tally| tally.label)

@@ -6,11 +6,10 @@ use mergeforest::files::{Kind, Outputs};
 use mergeforest::settings::Output;
 use mergeforest::store::ModelFiles;
 use mergeforest::study::Study;
-use mergeforest::{Error, Model, Result};
+use mergeforest::{AnyModel, Error, Model, Result};
 
 use super::{compare, io, learn};
 
-/// Join the parts made with --shard I/N into one model or study
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -54,7 +53,7 @@ pub fn run(args: &Args) -> Result<()> {
     files.check()?;
     let models = texts.into_iter().map(|text| Model::parse(&text).map(|model| (text.name, model)));
     let model = Model::combine(models.collect::<Result<_>>()?)?;
-    files.write(&model, None)?;
+    files.write(&AnyModel::Finished(model), None)?;
     learn::say_written(&files);
     Ok(())
 }

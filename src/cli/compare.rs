@@ -12,7 +12,6 @@ use super::flags::{ALL, Flags};
 use super::progress::Progress;
 use super::{io, table};
 
-/// Learn with several strategies, and score them side by side
 #[derive(clap::Args)]
 #[command(after_help = "\
 Each run has one thread, and several run at once. Its seconds are the wall time of learning.
@@ -32,7 +31,7 @@ pub struct Args {
     /// mealy,random_walk,bmte,bmte_pruned,forest; with `fields`, mixture]
     #[arg(long, value_delimiter = ',')]
     strategies: Vec<String>,
-    /// Run each strategy that draws at random so many times, with the seeds from `seed` up
+    /// Run each strategy that draws at random N times, with the seeds from `seed` up
     #[arg(long, value_name = "N", default_value_t = 1)]
     repeats: usize,
     /// Where training has only normal traces: their label in the test file. Any other marks a fault
@@ -52,7 +51,7 @@ pub struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Cross-validation")]
 struct CrossValidation {
-    /// Cross-validate on so many random, stratified folds; a mixture or a grid gets 10 unless told
+    /// Cross-validate on K random, stratified folds; a mixture or a grid gets 10 unless told
     /// otherwise
     #[arg(long, value_name = "K", value_parser = clap::value_parser!(u16).range(2..=1000))]
     folds: Option<u16>,

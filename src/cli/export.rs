@@ -8,9 +8,8 @@ use mergeforest::flexfringe::{dot, json};
 use mergeforest::report::{self, Detail};
 use mergeforest::{Error, Model, Result, mealy_dot};
 
-use super::{io, mixture};
+use super::io;
 
-/// Write one member, or all, as FlexFringe json or dot, as SVG, or as a Mealy machine
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -78,7 +77,7 @@ impl Format {
                 return report::drawing_in_detail(model, automaton, detail).map(From::from);
             }
             (Self::Mealy, None) => {
-                model.require_mealy()?;
+                model.transducer()?;
                 mealy_dot::write(&mut bytes, model, automaton)
             }
             (_, Some(_)) => {
@@ -91,7 +90,7 @@ impl Format {
 
 pub fn run(args: &Args) -> Result<()> {
     let detail = args.detail.map(Detail::new).transpose()?;
-    let model = mixture::load_automata(&args.model, "export")?;
+    let model = io::automata(&args.model)?;
     let count = model.members().len();
     let member = match args.member {
         None => model.representative_index(),

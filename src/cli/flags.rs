@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use clap::{Arg, ArgMatches, Command, value_parser};
 use mergeforest::flexfringe::Overrides;
 use mergeforest::flexfringe::ini::Ini;
+use mergeforest::particle::Families;
 use mergeforest::settings::{SECTIONS, foreign_keys};
-use mergeforest::{Result, Settings};
+use mergeforest::{AnyModel, Result, Settings};
 
 use super::io;
 
@@ -46,6 +47,13 @@ impl<const LISTED: u8> Flags<LISTED> {
         let default = Some(Path::new(Overrides::DEFAULT_INI)).filter(|path| path.is_file());
         let ini = open(self.ini.as_deref().or(default))?;
         announced(Overrides::for_flexfringe(ini, self.given.clone()))
+    }
+
+    /// The model in `path`, and its settings under the ini file and the flags.
+    pub fn model(&self, path: &Path) -> Result<(AnyModel, Settings)> {
+        let model = AnyModel::parse(&io::text(path)?, &Families::default())?;
+        let settings = self.over(model.settings())?;
+        Ok((model.with_false_alarms(settings.learner.false_alarms)?, settings))
     }
 
     /// `settings` under the ini file and the flags.

@@ -8,7 +8,7 @@ use mergeforest::traces::Note;
 use mergeforest::{Error, Result, Settings};
 
 use super::flags::{Flags, NONE};
-use super::{io, learn, mixture};
+use super::{io, learn};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,7 +30,7 @@ pub fn run(args: &Args) -> Result<()> {
     let Some(model_file) = &settings.run.model_file else {
         return Err(Error::Setting("--mode=predict needs --aptafile MODEL".to_owned()));
     };
-    let model = mixture::load_automata(model_file, "a .result file")?;
+    let model = io::automata(model_file)?;
     let settings = changes.over(model.settings())?;
     let (paths, sample) = result::save(model_file, &model, io::source(traces)?, &settings)?;
     Note::on_test(&sample, &model).iter().for_each(io::say);

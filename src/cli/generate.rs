@@ -10,7 +10,6 @@ use mergeforest::{Error, Result, mealy_dot};
 
 use super::io;
 
-/// Make a random problem: PREFIX.train.dat, PREFIX.test.dat and its machine, PREFIX.target.json and .dot
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

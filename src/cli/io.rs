@@ -5,8 +5,8 @@ use std::io::{self, BufWriter, StdoutLock, Write};
 use std::path::Path;
 
 use mergeforest::files::Text;
-use mergeforest::traces::{self, Note, Purpose};
-use mergeforest::{Error, Model, Result, Sample, Settings, Source};
+
+use mergeforest::{AnyModel, Data, Error, Model, Result, Settings, Source};
 
 /// What messages call the standard input.
 pub const STDIN: &str = "stdin";
@@ -25,15 +25,16 @@ pub fn text(path: &Path) -> Result<Text> {
     source(path)?.try_into()
 }
 
-pub fn sample(path: &Path, settings: &Settings, purpose: Purpose) -> Result<Sample> {
-    traces::parse(source(path)?, settings, purpose)
+/// The model in `path`, for a command that needs automata.
+pub fn automata(path: &Path) -> Result<Model> {
+    Model::parse(&text(path)?)
 }
 
-/// Reads the traces that `model` is to predict, and prints the notes on them.
-pub fn test_sample(path: &Path, model: &Model, settings: &Settings) -> Result<Sample> {
-    let sample = sample(path, settings, Purpose::Predict)?;
-    Note::on_test(&sample, model).iter().for_each(say);
-    Ok(sample)
+/// Reads what `model` is to predict, and prints the notes on it.
+pub fn test_data(path: &Path, model: &AnyModel, settings: &Settings) -> Result<Data<'static>> {
+    let data = model.read(source(path)?, settings)?;
+    data.notes_for(model.automata().ok()).iter().for_each(say);
+    Ok(data)
 }
 
 /// Writes a message to stderr. If that is closed, there is nobody to tell.

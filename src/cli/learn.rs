@@ -3,14 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use mergeforest::store::ModelFiles;
-use mergeforest::traces::{Note, Purpose};
-use mergeforest::{Error, Result, Settings};
+
+use mergeforest::{AnyModel, Data, Error, Result, Settings};
 
 use super::flags::{ALL, Flags};
+use super::io;
 use super::progress::{self, Progress};
-use super::{io, mixture};
 
-/// Learn a model, and write PREFIX.final.json and PREFIX.final.dot
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -33,16 +32,13 @@ pub fn learn(train: &Path, settings: &Settings) -> Result<()> {
         return Err(Error::Setting("traces from stdin need --outputfile PREFIX".to_owned()));
     }
     settings.check_shard()?;
-    let files = ModelFiles::for_training(train, settings);
-    if mixture::is_asked_for(settings) {
-        return mixture::learn(train, files.prefix(), settings);
-    }
-    let sample = io::sample(train, settings, Purpose::Learn)?;
+    let files = ModelFiles::for_training(train, settings)?;
+    let data = Data::read(io::source(train)?, settings)?;
+    files.paths().try_for_each(|path| io::check_not_input(&path, train))?;
     files.check()?;
-
     progress::finish_on_interrupt();
-    Note::on_training(&sample).iter().for_each(io::say);
-    let learned = mergeforest::learn(&sample, settings, &Progress::new("learning"))?;
+    data.notes().iter().for_each(io::say);
+    let learned = AnyModel::learn(&data, settings, &Progress::new("learning"))?;
     files.write(&learned.model, learned.with_sinks.as_ref())?;
     learned.report().for_each(io::say);
     say_written(&files);

@@ -11,13 +11,12 @@ mod flexfringe;
 mod generate;
 mod io;
 mod learn;
-mod mealy;
-mod mixture;
+
 mod predict;
 mod progress;
-mod rows;
+
 mod signals;
-mod steps;
+
 mod stream;
 mod suggest;
 mod table;
@@ -56,14 +55,23 @@ struct Cli {
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
+    /// Learn a model, and write PREFIX.final.json and PREFIX.final.dot
     Learn(learn::Args),
+    /// Predict each trace's label or score, as CSV on stdout
     Predict(predict::Args),
+    /// Score a model on test traces
     Evaluate(evaluate::Args),
+    /// Learn with several strategies, and score them side by side
     Compare(compare::Args),
+    /// Write one member, or all, as FlexFringe json or dot, as SVG, or as a Mealy machine
     Export(export::Args),
+    /// List the tests most worth running: short inputs on which a Mealy model's members disagree
     Suggest(suggest::Args),
+    /// Make a random problem: PREFIX.train.dat, PREFIX.test.dat and its machine, PREFIX.target.json and .dot
     Generate(generate::Args),
+    /// Read records or traces from stdin; score each as it comes, then learn from it
     Stream(stream::Args),
+    /// Join the parts made with --shard I/N into one model or study
     Combine(combine::Args),
     /// Print a completion script for a shell
     #[command(

@@ -3,15 +3,12 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use mergeforest::model::most_anomalous;
-use mergeforest::store::Stored;
-use mergeforest::{Error, Model, Result, Sample};
+use mergeforest::Result;
+use mergeforest::predictor::Wanted;
 
 use super::flags::{FOR_READING, Flags};
-use super::rows::Table;
-use super::{io, mealy, mixture, steps};
+use super::io;
 
-/// Predict each trace's label or score, as CSV on stdout
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -43,48 +40,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let top = args.top.map(usize::from);
-    let model = match mixture::load(&args.model)? {
-        Stored::Automata(model) => model,
-        Stored::Mixture(_) if args.members || args.explain || args.steps || args.next.is_some() => {
-            return Err(Error::Setting(
-                "--members, --explain, --next and --steps are not for a mixture".to_owned(),
-            ));
-        }
-        Stored::Mixture(model) => {
-            let settings = args.flags.over(model.settings())?;
-            let model = model.with_false_alarms(settings.learner.false_alarms)?;
-            return mixture::predict(&model, &args.traces, &settings, top);
-        }
-    };
-    if model.is_mealy() && (args.members || args.explain || top.is_some() || args.next.is_some()) {
-        return Err(Error::Setting(
-            "--members, --explain, --top and --next are not for a model with outputs".to_owned(),
-        ));
-    } else if !model.is_probabilistic() && (top.is_some() || args.next.is_some()) {
-        return Err(Error::Setting(
-            "--top and --next need probabilities of traces, and this model gives only labels; \
-             learn one from traces with one label or none"
-                .to_owned(),
-        ));
-    }
-    let settings = args.flags.over(model.settings())?;
-    let model = model.with_false_alarms(settings.learner.false_alarms)?;
-    let sample = io::test_sample(&args.traces, &model, &settings)?;
-    settings.context(&()).install(|| match top {
-        _ if model.is_mealy() && args.steps => mealy::print_steps(&model, &sample),
-        _ if model.is_mealy() => mealy::print_traces(&model, &sample),
-        Some(count) => {
-            let scores = model.scores(&sample).unwrap_or_default();
-            let rows = most_anomalous(scores.iter().map(|score| score.anomaly_score), count);
-            print(args, &model, &sample.select(rows.iter().copied())?, &rows)
-        }
-        None => print(args, &model, &sample, &Vec::from_iter(0..sample.len())),
+    let (model, settings) = args.flags.model(&args.model)?;
+    let data = io::test_data(&args.traces, &model, &settings)?;
+    let mut wanted = Wanted::default();
+    (wanted.members, wanted.explain, wanted.steps) = (args.members, args.explain, args.steps);
+    wanted.next = args.next.map_or(0, usize::from);
+    settings.context(&()).install(|| {
+        let worst = args.top.map(|count| model.most_anomalous(&data, count.get())).transpose()?;
+        let rows = model.rows(worst.as_ref().unwrap_or(&data), &wanted)?;
+        io::print(|out| rows.write_csv(out))
     })
-}
-
-fn print(args: &Args, model: &Model, sample: &Sample, rows: &[usize]) -> Result<()> {
-    let (members, explain, next) = (args.members, args.explain, args.next.map_or(0, usize::from));
-    let table = Table { model, sample, rows, members, explain, next };
-    if args.steps { steps::print(&table) } else { io::print(|out| table.write(out)) }
 }

@@ -5,17 +5,16 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use mergeforest::particle::{Families, Mixture, Observation, Record};
+use mergeforest::particle::Families;
+use mergeforest::predictor::Observed;
 use mergeforest::stream::{self, Batch, Checkpoint, Feed, Session, Step};
 use mergeforest::traces::Item;
-use mergeforest::{CsvWriter, Result, Settings, Source};
+use mergeforest::{CsvWriter, Finding, Result, Settings, Source};
 
 use super::flags::{ALL, Flags};
 use super::io::{self, STDIN};
-use super::rows::write_p_value;
-use super::{mixture, signals};
+use super::signals;
 
-/// Read records or traces from stdin; score each as it comes, then learn from it
 #[derive(clap::Args)]
 #[command(after_help = "\
 With `fields`, stdin is CSV and the learner is mixture. Without, it is traces for particle:
@@ -97,7 +96,8 @@ fn follow(args: &Args, session: &Arc<Mutex<Session>>, settings: &Settings) -> Re
     let learner = lock(session).learner().clone();
     let mut feed = Feed::open(Source::live(STDIN, std::io::stdin().lock())?, &learner, settings)?;
     let mut rows = Rows { csv: CsvWriter::new(std::io::stdout().lock()), malformed: 0 };
-    write_header(&mut rows.csv, &learner).map_err(io::stdout_failed)?;
+    let header = rows.csv.row(learner.stream_row(None).names());
+    header.and_then(|()| rows.csv.flush()).map_err(io::stdout_failed)?;
     drop(learner);
     lock(session).follow(&feed);
     if args.checkpoint.is_none() && feed.gives_events() {
@@ -138,15 +138,21 @@ impl<W: Write> Rows<W> {
         let mut written = Ok(());
         for Item { line, content } in batches {
             let batch = content.inspect_err(|cause| self.skip(line, cause)).unwrap_or_default();
-            let place = (line, batch.id.as_deref().unwrap_or_default());
+
             for record in &batch.records {
                 match session.take(record)? {
                     Step::Replayed => {}
                     Step::Refused(cause) => self.skip(line, &cause),
                     Step::Observed { observation, notes } => {
-                        written = written.and_then(|()| {
-                            write_row(&mut self.csv, session.learner(), place, record, &observation)
-                        });
+                        let (id, observation) = (batch.id.as_deref(), &observation);
+                        let observed = Observed { id, line, record, observation };
+                        let row = session.learner().position().records();
+                        observation
+                            .drift
+                            .iter()
+                            .for_each(|&since| io::say(Finding::Drift { row, since }));
+                        let cells = session.learner().stream_row(Some(observed));
+                        written = written.and_then(|()| cells.append_to(&mut self.csv));
                         notes.iter().for_each(io::say);
                     }
                 }
@@ -159,33 +165,4 @@ impl<W: Write> Rows<W> {
         self.malformed += 1;
         io::say(format_args!("warning: {STDIN}:{line}: skipped: {cause}"));
     }
-}
-
-fn write_header(csv: &mut CsvWriter<impl Write>, learner: &Mixture) -> std::io::Result<()> {
-    csv.cells(mixture::FIRST_COLUMNS)?.cells(["log_odds", "drift", "line"])?;
-    csv.cells(mixture::estimate_columns(learner))?.cell("p_value")?;
-    csv.row(learner.model().map(|_| "id"))?;
-    csv.flush()
-}
-
-fn write_row(
-    csv: &mut CsvWriter<impl Write>,
-    learner: &Mixture,
-    (line, id): (usize, &str),
-    record: &Record,
-    Observation { forecast, drift, .. }: &Observation,
-) -> std::io::Result<()> {
-    let row = learner.position().records();
-    if let Some(since) = drift {
-        io::say(format_args!(
-            "drift: at row {row}, a model of the rows since {since} took over from the old one"
-        ));
-    }
-    mixture::write_first_cells(csv, learner, row, record, forecast)?;
-    let odds = forecast.predicted().and_then(|(class, _)| forecast.log_odds(class));
-    csv.number(odds, 6)?.cell(u8::from(drift.is_some()))?.cell(line)?;
-    mixture::write_estimates(csv, learner, forecast)?;
-    write_p_value(csv, forecast.p_value)?;
-    csv.row(learner.model().map(|_| id))?;
-    csv.flush()
 }

@@ -5,9 +5,8 @@ use std::path::PathBuf;
 
 use mergeforest::{CsvWriter, Result};
 
-use super::{io, mixture};
+use super::io;
 
-/// List the tests most worth running: short inputs on which a Mealy model's members disagree
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -21,8 +20,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let model = mixture::load_automata(&args.model, "suggest")?;
-    let tests = model.suggestions(args.top.get())?;
+    let model = io::automata(&args.model)?;
+    let tests = model.transducer()?.suggestions(args.top.get());
     if tests.is_empty() {
         io::say("the members agree on every output, so no test stands out");
     }

@@ -21,8 +21,3 @@ pub fn write(out: &mut impl Write, names: usize, rows: &[Vec<String>]) -> io::Re
     }
     Ok(())
 }
-
-/// A figure with so many decimals, or a dash where it is not defined.
-pub fn figure(value: impl Into<Option<f64>>, decimals: usize) -> String {
-    value.into().map_or("-".to_owned(), |value| format!("{value:.decimals$}"))
-}

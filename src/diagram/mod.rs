@@ -139,7 +139,7 @@ pub(crate) struct Folded {
 impl Diagram {
     /// Without a `detail`, as much as can be read at a glance.
     pub(crate) fn of(model: &Model, automaton: &Automaton, detail: Option<Detail>) -> Self {
-        if model.is_mealy() {
+        if model.transducer().is_ok() {
             return mealy::diagram(model, automaton, detail);
         } else if let Some(detail) = detail {
             return Self::plain(model, &Selection::carrying(automaton, detail));

@@ -6,6 +6,7 @@ use std::collections::BinaryHeap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Detail;
+use crate::automaton::graph::shortest_paths;
 use crate::automaton::{Automaton, Edge};
 use crate::{StateId, Symbol};
 
@@ -230,26 +231,20 @@ impl<'a> Endings<'a> {
         let cost = |state: StateId, uses: u64| {
             libm::log(visits[state.index()].max(uses) as f64 / uses as f64)
         };
-        let mut entering = vec![Vec::new(); visits.len()];
-        // Floats of one sign are in the order of their bits.
-        let mut queue = BinaryHeap::new();
+        let (mut entering, mut endings) = (vec![Vec::new(); visits.len()], Vec::new());
         for state in automaton.state_ids() {
             for edge in automaton.edges(state).iter().filter(|edge| edge.count > 0) {
                 if let Some(target) = edge.target.state() {
-                    entering[target.index()].push((state, edge.symbol, cost(state, edge.count)));
+                    entering[target.index()].push((edge, state.index(), cost(state, edge.count)));
                 }
             }
             let ends = Some(automaton.ends(state)).filter(|&ends| ends > 0);
-            queue.extend(ends.map(|ends| Reverse((cost(state, ends).to_bits(), state, None))));
+            endings.extend(ends.map(|ends| (state.index(), cost(state, ends))));
         }
-        let (mut next, mut settled) = (vec![None; visits.len()], vec![false; visits.len()]);
-        while let Some(Reverse((bits, state, symbol))) = queue.pop() {
-            if !std::mem::replace(&mut settled[state.index()], true) {
-                next[state.index()] = symbol.and_then(|symbol| automaton.edge(state, symbol));
-                queue.extend(entering[state.index()].iter().map(|&(source, symbol, cost)| {
-                    Reverse(((f64::from_bits(bits) + cost).to_bits(), source, Some(symbol)))
-                }));
-            }
+        let mut next = vec![None; visits.len()];
+        let back = |state: usize| entering[state].iter().copied();
+        for (state, entry) in shortest_paths(visits.len(), endings, back) {
+            next[state] = entry.map(|(_, edge)| edge);
         }
         Self(next)
     }

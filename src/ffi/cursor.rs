@@ -1,7 +1,6 @@
 //! A cursor whose results are plain structs, which C and C++ share.
 
 use std::ffi::CString;
-use std::sync::Arc;
 
 use super::plain::{self, Handle, Prediction, Score};
 use super::status::Outcome;
@@ -22,14 +21,13 @@ pub struct Next {
 /// A cursor with the text that its caller borrows.
 #[derive(Clone)]
 pub struct Cursor {
-    pub inner: crate::model::Cursor<'static>,
+    pub inner: crate::model::Cursor,
     pub reason: CString,
 }
 
 impl Cursor {
     pub fn new(model: &Handle) -> Box<Self> {
-        let inner = Arc::clone(&model.model).start_shared();
-        Box::new(Self { inner, reason: CString::default() })
+        Box::new(Self { inner: model.model.start(), reason: CString::default() })
     }
 
     pub fn prediction(&self) -> Prediction {

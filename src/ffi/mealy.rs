@@ -2,7 +2,8 @@
 
 use super::plain::{Handle, on_threads};
 use super::status::Outcome;
-use crate::{Sample, metrics};
+use crate::Sample;
+use crate::model::Task;
 
 /// The likeliest output for an input.
 #[repr(C)]
@@ -30,8 +31,11 @@ impl Handle {
     }
 
     pub fn conformance(&self, sample: &Sample) -> Outcome<Conformance> {
-        let found = on_threads(sample, || metrics::Conformance::of(&self.model, sample))??;
-        Ok(Conformance { trace_accuracy: found.trace_accuracy, step_accuracy: found.step_accuracy })
+        let figure = self.figures(sample, Task::Outputs)?;
+        Ok(Conformance {
+            trace_accuracy: figure("trace_accuracy"),
+            step_accuracy: figure("step_accuracy"),
+        })
     }
 
     /// The output of each of the member's [`transitions`](Self::transitions), if they have any.

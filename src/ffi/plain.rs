@@ -2,14 +2,15 @@
 
 use std::ffi::CString;
 use std::path::Path;
-use std::sync::Arc;
 
 use super::status::{Failure, Outcome, c_string};
 use crate::automaton::Automaton;
 use crate::files::Outputs;
 use crate::flexfringe::{dot, ini::Ini};
+use crate::model::Task;
+use crate::predictor::Scoring;
 use crate::sample::Names;
-use crate::{Context, Error, Finding, Fit, Label, Sample, Settings, metrics};
+use crate::{Context, Error, Finding, Fit, Label, Predictor, Sample, Settings};
 
 /// The label of a state that has none. A trace that ends there is rejected.
 pub const NO_LABEL: u32 = 0xFFFF_FFFF;
@@ -111,7 +112,7 @@ pub struct Metrics {
 
 /// A model with the text that its callers borrow.
 pub struct Handle {
-    pub model: Arc<crate::Model>,
+    pub model: crate::Model,
     pub labels: Vec<CString>,
     pub symbols: Vec<CString>,
     pub outputs: Vec<CString>,
@@ -128,7 +129,7 @@ impl Handle {
             findings.iter().partition(|finding| finding.is_note());
         let notes = notes.iter().map(|note| c_string(&note.to_string())).collect();
         let summary = c_string(&facts.iter().map(|fact| format!("{fact}\n")).collect::<String>());
-        Box::new(Self { model: model.into(), labels, symbols, outputs, notes, summary })
+        Box::new(Self { model, labels, symbols, outputs, notes, summary })
     }
 
     pub fn learned(fit: Fit) -> Box<Self> {
@@ -152,7 +153,7 @@ impl Handle {
             labels: model.labels().len() as u32,
             symbols: model.alphabet().len() as u32,
             rejecting_label: model.rejecting_label().0,
-            probabilistic: model.is_probabilistic(),
+            probabilistic: model.detector().is_ok(),
         }
     }
 
@@ -188,7 +189,7 @@ impl Handle {
     /// For each trace in turn, the probability of each label.
     pub fn probabilities(&self, sample: &Sample) -> Outcome<Vec<f64>> {
         let labels = (0..self.model.labels().len()).map(Label::new);
-        let all = on_threads(sample, || self.model.probabilities(sample))?;
+        let all = on_threads(sample, || self.model.voters.probabilities(sample))?;
         Ok(all.iter().flat_map(|one| labels.clone().map(|label| one.of(label))).collect())
     }
 
@@ -212,17 +213,24 @@ impl Handle {
     }
 
     pub fn metrics(&self, sample: &Sample) -> Outcome<Metrics> {
-        let found = metrics::evaluate(&self.model, sample)?;
+        let figure = self.figures(sample, Task::Labels)?;
         Ok(Metrics {
-            traces: found.traces,
-            accuracy: found.accuracy,
-            sensitivity: found.sensitivity.unwrap_or(f64::NAN),
-            specificity: found.specificity.unwrap_or(f64::NAN),
-            balanced_accuracy: found.balanced_accuracy,
-            double_fault: found.double_fault.unwrap_or(f64::NAN),
-            entropy: found.entropy,
-            agreement_connectivity: found.agreement_connectivity.unwrap_or(f64::NAN),
+            traces: figure("traces") as usize,
+            accuracy: figure("accuracy"),
+            sensitivity: figure("sensitivity"),
+            specificity: figure("specificity"),
+            balanced_accuracy: figure("balanced_accuracy"),
+            double_fault: figure("double_fault"),
+            entropy: figure("entropy"),
+            agreement_connectivity: figure("agreement_connectivity"),
         })
+    }
+
+    /// Gives the model's figures at `task` by their keys, and NaN for one that is not defined.
+    pub fn figures(&self, sample: &Sample, task: Task) -> Outcome<impl Fn(&str) -> f64> {
+        let scoring = Scoring { task: Some(task), ..Scoring::default() };
+        let figures = on_threads(sample, || self.model.evaluate(&sample.into(), &scoring))??;
+        Ok(move |key: &str| figures.get(key).unwrap_or(f64::NAN))
     }
 
     pub fn automaton(&self, member: usize) -> Outcome<&Automaton> {

@@ -11,7 +11,7 @@ use crate::sample::Names;
 use crate::settings::{Heuristic, Mode, Strategy};
 use crate::store::ModelFiles;
 use crate::traces::{self, Note, Purpose};
-use crate::{Error, Fit, Model, Result, Sample, Settings, Source, learn};
+use crate::{AnyModel, Error, Fit, Model, Result, Sample, Settings, Source, learn};
 
 /// The values of `heuristic-name` that FlexFringe does not have itself.
 pub fn strategies() -> Vec<String> {
@@ -80,9 +80,9 @@ impl Command {
 
     fn learn(&self, learner: impl FnOnce(&Sample) -> Result<Fit>) -> Result<Vec<String>> {
         let sample = traces::read(&self.trace_file, &self.settings, Purpose::Learn)?;
-        let files = ModelFiles::for_training(&self.trace_file, &self.settings);
+        let files = ModelFiles::for_training(&self.trace_file, &self.settings)?;
         files.check()?;
-        let fit = learner(&sample)?;
+        let fit = learner(&sample)?.map(AnyModel::Finished);
         files.write(&fit.model, fit.with_sinks.as_ref())?;
         Ok(self.report(&Note::on_training(&sample), fit.report(), files.paths()))
     }

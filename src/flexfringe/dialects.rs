@@ -7,9 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::automaton::{Builder, Color, Tally};
+use crate::automaton::{Builder, Color, StateTally};
 use crate::error::quoted;
-use crate::model::{Members, Record};
+use crate::model::{Detector, Ensemble, Members, Record};
 use crate::sample::Names;
 use crate::settings::Strategy;
 use crate::{Error, Label, Model, Result, Settings, Symbol};
@@ -105,10 +105,13 @@ pub(crate) fn read(keys: &Keys) -> Result<Model> {
     };
     let Reader { alphabet, labels, probabilistic } = reader;
     let automata = states.into_iter().map(|states| states.finish(alphabet.len(), labels.len()));
-    let mut model =
-        Model::new(Members::equal(automata.collect::<Result<_>>()?), alphabet, labels, None)?;
-    model.record = Record::of(&Settings::for_strategy(strategy))?;
-    Ok(if probabilistic { model.probabilistic(None) } else { model })
+    let ensemble =
+        Ensemble::new(Members::equal(automata.collect::<Result<_>>()?), alphabet, labels, None)?;
+    let model = match probabilistic {
+        true => Detector::uncalibrated(ensemble).into(),
+        false => Model::voting(ensemble, Names::default())?,
+    };
+    Ok(model.with_record(Record::of(&Settings::for_strategy(strategy))?))
 }
 
 #[derive(Default)]
@@ -204,7 +207,7 @@ fn list<'a, T: Deserialize<'a>>(keys: &'a Keys, key: &str) -> Result<Vec<T>> {
 }
 
 /// The counts of a node, which are keyed by position in `types`.
-fn tallies(data: &Data, types: &[u32]) -> Result<impl Iterator<Item = Tally>> {
+fn tallies(data: &Data, types: &[u32]) -> Result<impl Iterator<Item = StateTally>> {
     let mut by_label: BTreeMap<u32, [u64; 2]> = BTreeMap::new();
     for (kind, counts) in [&data.final_counts, &data.path_counts].into_iter().enumerate() {
         for (key, count) in counts.iter().flatten() {
@@ -221,7 +224,7 @@ fn tallies(data: &Data, types: &[u32]) -> Result<impl Iterator<Item = Tally>> {
             }
         }
     }
-    Ok(by_label.into_iter().map(|(label, [ends, passes])| Tally {
+    Ok(by_label.into_iter().map(|(label, [ends, passes])| StateTally {
         label: Label(label),
         ends,
         passes,

@@ -25,7 +25,7 @@ const LONGEST: usize = 7000;
 /// Writes all of `view`, largest states first.
 pub fn write(out: &mut impl Write, view: View<'_>) -> io::Result<()> {
     let is_flexfringes = view.model.settings().learner.strategy.greedy_heuristic().is_some();
-    match !view.with_red || (is_flexfringes && !view.model.is_mealy()) {
+    match !view.with_red || (is_flexfringes && !view.model.transducer().is_ok()) {
         true => write_as_flexfringe(out, view),
         false => write_in_detail(out, view, Detail::ALL),
     }
@@ -37,7 +37,7 @@ pub fn write_in_detail(out: &mut impl Write, view: View<'_>, detail: Detail) -> 
     writeln!(out, "\tnode [fontname=Helvetica shape=box style=rounded];")?;
     writeln!(out, "\tedge [fontname=Helvetica color=\"{OTHER}\"];\n\tI [shape=point];")?;
     writeln!(out, "\t\tI -> {};", view.id_of(StateId::ROOT))?;
-    let notes = match view.model.is_mealy() {
+    let notes = match view.model.transducer().is_ok() {
         false => write_transitions(out, view, detail)?,
         true => write_mealy(
             out,
@@ -140,7 +140,7 @@ fn write_as_flexfringe(out: &mut impl Write, view: View<'_>) -> io::Result<()> {
     for id in largest_first(view) {
         let state = automaton.states()[id.index()];
         write!(out, "\t{} [ label=\"{}", view.id_of(id), text_of_state(view, id))?;
-        if model.is_probabilistic() {
+        if view.with_counts {
             write!(out, "\n{} {}", automaton.passes(id), automaton.ends(id))?;
         }
         let style = if state.color == Color::Red { "" } else { " style=dotted" };
@@ -149,7 +149,7 @@ fn write_as_flexfringe(out: &mut impl Write, view: View<'_>) -> io::Result<()> {
             if view.shows(target) {
                 let symbol = escaped(model.alphabet().name(symbol.0));
                 write!(out, "\t\t{} -> {} [label=\"{symbol} ", view.id_of(id), view.id(target))?;
-                if model.is_probabilistic() {
+                if view.with_counts {
                     write!(out, "{count} ")?;
                 }
                 writeln!(out, "\" , penwidth=1 ];")?;

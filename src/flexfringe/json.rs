@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::View;
-use crate::automaton::{Color, Tally, Target};
+use crate::automaton::{Color, StateTally, Target};
 use crate::{Label, StateId, Symbol};
 
 /// Longer access traces are left out, or a chain of states would take quadratic space.
@@ -102,7 +102,7 @@ impl<'a> Writer<'a> {
         let rejecting = model.rejecting_label();
         let mut types: Vec<Label> = (0..model.labels().len()).map(Label::new).collect();
         let mut tallies = automaton.state_ids().flat_map(|state| automaton.tallies(state));
-        if model.is_probabilistic() && !tallies.any(|tally| tally.label == rejecting) {
+        if view.with_counts && !tallies.any(|tally| tally.label == rejecting) {
             types.retain(|&label| label != rejecting);
         } else if automaton.states().iter().any(|state| state.label.is_none()) {
             // FlexFringe gives the first type to a state without a label, where we reject.
@@ -116,7 +116,7 @@ impl<'a> Writer<'a> {
     fn node(&self, id: StateId) -> Node<'a> {
         let View { model, automaton, .. } = self.view;
         let state = automaton.states()[id.index()];
-        let counts = |count: fn(&Tally) -> u64| {
+        let counts = |count: fn(&StateTally) -> u64| {
             let counted = automaton.tallies(id).iter().filter(|tally| count(tally) > 0);
             counted.map(|tally| (self.positions[tally.label.index()], count(tally))).collect()
         };
@@ -148,7 +148,7 @@ impl<'a> Writer<'a> {
                 path_counts: counts(|tally| tally.passes),
                 total_final: automaton.ends(id),
                 total_paths: automaton.passes(id),
-                trans_counts: model.is_probabilistic().then(|| uses.collect()),
+                trans_counts: self.view.with_counts.then(|| uses.collect()),
             },
         }
     }

@@ -29,7 +29,7 @@ mod route;
 mod vintage;
 
 pub use self::overrides::Overrides;
-use crate::automaton::{Automaton, Color, Tally, Target};
+use crate::automaton::{Automaton, Color, StateTally, Target};
 use crate::{Model, StateId};
 
 /// An automaton, or a part of it, with the model that names its symbols and labels.
@@ -38,12 +38,14 @@ pub struct View<'a> {
     model: &'a Model,
     automaton: &'a Automaton,
     with_red: bool,
+    /// Whether the counts of transitions are written, as FlexFringe's probabilistic heuristics do.
+    with_counts: bool,
 }
 
 impl Model {
     /// A view of `automaton`, which must be over this model's symbols and labels.
     pub fn view<'a>(&'a self, automaton: &'a Automaton) -> View<'a> {
-        View { model: self, automaton, with_red: true }
+        View { model: self, automaton, with_red: true, with_counts: self.detector().is_ok() }
     }
 }
 
@@ -73,10 +75,10 @@ impl View<'_> {
     }
 
     /// `LABEL:COUNT , ` for each label with a count, as in the text of a state.
-    fn counts(self, state: StateId, count: fn(&Tally) -> u64) -> String {
+    fn counts(self, state: StateId, count: fn(&StateTally) -> u64) -> String {
         const LISTED: usize = 50;
         let mut counted = self.automaton.tallies(state).iter().filter(|tally| count(tally) > 0);
-        let entry = |tally: &Tally| {
+        let entry = |tally: &StateTally| {
             format!("{}:{} , ", self.model.labels().name(tally.label.0), count(tally))
         };
         let listed: String = counted.by_ref().take(LISTED).map(entry).collect();

@@ -12,7 +12,8 @@ use rustc_hash::FxHashMap;
 use super::route::{Move, Router, last_state};
 use crate::csv_writer::is_formula;
 use crate::files::{Outputs, with_suffix};
-use crate::model::{Answers, Prediction, Probabilities};
+use crate::model::classifier::Answers;
+use crate::model::{Prediction, Probabilities};
 use crate::sample::Trace;
 use crate::settings::Strategy;
 use crate::traces;
@@ -101,9 +102,9 @@ fn write_table(
     let strategy = model.settings().learner.strategy;
     let alone = model.members().len() == 1
         && ![Strategy::Forest, Strategy::Merged].contains(&strategy)
-        && model.blend.is_none();
-    let ensemble_scores =
-        if alone || results.align { None } else { model.log_probabilities(sample) };
+        && model.voters.blend.is_none();
+    let detector = model.detector().ok().filter(|_| !alone && !results.align);
+    let ensemble_scores = detector.map(|detector| detector.log_probabilities(sample));
     let mut table = Table {
         model,
         shown: sample,
@@ -113,7 +114,7 @@ fn write_table(
         only_label: only_label(model),
         event_scores: FxHashMap::default(),
     };
-    for answers in model.answers(sample) {
+    for answers in model.voters.answers(sample) {
         for row in answers.traces() {
             let trace = spelled.trace(row);
             let mut moves = table.router.route(trace.symbols);

@@ -45,7 +45,7 @@ impl<'a> Router<'a> {
                     + added,
             )
         };
-        let probabilistic = model.is_probabilistic();
+        let probabilistic = model.view(automaton).with_counts;
         Self {
             automaton,
             settings,

@@ -1,11 +1,10 @@
 //! Random minimal machines.
 
-use std::collections::{HashMap, VecDeque};
-
 use rand::Rng as _;
 use rand::seq::{IndexedRandom, SliceRandom};
 
 use super::{Style, Word};
+use crate::automaton::graph;
 use crate::seed::Rng;
 
 /// STAMINA's parameters of the forest-fire model (Leskovec, Kleinberg and Faloutsos, 2007).
@@ -78,49 +77,22 @@ impl Machine {
         Some(word)
     }
 
-    /// The smallest machine of the same language, without a dead state (Moore's algorithm).
-    fn minimal(mut self) -> Self {
-        let mut live = self.accepting.clone();
-        let leads_on =
-            |live: &[bool], edges: &[(usize, usize)]| edges.iter().any(|edge| live[edge.1]);
-        while let found @ [_, ..] = &(0..live.len())
-            .filter(|&s| !live[s] && leads_on(&live, &self.edges[s]))
-            .collect::<Vec<_>>()[..]
-        {
-            found.iter().for_each(|&state| live[state] = true);
+    /// The smallest machine of the same language, without a dead state.
+    fn minimal(self) -> Self {
+        let mut sources = vec![Vec::new(); self.edges.len()];
+        for (state, edges) in self.edges.iter().enumerate() {
+            edges.iter().for_each(|&(_, target)| sources[target].push(((), state, 0.0)));
         }
-        self.edges.iter_mut().for_each(|edges| edges.retain(|edge| live[edge.1]));
-
-        let mut classes: Vec<usize> =
-            self.accepting.iter().map(|&accepting| accepting.into()).collect();
-        let mut count = 0;
-        loop {
-            let mut numbers = HashMap::new();
-            let class = |(state, edges): (usize, &Vec<(usize, usize)>)| {
-                let future: Vec<_> =
-                    edges.iter().map(|&(symbol, target)| (symbol, classes[target])).collect();
-                let next = numbers.len();
-                *numbers.entry((classes[state], future)).or_insert(next)
-            };
-            classes = self.edges.iter().enumerate().map(class).collect();
-            if std::mem::replace(&mut count, numbers.len()) == numbers.len() {
-                break;
-            }
+        let accepting = (0..sources.len()).filter(|&state| self.accepting[state]);
+        let mut is_live = vec![false; sources.len()];
+        let back = |state: usize| sources[state].iter().copied();
+        for (state, _) in graph::shortest_paths(sources.len(), accepting.map(|s| (s, 0.0)), back) {
+            is_live[state] = true;
         }
-
-        let mut minimal = Self::default();
-        let (mut numbers, mut queue) = (HashMap::from([(classes[0], 0)]), VecDeque::from([0]));
-        while let Some(state) = queue.pop_front() {
-            let renumber = |&(symbol, target): &(usize, usize)| {
-                let next = numbers.len();
-                let number = *numbers.entry(classes[target]).or_insert(next);
-                queue.extend((number == next).then_some(target));
-                (symbol, number)
-            };
-            minimal.edges.push(self.edges[state].iter().map(renumber).collect());
-            minimal.accepting.push(self.accepting[state]);
-        }
-        minimal
+        let live = |state: usize| self.edges[state].iter().copied().filter(|edge| is_live[edge.1]);
+        let minimal = graph::Graph::explore(0, live).minimal(|state| self.accepting[state]);
+        let accepting = minimal.states.iter().map(|&state| self.accepting[state]).collect();
+        Self { edges: minimal.edges, accepting }
     }
 }
 

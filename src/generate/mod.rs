@@ -14,8 +14,8 @@ use rustc_hash::FxHashSet;
 
 use self::machine::Machine;
 pub use self::runs::Runs;
-use crate::automaton::{Builder, Tally};
-use crate::model::{Members, Record};
+use crate::automaton::{Builder, StateTally};
+use crate::model::{Ensemble, Members, Record};
 use crate::sample::Names;
 use crate::seed::{self, Rng};
 use crate::settings::Strategy;
@@ -142,7 +142,7 @@ impl Recipe {
         for (state, (edges, &accepting)) in machine.edges.iter().zip(&machine.accepting).enumerate()
         {
             builder.state(state as i32);
-            builder.tally(Tally { label: Label(accepting.into()), ends: 1, passes: 0 });
+            builder.tally(StateTally { label: Label(accepting.into()), ends: 1, passes: 0 });
             for &(symbol, target) in edges {
                 builder.edge(Symbol::new(symbol), target as i32, 0);
             }
@@ -151,9 +151,9 @@ impl Recipe {
         let (alphabet, labels) =
             (Names::distinct(symbols.iter().map(String::as_str))?, Names::distinct(["0", "1"])?);
         let members = Members::equal(vec![builder.finish(self.symbols, 2)?]);
-        let mut model = Model::new(members, alphabet, labels, None)?;
-        model.record = Record::of(&Settings::for_strategy(Strategy::EvidenceDriven))?;
-        Ok(model)
+        let model =
+            Model::voting(Ensemble::new(members, alphabet, labels, None)?, Names::default())?;
+        Ok(model.with_record(Record::of(&Settings::for_strategy(Strategy::EvidenceDriven))?))
     }
 }
 

@@ -27,7 +27,7 @@ pub struct Runs {
 impl Runs {
     /// The training and the test traces that `seed` decides, from the representative of `model`.
     pub fn generate(&self, model: &Model, seed: u64) -> Result<[Sample; 2]> {
-        model.require_mealy()?;
+        model.transducer()?;
         let traces = self.train.saturating_add(self.test);
         if !(1..=MOST_TRACES).contains(&traces)
             || self.lengths.is_empty()

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::error::{counted, quoted};
+use crate::model::Task;
 use crate::sample::Contradictions;
 use crate::settings::{Heuristic, Strategy};
 use crate::{Model, Sample};
@@ -55,6 +56,22 @@ pub enum Finding {
         members: usize,
         /// The states of its representative.
         states: usize,
+    },
+    /// The size of a mixture.
+    Mixture {
+        /// Its particles.
+        particles: usize,
+        /// Its classes.
+        classes: usize,
+        /// The records that it learned from.
+        records: usize,
+    },
+    /// The source of a stream has changed.
+    Drift {
+        /// The row at which that was established.
+        row: u64,
+        /// The row at which it was first suspected.
+        since: u64,
     },
     /// Which kinds of automata were tried, and which the model uses.
     Kinds {
@@ -165,13 +182,15 @@ pub enum Finding {
 
 impl Finding {
     /// What to know of the flag of a `model` that has just learned from `sample`.
-    pub(crate) fn on_flag(model: &Model, sample: &Sample) -> impl Iterator<Item = Self> + use<> {
-        let held_out = model.held_out_scores().filter(|_| model.is_detector());
-        let suspects = held_out.filter(|_| !model.suspects().is_empty()).map(|_| {
-            Self::AnomalousTraining { file: sample.name().into(), lines: model.suspects().into() }
-        });
-        let too_few = held_out.and_then(|traces| Self::too_few(traces, model.false_alarms()));
-        too_few.into_iter().chain(suspects)
+    pub(crate) fn on_flag(model: &Model, sample: &Sample) -> Vec<Self> {
+        let (Task::Anomalies, Ok(detector)) = (model.task(), model.detector()) else {
+            return Vec::new();
+        };
+        let too_few =
+            detector.held_out_scores().and_then(|n| Self::too_few(n, detector.false_alarms));
+        let (file, lines) = (sample.name().to_owned(), detector.suspects.to_vec());
+        let suspects = (!lines.is_empty()).then_some(Self::AnomalousTraining { file, lines });
+        too_few.into_iter().chain(suspects).collect()
     }
 
     /// [`TooFewToFlag`](Self::TooFewToFlag), if that is so.
@@ -179,11 +198,26 @@ impl Finding {
         (1.0 / (traces as f64 + 1.0) > rate).then_some(Self::TooFewToFlag { traces, rate })
     }
 
+    /// The accuracies that it announces, by name.
+    pub fn figures(&self) -> Vec<(&'static str, f64)> {
+        match *self {
+            Self::Expected { balanced_accuracy, unseen } => vec![
+                ("expected_balanced_accuracy", balanced_accuracy),
+                ("unseen_balanced_accuracy", unseen),
+            ],
+            Self::Representative { balanced_accuracy, .. } => {
+                vec![("representative_balanced_accuracy", balanced_accuracy)]
+            }
+            _ => Vec::new(),
+        }
+    }
+
     /// Whether the user may have to act on it. The others describe the model.
     pub fn is_note(&self) -> bool {
         !matches!(
             self,
             Self::Size { .. }
+                | Self::Mixture { .. }
                 | Self::Kinds { .. }
                 | Self::Expected { .. }
                 | Self::Representative { .. }
@@ -207,6 +241,16 @@ impl fmt::Display for Finding {
                 "{strategy}: {members} members from {}; the representative has {}",
                 counted(*traces, "trace"),
                 counted(*states, "state")
+            ),
+            Self::Mixture { particles, classes, records } => {
+                write!(
+                    f,
+                    "mixture: {particles} particles and {classes} classes, from {records} records"
+                )
+            }
+            Self::Drift { row, since } => write!(
+                f,
+                "drift: at row {row}, a model of the rows since {since} took over from the old one"
             ),
             Self::Kinds { ranking, blended } => {
                 for (place, (kind, accuracy)) in ranking.iter().enumerate() {
@@ -292,7 +336,10 @@ impl fmt::Display for Finding {
                 write!(f, "the traces have outputs, so their labels are not used")
             }
             Self::Probabilistic => {
-                write!(f, "one label, so the model gives probabilities of traces")
+                write!(
+                    f,
+                    "there are no labels to tell apart, so the model gives probabilities of traces"
+                )
             }
             Self::TooFewToFlag { traces, rate } => write!(
                 f,

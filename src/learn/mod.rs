@@ -115,9 +115,9 @@ impl Deref for Labelled<'_> {
 /// What a learner returns.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Fit {
+pub struct Fit<M = Model> {
     /// The model.
-    pub model: Model,
+    pub model: M,
     /// What the learner found out about the data and the model.
     pub findings: Vec<Finding>,
     /// If it was asked for, the representative with all the states that were left alone.
@@ -126,10 +126,16 @@ pub struct Fit {
     pub(crate) standing: Option<Standing>,
 }
 
-impl Fit {
+impl<M> Fit<M> {
     /// A model without findings.
-    pub fn new(model: Model) -> Self {
+    pub fn new(model: M) -> Self {
         Self { model, findings: Vec::new(), with_sinks: None, standing: None }
+    }
+
+    /// The same findings, with the model changed by `map`.
+    pub(crate) fn map<N>(self, map: impl FnOnce(M) -> N) -> Fit<N> {
+        let Self { model, findings, with_sinks, standing } = self;
+        Fit { model: map(model), findings, with_sinks, standing }
     }
 
     /// The findings in words, a line each: first what was learned, then the notes.

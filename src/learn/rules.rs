@@ -7,7 +7,7 @@ use crate::merge::frequencies::Frequencies;
 use crate::merge::merger::Merger;
 use crate::merge::outputs::Outputs;
 use crate::merge::tree::PrefixTree;
-use crate::model::Members;
+use crate::model::{Detector, Ensemble, Members};
 use crate::sample::Contradictions;
 use crate::settings::{Heuristic, Merging, Statistics};
 use crate::{Error, Model, Result, Sample};
@@ -21,7 +21,7 @@ pub struct Rules {
     pub merging: Merging,
     /// The tests of the probabilistic heuristics.
     pub statistics: Statistics,
-    /// See [`Model::new`].
+    /// See [`Model::over`].
     pub rejecting_label: Option<String>,
 }
 
@@ -68,12 +68,13 @@ impl Rules {
 
     /// The model in which `automata` have an equal say.
     pub(super) fn model(&self, automata: Vec<Automaton>, sample: &Sample) -> Result<Model> {
-        let model = Model::over(sample, Members::equal(automata), self.rejecting_label.as_deref())?;
-        Ok(if self.heuristic.is_probabilistic() {
-            model.probabilistic(Some(sample))
-        } else {
-            model
-        })
+        let (members, rejecting) = (Members::equal(automata), self.rejecting_label.as_deref());
+        match self.heuristic.is_probabilistic() {
+            true => {
+                Ok(Detector::of_members(Ensemble::over(sample, members, rejecting)?, sample).into())
+            }
+            false => Model::over(sample, members, rejecting),
+        }
     }
 
     fn check_suits(&self, sample: &Sample) -> Result<()> {

@@ -8,7 +8,7 @@ use super::tokens::{Token, tokens};
 use crate::automaton::Builder;
 use crate::error::quoted;
 use crate::files::Text;
-use crate::model::Members;
+use crate::model::{Ensemble, Members};
 use crate::sample::Names;
 use crate::{Error, Model, Output, Result, Symbol};
 
@@ -123,7 +123,10 @@ impl Graph {
             }
         }
         let members = Members::equal(vec![builder.finish(self.inputs.len(), 1)?]);
-        Model::new(members, self.inputs, Names::distinct(["0"])?, None)?.with_outputs(self.outputs)
+        Model::voting(
+            Ensemble::new(members, self.inputs, Names::distinct(["0"])?, None)?,
+            self.outputs,
+        )
     }
 }
 

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::{Tally, auc, mean};
 use crate::model::Probabilities;
 use crate::{Label, Model, Sample};
 
 /// A classifier's figures on labelled cases. One that is not defined there is `None`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Classification {
     /// The number of labelled cases.
@@ -47,7 +47,7 @@ impl Classification {
     /// The figures of `model` on the labelled traces of `sample`, ranked by its probabilities.
     pub fn of(model: &Model, sample: &Sample) -> Self {
         let truths = sample.iter().map(|trace| Some(sample.labels().name(trace.label?.0)));
-        Self::new(truths, &model.probabilities(sample), |name| {
+        Self::new(truths, &model.voters.probabilities(sample), |name| {
             model.labels().number(name).map(Label)
         })
     }

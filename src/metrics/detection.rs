@@ -1,10 +1,10 @@
 //! How well a probabilistic model foresees traces, and tells faulty ones from normal ones.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::{Tally, auc, mean};
 use crate::error::{listed, quoted};
-use crate::model::Score;
+use crate::model::{Detector, Score};
 use crate::{Error, Label, Model, Result, Sample};
 
 /// Labels that say which traces are normal, and which are not, in any letter case.
@@ -25,21 +25,22 @@ const FAULTY: [&str; 12] = [
 ];
 
 /// How well a probabilistic model foresees the steps of traces. The end of a trace is a step.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Foresight {
-    /// `exp` of the mean surprise of a step: as good as a guess among so many events.
+    /// `exp` of the mean surprise of a step. At 4, the model is as uncertain as a choice among four
+    /// equally likely events.
     pub perplexity: f64,
     /// The share of steps that were the likeliest.
     pub next_event_accuracy: f64,
 }
 
 impl Foresight {
-    /// The figures of `model` on all of `sample`, unless that is empty or the model gives no scores.
-    pub fn of(model: &Model, sample: &Sample) -> Option<Self> {
+    /// The figures of `detector` on all of `sample`, unless that is empty.
+    pub fn of(detector: &Detector, sample: &Sample) -> Option<Self> {
         let steps = (sample.total_length() + sample.len()) as f64;
-        let log: f64 = model.scores(sample)?.iter().map(|score| score.log_probability).sum();
-        let foreseen: usize = model.foreseen(sample)?.iter().sum();
+        let log: f64 = detector.scores(sample).iter().map(|score| score.log_probability).sum();
+        let foreseen: usize = detector.foreseen(sample).iter().sum();
         (!sample.is_empty()).then(|| Self {
             perplexity: libm::exp(-log / steps),
             next_event_accuracy: foreseen as f64 / steps,
@@ -62,7 +63,7 @@ impl Foresight {
 /// assert_eq!((found.auc, found.f1, found.false_alarm_rate), (Some(1.0), Some(1.0), Some(0.0)));
 /// # Ok::<(), mergeforest::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Detection {
     /// The number of members.
@@ -100,18 +101,11 @@ pub struct Detection {
 }
 
 impl Detection {
-    /// Whether these are the figures for `model` on `sample`: it gives scores, and one of the two
-    /// has no labels to predict.
-    pub fn suits(model: &Model, sample: &Sample) -> bool {
-        let has_labels = sample.iter().any(|trace| trace.label.is_some());
-        model.is_detector() || model.is_probabilistic() && !has_labels
-    }
-
-    /// Scores a probabilistic `model` on `sample`, which needs no labels. See [`faults`] for `normal`.
+    /// Scores the detector of `model` on `sample`, which needs no labels. `normal` is the label of the
+    /// normal traces, if their labels do not make that plain.
     pub fn of(model: &Model, sample: &Sample, normal: Option<&str>) -> Result<Self> {
-        let scores = model.scores(sample).ok_or_else(|| {
-            Error::Unsupported("this model gives labels and no anomaly scores".to_owned())
-        })?;
+        let detector = model.detector()?;
+        let scores = detector.scores(sample);
         let Some(anomalous_share) = share(scores.iter().map(|score| score.anomalous)) else {
             return Err(Error::Data(format!("{} has no traces to score", sample.name())));
         };
@@ -129,7 +123,7 @@ impl Detection {
         let (recall, false_alarm_rate) = (flagged_among(true), flagged_among(false));
 
         let usual = sample.select((0..sample.len()).filter(|&at| truths[at] != Some(true)))?;
-        let foresight = Foresight::of(model, &usual);
+        let foresight = Foresight::of(detector, &usual);
         let normal = truths.iter().position(|&truth| truth == Some(false));
         let normal = normal.and_then(|index| sample.trace(index).label);
         Ok(Self {
@@ -159,7 +153,11 @@ impl Detection {
 /// `model` learned from, which is `0` if its traces had none; or a plain word such as `normal`; or
 /// the only one that is no plain word such as `attack`. A lone label that is none of these says
 /// nothing, and among several that is an error.
-pub fn faults(model: &Model, sample: &Sample, normal: Option<&str>) -> Result<Vec<Option<bool>>> {
+pub(crate) fn faults(
+    model: &Model,
+    sample: &Sample,
+    normal: Option<&str>,
+) -> Result<Vec<Option<bool>>> {
     let counts = sample.label_counts();
     let labels: Vec<(Label, &str)> =
         (0..).map(Label).zip(sample.labels().iter()).filter(|l| counts[l.0.index()] > 0).collect();

@@ -22,7 +22,7 @@ pub fn growth(model: &Model, sample: &Sample) -> Vec<(usize, f64)> {
     let truths = labels_in_model(model, sample);
 
     let mut tallies = vec![Tally::default(); sizes.len()];
-    for answers in model.answers(sample) {
+    for answers in model.voters.answers(sample) {
         for trace in answers.traces() {
             let Some(label) = sample.trace(trace).label else { continue };
             for (tally, &size) in tallies.iter_mut().zip(&sizes) {

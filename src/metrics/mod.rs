@@ -15,6 +15,7 @@
 //! # Ok::<(), mergeforest::Error>(())
 //! ```
 
+mod agreement;
 mod auc;
 mod classification;
 mod conformance;
@@ -22,27 +23,29 @@ mod detection;
 mod growth;
 mod split;
 mod tally;
-mod variety;
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
+pub use self::agreement::Agreement;
+use self::agreement::Variety;
 pub use self::auc::auc;
 pub use self::classification::Classification;
 pub(crate) use self::classification::Verdict;
 pub use self::conformance::Conformance;
-pub use self::detection::{Detection, Foresight, faults};
+pub(crate) use self::detection::faults;
+pub use self::detection::{Detection, Foresight};
 pub use self::growth::growth;
 pub(crate) use self::split::stratified_choice;
 pub use self::split::{Folds, split};
 pub use self::tally::Tally;
-pub use self::variety::Agreement;
+
 use crate::error::quoted;
 use crate::{Error, Label, Model, Result, Sample, sample};
 
 /// A model's figures on a test sample. One that is not defined there is `None`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Evaluation {
     /// The number of members.
@@ -82,7 +85,7 @@ pub struct Evaluation {
 
 /// Scores `model` on the labelled traces of `sample`.
 pub fn evaluate(model: &Model, sample: &Sample) -> Result<Evaluation> {
-    if model.is_mealy() {
+    if model.transducer().is_ok() {
         return Err(Error::Unsupported(
             "the model gives outputs and no labels; score its conformance".to_owned(),
         ));
@@ -93,21 +96,15 @@ pub fn evaluate(model: &Model, sample: &Sample) -> Result<Evaluation> {
     check_scorable(model, labelled, &truths)?;
     let members = model.members().len();
     let mut tally = Tally::default();
-    let (mut entropy, mut wrong_pairs) = (0.0, 0.0);
-    let mut agreement = Agreement::new(members);
-    for answers in model.answers(labelled) {
-        agreement.add(answers.by_member());
+    let mut variety = Variety::new(members);
+    for answers in model.voters.answers(labelled) {
+        variety.agreement.add(answers.by_member());
         for trace in answers.traces() {
             let label = labelled.trace(trace).label.unwrap_or_default();
             let is_right = |answer| Some(answer) == truths[label.index()];
-            tally.add(label, is_right(answers.prediction(trace).label));
-            entropy -= answers
-                .shares(trace)
-                .iter()
-                .map(|&(_, share)| share * libm::log2(share))
-                .sum::<f64>();
-            wrong_pairs +=
-                pairs(answers.of_trace(trace).filter(|&answer| !is_right(answer)).count());
+            tally.add(label, is_right(answers.probabilities(trace).prediction().label));
+            let wrong = answers.of_trace(trace).filter(|&answer| !is_right(answer)).count();
+            variety.add(answers.shares(trace).into_iter().map(|share| share.1), wrong);
         }
     }
 
@@ -139,13 +136,13 @@ pub fn evaluate(model: &Model, sample: &Sample) -> Result<Evaluation> {
         sensitivity: mean(positives.iter().map(|&(_, recall)| recall)),
         specificity: negatives.first().map(|&(_, recall)| recall),
         balanced_accuracy: tally.balanced_accuracy().unwrap_or(0.0),
-        double_fault: (members > 1).then(|| wrong_pairs / pairs(members) / traces),
-        entropy: entropy / traces,
-        agreement_connectivity: agreement.connectivity(),
+        double_fault: variety.double_fault(),
+        entropy: variety.entropy(),
+        agreement_connectivity: variety.agreement.connectivity(),
         recall: tally.recall().map(named).collect(),
         auc: Classification::of(model, labelled).auc,
         f1,
-        foresight: Foresight::of(model, sample),
+        foresight: model.detector().ok().and_then(|detector| Foresight::of(detector, sample)),
     })
 }
 
@@ -171,10 +168,6 @@ fn check_scorable(model: &Model, sample: &Sample, truths: &[Option<Label>]) -> R
 
 fn mean_states(model: &Model) -> f64 {
     mean(model.members().iter().map(|member| member.states().len() as f64)).unwrap_or(0.0)
-}
-
-fn pairs(count: usize) -> f64 {
-    (count * count.saturating_sub(1) / 2) as f64
 }
 
 /// The mean, unless there are no values.

@@ -1,15 +1,11 @@
-//! One trace, a symbol at a time.
+//! One trace, a symbol at a time, in a model of any kind.
 
-use std::ops::Deref;
-use std::sync::Arc;
-
-use super::anomaly::{Contents, Profile};
-use super::density::Position;
 use super::reason::Spelled;
-use super::{Density, Model, Next, Probabilities, Reason, Score};
-use crate::{Label, StateId, Symbol};
+use super::{ClassifierCursor, DetectorCursor, Model, Next, Probabilities, Reason, Score};
+use crate::Symbol;
 
-/// Where a trace has come to in each member of a model. Clone it to try several continuations.
+/// Follows a trace in a model's vote, and in its detector if it has one. Clone it to try several
+/// continuations.
 ///
 /// ```
 /// use mergeforest::settings::Strategy;
@@ -29,68 +25,23 @@ use crate::{Label, StateId, Symbol};
 /// # Ok::<(), mergeforest::Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Cursor<'m> {
-    model: Held<'m>,
-    word: Vec<Symbol>,
+pub struct Cursor {
+    model: Model,
+    voters: ClassifierCursor,
+    detector: Option<DetectorCursor>,
     /// The position and name of each unknown symbol that came by name.
     unknown: Vec<(usize, Box<str>)>,
-    states: Vec<Option<StateId>>,
-    /// Only in a probabilistic model.
-    walk: Option<Walk>,
-}
-
-#[derive(Clone, Debug)]
-enum Held<'m> {
-    Borrowed(&'m Model),
-    Shared(Arc<Model>),
-}
-
-impl Deref for Held<'_> {
-    type Target = Model;
-
-    fn deref(&self) -> &Model {
-        match self {
-            Self::Borrowed(model) => model,
-            Self::Shared(model) => model,
-        }
-    }
-}
-
-#[derive(Clone, Debug)]
-struct Walk {
-    position: Position,
-    profile: Profile,
-    contents: Contents,
 }
 
 impl Model {
     /// A cursor at the empty trace.
-    pub fn start(&self) -> Cursor<'_> {
-        Cursor::new(Held::Borrowed(self))
-    }
-
-    /// As [`start`](Self::start), for a cursor that keeps its model alive.
-    pub fn start_shared(self: Arc<Self>) -> Cursor<'static> {
-        Cursor::new(Held::Shared(self))
-    }
-
-    /// The symbol called `name`, or [`Symbol::UNKNOWN`].
-    pub fn symbol(&self, name: &str) -> Symbol {
-        self.alphabet.number(name).map_or(Symbol::UNKNOWN, Symbol)
+    pub fn start(&self) -> Cursor {
+        let detector = self.detector().ok().map(|detector| detector.start());
+        Cursor { model: self.clone(), voters: self.voters.start(), detector, unknown: Vec::new() }
     }
 }
 
-impl<'m> Cursor<'m> {
-    fn new(model: Held<'m>) -> Self {
-        let walk = model.density.as_ref().map(|density| Walk {
-            position: density.start(&model),
-            profile: density.scorer().start(),
-            contents: Contents::default(),
-        });
-        let states = vec![Some(StateId::ROOT); model.members().len()];
-        Self { model, word: Vec::new(), unknown: Vec::new(), states, walk }
-    }
-
+impl Cursor {
     /// The model that it follows.
     pub fn model(&self) -> &Model {
         &self.model
@@ -98,80 +49,46 @@ impl<'m> Cursor<'m> {
 
     /// Adds `symbol` to the trace.
     pub fn push(&mut self, symbol: Symbol) {
-        let Self { model, word, states, walk, .. } = self;
-        word.push(symbol);
-        for (state, member) in states.iter_mut().zip(model.members()) {
-            *state = state.and_then(|state| model.step(member, state, symbol));
-        }
-        if let Some((density, walk)) = model.density.as_ref().zip(walk.as_mut()) {
-            walk.profile =
-                walk.profile.after([density.chance(model, &walk.position, Some(symbol))]);
-            density.scorer().add(&mut walk.contents, symbol);
-            density.advance(model, &mut walk.position, symbol);
-        }
+        self.voters.push(symbol);
+        self.detector.iter_mut().for_each(|detector| detector.push(symbol));
     }
 
     /// Adds the symbol called `name`. A [`reason`](Self::reason) can name it even if it is unknown.
     pub fn push_name(&mut self, name: &str) {
         let symbol = self.model.symbol(name);
         if symbol == Symbol::UNKNOWN {
-            self.unknown.push((self.word.len(), name.into()));
+            self.unknown.push((self.voters.word().len(), name.into()));
         }
         self.push(symbol);
     }
 
-    /// Each member's state; none once the trace has left that member.
-    pub fn states(&self) -> &[Option<StateId>] {
-        &self.states
-    }
-
-    /// Each member's label for the trace so far.
-    pub fn answers(&self) -> impl Iterator<Item = Label> {
-        let ends = self.states().iter().zip(self.model.members());
-        ends.map(|(&end, member)| self.model.answer(member, end))
-    }
-
-    /// The probabilities of the labels if the trace ends here. A `forest` looks at the whole
-    /// trace again for this.
+    /// See [`ClassifierCursor::probabilities`].
     pub fn probabilities(&self) -> Probabilities {
-        let whole = self.model.whole(&self.word);
-        self.model.decide(self.states().iter().copied().enumerate(), &whole)
+        self.voters.probabilities()
     }
 
-    /// In a probabilistic model, the log probability that `symbol` comes next, or for `None` that
-    /// the trace ends here.
+    /// [`DetectorCursor::log_probability`], if the model has a detector.
     pub fn log_probability(&self, symbol: Option<Symbol>) -> Option<f64> {
-        let (density, walk) = self.walk()?;
-        Some(density.chance(&self.model, &walk.position, symbol).log)
+        Some(self.detector.as_ref()?.log_probability(symbol))
     }
 
-    /// In a probabilistic model, the `count` likeliest next events, the likeliest first.
+    /// [`DetectorCursor::next_events`], if the model has a detector.
     pub fn next_events(&self, count: usize) -> Option<Vec<Next>> {
-        let (density, walk) = self.walk()?;
-        Some(density.likeliest(&self.model, &walk.position, count))
+        Some(self.detector.as_ref()?.next_events(count))
     }
 
-    /// In a probabilistic model, the score of the trace if it ends here.
+    /// [`DetectorCursor::score`], if the model has a detector.
     pub fn score(&self) -> Option<Score> {
-        let (density, walk) = self.walk()?;
-        let profile = walk.profile.after([density.chance(&self.model, &walk.position, None)]);
-        Some(density.scorer().score(&profile, &walk.contents, self.model.false_alarms()))
+        Some(self.detector.as_ref()?.score())
     }
 
-    /// As [`Model::reasons`], if the trace ends here. It looks at the whole trace again.
+    /// As [`Model::reasons`], if the trace ends here. It reads the whole trace again.
     pub fn reason(&self) -> Reason {
-        let (alphabet, Self { word, unknown, .. }) = (&self.model.alphabet, self);
-        let names = |position: usize| match unknown.iter().find(|entry| entry.0 == position) {
-            Some((_, name)) => name.to_string(),
-            None if word[position].index() < alphabet.len() => {
-                alphabet.name(word[position].0).into()
-            }
-            None => "?".to_owned(),
+        let word = self.voters.word();
+        let names = |position: usize| {
+            let unknown = self.unknown.iter().find(|entry| entry.0 == position);
+            unknown.map_or(self.model.alphabet().name(word[position].0), |entry| &entry.1).into()
         };
         self.model.explainer()(Spelled { word, names: &names })
-    }
-
-    fn walk(&self) -> Option<(&Density, &Walk)> {
-        self.model.density.as_ref().zip(self.walk.as_ref())
     }
 }

@@ -2,11 +2,8 @@
 
 use std::{fmt, slice};
 
-use super::Model;
-use super::deciding::Decider;
+use crate::Symbol;
 use crate::error::{counted, listed};
-use crate::parallel;
-use crate::{Sample, Symbol};
 
 /// Why a trace got its score, or from a model without scores its label. It displays in words.
 #[derive(Clone, Debug, PartialEq)]
@@ -111,26 +108,8 @@ impl Spelled<'_> {
     }
 }
 
-impl Model {
-    /// Why each trace of `sample` gets its [`Score`](super::Score). For a model without scores: the
-    /// step that decided its label.
-    pub fn reasons(&self, sample: &Sample) -> Vec<Reason> {
-        let (spelled, explain) = (sample.spelled_in(&self.alphabet), self.explainer());
-        parallel::map_range(sample.len(), |index| {
-            let symbols = sample.trace(index).symbols;
-            let names = |position: usize| sample.alphabet().name(symbols[position].0).to_owned();
-            explain(Spelled { word: spelled.trace(index).symbols, names: &names })
-        })
-    }
-
-    pub(super) fn explainer(&self) -> Box<dyn Fn(Spelled<'_>) -> Reason + Send + Sync + '_> {
-        if let Some(density) = &self.density {
-            return Box::new(|trace| density.reason(self, trace));
-        }
-        let decider = Decider::new(self);
-        Box::new(move |trace| decider.reason(trace))
-    }
-}
+/// Gives the reason for one trace after another, and keeps what they have in common.
+pub(super) type Explainer<'m> = Box<dyn Fn(Spelled<'_>) -> Reason + Send + Sync + 'm>;
 
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,4 +1,4 @@
-//! Where a model came from.
+//! How a model was learned.
 
 use std::collections::BTreeMap;
 
@@ -6,36 +6,36 @@ use super::Part;
 use crate::settings::NAMING_A_PART;
 use crate::{Result, Settings};
 
-/// The settings that a model was learned with, and which part of an ensemble it is.
+/// The settings that a model was learned with, and which part of an ensemble it is. Of the
+/// settings, predicting uses those for reading traces, and `false-alarms`.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Record {
-    /// The settings as the model's file has them.
+    /// The settings by key, including any that only a later release knows.
     pub(crate) text: BTreeMap<String, String>,
-    settings: Settings,
+    pub(crate) settings: Settings,
     pub(crate) part: Option<Part>,
 }
 
 impl Record {
-    pub(crate) fn new(text: BTreeMap<String, String>, part: Option<Part>) -> Result<Self> {
+    /// The record of a whole model with the settings in `text`.
+    pub(crate) fn new(text: BTreeMap<String, String>) -> Result<Self> {
         // A later release may have more strategies, which is no reason not to predict.
         let mut readable = text.clone();
         readable.retain(|key, value| {
             !NAMING_A_PART.contains(&key.as_str()) || Settings::default().set(key, value).is_ok()
         });
-        Ok(Self { settings: Settings::from_record(&readable)?, text, part })
+        Ok(Self { settings: Settings::from_record(&readable)?, text, part: None })
     }
 
     /// The record of a whole model that is learned with `settings`.
     pub(crate) fn of(settings: &Settings) -> Result<Self> {
-        Self::new(settings.record(), None)
+        Self::new(settings.record())
     }
 
-    pub(super) fn settings(&self) -> &Settings {
-        &self.settings
-    }
-
-    /// The same settings, for a model that is no part of another.
-    pub(super) fn of_whole(&self) -> Self {
-        Self { text: self.text.clone(), settings: self.settings.clone(), part: None }
+    pub(super) fn with_false_alarms(&self, rate: f64) -> Result<Self> {
+        let mut record = self.clone();
+        record.text.insert("false-alarms".to_owned(), rate.to_string());
+        record.settings.learner.false_alarms = Some(rate);
+        record.settings.check().map(|()| record)
     }
 }

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use libm::{exp, log, log1p};
 use serde::{Deserialize, Serialize};
 
-use super::family::{Context, Draws, Family, Value, is_count};
+use super::family::{Draws, Family, FieldContext, Value, is_count};
 use crate::math::{beta_cumulative, log_beta, log_sum};
 
 /// 0 and 1 have no finite logarithm, so shares are kept this far from them.
@@ -138,12 +138,12 @@ impl Beta {
 }
 
 impl Family for Beta {
-    fn log_predictive(&self, value: &Value, _: &Context) -> f64 {
+    fn log_predictive(&self, value: &Value, _: &FieldContext) -> f64 {
         let logs = logs(value.number);
         log_sum(self.posterior().map(|(node, weight)| weight + node.log_likelihood(1.0, logs)))
     }
 
-    fn learn(&mut self, value: &Value, weight: f64, _: &Context, _: &mut Draws) {
+    fn learn(&mut self, value: &Value, weight: f64, _: &FieldContext, _: &mut Draws) {
         self.count += weight;
         self.logs.iter_mut().zip(logs(value.number)).for_each(|(sum, log)| *sum += weight * log);
         self.follow();
@@ -160,7 +160,7 @@ impl Family for Beta {
     }
 
     /// On the logit scale, where the density always has one peak, at the mean share.
-    fn surprise(&self, value: &Value, context: &Context) -> f64 {
+    fn surprise(&self, value: &Value, context: &FieldContext) -> f64 {
         let height = |number: f64| {
             let value = Value { number, ..Value::default() };
             self.log_predictive(&value, context) + logs(number).iter().sum::<f64>()
@@ -168,15 +168,15 @@ impl Family for Beta {
         height(self.mean(context).unwrap_or(0.5)) - height(value.number)
     }
 
-    fn mean(&self, _: &Context) -> Option<f64> {
+    fn mean(&self, _: &FieldContext) -> Option<f64> {
         Some(self.expected(|node| node.a / (node.a + node.b)))
     }
 
-    fn cumulative(&self, number: f64, _: &Context) -> Option<f64> {
+    fn cumulative(&self, number: f64, _: &FieldContext) -> Option<f64> {
         Some(self.expected(|node| beta_cumulative(node.a, node.b, number)))
     }
 
-    fn is_valid(&self, _: &Context) -> bool {
+    fn is_valid(&self, _: &FieldContext) -> bool {
         [self.count, -self.logs[0], -self.logs[1]].into_iter().all(is_count)
     }
 }

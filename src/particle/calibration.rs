@@ -22,7 +22,7 @@ const TAIL: f64 = 4.0;
 const TRUSTS: usize = 24;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Calibration {
+pub(crate) struct Calibration {
     /// For each trust, the log loss of the latest labels.
     losses: [f64; TRUSTS],
 }

@@ -44,7 +44,7 @@ impl Position {
 
 /// The course of the feed so far.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Course {
+pub(crate) struct Course {
     pub(super) position: Position,
     /// On the loss of the cells, and on the loss of the label given the cells.
     pub(super) alarms: [Alarm; 2],

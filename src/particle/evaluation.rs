@@ -12,43 +12,44 @@ use crate::metrics::{Classification, Verdict, mean};
 use crate::parallel;
 use crate::{Error, Label, Result};
 
-/// Each estimate needs a search for its interval, so regression is scored on at most so many.
+/// Each estimate needs a search for its interval, so regression is scored on at most this many
+/// records.
 const REGRESSED: usize = 2000;
 
 /// A mixture's figures on test records. One that is not defined there is `None`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Evaluation {
+
+pub(crate) struct Evaluation {
     /// The number of particles.
-    pub members: usize,
+    members: usize,
     /// The number of records.
-    pub records: usize,
+    records: usize,
     /// Those without a label.
-    pub unlabelled: usize,
+    unlabelled: usize,
     /// The share of labelled records whose likeliest class is right.
-    pub accuracy: Option<f64>,
+    accuracy: Option<f64>,
     /// The mean recall of the labels.
-    pub balanced_accuracy: Option<f64>,
+    balanced_accuracy: Option<f64>,
     /// See [`Classification::auc`].
-    pub auc: Option<f64>,
+    auc: Option<f64>,
     /// The mean of minus the log probability of a record's cells, in nats.
-    pub log_loss: f64,
+    log_loss: f64,
     /// The share of records that are anomalous.
-    pub anomalous_share: f64,
+    anomalous_share: f64,
     /// For each label, the share of its records that are predicted right.
-    pub recall: BTreeMap<String, f64>,
+    recall: BTreeMap<String, f64>,
     /// For each field of numbers, how well it is estimated from the others.
-    pub regression: BTreeMap<String, Regression>,
+    regression: BTreeMap<String, Regression>,
 }
 
 /// How well a number is estimated when it is hidden.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Regression {
+
+struct Regression {
     /// The root of the mean squared error.
-    pub rmse: f64,
+    rmse: f64,
     /// The share of true values within the 95% interval.
-    pub coverage: f64,
+    coverage: f64,
 }
 
 impl Verdict for Forecast {
@@ -70,13 +71,17 @@ impl Mixture {
     }
 
     /// How well `forecasts` classify the labelled ones among `records`, ranked by log odds.
-    pub fn classification(&self, records: &[Record], forecasts: &[Forecast]) -> Classification {
+    pub(crate) fn classification(
+        &self,
+        records: &[Record],
+        forecasts: &[Forecast],
+    ) -> Classification {
         let known = |name: &str| self.labels().iter().position(|l| l == name).map(Label::new);
         Classification::new(records.iter().map(|record| record.label.as_deref()), forecasts, known)
     }
 
     /// Scores the mixture on `records`.
-    pub fn evaluate(&self, records: &[Record]) -> Result<Evaluation> {
+    pub(crate) fn evaluation(&self, records: &[Record]) -> Result<Evaluation> {
         let forecasts = self.predict_all(records)?;
         let Some(log_loss) = mean(forecasts.iter().map(|forecast| -forecast.log_probability))
         else {

@@ -19,7 +19,7 @@ pub(super) const UNKNOWN: u32 = 1;
 
 /// How a family wants its cells read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Input {
+pub enum CellKind {
     /// As one number.
     Number,
     /// As tokens, in their order.
@@ -28,20 +28,20 @@ pub enum Input {
     Bag,
 }
 
-/// A cell that is not missing. Only the part that the family's [`Input`] asks for is filled.
+/// A cell that is not missing. Only the part that the family's [`CellKind`] asks for is filled.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Value {
     /// The number.
     pub number: f64,
-    /// The tokens, each below [`Context::tokens`].
+    /// The tokens, each below [`FieldContext::tokens`].
     pub tokens: Vec<u32>,
 }
 
 /// What all components know of a field. Priors are scaled by it, so that units do not matter.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Context {
+pub struct FieldContext {
     /// The mean of the field's numbers so far.
     pub mean: f64,
     /// Their variance, which is above 0.
@@ -85,17 +85,17 @@ impl Draws {
 /// three methods are enough for a family of numbers. See the [module](super) for an example.
 pub trait Family: Send + Sync + 'static {
     /// The log of the probability, or density, of `value` as the next one.
-    fn log_predictive(&self, value: &Value, context: &Context) -> f64;
+    fn log_predictive(&self, value: &Value, context: &FieldContext) -> f64;
 
     /// Takes in `value`, as if it had come `weight` times.
-    fn learn(&mut self, value: &Value, weight: f64, context: &Context, draws: &mut Draws);
+    fn learn(&mut self, value: &Value, weight: f64, context: &FieldContext, draws: &mut Draws);
 
     /// Multiplies the weight of all that was learned by `factor`, which is at most 1.
     fn fade(&mut self, factor: f64);
 
     /// How cells are read.
-    fn input(&self) -> Input {
-        Input::Number
+    fn input(&self) -> CellKind {
+        CellKind::Number
     }
 
     /// Refuses a number that cannot occur, by saying what can: `"a number from 0 to 1"`.
@@ -104,33 +104,33 @@ pub trait Family: Send + Sync + 'static {
     }
 
     /// How unusual `value` is in nats, on a scale that depends on neither units nor length.
-    fn surprise(&self, value: &Value, context: &Context) -> f64 {
+    fn surprise(&self, value: &Value, context: &FieldContext) -> f64 {
         -self.log_predictive(value, context)
     }
 
     /// The mean of the next number. With [`cumulative`](Self::cumulative), it allows regression.
-    fn mean(&self, _context: &Context) -> Option<f64> {
+    fn mean(&self, _context: &FieldContext) -> Option<f64> {
         None
     }
 
     /// The probability that the next number is at most `number`.
-    fn cumulative(&self, _number: f64, _context: &Context) -> Option<f64> {
+    fn cumulative(&self, _number: f64, _context: &FieldContext) -> Option<f64> {
         None
     }
 
     /// For a family with hidden choices: the log of an unbiased estimate of the predictive, under
     /// the choices that [`learn`](Self::learn) makes when it is given the same `draws`.
-    fn log_estimate(&self, value: &Value, context: &Context, _draws: &mut Draws) -> f64 {
+    fn log_estimate(&self, value: &Value, context: &FieldContext, _draws: &mut Draws) -> f64 {
         self.log_predictive(value, context)
     }
 
     /// Whether it is time to [`revise`](Self::revise). `last` says that no more data will come.
-    fn wants_revision(&self, _context: &Context, _last: bool) -> bool {
+    fn wants_revision(&self, _context: &FieldContext, _last: bool) -> bool {
         false
     }
 
     /// Draws the hidden choices again, in a way that keeps their posterior.
-    fn revise(&mut self, _context: &Context, _draws: &mut Draws) {}
+    fn revise(&mut self, _context: &FieldContext, _draws: &mut Draws) {}
 
     /// Prepares for a new source, to which the old one is a hint of weight `factor`.
     fn renew(&mut self, factor: f64) {
@@ -141,7 +141,7 @@ pub trait Family: Send + Sync + 'static {
     fn keep_tokens(&mut self, _kept: &[bool]) {}
 
     /// Whether what was loaded from a file is safe to use.
-    fn is_valid(&self, _context: &Context) -> bool {
+    fn is_valid(&self, _context: &FieldContext) -> bool {
         true
     }
 }

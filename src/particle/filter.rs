@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::family::{Context, Draws, Slot, Stored, Value, is_count};
+use super::family::{Draws, FieldContext, Slot, Stored, Value, is_count};
 use crate::math::log_sum;
 use crate::parallel::{self, in_pool};
 
@@ -23,7 +23,7 @@ const WORTH_THREADS: usize = 4096;
 pub(super) struct Scene<'a> {
     /// For each field, its family before any data.
     pub(super) blanks: &'a [Slot],
-    pub(super) contexts: Vec<Context>,
+    pub(super) contexts: Vec<FieldContext>,
     /// At least 1.
     pub(super) classes: usize,
     /// The most components of a class.

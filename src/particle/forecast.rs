@@ -2,11 +2,11 @@
 
 use libm::exp;
 
-use super::family::{Context, Value};
+use super::family::{FieldContext, Value};
 use super::filter::{Cause, Filter, Scene};
 use crate::Label;
 use crate::math::log_sum;
-use crate::model::{Prediction, Probabilities};
+use crate::model::{Prediction, Probabilities, Score};
 
 /// The share of values that lie below an interval, and the share that lie above it.
 const TAIL: f64 = 0.025;
@@ -28,6 +28,8 @@ pub struct Forecast {
     pub p_value: Option<f64>,
     /// Whether that is at most `false-alarms`.
     pub anomalous: bool,
+    /// For a learner of traces, whether its automata accept the trace.
+    pub accepted: Option<bool>,
     /// For each cell, an estimate if it is a missing number.
     pub estimates: Vec<Option<Estimate>>,
 }
@@ -59,6 +61,11 @@ impl Forecast {
         Some(Probabilities::new(listed, 0.0, predicted))
     }
 
+    pub(crate) fn score(&self) -> Score {
+        let Self { log_probability, anomaly_score, p_value, anomalous, .. } = *self;
+        Score { log_probability, anomaly_score, p_value, anomalous, most_surprising: 0 }
+    }
+
     /// The log odds of `class` against all others, if there are others. Unlike probabilities,
     /// they still rank the records that are all but certain.
     pub fn log_odds(&self, class: usize) -> Option<f64> {
@@ -69,7 +76,7 @@ impl Forecast {
 }
 
 impl Forecast {
-    /// What `filter` makes of a record with these `values`, over so many `classes`. It is not
+    /// What `filter` makes of a record with these `values`, and this number of `classes`. It is not
     /// flagged, and has `estimates` only if they are asked for, since they cost the most.
     pub(super) fn new(
         filter: &Filter,
@@ -97,19 +104,24 @@ impl Forecast {
             anomaly_score,
             p_value: None,
             anomalous: false,
+            accepted: None,
             estimates: values.iter().enumerate().map(estimate).collect(),
         }
     }
 }
 
-fn surprise(cause: &Cause<'_>, values: &[Option<Value>], contexts: &[Context]) -> f64 {
+fn surprise(cause: &Cause<'_>, values: &[Option<Value>], contexts: &[FieldContext]) -> f64 {
     let fields = cause.fields.iter().zip(values).zip(contexts);
     let surprises = fields
         .filter_map(|((family, value), context)| Some(family.surprise(value.as_ref()?, context)));
     (surprises.fold(0.0, f64::max) - cause.log_prior).min(1e12)
 }
 
-fn estimate(by_particle: &[Vec<Cause<'_>>], field: usize, context: &Context) -> Option<Estimate> {
+fn estimate(
+    by_particle: &[Vec<Cause<'_>>],
+    field: usize,
+    context: &FieldContext,
+) -> Option<Estimate> {
     let evidence = |causes: &[Cause<'_>]| log_sum(causes.iter().map(|cause| cause.log_joint));
     let total = log_sum(by_particle.iter().map(|causes| evidence(causes)));
     let term = |c: &Cause<'_>| Some(exp(c.log_joint - total) * c.fields[field].mean(context)?);

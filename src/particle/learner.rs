@@ -5,8 +5,9 @@ use super::families::Families;
 use super::mixture::Mixture;
 use super::record::Record;
 use crate::learn::{Fit, Labelled, Learner};
+use crate::model::{Detector, Ensemble};
 use crate::settings::{Online, Strategy};
-use crate::{Context, Model, Result, Settings};
+use crate::{Context, Result, Settings};
 
 /// Probabilistic automata, learned in one pass by a particle filter.
 #[derive(Clone, Debug, Default)]
@@ -17,7 +18,7 @@ pub struct Particles {
     pub seed: u64,
     /// The bounds on states and memory, and how the past fades.
     pub online: Online,
-    /// See [`Model::new`].
+    /// See [`Model::over`](crate::Model::over).
     pub rejecting_label: Option<String>,
 }
 
@@ -39,7 +40,7 @@ impl Learner for Particles {
             members.automata =
                 members.automata.into_iter().map(|one| one.counted(&sample)).collect();
         }
-        let model = Model::over(&sample, members, self.rejecting_label.as_deref())?;
-        Ok(Fit::new(model.probabilistic(Some(&sample))))
+        let ensemble = Ensemble::over(&sample, members, self.rejecting_label.as_deref())?;
+        Ok(Fit::new(Detector::of_members(ensemble, &sample).into()))
     }
 }

@@ -1,35 +1,34 @@
 //! The learner: a filter, and what turns records into its input.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
 use rand::seq::SliceRandom;
-use serde::{Deserialize, Serialize};
 
 use super::automata;
 use super::calibration::Calibration;
 use super::course::Course;
 use super::families::Families;
-use super::family::{Context, Draws, Value};
+use super::family::{Draws, FieldContext, Value};
 use super::filter::{Filter, Scene};
 use super::forecast::Forecast;
 use super::monitor::Scores;
 use super::record::{Fields, Record};
-use super::summary::Summary;
+use super::summary::FieldSummary;
 use crate::error::quoted;
-use crate::model::Score;
+use crate::model::flag::Flag;
+use crate::model::{Detector, Score};
 use crate::settings::{Format, Strategy};
 use crate::{Error, Finding, Model, Result, Settings, seed};
 
 /// The most classes. More are a sign that the wrong column was named.
 pub(super) const CLASSES: usize = 1000;
 
-/// Unlabelled records wait until every class has so many labelled ones, since a model that knows
+/// Unlabelled records wait until every class has this many labelled ones, since a model that knows
 /// little would misplace them and then believe itself. At most [`WAITING`] wait.
 const ENOUGH_LABELS: u64 = 30;
 const WAITING: usize = 2000;
 
-/// Fading touches every count, so it is done only so often in a half-life.
+/// Fading touches every count, so it is done only this many times in a half-life.
 const FADES: u64 = 8;
 
 /// A mixture over the fields of records, which can go on learning at any time. Under the strategy
@@ -38,27 +37,27 @@ const FADES: u64 = 8;
 pub struct Mixture {
     pub(super) settings: Settings,
     pub(super) fields: Fields,
-    pub(super) memory: Memory,
-    pub(super) filter: Filter,
+    pub(crate) memory: Memory,
+    pub(crate) filter: Filter,
     /// After an alarm, a filter that has all but forgotten the past and is on trial.
-    pub(super) challenger: Option<Filter>,
+    pub(crate) challenger: Option<Filter>,
     /// See [`model`](Self::model).
-    pub(super) model: Option<Arc<Model>>,
+    pub(super) model: Option<Model>,
 }
 
 /// All that is learned outside the particles.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Memory {
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Memory {
     /// The records offered, whether or not they were learned from.
-    pub(super) records: u64,
-    pub(super) labels: Vec<String>,
-    pub(super) label_counts: Vec<u64>,
-    pub(super) summaries: Vec<Summary>,
-    pub(super) waiting: VecDeque<(Record, f64)>,
-    pub(super) scores: Scores,
-    pub(super) course: Course,
-    /// Files of format version 1 have none, and keep their probabilities.
-    pub(super) calibration: Option<Calibration>,
+    pub(crate) records: u64,
+    pub(crate) labels: Vec<String>,
+    pub(crate) label_counts: Vec<u64>,
+    pub(crate) summaries: Vec<FieldSummary>,
+    pub(crate) waiting: VecDeque<(Record, f64)>,
+    pub(crate) scores: Scores,
+    pub(crate) course: Course,
+    /// Without one, the filter's probabilities are given as they are.
+    pub(crate) calibration: Option<Calibration>,
 }
 
 pub(super) fn scene<'a>(settings: &Settings, fields: &'a Fields, memory: &Memory) -> Scene<'a> {
@@ -66,9 +65,9 @@ pub(super) fn scene<'a>(settings: &Settings, fields: &'a Fields, memory: &Memory
     // `particle` is there to find structure. A field only has to tell components apart.
     let (states, sweeps) = if traces { (100, 40) } else { (8, 2) };
     let (states, buffer) = (online.states.unwrap_or(states), online.buffer);
-    let context = |summary: &Summary| {
+    let context = |summary: &FieldSummary| {
         let ((mean, variance), tokens) = (summary.scale(), summary.tokens());
-        Context { mean, variance, tokens, states, buffer, sweeps, shared_base: !traces }
+        FieldContext { mean, variance, tokens, states, buffer, sweeps, shared_base: !traces }
     };
     let components = match online.components {
         _ if traces => 1,
@@ -97,7 +96,7 @@ impl Mixture {
             settings.learner.strategy = Strategy::Mixture;
             Fields::new(&settings.online.fields, families)?
         };
-        let summaries = vec![Summary::default(); fields.names.len()];
+        let summaries = vec![FieldSummary::default(); fields.names.len()];
         // The particles of `particle` are few, because each is revised at length.
         let usual = if settings.learner.strategy == Strategy::Particle { 4 } else { 8 };
         let filter = Filter::new(settings.learner.members.unwrap_or(usual));
@@ -111,7 +110,7 @@ impl Mixture {
     /// For a learner of traces, the model that scores them and that its checkpoint holds. In a
     /// stream it is made anew as the feed grows by a sixteenth, and at least every 256 records.
     pub fn model(&self) -> Option<&Model> {
-        self.model.as_deref()
+        self.model.as_ref()
     }
 
     /// The model of a learner of traces, with all that it has learned up to now.
@@ -126,7 +125,7 @@ impl Mixture {
 
     pub(super) fn refresh_model(&mut self) -> Result<()> {
         if self.settings.learner.strategy == Strategy::Particle {
-            self.model = Some(self.to_model()?.into());
+            self.model = Some(self.to_model()?);
         }
         Ok(())
     }
@@ -141,28 +140,36 @@ impl Mixture {
         if rate.is_some() {
             self.settings.learner.false_alarms = rate;
             self.settings.check()?;
-            self.memory.scores.drop_threshold();
-            if self.model().is_some_and(|model| model.held_out_scores().is_none()) {
+            // A fixed threshold cannot follow a rate, so the latest scores are ranked at once.
+            if self.memory.scores.flag.ranks().is_none() {
+                self.memory.scores.rank();
+            }
+            if self.flag().ranks().is_none() {
                 self.refresh_model()?;
             }
-            let model = self.model.map(|model| Arc::unwrap_or_clone(model).with_false_alarms(rate));
-            self.model = model.transpose()?.map(Arc::new);
+            self.model = self.model.map(|model| model.with_false_alarms(rate)).transpose()?;
         }
         Ok(self)
+    }
+
+    /// What flags a record: the model's detector for a learner of traces, and else the latest scores.
+    fn flag(&self) -> &Flag {
+        self.detector().map_or(&self.memory.scores.flag, |detector| &detector.scorer.flag)
+    }
+
+    fn detector(&self) -> Option<&Detector> {
+        self.model()?.detector().ok()
     }
 
     /// The anomaly score above which a record is flagged. It is infinite while there are too few
     /// scores to flag any.
     pub fn anomaly_threshold(&self) -> f64 {
-        let own = || self.memory.scores.threshold(self.settings.false_alarms());
-        self.model().and_then(Model::anomaly_threshold).unwrap_or_else(own)
+        self.flag().threshold(self.settings.false_alarms())
     }
 
     /// A note if it has too few scores for its rate of false alarms.
-    pub fn note_on_flag(&self) -> Option<Finding> {
-        let own = self.memory.scores.ranks.as_ref().map_or(0, |ranks| ranks.count());
-        let scores = self.model().map_or(Some(own), Model::held_out_scores)?;
-        Finding::too_few(scores, self.settings.false_alarms())
+    pub(crate) fn note_on_flag(&self) -> Option<Finding> {
+        Finding::too_few(self.flag().ranks()?.count(), self.settings.false_alarms())
     }
 
     /// What it models.
@@ -219,12 +226,25 @@ impl Mixture {
         if let Some(calibration) = &self.memory.calibration {
             calibration.apply(&mut forecast.classes, &self.memory.label_counts);
         }
-        let score = self.model().zip(record.trace()).and_then(|(model, trace)| model.score(trace));
-        if let Some(Score { log_probability, anomaly_score, p_value, anomalous, .. }) = score {
-            return Forecast { log_probability, anomaly_score, p_value, anomalous, ..forecast };
+        if let Some(((model, detector), trace)) =
+            self.model().zip(self.detector()).zip(record.trace())
+        {
+            let word = Vec::from_iter(trace.iter().map(|name| model.symbol(name)));
+            let Score { log_probability, anomaly_score, p_value, anomalous, .. } =
+                detector.score(&word);
+            let vote = model.voters.probabilities_of(&word).prediction();
+            let accepted = Some(vote.label != model.rejecting_label());
+            return Forecast {
+                log_probability,
+                anomaly_score,
+                p_value,
+                anomalous,
+                accepted,
+                ..forecast
+            };
         }
         let (p_value, anomalous) =
-            self.memory.scores.judge(forecast.anomaly_score, self.settings.false_alarms());
+            self.flag().judge(forecast.anomaly_score, self.settings.false_alarms());
         Forecast { p_value, anomalous, ..forecast }
     }
 
@@ -246,7 +266,7 @@ impl Mixture {
         order
     }
 
-    /// Learns from `records`, of which so many are `labelled`.
+    /// Learns from `records`, of which the number `labelled` have a label.
     pub(super) fn pass<R: std::borrow::Borrow<Record>>(
         &mut self,
         records: impl ExactSizeIterator<Item = R>,

@@ -8,16 +8,16 @@
 //! Each kind of field is a [`Family`], and you can add your own:
 //!
 //! ```
-//! use mergeforest::particle::{Cell, Context, Draws, Families, Family, Mixture, Record, Value};
+//! use mergeforest::particle::{Cell, Draws, Families, Family, FieldContext, Mixture, Record, Value};
 //!
 //! #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 //! struct Coin([f64; 2]);
 //!
 //! impl Family for Coin {
-//!     fn log_predictive(&self, value: &Value, _: &Context) -> f64 {
+//!     fn log_predictive(&self, value: &Value, _: &FieldContext) -> f64 {
 //!         ((self.0[usize::from(value.number > 0.0)] + 1.0) / (self.0[0] + self.0[1] + 2.0)).ln()
 //!     }
-//!     fn learn(&mut self, value: &Value, weight: f64, _: &Context, _: &mut Draws) {
+//!     fn learn(&mut self, value: &Value, weight: f64, _: &FieldContext, _: &mut Draws) {
 //!         self.0[usize::from(value.number > 0.0)] += weight;
 //!     }
 //!     fn fade(&mut self, factor: f64) {
@@ -59,20 +59,30 @@ mod numeric;
 mod pdfa;
 mod record;
 mod records;
-mod snapshot;
+mod restore;
 mod states;
 mod stream;
 mod summary;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use self::calibration::Calibration;
+pub(crate) use self::course::Course;
 pub use self::course::Position;
-pub use self::evaluation::{Evaluation, Regression};
+/// A shorter name for [`FieldContext`] within an implementation of [`Family`].
+#[doc(hidden)]
+pub use self::family::FieldContext as Context;
+pub(crate) use self::filter::Filter;
+pub(crate) use self::mixture::Memory;
+pub(crate) use self::monitor::Scores;
+pub(crate) use self::summary::FieldSummary;
+
 pub use self::families::Families;
-pub use self::family::{Context, Draws, Family, Input, Value};
+pub use self::family::{CellKind, Draws, Family, FieldContext, Value};
 pub use self::forecast::{Estimate, Forecast};
 pub use self::learner::Particles;
 pub use self::mixture::Mixture;
 pub use self::record::{Cell, Fields, Record};
-pub use self::records::{Place, Records};
+pub use self::records::RecordTable;
+pub(crate) use self::records::Records;
 pub use self::stream::Observation;

@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Ranks, top_thousandth};
+use crate::math::top_quantile;
+use crate::model::flag::{Flag, Ranks};
 
-/// Scores are not ranked before there are so many records to go by.
+/// Scores are not ranked before there are this many records to go by.
 const FEWEST: u64 = 32;
 
 /// Added to each ranked score, in nats. The surprise of a new token creeps up as counts grow, so
@@ -14,23 +15,24 @@ const FEWEST: u64 = 32;
 const MARGIN: f64 = 0.1;
 
 /// The anomaly scores of the latest records, each taken before the record was learned.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Scores {
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Scores {
     /// The records since the start, or since the last change of source.
-    pub(super) seen: u64,
-    latest: VecDeque<f64>,
-    pub(super) ranks: Option<Ranks>,
-    /// Files of format version 1 flag by this, until their scores are next ranked.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    threshold: Option<f64>,
-    pub(super) mean: Option<f64>,
+    pub(crate) seen: u64,
+    pub(crate) latest: VecDeque<f64>,
+    pub(crate) flag: Flag,
+    /// Their mean, with the highest [`CLIPPED`](Self::CLIPPED) of them lowered to the next.
+    pub(crate) mean: Option<f64>,
 }
 
 impl Scores {
     pub(super) const KEPT: usize = 4096;
 
-    /// The scores are ranked anew at least every so many records.
+    /// The most records between two rankings of the scores.
     const PERIOD: u64 = 32;
+
+    /// The share of scores that are outliers, and would distort the mean.
+    const CLIPPED: f64 = 0.001;
 
     pub(super) fn add(&mut self, score: f64) {
         self.seen = self.seen.wrapping_add(1);
@@ -43,39 +45,17 @@ impl Scores {
         let period = (self.seen / 128).clamp(1, Self::PERIOD);
         if self.seen >= FEWEST
             && self.seen.is_multiple_of(period)
-            && let Some(top) = top_thousandth(self.latest.clone().into())
+            && let Some(top) = top_quantile(self.latest.clone().into(), Self::CLIPPED)
         {
-            (self.ranks, self.threshold) = (Some(self.ranked()), None);
+            self.rank();
             self.mean = crate::metrics::mean(self.latest.iter().map(|score| score.min(top)));
         }
     }
 
-    /// The p-value of `score`, and whether it is flagged at this `rate` of false alarms.
-    pub(super) fn judge(&self, score: f64, rate: f64) -> (Option<f64>, bool) {
-        match self.threshold {
-            Some(threshold) => (None, score > threshold),
-            None => {
-                let p_value = self.ranks.as_ref().map_or(1.0, |ranks| ranks.p_value(score));
-                (Some(p_value), p_value <= rate)
-            }
-        }
-    }
-
-    /// The score above which [`judge`](Self::judge) flags.
-    pub(super) fn threshold(&self, rate: f64) -> f64 {
-        let ranked = || self.ranks.as_ref().map_or(f64::INFINITY, |ranks| ranks.threshold(rate));
-        self.threshold.unwrap_or_else(ranked)
-    }
-
-    /// Lets scores of format version 1 give p-values at once.
-    pub(super) fn drop_threshold(&mut self) {
-        if self.threshold.take().is_some() {
-            self.ranks = Some(self.ranked());
-        }
-    }
-
-    fn ranked(&self) -> Ranks {
-        Ranks::new(self.latest.iter().map(|score| score + MARGIN).collect())
+    /// Flags by the ranks of the latest scores from now on.
+    pub(super) fn rank(&mut self) {
+        self.flag =
+            Flag::Ranked(Ranks::new(self.latest.iter().map(|score| score + MARGIN).collect()));
     }
 }
 
@@ -89,7 +69,7 @@ pub(super) struct Alarm {
 }
 
 impl Alarm {
-    /// The usual loss is a moving average over about so many records.
+    /// The usual loss is a moving average over about this many records.
     const MEMORY: f64 = 300.0;
     const WARM_UP: f64 = 50.0;
     /// A rise that is smaller than this is ignored.

@@ -11,7 +11,7 @@ use libm::{lgamma, log};
 use rand::Rng;
 use rand::seq::SliceRandom;
 
-use super::family::{Context, Draws, END};
+use super::family::{Draws, END, FieldContext};
 use super::states::{Buffer, State, Transition};
 
 /// The most work that a sweep over the transitions is allowed on average, in nodes replayed for
@@ -109,7 +109,7 @@ pub(super) fn revised(
     states: &[State],
     prior: Prior<'_>,
     buffer: &Buffer,
-    context: &Context,
+    context: &FieldContext,
     draws: &mut Draws,
 ) -> Vec<State> {
     let tree = Tree::new(buffer);

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::family::{Context, Draws, Family, Input, Value, is_count};
+use super::family::{CellKind, Draws, Family, FieldContext, Value, is_count};
 use crate::math::Product;
 
 /// The Dirichlet prior adds this to the count of every token.
@@ -17,7 +17,13 @@ pub(super) struct Multinomial {
 impl Multinomial {
     /// The probability of `token`, were its count higher by `same` and the total by `all`.
     #[inline]
-    pub(super) fn probability(&self, token: u32, same: f64, all: f64, context: &Context) -> f64 {
+    pub(super) fn probability(
+        &self,
+        token: u32,
+        same: f64,
+        all: f64,
+        context: &FieldContext,
+    ) -> f64 {
         let count = self.counts.get(token as usize).unwrap_or(&0.0);
         (count + same + PSEUDO_COUNT) / (self.total + all + PSEUDO_COUNT * context.tokens as f64)
     }
@@ -32,7 +38,7 @@ impl Multinomial {
 }
 
 impl Family for Multinomial {
-    fn log_predictive(&self, value: &Value, context: &Context) -> f64 {
+    fn log_predictive(&self, value: &Value, context: &FieldContext) -> f64 {
         let (mut product, mut all) = (Product::ONE, 0.0);
         for equal in value.tokens.chunk_by(|a, b| a == b) {
             for (same, &token) in equal.iter().enumerate() {
@@ -43,7 +49,7 @@ impl Family for Multinomial {
         product.log()
     }
 
-    fn learn(&mut self, value: &Value, weight: f64, _: &Context, _: &mut Draws) {
+    fn learn(&mut self, value: &Value, weight: f64, _: &FieldContext, _: &mut Draws) {
         value.tokens.iter().for_each(|&token| self.add(token, weight));
     }
 
@@ -52,11 +58,11 @@ impl Family for Multinomial {
         self.counts.iter_mut().for_each(|count| *count *= factor);
     }
 
-    fn input(&self) -> Input {
-        Input::Bag
+    fn input(&self) -> CellKind {
+        CellKind::Bag
     }
 
-    fn surprise(&self, value: &Value, context: &Context) -> f64 {
+    fn surprise(&self, value: &Value, context: &FieldContext) -> f64 {
         -self.log_predictive(value, context) / value.tokens.len().max(1) as f64
     }
 
@@ -66,7 +72,7 @@ impl Family for Multinomial {
         self.total = self.counts.iter().sum();
     }
 
-    fn is_valid(&self, context: &Context) -> bool {
+    fn is_valid(&self, context: &FieldContext) -> bool {
         self.counts.len() <= context.tokens
             && self.counts.iter().chain([&self.total]).all(|&count| is_count(count))
     }

@@ -6,7 +6,7 @@ use std::f64::consts::PI;
 use libm::{expm1, lgamma, log, log1p};
 use serde::{Deserialize, Serialize};
 
-use super::family::{Context, Draws, Family, Value, is_count};
+use super::family::{Draws, Family, FieldContext, Value, is_count};
 use crate::math::beta_cumulative;
 
 /// A weighted count, mean and sum of squared deviations, under a normal-inverse-gamma prior.
@@ -38,7 +38,7 @@ impl Gaussian {
         self.count += weight;
     }
 
-    fn predictive(&self, context: &Context) -> Student {
+    fn predictive(&self, context: &FieldContext) -> Student {
         let (strength, offset) = (Self::NARROWNESS + self.count, self.mean - context.mean);
         let squares = self.squares + Self::NARROWNESS * self.count / strength * offset * offset;
         let rate = Self::SHAPE * Self::NARROWNESS * context.variance + squares / 2.0;
@@ -62,13 +62,13 @@ impl Student {
 }
 
 impl Family for Gaussian {
-    fn log_predictive(&self, value: &Value, context: &Context) -> f64 {
+    fn log_predictive(&self, value: &Value, context: &FieldContext) -> f64 {
         let t = self.predictive(context);
         let peak = lgamma((t.degrees + 1.0) / 2.0) - lgamma(t.degrees / 2.0);
         peak - log(PI * t.spread) / 2.0 - t.drop(value.number)
     }
 
-    fn learn(&mut self, value: &Value, weight: f64, _: &Context, _: &mut Draws) {
+    fn learn(&mut self, value: &Value, weight: f64, _: &FieldContext, _: &mut Draws) {
         self.add(value.number, weight);
     }
 
@@ -77,21 +77,21 @@ impl Family for Gaussian {
         self.squares *= factor;
     }
 
-    fn surprise(&self, value: &Value, context: &Context) -> f64 {
+    fn surprise(&self, value: &Value, context: &FieldContext) -> f64 {
         self.predictive(context).drop(value.number)
     }
 
-    fn mean(&self, context: &Context) -> Option<f64> {
+    fn mean(&self, context: &FieldContext) -> Option<f64> {
         Some(self.predictive(context).centre)
     }
 
-    fn cumulative(&self, number: f64, context: &Context) -> Option<f64> {
+    fn cumulative(&self, number: f64, context: &FieldContext) -> Option<f64> {
         let t = self.predictive(context);
         let tail = beta_cumulative(t.degrees / 2.0, 0.5, 1.0 / (1.0 + t.distance(number))) / 2.0;
         Some(if number < t.centre { tail } else { 1.0 - tail })
     }
 
-    fn is_valid(&self, _: &Context) -> bool {
+    fn is_valid(&self, _: &FieldContext) -> bool {
         [self.count, self.mean.abs(), self.squares].into_iter().all(is_count)
     }
 }
@@ -123,19 +123,19 @@ pub(super) struct Exponential(Total);
 
 impl Exponential {
     /// The shape and rate of the posterior.
-    fn gamma(&self, context: &Context) -> (f64, f64) {
+    fn gamma(&self, context: &FieldContext) -> (f64, f64) {
         let usual = if context.mean > 0.0 { context.mean } else { 1.0 };
         (2.0 + self.0.count, usual + self.0.sum)
     }
 }
 
 impl Family for Exponential {
-    fn log_predictive(&self, value: &Value, context: &Context) -> f64 {
+    fn log_predictive(&self, value: &Value, context: &FieldContext) -> f64 {
         let (shape, rate) = self.gamma(context);
         log(shape / rate) - self.surprise(value, context)
     }
 
-    fn learn(&mut self, value: &Value, weight: f64, _: &Context, _: &mut Draws) {
+    fn learn(&mut self, value: &Value, weight: f64, _: &FieldContext, _: &mut Draws) {
         self.0.add(value.number, weight);
     }
 
@@ -147,22 +147,22 @@ impl Family for Exponential {
         if number >= 0.0 { Ok(()) } else { Err("a number from 0") }
     }
 
-    fn surprise(&self, value: &Value, context: &Context) -> f64 {
+    fn surprise(&self, value: &Value, context: &FieldContext) -> f64 {
         let (shape, rate) = self.gamma(context);
         (shape + 1.0) * log1p(value.number / rate)
     }
 
-    fn mean(&self, context: &Context) -> Option<f64> {
+    fn mean(&self, context: &FieldContext) -> Option<f64> {
         let (shape, rate) = self.gamma(context);
         Some(rate / (shape - 1.0))
     }
 
-    fn cumulative(&self, number: f64, context: &Context) -> Option<f64> {
+    fn cumulative(&self, number: f64, context: &FieldContext) -> Option<f64> {
         let (shape, rate) = self.gamma(context);
         Some(-expm1(-shape * log1p(number.max(0.0) / rate)))
     }
 
-    fn is_valid(&self, _: &Context) -> bool {
+    fn is_valid(&self, _: &FieldContext) -> bool {
         self.0.is_valid()
     }
 }
@@ -173,11 +173,11 @@ pub(super) struct Poisson(Total);
 
 impl Poisson {
     /// The shape and rate of the posterior.
-    fn gamma(&self, context: &Context) -> (f64, f64) {
+    fn gamma(&self, context: &FieldContext) -> (f64, f64) {
         (1.0 + self.0.sum, 1.0 / context.mean.max(0.1) + self.0.count)
     }
 
-    fn log_probability(&self, count: f64, context: &Context) -> f64 {
+    fn log_probability(&self, count: f64, context: &FieldContext) -> f64 {
         let (shape, rate) = self.gamma(context);
         let ways = lgamma(shape + count) - lgamma(shape) - lgamma(count + 1.0);
         ways - shape * log1p(1.0 / rate) - count * log1p(rate)
@@ -185,11 +185,11 @@ impl Poisson {
 }
 
 impl Family for Poisson {
-    fn log_predictive(&self, value: &Value, context: &Context) -> f64 {
+    fn log_predictive(&self, value: &Value, context: &FieldContext) -> f64 {
         self.log_probability(value.number, context)
     }
 
-    fn learn(&mut self, value: &Value, weight: f64, _: &Context, _: &mut Draws) {
+    fn learn(&mut self, value: &Value, weight: f64, _: &FieldContext, _: &mut Draws) {
         self.0.add(value.number, weight);
     }
 
@@ -202,18 +202,18 @@ impl Family for Poisson {
         if fits { Ok(()) } else { Err("a whole number from 0 to 1000000000") }
     }
 
-    fn surprise(&self, value: &Value, context: &Context) -> f64 {
+    fn surprise(&self, value: &Value, context: &FieldContext) -> f64 {
         let (shape, rate) = self.gamma(context);
         let mode = ((shape - 1.0) / rate).floor();
         self.log_probability(mode, context) - self.log_predictive(value, context)
     }
 
-    fn mean(&self, context: &Context) -> Option<f64> {
+    fn mean(&self, context: &FieldContext) -> Option<f64> {
         let (shape, rate) = self.gamma(context);
         Some(shape / rate)
     }
 
-    fn cumulative(&self, number: f64, context: &Context) -> Option<f64> {
+    fn cumulative(&self, number: f64, context: &FieldContext) -> Option<f64> {
         if number < 0.0 {
             return Some(0.0);
         }
@@ -221,7 +221,7 @@ impl Family for Poisson {
         Some(beta_cumulative(shape, number.floor() + 1.0, rate / (rate + 1.0)))
     }
 
-    fn is_valid(&self, _: &Context) -> bool {
+    fn is_valid(&self, _: &FieldContext) -> bool {
         self.0.is_valid()
     }
 }

@@ -7,7 +7,7 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::family::{Context, Draws, END, Family, Input, Value, is_count};
+use super::family::{CellKind, Draws, END, Family, FieldContext, Value, is_count};
 use super::moves::{self, Prior};
 use super::multinomial::{Multinomial, PSEUDO_COUNT};
 use super::states::{Buffer, State, Transition};
@@ -38,7 +38,7 @@ impl Default for Pdfa {
 }
 
 /// The sum of a state's pseudo-counts. A shared base knows more than a flat one, so it weighs more.
-fn strength(context: &Context) -> f64 {
+fn strength(context: &FieldContext) -> f64 {
     let scale = if context.shared_base { 2.0 } else { 1.0 };
     scale * PSEUDO_COUNT * context.tokens as f64
 }
@@ -49,13 +49,13 @@ fn with_end(value: &Value) -> impl Iterator<Item = u32> {
 
 impl Pdfa {
     /// The number of states that a transition may lead to. Without revisions, that is all of them.
-    fn open(&self, context: &Context) -> usize {
+    fn open(&self, context: &FieldContext) -> usize {
         let first = if context.buffer == 0 { context.states } else { FIRST_STATES };
         self.states.len().max(first.min(context.states))
     }
 
     /// With many tokens a state sees too few of them, so it leans on what all states have seen.
-    fn pseudo_count(&self, token: u32, context: &Context) -> f64 {
+    fn pseudo_count(&self, token: u32, context: &FieldContext) -> f64 {
         match context.shared_base {
             true => strength(context) * self.overall.probability(token, 0.0, 0.0, context),
             false => PSEUDO_COUNT,
@@ -74,7 +74,7 @@ impl Pdfa {
 
     /// Gives `step` the probability of each token and of the end, with the counts as they are.
     /// A transition that has not been drawn leads to all states alike.
-    fn forward(&self, value: &Value, context: &Context, mut step: impl FnMut(f64)) {
+    fn forward(&self, value: &Value, context: &FieldContext, mut step: impl FnMut(f64)) {
         let (mut masses, mut next) = (vec![(0, 1.0)], Vec::new());
         let (open, strength) = (self.open(context), strength(context));
         for token in with_end(value) {
@@ -104,7 +104,7 @@ impl Pdfa {
 
     /// The states that emit each token and the end, and the log of the walk's weight. A missing
     /// transition is drawn in view of the token after it, and the counts grow along the way.
-    fn walk(&self, value: &Value, context: &Context, draws: &mut Draws) -> (Vec<usize>, f64) {
+    fn walk(&self, value: &Value, context: &FieldContext, draws: &mut Draws) -> (Vec<usize>, f64) {
         let mut own: FxHashMap<(usize, u32), (f64, Option<usize>)> = FxHashMap::default();
         own.reserve(value.tokens.len().min(256) + 1);
         let mut visits = vec![0.0; self.open(context)];
@@ -144,17 +144,17 @@ impl Pdfa {
 }
 
 impl Family for Pdfa {
-    fn log_predictive(&self, value: &Value, context: &Context) -> f64 {
+    fn log_predictive(&self, value: &Value, context: &FieldContext) -> f64 {
         let mut product = Product::ONE;
         self.forward(value, context, |probability| product.times(probability));
         product.log()
     }
 
-    fn log_estimate(&self, value: &Value, context: &Context, draws: &mut Draws) -> f64 {
+    fn log_estimate(&self, value: &Value, context: &FieldContext, draws: &mut Draws) -> f64 {
         self.walk(value, context, draws).1
     }
 
-    fn learn(&mut self, value: &Value, weight: f64, context: &Context, draws: &mut Draws) {
+    fn learn(&mut self, value: &Value, weight: f64, context: &FieldContext, draws: &mut Draws) {
         let (path, _) = self.walk(value, context, draws);
         self.states.resize_with(self.open(context), State::default);
         for (position, token) in with_end(value).enumerate() {
@@ -181,24 +181,24 @@ impl Family for Pdfa {
         weights.for_each(|weight| *weight *= factor);
     }
 
-    fn input(&self) -> Input {
-        Input::Sequence
+    fn input(&self) -> CellKind {
+        CellKind::Sequence
     }
 
-    fn surprise(&self, value: &Value, context: &Context) -> f64 {
+    fn surprise(&self, value: &Value, context: &FieldContext) -> f64 {
         let mut lowest = 1.0f64;
         self.forward(value, context, |probability| lowest = lowest.min(probability));
         -libm::log(lowest)
     }
 
-    fn wants_revision(&self, context: &Context, last: bool) -> bool {
+    fn wants_revision(&self, context: &FieldContext, last: bool) -> bool {
         self.buffer.as_ref().is_some_and(|Buffer { tokens, revised_at, .. }| {
             let due = (revised_at + revised_at / 2).max(16).min(context.buffer);
             tokens.len() > *revised_at && (last || tokens.len() >= due)
         })
     }
 
-    fn revise(&mut self, context: &Context, draws: &mut Draws) {
+    fn revise(&mut self, context: &FieldContext, draws: &mut Draws) {
         if let Some(mut buffer) = self.buffer.take() {
             let earned = buffer.tokens.len() / TOKENS_FOR_A_STATE;
             let open = earned.min(context.states).max(self.open(context));
@@ -234,7 +234,7 @@ impl Family for Pdfa {
         self.buffer = None;
     }
 
-    fn is_valid(&self, context: &Context) -> bool {
+    fn is_valid(&self, context: &FieldContext) -> bool {
         let is_token = |token: u32| (token as usize) < context.tokens;
         let fits = |&Transition { token, target, count }: &Transition| {
             is_token(token) && (target as usize) < self.open(context) && is_count(count)

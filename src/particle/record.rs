@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::families::Families;
-use super::family::{Input, Slot};
+use super::family::{CellKind, Slot};
 use crate::error::quoted;
 use crate::settings::same_name;
 use crate::traces::{Event, column_named};
@@ -64,7 +64,8 @@ pub struct Fields {
 }
 
 impl Fields {
-    pub(super) fn new(entries: &[String], families: &Families) -> Result<Self> {
+    /// The fields that the setting `fields` names. Each of its `entries` is `COLUMN:KIND`.
+    pub fn new(entries: &[String], families: &Families) -> Result<Self> {
         let mut fields = Self { class: None, names: Vec::new(), blanks: Vec::new() };
         let wrong = |message: String| Err(Error::Setting(message));
         for entry in entries {
@@ -108,7 +109,7 @@ impl Fields {
 
     /// The positions of the cells that hold numbers.
     pub fn numeric(&self) -> impl Iterator<Item = usize> + Clone {
-        (0..self.names.len()).filter(|&field| self.blanks[field].input() == Input::Number)
+        (0..self.names.len()).filter(|&field| self.blanks[field].input() == CellKind::Number)
     }
 
     /// Refuses a record whose cells do not suit the fields.
@@ -119,10 +120,12 @@ impl Fields {
         }
         for ((cell, name), blank) in record.cells.iter().zip(&self.names).zip(&self.blanks) {
             let admitted = match (cell, blank.input()) {
-                (Cell::Number(number), Input::Number) if number.abs() <= LARGEST => {
+                (Cell::Number(number), CellKind::Number) if number.abs() <= LARGEST => {
                     blank.admit(*number)
                 }
-                (Cell::Number(_) | Cell::Tokens(_), Input::Number) => Err("a number within 1e100"),
+                (Cell::Number(_) | Cell::Tokens(_), CellKind::Number) => {
+                    Err("a number within 1e100")
+                }
                 (Cell::Number(_), _) => Err("tokens"),
                 _ => Ok(()),
             };

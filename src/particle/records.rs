@@ -1,6 +1,6 @@
 //! Reads the records of a mixture from a table, in a file or a live feed.
 
-use super::family::Input;
+use super::family::CellKind;
 use super::record::{Cell, Fields, Record};
 use crate::error::{listed, quoted};
 use crate::sample::{Names, Role, table_label};
@@ -9,7 +9,7 @@ use crate::traces::{self, Frame, Item, Note, Purpose, Size, Summary, Table, colu
 use crate::{Error, Result, Source};
 
 /// The records of a file or a feed, one at a time.
-pub struct Records<'a> {
+pub(crate) struct Records<'a> {
     file: String,
     format: Format,
     table: Box<dyn Table + 'a>,
@@ -20,19 +20,32 @@ pub struct Records<'a> {
     notes: Vec<Note>,
 }
 
-/// Where a record stands in its file.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Place {
-    /// The line on which it starts.
-    pub line: usize,
-    /// Its cell in the column `id`, if there is such a column.
-    pub id: Option<String>,
+/// The records of a file, with what is known of their rows.
+#[derive(Clone, Debug, Default)]
+pub struct RecordTable {
+    /// The records.
+    pub records: Vec<Record>,
+    /// For each record, its cell in the column `id` if there is one, and the line on which it starts.
+    pub(crate) places: Vec<(Option<String>, usize)>,
+    pub(crate) notes: Vec<Note>,
+}
+
+impl RecordTable {
+    pub(crate) fn select(&self, positions: &[usize]) -> Self {
+        let row = |&at: &usize| (self.records[at].clone(), self.places[at].clone());
+        let (records, places) = positions.iter().map(row).unzip();
+        Self { records, places, notes: self.notes.clone() }
+    }
 }
 
 impl Fields {
     /// Reads `source` up to its header, the first row that names one of the fields. To learn, all
     /// fields must be there; to predict, an absent one is missing from every record.
-    pub fn open<'a>(&self, source: impl Into<Source<'a>>, purpose: Purpose) -> Result<Records<'a>> {
+    pub(crate) fn open<'a>(
+        &self,
+        source: impl Into<Source<'a>>,
+        purpose: Purpose,
+    ) -> Result<Records<'a>> {
         let mut source = source.into();
         let (file, live) = (source.name().to_owned(), source.is_live());
         let format = traces::table_format(&mut source, Format::Auto)?.unwrap_or(Format::Csv);
@@ -91,27 +104,23 @@ impl Fields {
         Ok(Records { file, format, table, fields: self.clone(), class, cells, notes })
     }
 
-    /// All records of `source`, and the notes on it. To learn, there must be some.
-    pub fn read<'a>(
-        &self,
-        source: impl Into<Source<'a>>,
-        purpose: Purpose,
-    ) -> Result<(Vec<Record>, Vec<Note>)> {
-        self.open(source, purpose)?.with_notes(purpose)
+    /// All records of `source`. To learn, there must be some.
+    pub fn read<'a>(&self, source: impl Into<Source<'a>>, purpose: Purpose) -> Result<RecordTable> {
+        self.open(source, purpose)?.read_all(purpose)
     }
 
     /// As [`read`](Self::read), from the rows of `frame`.
-    pub fn read_frame(&self, frame: &Frame, purpose: Purpose) -> Result<(Vec<Record>, Vec<Note>)> {
+    pub fn read_frame(&self, frame: &Frame, purpose: Purpose) -> Result<RecordTable> {
         let rows = frame.rows();
         if self.names.iter().all(|name| column_named(rows.header(), name).is_none()) {
             return Err(rows.header_error(&lacks(rows.header(), &self.names[0], "`fields`")));
         }
-        self.over(Box::new(rows), Format::Csv, false, purpose)?.with_notes(purpose)
+        self.over(Box::new(rows), Format::Csv, false, purpose)?.read_all(purpose)
     }
 
     /// For each record that [`read`](Self::read) gives, its cell in a `column` that need not be a
     /// field. If there is no such column, the message asks to correct `setting`.
-    pub fn read_column<'a>(
+    pub(crate) fn read_column<'a>(
         &self,
         source: impl Into<Source<'a>>,
         column: &str,
@@ -135,38 +144,36 @@ fn lacks(header: &[String], name: &str, setting: &str) -> String {
 
 impl Records<'_> {
     /// The notes on the header, the first time that they are asked for.
-    pub fn take_notes(&mut self) -> Vec<Note> {
+    pub(crate) fn take_notes(&mut self) -> Vec<Note> {
         std::mem::take(&mut self.notes)
     }
 
     /// The next record.
-    pub fn read_next(&mut self) -> Result<Option<Item<Record>>> {
+    pub(crate) fn read_next(&mut self) -> Result<Option<Item<Record>>> {
         let read = self.next_record();
         Item::of(self.table.line(), read)
     }
 
-    /// The records that are left and their places. Here a line that cannot be read is an error.
-    pub fn read_all(&mut self) -> Result<(Vec<Record>, Vec<Place>)> {
+    /// The records that are left. Here a line that cannot be read is an error.
+    fn read_all(mut self, purpose: Purpose) -> Result<RecordTable> {
         let id = column_named(self.table.header(), "id");
         let (mut records, mut places) = (Vec::new(), Vec::new());
         while let Some(record) = self.next_record()? {
-            let id = id.map(|column| self.table.cell(column).to_owned());
             records.push(record);
-            places.push(Place { line: self.table.line(), id });
+            places.push((id.map(|column| self.table.cell(column).to_owned()), self.table.line()));
         }
-        Ok((records, places))
-    }
-
-    fn with_notes(mut self, purpose: Purpose) -> Result<(Vec<Record>, Vec<Note>)> {
-        let (records, _) = self.read_all()?;
         if purpose == Purpose::Predict {
-            return Ok((records, self.notes));
+            return Ok(RecordTable { records, places, notes: self.notes });
         } else if records.is_empty() {
             return Err(Error::Data(format!("{} has no records to learn from", self.file)));
         }
         let summary = self.summary(&records)?;
         let twins = Note::on_labels(summary.labels.iter().map(|(name, _)| name.as_str()), 0);
-        Ok((records, [Note::Read(summary)].into_iter().chain(twins).collect()))
+        Ok(RecordTable {
+            records,
+            places,
+            notes: [Note::Read(summary)].into_iter().chain(twins).collect(),
+        })
     }
 
     fn summary(&self, records: &[Record]) -> Result<Summary> {
@@ -202,7 +209,7 @@ impl Records<'_> {
             list if column.is_some_and(|column| self.table.is_list(column)) => {
                 Ok(Cell::Tokens(traces::json_symbols(list)?.into_iter().map(Box::from).collect()))
             }
-            text if self.fields.blanks[field].input() == Input::Number => {
+            text if self.fields.blanks[field].input() == CellKind::Number => {
                 number(text).map_err(|fix| {
                     format!("{} is {}; {fix}", quoted(&self.fields.names[field]), quoted(text))
                 })

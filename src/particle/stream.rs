@@ -23,11 +23,11 @@ const TRIAL: u64 = 3000;
 const MARGIN: f64 = 60.0;
 const LARGEST_GAIN: f64 = 3.0;
 
-/// The model of `particle` takes its p-values from the latest so many traces.
+/// The model of `particle` takes its p-values from this many of the latest traces.
 const RECENT: usize = 1000;
 
-/// That model is made anew at least so often while the feed doubles, and at least every so many
-/// records. Making it costs about as much as scoring the recent traces.
+/// That model is made anew at least `REFRESHES` times while the feed doubles, and after at most
+/// `LONGEST_STALE` records. Making it costs about as much as scoring the recent traces.
 const REFRESHES: u64 = 16;
 const LONGEST_STALE: u64 = 256;
 

@@ -3,19 +3,19 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::family::{Input, UNKNOWN, Value, is_count};
+use super::family::{CellKind, UNKNOWN, Value, is_count};
 use super::numeric::Gaussian;
 use super::record::Cell;
 
 /// The number of the first token. Those before it are the end and the unknown token.
 const FIRST: usize = UNKNOWN as usize + 1;
 
-/// A number counts as no further from the mean than so many standard deviations, so that one
+/// A number counts as no further from the mean than this many standard deviations, so that one
 /// wild value does not widen every component's prior for good.
 const FURTHEST: f64 = 10.0;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Summary {
+pub(crate) struct FieldSummary {
     moments: Gaussian,
     /// Each token and its uses, which are halved whenever tokens are forgotten.
     tokens: Vec<(Box<str>, u64)>,
@@ -23,7 +23,7 @@ pub(super) struct Summary {
     numbers: FxHashMap<Box<str>, u32>,
 }
 
-impl Summary {
+impl FieldSummary {
     /// The number of tokens, with the end and the unknown token.
     pub(super) fn tokens(&self) -> usize {
         FIRST + self.tokens.len()
@@ -44,14 +44,14 @@ impl Summary {
         (mean, guesses.into_iter().find(|&variance| variance > 1e-200).unwrap_or(1.0))
     }
 
-    pub(super) fn value(&self, cell: &Cell, input: Input) -> Option<Value> {
+    pub(super) fn value(&self, cell: &Cell, input: CellKind) -> Option<Value> {
         match cell {
             Cell::Missing => None,
             Cell::Number(number) => Some(Value { number: *number, tokens: Vec::new() }),
             Cell::Tokens(names) => {
                 let number = |name| self.numbers.get(name).copied().unwrap_or(UNKNOWN);
                 let mut tokens: Vec<u32> = names.iter().map(number).collect();
-                if input == Input::Bag {
+                if input == CellKind::Bag {
                     tokens.sort_unstable();
                 }
                 Some(Value { number: 0.0, tokens })
@@ -66,12 +66,12 @@ impl Summary {
     }
 
     /// `cell` without its unknown tokens, if it has any. A sequence cannot do without one.
-    pub(super) fn known_part(&self, cell: &Cell, input: Input) -> Option<Cell> {
+    pub(super) fn known_part(&self, cell: &Cell, input: CellKind) -> Option<Cell> {
         let Cell::Tokens(names) = cell else { return None };
         let known = names.iter().filter(|&name| self.numbers.contains_key(name));
         match (known.clone().count() == names.len(), input) {
             (true, _) => None,
-            (false, Input::Bag) => Some(Cell::Tokens(known.cloned().collect())),
+            (false, CellKind::Bag) => Some(Cell::Tokens(known.cloned().collect())),
             (false, _) => Some(Cell::Missing),
         }
     }

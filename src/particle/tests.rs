@@ -10,11 +10,11 @@ use proptest::prelude::*;
 use super::family::{END, Slot};
 use super::filter::{Filter, Scene};
 use super::pdfa::Pdfa;
-use super::{Cell, Context, Draws, Families, Mixture, Observation, Record, Value};
+use super::{Cell, Draws, Families, FieldContext, Mixture, Observation, Record, Value};
 use crate::Settings;
 use crate::files::Text;
 
-const CONTEXT: Context = Context {
+const CONTEXT: FieldContext = FieldContext {
     mean: 2.0,
     variance: 4.0,
     tokens: 4,
@@ -32,7 +32,7 @@ fn word(text: &str) -> Value {
     Value { number: 0.0, tokens: text.bytes().map(|byte| u32::from(byte - b'a') + 2).collect() }
 }
 
-fn taught(kind: &str, data: impl IntoIterator<Item = Value>, context: &Context) -> Slot {
+fn taught(kind: &str, data: impl IntoIterator<Item = Value>, context: &FieldContext) -> Slot {
     let (mut slot, mut draws) =
         (Families::default().blank(kind).unwrap(), Draws::new(1, b"test    ", [0, 0]));
     data.into_iter().for_each(|value| slot.edit(|f| f.learn(&value, 1.0, context, &mut draws)));
@@ -169,7 +169,7 @@ fn enumerate(words: &[&str], states: usize) -> BTreeMap<Table, f64> {
 const WORDS: [&str; 6] = ["ab", "aab", "b", "abab", "ab", "bb"];
 
 /// The total variation distance of a filter from the exact posterior, after so many revisions.
-fn distance(particles: usize, context: Context, revisions: u64) -> f64 {
+fn distance(particles: usize, context: FieldContext, revisions: u64) -> f64 {
     let blanks = &[Families::default().blank("pdfa").unwrap()];
     let scene = Scene { blanks, contexts: vec![context], classes: 1, components: 1, seed: 1 };
     let mut filter = Filter::new(particles);
@@ -195,7 +195,7 @@ fn distance(particles: usize, context: Context, revisions: u64) -> f64 {
 #[test]
 fn the_filter_approaches_the_exact_posterior() {
     for (states, buffer) in [(2, 0), (3, 0), (3, 1000)] {
-        let context = Context { states, buffer, ..CONTEXT };
+        let context = FieldContext { states, buffer, ..CONTEXT };
         let [few, many] = [50, 10_000].map(|particles| distance(particles, context, 0));
         assert!(many < 0.1 && many < few / 3.0, "{states} states: {few}, then {many}");
     }
@@ -203,13 +203,13 @@ fn the_filter_approaches_the_exact_posterior() {
 
 #[test]
 fn moves_keep_the_exact_posterior() {
-    let found = distance(10_000, Context { states: 3, ..CONTEXT }, 2);
+    let found = distance(10_000, FieldContext { states: 3, ..CONTEXT }, 2);
     assert!(found < 0.06, "{found}");
 }
 
 #[test]
 fn a_walk_estimates_the_probability_of_a_word_without_bias() {
-    let context = Context { states: 3, ..CONTEXT };
+    let context = FieldContext { states: 3, ..CONTEXT };
     let blank = taught("pdfa", [], &context);
     let walk = |run| {
         blank
@@ -224,7 +224,7 @@ fn a_walk_estimates_the_probability_of_a_word_without_bias() {
 #[test]
 fn an_automaton_spreads_all_probability_over_the_words() {
     for shared_base in [false, true] {
-        let context = Context { states: 3, shared_base, ..CONTEXT };
+        let context = FieldContext { states: 3, shared_base, ..CONTEXT };
         let family = taught("pdfa", ["", "a", "", "b", "", ""].map(word), &context);
         let (mut words, mut total) = (vec![Vec::new()], 0.0);
         for _ in 0..12 {

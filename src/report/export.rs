@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use super::table::scopes;
 use crate::CsvWriter;
+use crate::predictor::Figures;
 use crate::study::{ACCURACY, AUC, BALANCED_ACCURACY, SECONDS};
-use crate::study::{Entrant, Protocol, Scores, Spread, Study, Summary};
+use crate::study::{Entrant, Protocol, Spread, Study, Summary};
 
 /// Writes a row for each problem and entrant, with each figure and its deviation. If there are
 /// several problems, rows without one have the means over all.
@@ -42,7 +43,7 @@ pub fn json(study: &Study) -> impl Serialize {
         fold: (!is_held_out).then_some(run.fold + 1),
         seed: run.seed,
         seconds: run.seconds,
-        scores: &run.scores,
+        figures: &run.figures,
     });
     let metrics = study.metrics();
     let means = |data, summary: Summary<'_>| Means {
@@ -103,7 +104,7 @@ struct Model<'a> {
     seed: u64,
     seconds: f64,
     #[serde(flatten)]
-    scores: &'a Scores,
+    figures: &'a Figures,
 }
 
 #[derive(Serialize)]

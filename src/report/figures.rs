@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use super::chart::{Chart, Point, Scale};
 use super::table::Cell;
 use crate::metrics::mean;
-use crate::study::{BALANCED_ACCURACY, Metric, Run, SECONDS, Study, Summary};
+use crate::study::{BALANCED_ACCURACY, Metric, SECONDS, Study, Summary, Trial};
 
-fn members(run: &Run) -> usize {
-    run.scores.evaluation().map_or(0, |scores| scores.members)
+fn members(run: &Trial) -> usize {
+    run.figures.get("members").unwrap_or(0.0) as usize
 }
 
 /// `metric` against the share of positive traces. Only accuracy means much for one automaton.
@@ -17,11 +17,11 @@ pub(super) fn against_share<'a>(study: &Study, metric: &Metric, title: &'a str) 
         let counts =
             summary.runs.iter().any(|run| members(run) > 1) || metric.key == BALANCED_ACCURACY.key;
         let spread = summary.spread(metric).filter(|_| counts)?;
-        let shares = summary.runs.iter().filter_map(|run| run.scores.evaluation());
+        let shares = summary.runs.iter().filter_map(|run| run.figures.get("positive_share"));
         let entrant = study.entrant(summary.entrant);
         Some(Point {
             series: summary.entrant,
-            x: mean(shares.map(|scores| scores.positive_share))?,
+            x: mean(shares)?,
             y: spread.mean,
             deviation: spread.deviation.unwrap_or(0.0),
             faint: false,

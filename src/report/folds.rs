@@ -5,7 +5,8 @@ use askama::Template;
 use super::box_plot::BoxPlot;
 use super::heat_map::HeatMaps;
 use super::table::{Cell, Table, tested_on};
-use crate::study::{Entrant, Metric, Over, Protocol, Study, Task};
+use crate::model::Task;
+use crate::study::{Entrant, Metric, Over, Protocol, Study};
 
 #[derive(Template)]
 #[template(path = "folds.html", config = "src/report/askama.toml")]

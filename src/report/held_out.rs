@@ -7,7 +7,7 @@ use super::markup::Svg;
 use super::table::{Cell, Table};
 use super::{agreement, figures};
 use crate::study::{BALANCED_ACCURACY, CONNECTIVITY, DOUBLE_FAULT, ENTROPY};
-use crate::study::{Dispute, Portrait, Problem, Study, Summary};
+use crate::study::{Dispute, Portrait, ProblemFile, Study, Summary};
 
 #[derive(Template)]
 #[template(path = "held_out.html", config = "src/report/askama.toml")]
@@ -34,7 +34,7 @@ struct Plot {
 
 /// What the page says of one problem.
 struct Section<'a> {
-    problem: &'a Problem,
+    problem: &'a ProblemFile,
     test_traces: usize,
     best: String,
     accuracy: Cell,
@@ -91,7 +91,7 @@ impl<'a> Section<'a> {
         let best = ranked.first()?;
         Some(Self {
             problem: &study.problems[problem],
-            test_traces: best.runs[0].scores.cases(),
+            test_traces: best.runs[0].cases(),
             best: study.entrant(best.entrant).to_string(),
             accuracy: Cell::of(best, &BALANCED_ACCURACY),
             table: Table::of(study, Some(problem)),

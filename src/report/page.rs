@@ -7,7 +7,8 @@ use super::folds::Folds;
 use super::held_out::HeldOut;
 use super::unlabelled::Unlabelled;
 use crate::error::counted;
-use crate::study::{Protocol, Study, Task};
+use crate::model::Task;
+use crate::study::{Protocol, Study};
 
 /// What a report is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use crate::study::{Metric, Over, SECONDS, Spread, Study, Summary, Task};
+use crate::model::Task;
+use crate::study::{Metric, Over, SECONDS, Spread, Study, Summary};
 
 const TIME: &str = "seconds: to learn one model, on one thread";
 
@@ -140,9 +141,9 @@ pub(super) fn tested_on(study: &Study, problem: usize) -> String {
     let Some(first) = runs.first() else { return String::new() };
     match study.deviation_over(Some(problem)) {
         Over::Seeds if study.has_evaluations() || study.task() != Task::Labels => {
-            format!("{} test traces", first.scores.cases())
+            format!("{} test traces", first.cases())
         }
-        Over::Seeds => format!("{} test records", first.scores.cases()),
+        Over::Seeds => format!("{} test records", first.cases()),
         _ => {
             let folds: BTreeSet<usize> = runs.iter().map(|run| run.fold).collect();
             format!("means of {} folds", folds.len())

@@ -5,7 +5,8 @@ use askama::Template;
 use super::histogram::histogram;
 use super::markup::Svg;
 use super::table::{Cell, Table};
-use crate::study::{Anomalies, Portrait, Study, Task};
+use crate::model::Task;
+use crate::study::{Anomalies, Portrait, Study};
 
 #[derive(Template)]
 #[template(path = "unlabelled.html", config = "src/report/askama.toml")]
@@ -44,7 +45,7 @@ impl<'a> Section<'a> {
         let anomalies = portrait.and_then(|portrait| portrait.anomalies.as_ref());
         Some(Self {
             name: &study.problems[problem].name,
-            test_traces: best.runs[0].scores.cases(),
+            test_traces: best.runs[0].cases(),
             best: study.entrant(best.entrant).to_string(),
             figure: Cell::of(&best, &metric),
             table: Table::of(study, Some(problem)),

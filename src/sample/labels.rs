@@ -35,6 +35,10 @@ pub(crate) fn minus_one_is_a_class(labels: &Names) -> bool {
     others.peek().is_some() && others.all(|name| name == "1" || name == "+1")
 }
 
+/// The labels of a model that was learned without any. Learners count each trace under the first,
+/// since FlexFringe's heuristics and files need a label, and the second is that of rejection.
+pub(crate) const UNLABELLED: [&str; 2] = ["0", "reject"];
+
 /// The names that mean rejection, most telling first.
 const REJECTING: [&str; 7] = ["0", "false", "no", "reject", "rejected", "negative", "neg"];
 
@@ -48,7 +52,7 @@ pub(crate) fn rejecting_label(
     claim: &[u64],
 ) -> Result<Label> {
     if labels.len() < 2 {
-        let unused = if labels.number("0").is_some() { "reject" } else { "0" };
+        let unused = UNLABELLED[usize::from(labels.number(UNLABELLED[0]).is_some())];
         return labels.intern(named.unwrap_or(unused)).map(Label);
     }
     if let Some(name) = named {

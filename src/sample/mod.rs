@@ -9,6 +9,7 @@ mod labels;
 mod names;
 mod nesting;
 mod provenance;
+mod trace;
 mod weights;
 mod windows;
 
@@ -17,19 +18,21 @@ use std::sync::Arc;
 
 pub use self::labels::Contradictions;
 pub(crate) use self::labels::{
-    ABBADINGO_UNLABELLED, is_null, label, minus_one_is_a_class, plain_rejecting_label,
+    ABBADINGO_UNLABELLED, UNLABELLED, is_null, label, minus_one_is_a_class, plain_rejecting_label,
     rejecting_label, table_label,
 };
 pub use self::names::Names;
 pub(crate) use self::nesting::common_length;
 pub use self::provenance::Role;
 pub(crate) use self::provenance::{Provenance, Texts};
+pub use self::trace::{EventValue, Origin, Trace};
 pub use self::weights::repeat_by_weight;
 use crate::error::counted;
+use crate::math::fnv;
 use crate::{Error, Label, Output, Result, Symbol, limits};
 
 /// A list of traces, with the names of their symbols and labels.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sample {
     pub(crate) name: String,
     pub(crate) alphabet: Names,
@@ -37,8 +40,16 @@ pub struct Sample {
     pub(crate) output_names: Names,
     pub(crate) provenance: Arc<Provenance>,
     symbols: Vec<Symbol>,
-    /// One for each symbol, or none at all.
+    /// The names of the values of an event, and those of their categories.
+    value_names: Names,
+    categories: Names,
+    /// `outputs` and `times` have an entry for each symbol, or none at all.
     outputs: Vec<Output>,
+    times: Vec<f64>,
+    /// For each symbol, one for each of the `value_names`.
+    values: Vec<EventValue>,
+    /// The weight of each trace, up to the last whose weight is not 1.
+    weights: Vec<f64>,
     heads: Vec<Head>,
 }
 
@@ -47,31 +58,6 @@ struct Head {
     end: u32,
     label: Option<Label>,
     origin: Origin,
-}
-
-/// Where a trace came from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Origin {
-    /// The line of the file on which it starts, or its position (from 1) if it has no file.
-    pub line: u32,
-    /// The number of the file's trace, from 0, that it is or is a window of.
-    pub trace: u32,
-    /// The number of its first event among the file's events, ordered by trace. Windows that
-    /// overlap share events.
-    pub event: u32,
-}
-
-/// One trace of a [`Sample`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Trace<'a> {
-    /// Its symbols.
-    pub symbols: &'a [Symbol],
-    /// The output of each symbol. It is empty in a sample without outputs.
-    pub outputs: &'a [Output],
-    /// Its label, if it has one.
-    pub label: Option<Label>,
-    /// Where it came from.
-    pub origin: Origin,
 }
 
 impl Sample {
@@ -85,38 +71,43 @@ impl Sample {
         Self { alphabet, labels, ..Self::default() }
     }
 
-    /// The same sample with these names of outputs, for
-    /// [`push_numbered_steps`](Self::push_numbered_steps). It must have no outputs yet.
+    /// The same sample with these names of outputs, for [`push_trace`](Self::push_trace). It must
+    /// have no outputs yet.
     #[must_use]
     pub fn with_outputs(self, names: Names) -> Self {
         if self.has_outputs() { self } else { Self { output_names: names, ..self } }
     }
 
-    /// Adds a trace whose symbols and label are positions in the sample's lists of names.
-    pub fn push_numbers(&mut self, label: Option<Label>, symbols: &[Symbol]) -> Result<()> {
-        self.push_numbered_steps(label, symbols, &[])
+    /// An empty sample like [`over`](Self::over), whose events each have a value for each of
+    /// `value_names`. A value that is no number is a position in `categories`.
+    pub fn with_values(
+        alphabet: Names,
+        labels: Names,
+        value_names: Names,
+        categories: Names,
+    ) -> Self {
+        Self { value_names, categories, ..Self::over(alphabet, labels) }
     }
 
-    /// As [`push_numbers`](Self::push_numbers), with an output for each symbol, by its position
-    /// among the [`outputs`](Self::outputs).
-    pub fn push_numbered_steps(
-        &mut self,
-        label: Option<Label>,
-        symbols: &[Symbol],
-        outputs: &[Output],
-    ) -> Result<()> {
-        if label.is_some_and(|label| label.index() >= self.labels.len())
-            || symbols.iter().any(|symbol| symbol.index() >= self.alphabet.len())
-            || outputs.iter().any(|output| output.index() >= self.output_names.len())
+    /// Adds a trace whose symbols and label are positions in the sample's lists of names.
+    pub fn push_numbers(&mut self, label: Option<Label>, symbols: &[Symbol]) -> Result<()> {
+        self.push_trace(Trace { label, origin: self.next_origin(), ..Trace::new(symbols) })
+    }
+
+    /// Adds a `trace` whose numbers are positions in the sample's lists of names. Either all traces
+    /// have outputs or none has, and likewise with times.
+    pub fn push_trace(&mut self, trace: Trace<'_>) -> Result<()> {
+        let is_unlisted = |value: &EventValue| matches!(*value, EventValue::Category(number) if number as usize >= self.categories.len());
+        if trace.label.is_some_and(|label| label.index() >= self.labels.len())
+            || trace.symbols.iter().any(|symbol| symbol.index() >= self.alphabet.len())
+            || trace.outputs.iter().any(|output| output.index() >= self.output_names.len())
+            || trace.values.iter().any(is_unlisted)
         {
-            let (name, position) = (self.name(), self.len() + 1);
-            return Err(Error::Data(format!(
-                "trace {position} of {name} has a number without a name; list all names first"
-            )));
+            return Err(self.refusal("a number without a name; list all names first"));
+        } else if !(0.0..f64::INFINITY).contains(&trace.weight) {
+            return Err(self.refusal("a weight that is not a finite number from 0"));
         }
-        let trace = self.len() as u32;
-        let origin = Origin { line: trace + 1, trace, event: self.symbols.len() as u32 };
-        self.push_trace(Trace { symbols, outputs, label, origin })
+        self.append(trace)
     }
 
     /// Adds a trace. The label `?` and an empty one mean that it has none.
@@ -125,7 +116,12 @@ impl Sample {
         label: Option<&str>,
         symbols: impl IntoIterator<Item = S>,
     ) -> Result<()> {
-        self.push_named(label, symbols, [""; 0])
+        self.push_named(
+            label,
+            symbols,
+            [""; 0],
+            Trace { origin: self.next_origin(), ..Trace::new(&[]) },
+        )
     }
 
     /// Adds a trace of `inputs`, with the output of each. Either all traces have outputs, or none.
@@ -143,35 +139,58 @@ impl Sample {
     ) -> Result<()> {
         let (inputs, outputs) = (Vec::from_iter(inputs), Vec::from_iter(outputs));
         if inputs.len() != outputs.len() {
-            return Err(self.unpaired(inputs.len(), outputs.len()));
+            return Err(self.unpaired(inputs.len(), outputs.len(), "output"));
         }
-        self.push_named(None, inputs, outputs)
+        self.push_named(
+            None,
+            inputs,
+            outputs,
+            Trace { origin: self.next_origin(), ..Trace::new(&[]) },
+        )
     }
 
+    /// Adds a trace by name, with the rest of what it has from `rest`. If that fails, the names that
+    /// it would have added are forgotten.
     fn push_named<S: AsRef<str>, O: AsRef<str>>(
         &mut self,
         label: Option<&str>,
         symbols: impl IntoIterator<Item = S>,
         outputs: impl IntoIterator<Item = O>,
+        rest: Trace<'_>,
     ) -> Result<()> {
-        let label = label.and_then(labels::label).map(|name| self.labels.intern(name).map(Label));
-        let label = label.transpose()?;
-        let symbols =
-            symbols.into_iter().map(|name| self.alphabet.intern(name.as_ref()).map(Symbol));
-        let symbols = symbols.collect::<Result<Vec<_>>>()?;
-        let outputs =
-            outputs.into_iter().map(|name| self.output_names.intern(name.as_ref()).map(Output));
-        let outputs = outputs.collect::<Result<Vec<_>>>()?;
-        self.push_numbered_steps(label, &symbols, &outputs)
+        let known = [&self.labels, &self.alphabet, &self.output_names].map(Names::len);
+        let push = || {
+            let label =
+                label.and_then(labels::label).map(|name| self.labels.intern(name).map(Label));
+            let symbols =
+                symbols.into_iter().map(|name| self.alphabet.intern(name.as_ref()).map(Symbol));
+            let symbols = &symbols.collect::<Result<Vec<_>>>()?;
+            let outputs =
+                outputs.into_iter().map(|name| self.output_names.intern(name.as_ref()).map(Output));
+            let outputs = &outputs.collect::<Result<Vec<_>>>()?;
+            self.append(Trace { symbols, outputs, label: label.transpose()?, ..rest })
+        };
+        push().inspect_err(|_| {
+            let lists = [&mut self.labels, &mut self.alphabet, &mut self.output_names];
+            lists.into_iter().zip(known).for_each(|(names, known)| names.truncate(known));
+        })
     }
 
-    fn unpaired(&self, inputs: usize, outputs: usize) -> Error {
-        Error::Data(format!(
-            "trace {} of {} has {} and {}; give one output for each input, in every trace",
-            self.len() + 1,
-            self.name(),
-            counted(inputs, "input"),
-            counted(outputs, "output")
+    /// The origin of the next trace, if it comes from no file.
+    fn next_origin(&self) -> Origin {
+        let trace = self.len() as u32;
+        Origin { line: trace + 1, trace, event: self.symbols.len() as u32 }
+    }
+
+    /// The error for a next trace that has this `fault`.
+    fn refusal(&self, fault: &str) -> Error {
+        Error::Data(format!("trace {} of {} has {fault}", self.len() + 1, self.name()))
+    }
+
+    fn unpaired(&self, inputs: usize, found: usize, noun: &str) -> Error {
+        let (inputs, found) = (counted(inputs, "input"), counted(found, noun));
+        self.refusal(&format!(
+            "{inputs} and {found}; give one {noun} for each input, in every trace"
         ))
     }
 
@@ -185,15 +204,30 @@ impl Sample {
         }
     }
 
-    pub(crate) fn push_trace(&mut self, trace: Trace<'_>) -> Result<()> {
-        let Trace { symbols, outputs, label, origin } = trace;
-        let paired = outputs.len() == symbols.len() && self.outputs.len() == self.symbols.len();
-        if !paired && (self.has_outputs() || !outputs.is_empty()) {
-            return Err(self.unpaired(symbols.len(), outputs.len()));
+    /// As [`push_trace`](Self::push_trace), for a trace whose numbers are known to have names.
+    pub(crate) fn append(&mut self, trace: Trace<'_>) -> Result<()> {
+        let Trace { symbols, outputs, times, values, label, weight, origin } = trace;
+        let lists = [
+            ("output", outputs.len(), self.outputs.len()),
+            ("time", times.len(), self.times.len()),
+        ];
+        for (noun, added, held) in lists {
+            if added + held > 0 && (added, held) != (symbols.len(), self.symbols.len()) {
+                return Err(self.unpaired(symbols.len(), added, noun));
+            }
+        }
+        if values.len() != symbols.len() * self.value_names.len() {
+            return Err(self.refusal("too few or too many values; give all of them for each event"));
         }
         check_size(&self.name, self.symbols.len() + self.len() + symbols.len())?;
         self.symbols.extend_from_slice(symbols);
         self.outputs.extend_from_slice(outputs);
+        self.times.extend_from_slice(times);
+        self.values.extend_from_slice(values);
+        if weight != 1.0 {
+            self.weights.resize(self.len(), 1.0);
+            self.weights.push(weight);
+        }
         self.heads.push(Head { end: self.symbols.len() as u32, label, origin });
         Ok(())
     }
@@ -216,6 +250,16 @@ impl Sample {
     /// The names of the outputs.
     pub fn outputs(&self) -> &Names {
         &self.output_names
+    }
+
+    /// The names of the [`values`](Trace::values) of an event.
+    pub fn value_names(&self) -> &Names {
+        &self.value_names
+    }
+
+    /// The names of the values that are [categories](EventValue::Category).
+    pub fn categories(&self) -> &Names {
+        &self.categories
     }
 
     /// Whether each symbol has an output.
@@ -251,12 +295,7 @@ impl Sample {
             .iter()
             .flat_map(|head| [head.end, head.label.map_or(u32::MAX, |label| label.0)]);
         let numbers = names.chain(heads).chain(self.symbols.iter().map(|symbol| symbol.0));
-        let numbers = numbers.chain(self.outputs.iter().map(|output| output.0));
-        // FNV-1a, a number at a time.
-        let hash = numbers.fold(0xCBF2_9CE4_8422_2325, |hash, number| {
-            (hash ^ u64::from(number)).wrapping_mul(0x100_0000_01B3)
-        });
-        format!("{hash:016x}")
+        format!("{:016x}", fnv(numbers.chain(self.outputs.iter().map(|output| output.0))))
     }
 
     pub(crate) fn has_splittable_attribute(&self) -> bool {
@@ -269,8 +308,16 @@ impl Sample {
         let Head { end, label, origin } = self.heads[index];
         let start = index.checked_sub(1).map_or(0, |before| self.heads[before].end);
         let span = start as usize..end as usize;
-        let outputs = self.outputs.get(span.clone()).unwrap_or_default();
-        Trace { symbols: &self.symbols[span], outputs, label, origin }
+        let width = self.value_names.len();
+        Trace {
+            outputs: self.outputs.get(span.clone()).unwrap_or_default(),
+            times: self.times.get(span.clone()).unwrap_or_default(),
+            values: self.values.get(span.start * width..span.end * width).unwrap_or_default(),
+            symbols: &self.symbols[span],
+            label,
+            weight: self.weights.get(index).copied().unwrap_or(1.0),
+            origin,
+        }
     }
 
     /// The id of one of its traces, if the file has ids. Windows have that of their trace.
@@ -291,14 +338,6 @@ impl Sample {
         (0..self.len()).map(|index| self.trace(index))
     }
 
-    /// For each trace, how many of its symbols are not in `alphabet`.
-    pub fn unseen(&self, alphabet: &Names) -> Vec<usize> {
-        let is_new: Vec<_> = self.alphabet.iter().map(|n| alphabet.number(n).is_none()).collect();
-        self.iter()
-            .map(|trace| trace.symbols.iter().filter(|s| is_new[s.index()]).count())
-            .collect()
-    }
-
     /// How many traces have each label.
     pub fn label_counts(&self) -> Vec<u64> {
         let mut counts = vec![0; self.labels.len()];
@@ -312,15 +351,17 @@ impl Sample {
     /// The traces at `indices`, as a file of them alone would read: symbols and labels are
     /// numbered afresh, so nothing of the other traces shows.
     pub fn select(&self, indices: impl IntoIterator<Item = usize>) -> Result<Self> {
-        let mut part = Self { provenance: Arc::clone(&self.provenance), ..Self::named(&self.name) };
+        let mut part = Self {
+            provenance: Arc::clone(&self.provenance),
+            value_names: self.value_names.clone(),
+            categories: self.categories.clone(),
+            ..Self::named(&self.name)
+        };
         for trace in indices.into_iter().map(|index| self.trace(index)) {
             let label = trace.label.map(|label| self.labels.name(label.0));
             let symbols = trace.symbols.iter().map(|symbol| self.alphabet.name(symbol.0));
             let outputs = trace.outputs.iter().map(|output| self.output_names.name(output.0));
-            part.push_named(label, symbols, outputs)?;
-            if let Some(head) = part.heads.last_mut() {
-                head.origin = trace.origin;
-            }
+            part.push_named(label, symbols, outputs, trace)?;
         }
         Ok(part)
     }
@@ -375,7 +416,7 @@ impl Sample {
     }
 
     fn of_one_kind(&self) -> Result<Self> {
-        let mut sample = Self { labels: Names::distinct(["0"])?, ..self.clone() };
+        let mut sample = Self { labels: Names::distinct([UNLABELLED[0]])?, ..self.clone() };
         sample.heads.iter_mut().for_each(|head| head.label = Some(Label(0)));
         Ok(sample)
     }
@@ -387,16 +428,9 @@ impl Sample {
         if renumbered.iter().copied().eq((0..alphabet.len()).map(Symbol::new)) {
             return Cow::Borrowed(self);
         }
-        Cow::Owned(Self {
-            name: self.name.clone(),
-            alphabet: alphabet.clone(),
-            labels: self.labels.clone(),
-            output_names: self.output_names.clone(),
-            outputs: self.outputs.clone(),
-            provenance: Arc::clone(&self.provenance),
-            symbols: self.symbols.iter().map(|symbol| renumbered[symbol.index()]).collect(),
-            heads: self.heads.clone(),
-        })
+        let mut spelled = Self { alphabet: alphabet.clone(), ..self.clone() };
+        spelled.symbols.iter_mut().for_each(|symbol| *symbol = renumbered[symbol.index()]);
+        Cow::Owned(spelled)
     }
 }
 

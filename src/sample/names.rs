@@ -43,6 +43,13 @@ impl Names {
         Ok(number)
     }
 
+    /// Forgets all but the first `count` names.
+    pub(super) fn truncate(&mut self, count: usize) {
+        self.names.truncate(count);
+        self.numbers.retain(|_, number| (*number as usize) < count);
+        self.short.retain(|_, number| (*number as usize) < count);
+    }
+
     /// The number of `name`, if it has one.
     #[inline]
     pub fn number(&self, name: &str) -> Option<u32> {

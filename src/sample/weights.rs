@@ -2,7 +2,7 @@
 
 use crate::{Error, Result, limits};
 
-/// Scaling makes at most about so many copies of the average case, which bounds time and memory.
+/// Scaling makes at most about this many copies of the average case, which bounds time and memory.
 const MOST_MEAN_COPIES: f64 = 10.0;
 
 /// The position of each case, as often as its weight says. Pass them to

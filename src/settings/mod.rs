@@ -28,7 +28,7 @@ use crate::error::quoted;
 use crate::{Context, Error, Observer, Result, limits};
 
 /// The rate of false alarms, unless it is set.
-const FALSE_ALARMS: f64 = 0.01;
+pub(crate) const FALSE_ALARMS: f64 = 0.01;
 
 /// What the name of an annotation starts with, among the settings in a model's file.
 const ANNOTATION: &str = "annotation:";
@@ -55,6 +55,8 @@ pub struct Settings {
     pub annotations: BTreeMap<String, String>,
     /// Tells `forest` by name from `forest` by default.
     strategy_named: bool,
+    /// Likewise for `base-heuristic`.
+    base_named: bool,
     pub(crate) learned: Learned,
     pub(crate) flexfringe_rules: bool,
 }
@@ -64,7 +66,7 @@ pub struct Settings {
 pub(crate) struct Learned {
     /// `Auto` if that is not known. Unlike the setting `format`, this only settles doubts.
     pub(crate) format: Format,
-    /// Whether a header gave roles though `symbol-column` was set, as it did in release 0.1.0.
+    /// Whether the header gives other columns their roles even though `symbol-column` is set.
     pub(crate) header_roles: bool,
 }
 
@@ -141,11 +143,8 @@ pub(crate) fn near_miss(name: &str) -> Option<&'static str> {
 impl Settings {
     /// The defaults, with `strategy` in place of `forest`.
     pub fn for_strategy(strategy: Strategy) -> Self {
-        Self {
-            learner: Learning { strategy, ..Learning::default() },
-            strategy_named: true,
-            ..Self::default()
-        }
+        let learner = Learning { strategy, ..Learning::default() };
+        Self { learner, ..Self::default() }.with_strategy_named()
     }
 
     /// The same settings, under FlexFringe's rules for reading where they differ from ours: a
@@ -155,6 +154,11 @@ impl Settings {
     #[must_use]
     pub fn with_flexfringe_rules(self) -> Self {
         Self { flexfringe_rules: true, ..self }
+    }
+
+    /// The same settings, whose strategy holds even if it is the default and there are `fields`.
+    pub(crate) fn with_strategy_named(self) -> Self {
+        Self { strategy_named: true, ..self }
     }
 
     /// The strategy, unless it is only the default.
@@ -167,6 +171,13 @@ impl Settings {
     pub fn strategy_or(&self, for_traces: Strategy) -> Strategy {
         let of_records = !self.online.fields.is_empty();
         self.named_strategy().unwrap_or(if of_records { Strategy::Mixture } else { for_traces })
+    }
+
+    /// Makes `base` the heuristic of the merge-tree ensembles, unless one has been chosen.
+    pub(crate) fn default_base(&mut self, base: Heuristic) {
+        if !self.base_named && self.learner.base == Learning::default().base {
+            self.learner.base = base;
+        }
     }
 
     /// The share of normal traces that may be flagged as anomalous.
@@ -202,6 +213,7 @@ impl Settings {
                 Error::Setting(format!("{} must be {expected}, not {}", key.name, quoted(value)))
             })?;
             self.strategy_named |= key.name == "heuristic-name";
+            self.base_named |= key.name == "base-heuristic";
         } else if let Some(key) = foreign::lacking().find(|key| same_name(key, name)) {
             if !foreign::is_off(value) {
                 return Err(lacking(key, "remove it or switch it off"));
@@ -307,11 +319,8 @@ impl Settings {
         settings.annotations = (record.iter())
             .filter_map(|(name, text)| Some((name.strip_prefix(ANNOTATION)?.into(), text.clone())))
             .collect();
-        settings.learned = Learned {
-            format: record.get("format").and_then(|name| name.parse().ok()).unwrap_or(Format::Auto),
-            header_roles: !settings.reading.symbol_columns.is_empty()
-                && !record.contains_key("trace-column"),
-        };
+        let format = record.get("format").and_then(|name| name.parse().ok());
+        settings.learned.format = format.unwrap_or(Format::Auto);
         settings.check()?;
         Ok(settings)
     }

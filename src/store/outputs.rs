@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use crate::automaton::Automaton;
 use crate::files::{Outputs, with_suffix};
-use crate::flexfringe::{View, dot, json};
-use crate::settings::Output;
-use crate::{Model, Result, Settings};
+use crate::flexfringe::{dot, json};
+use crate::settings::{Output, Strategy};
+use crate::{AnyModel, Error, Result, Settings};
 
 /// `PREFIX.final.json` and `PREFIX.final.dot`, as far as `output` asks for them.
 #[derive(Clone, Debug)]
@@ -23,16 +23,20 @@ impl ModelFiles {
 
     /// The files of a model that is learned from `train`. The prefix is `outputfile`, else
     /// `TRAIN.ff`, and for a shard `TRAIN.ff.I-of-N`.
-    pub fn for_training(train: &Path, settings: &Settings) -> Self {
+    pub fn for_training(train: &Path, settings: &Settings) -> Result<Self> {
+        let output = match (settings.strategy_or(Strategy::Forest), settings.run.output) {
+            (Strategy::Mixture, Output::Dot) => {
+                return Err(Error::Setting(
+                    "a mixture has no automaton to draw; use output=json".into(),
+                ));
+            }
+            (Strategy::Mixture, _) => Output::Json,
+            (_, output) => output,
+        };
         let shard =
             settings.run.shard.map(|shard| format!(".{}-of-{}", shard.number(), shard.count()));
         let default = || with_suffix(train, &format!(".ff{}", shard.unwrap_or_default()));
-        Self::new(settings.run.output_file.clone().unwrap_or_else(default), settings.run.output)
-    }
-
-    /// What their names begin with.
-    pub fn prefix(&self) -> &Path {
-        &self.prefix
+        Ok(Self::new(settings.run.output_file.clone().unwrap_or_else(default), output))
     }
 
     /// Their paths.
@@ -47,14 +51,16 @@ impl ModelFiles {
 
     /// Replaces them together. With [`Fit::with_sinks`](crate::Fit::with_sinks), the
     /// `finalsinks` files are written too.
-    pub fn write(&self, model: &Model, with_sinks: Option<&Automaton>) -> Result<()> {
-        let mut outputs = Outputs::default();
-        let mut draw = |stem, view: View<'_>| {
-            self.dot(stem).map_or(Ok(()), |path| outputs.add(&path, |out| dot::write(out, view)))
-        };
-        let sinks = with_sinks.map(|all| model.view(all).without_red_states());
-        draw("final", model.view(model.representative()))?;
-        sinks.map_or(Ok(()), |sinks| draw("finalsinks", sinks))?;
+    pub fn write(&self, model: &AnyModel, with_sinks: Option<&Automaton>) -> Result<()> {
+        let (mut outputs, automata) = (Outputs::default(), model.automata().ok());
+        let whole = automata.map(|model| model.view(model.representative()));
+        let sinks =
+            automata.zip(with_sinks).map(|(model, all)| model.view(all).without_red_states());
+        for (stem, view) in [("final", whole), ("finalsinks", sinks)] {
+            if let Some((path, view)) = self.dot(stem).zip(view) {
+                outputs.add(&path, |out| dot::write(out, view))?;
+            }
+        }
         if let Some(path) = self.json("final") {
             outputs.add(&path, |out| model.write_json(out))?;
         }

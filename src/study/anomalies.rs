@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use super::Excerpt;
 use super::portrait::MOST_TRACES;
-use crate::model::most_anomalous;
+use crate::model::detector::most_anomalous;
 use crate::{Model, Result, Sample, metrics};
 
 /// About how many bars the scores are divided into.
 const BINS: f64 = 48.0;
 
-/// The bars span at least this much, so that equal scores do not fill the whole width.
+/// The least range of the bars, so that equal scores do not fill the whole width.
 const LEAST_SPAN: f64 = 2.0;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,9 +50,10 @@ pub(crate) struct Suspect {
 impl Anomalies {
     /// See [`metrics::faults`] for `normal`.
     pub(super) fn of(model: &Model, sample: &Sample, normal: Option<&str>) -> Result<Self> {
-        let scores = model.scores(sample).unwrap_or_default();
+        let detector = model.detector()?;
+        let scores = detector.scores(sample);
         let values: Vec<f64> = scores.iter().map(|score| score.anomaly_score).collect();
-        let threshold = model.anomaly_threshold().filter(|threshold| threshold.is_finite());
+        let threshold = Some(detector.threshold()).filter(|threshold| threshold.is_finite());
 
         let (mut copies, mut ranked) =
             (FxHashMap::default(), most_anomalous(values.clone(), usize::MAX));

@@ -2,7 +2,7 @@
 //!
 //! A [`Plan`] names the strategies, a [`Grid`] of settings to vary and a [`Protocol`]. Each strategy
 //! under each combination of the grid is an [`Entrant`]. [`Plan::run`] learns and scores a model for
-//! each entrant, problem, fold and repeat, and gives these [`Run`]s as a [`Study`]. That is plain
+//! each entrant, problem, fold and repeat, and gives these [`Trial`]s as a [`Study`]. That is plain
 //! data, so shards of it can be stored and [combined](Study::combine). [`Study::summaries`] gives
 //! its means, and [`report`](crate::report) its tables and figures.
 //!
@@ -32,6 +32,7 @@ mod cases;
 mod combine;
 mod excerpt;
 mod grid;
+mod metric;
 mod numbered;
 mod peer;
 mod plan;
@@ -42,13 +43,13 @@ mod summary;
 mod task;
 
 pub(crate) use self::anomalies::Anomalies;
-pub use self::cases::Dataset;
+
 pub(crate) use self::combine::Origin;
 pub(crate) use self::excerpt::Excerpt;
 pub use self::grid::Grid;
-pub use self::plan::{Plan, Protocol};
+pub use self::metric::*;
+pub use self::plan::{Dataset, Plan, Protocol};
 pub(crate) use self::portrait::Dispute;
-pub use self::portrait::Portrait;
-pub use self::results::{Entrant, LeftOut, Problem, Run, Scores, Study};
-pub use self::summary::*;
-pub(crate) use self::task::Task;
+pub(crate) use self::portrait::Portrait;
+pub use self::results::{Entrant, LeftOut, ProblemFile, Study, Trial};
+pub use self::summary::{Over, Spread, Summary};

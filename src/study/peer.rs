@@ -4,22 +4,25 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
+use serde_json::Value;
+
 use super::numbered::Numbered;
-use super::{Protocol, Scores, Task};
+
 use crate::files::{Outputs, Text};
 use crate::flexfringe::dialects;
-use crate::{Error, Result, Sample, Settings};
+use crate::predictor::{Figures, Scoring};
+use crate::{Error, Predictor, Result, Sample, Settings};
 
 const EDSM: &str = include_str!("../../ini/edsm.ini");
 
-/// The wall time of the whole program, and the scores of its stock EDSM.
+/// The wall time of the whole program, and the figures of its stock EDSM.
 pub(super) fn run(
     program: &Path,
     train: &Sample,
     test: &Sample,
     settings: &Settings,
-    protocol: &Protocol,
-) -> Result<(f64, Scores)> {
+    scoring: &Scoring<'_>,
+) -> Result<(f64, Figures)> {
     let name = program.display();
     let failed = |source| Error::Io { action: "run", path: name.to_string(), source };
     // FlexFringe reads only plain words, and drops files where it runs.
@@ -51,16 +54,14 @@ pub(super) fn run(
         .map_err(|cause| {
             failed(std::io::Error::other(format!("its model is unusable: {cause}")))
         })?;
-    let mut scores = Scores::of(&model, Task::Labels, &numbered.test, protocol, None)?;
-    let recall = match &mut scores {
-        Scores::Evaluation(scores) => {
-            scores.unlabelled = test.len() - numbered.test.len();
-            &mut scores.recall
-        }
-        Scores::Classification(scores) => &mut scores.recall,
-        _ => return Ok((seconds, scores)),
-    };
-    let label = |number: &str| numbered.labels.name(number.parse().unwrap_or(u32::MAX)).to_owned();
-    *recall = recall.iter().map(|(number, &recall)| (label(number), recall)).collect();
-    Ok((seconds, scores))
+    let mut figures = model.evaluate(&(&numbered.test).into(), scoring)?;
+    if let Some(unlabelled) = figures.values.get_mut("unlabelled") {
+        *unlabelled = (test.len() - numbered.test.len()).into();
+    }
+    if let Some(Value::Object(recall)) = figures.values.get_mut("recall") {
+        let label =
+            |number: &str| numbered.labels.name(number.parse().unwrap_or(u32::MAX)).to_owned();
+        *recall = recall.iter().map(|(number, recall)| (label(number), recall.clone())).collect();
+    }
+    Ok((seconds, figures))
 }

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Dataset, Grid, Task};
+use super::Grid;
+use crate::files::Text;
+use crate::model::Task;
 use crate::settings::{Heuristic, Merging, Strategy};
 use crate::traces::{self, Purpose};
 use crate::{Error, Result, Settings};
@@ -17,15 +19,24 @@ const FOLDS: usize = 10;
 /// The most folds, the most repeats, and the most entrants.
 pub(super) const MOST: usize = 1000;
 
+/// The files of one problem. They are text, since entrants may read them in different ways.
+#[derive(Clone, Debug)]
+pub struct Dataset {
+    /// The traces or records to learn from.
+    pub train: Text,
+    /// Those for a held-out test. Cross-validation does not use them.
+    pub test: Option<Text>,
+}
+
 /// Which cases a model is tested on.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Protocol {
-    /// The test part of each [`Dataset`](super::Dataset), or else a fifth of its cases.
+    /// The test part of each [`Dataset`], or else a fifth of its cases.
     #[default]
     HeldOut,
-    /// Each of so many random, stratified folds in turn.
+    /// Each of this number of random, stratified folds in turn.
     Folds(usize),
     /// Each of the folds that this CSV column names in turn. Only for mixtures.
     FoldColumn(String),
@@ -48,14 +59,14 @@ pub struct Plan {
     pub protocol: Option<Protocol>,
     /// The share of a mixture's training labels that it gets to see.
     pub labelled: Option<f64>,
-    /// For models of normal traces, their label among the test traces. Unset, see
-    /// [`faults`](crate::metrics::faults).
+    /// For models of normal traces, their label among the test traces. Unset, the
+    /// labels' names decide, as in `evaluate`.
     pub normal: Option<String>,
     /// The number of seeds for each strategy that draws at random.
     pub repeats: usize,
     /// A FlexFringe binary, whose stock EDSM joins the strategies.
     pub flexfringe: Option<PathBuf>,
-    /// Whether held-out runs keep their [`Portrait`](super::Portrait) and growth, for a report.
+    /// Whether held-out runs keep what a report shows of their models.
     pub portraits: bool,
 }
 
@@ -92,7 +103,7 @@ impl Plan {
             || self.grid.axes().contains_key("fields");
         let listed = match (self.strategies.is_empty(), of_records) {
             (true, true) => vec![Strategy::Mixture.to_string()],
-            (true, false) => task.strategies().iter().map(|&name| name.to_owned()).collect(),
+            (true, false) => task.profile().strategies.iter().map(|it| it.0.to_owned()).collect(),
             (false, _) => self.strategies.clone(),
         };
         let named = self.settings.named_strategy().filter(|_| !of_records);
@@ -119,17 +130,16 @@ impl Plan {
             }
             _ => Task::Labels,
         };
-        let wrong = |flag: &str, needed: Task| {
-            Err(Error::Setting(format!("{flag} is for training traces with {}", needed.sign())))
-        };
-        match task {
-            Task::Anomalies | Task::Outputs if self.flexfringe.is_some() => {
-                wrong("--flexfringe", Task::Labels)
-            }
-            Task::Labels | Task::Outputs if self.normal.is_some() => {
-                wrong("--normal", Task::Anomalies)
-            }
-            _ => Ok(task),
+        let needs = [
+            ("--flexfringe", self.flexfringe.is_some(), Task::Labels),
+            ("--normal", self.normal.is_some(), Task::Anomalies),
+        ];
+        match needs.into_iter().find(|&(_, is_given, needed)| is_given && task != needed) {
+            Some((flag, _, needed)) => Err(Error::Setting(format!(
+                "{flag} is for training traces with {}",
+                needed.profile().sign
+            ))),
+            None => Ok(task),
         }
     }
 
@@ -141,9 +151,7 @@ impl Plan {
             // The ends of traces are scored, so a heuristic that ignored them would lose unfairly.
             given.statistics.final_prob = true;
             // The usual heuristic of the merge-tree ensembles learns nothing without labels.
-            if given.learner.base == Settings::default().learner.base {
-                given.learner.base = Heuristic::Alergia;
-            }
+            given.default_base(Heuristic::Alergia);
         }
         let strategies = names.iter().map(|name| strategy(name, &given));
         let mut strategies = strategies.collect::<Result<Vec<_>>>()?;
@@ -198,5 +206,5 @@ fn strategy(name: &str, given: &Settings) -> Result<Settings> {
         };
         settings.learner.strategy = name.parse().map_err(unknown)?;
     }
-    Ok(settings)
+    Ok(settings.with_strategy_named())
 }

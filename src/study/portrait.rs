@@ -3,10 +3,11 @@
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::{Anomalies, Excerpt, Task};
+use super::{Anomalies, Excerpt};
 use crate::diagram::Diagram;
 use crate::error::listed;
 use crate::metrics::Agreement;
+use crate::model::Task;
 use crate::{Model, Result, Sample};
 
 /// The most members in a heat map.
@@ -19,7 +20,7 @@ const MOST_SYMBOLS: usize = 40;
 /// A model's representative, and what is worth a look on a sample: with labels, how the members
 /// agree; without, the traces that stand out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Portrait {
+pub(crate) struct Portrait {
     /// The members in `agreement`, from 1: all, or an evenly spaced choice.
     pub(crate) members: Vec<usize>,
     /// For each two of them, the percentage of traces that they answer alike.
@@ -95,12 +96,12 @@ impl Portrait {
 /// The distinct traces whose leading label has the smallest share of the vote.
 fn disputes(model: &Model, sample: &Sample) -> Vec<Dispute> {
     let mut split = Vec::new();
-    for answers in model.answers(sample) {
+    for answers in model.voters.answers(sample) {
         for trace in answers.traces() {
             let shares = answers.shares(trace);
             if shares.len() > 1 {
                 let lead = shares.iter().map(|share| share.1).fold(0.0, f64::max);
-                let label = answers.prediction(trace).label;
+                let label = answers.probabilities(trace).prediction().label;
                 let behind = shares.iter().find(|share| share.0 == label);
                 split.push((lead, sample.trace(trace), label, behind.map_or(0.0, |share| share.1)));
             }
@@ -125,7 +126,7 @@ fn disputes(model: &Model, sample: &Sample) -> Vec<Dispute> {
 
 /// The traces that deviate soonest, each after other inputs.
 fn deviations(model: &Model, sample: &Sample) -> Result<Vec<Excerpt>> {
-    let found = sample.iter().zip(model.deviations(sample)?);
+    let found = sample.iter().zip(model.transducer()?.deviations(sample)?);
     let mut found: Vec<_> = found.filter_map(|(trace, found)| Some((trace, found?))).collect();
     found.sort_by_key(|(_, deviation)| deviation.position);
     let mut seen = FxHashSet::default();

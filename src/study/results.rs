@@ -5,23 +5,23 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::metric::{Metric, SECONDS};
 use super::plan::MOST;
-use super::{Grid, Origin, Portrait, Protocol, Task};
-use crate::metrics::{self, Classification, Conformance, Detection, Evaluation};
-use crate::{Error, Model, Result, Sample, Settings};
+use super::{Grid, Origin, Portrait, Protocol};
+
+use crate::Settings;
+use crate::predictor::Figures;
 
 /// Entrants, each run a number of times on each problem.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Study {
     /// The problems.
-    pub problems: Vec<Problem>,
+    pub problems: Vec<ProblemFile>,
     /// The names of the strategies.
     pub strategies: Vec<String>,
     /// The settings that are varied.
-    #[serde(default)]
     pub grid: Grid,
     /// Which cases the models are tested on.
-    #[serde(default)]
     pub protocol: Protocol,
     /// The share of the training labels that were kept, if some were hidden.
     pub labelled: Option<f64>,
@@ -30,19 +30,17 @@ pub struct Study {
     /// The settings that shape the results and differ from the defaults. The grid overrides them.
     pub settings: BTreeMap<String, String>,
     /// The runs, by problem, then entrant, then fold, then repeat.
-    pub runs: Vec<Run>,
+    pub runs: Vec<Trial>,
     /// The entrants that have no runs on some problem, in the same order.
-    #[serde(default)]
     pub left_out: Vec<LeftOut>,
-    /// A file holds this beside the study.
-    #[serde(skip)]
+
     pub(crate) origin: Origin,
 }
 
 /// One dataset of a study.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Problem {
+pub struct ProblemFile {
     /// The name of its file.
     pub name: String,
     /// The number of training traces of a held-out test, if it is known.
@@ -67,16 +65,14 @@ impl fmt::Display for Entrant<'_> {
 }
 
 /// One model, learned and scored.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Run {
+pub struct Trial {
     /// Its position in [`Study::problems`].
     pub problem: usize,
     /// Its number for [`Study::entrant`]. Without a grid, that is the position of its strategy.
-    #[serde(rename = "strategy")]
     pub entrant: usize,
     /// The fold that it is tested on, from 0. A held-out test has only one.
-    #[serde(default)]
     pub fold: usize,
     /// Which repeat it is, from 0.
     pub repeat: usize,
@@ -85,114 +81,22 @@ pub struct Run {
     /// The wall time that it took on one thread.
     pub seconds: f64,
     /// Its figures on the test cases.
-    pub scores: Scores,
-    /// See [`metrics::growth`]. Empty where no report is wanted.
-    pub growth: Vec<(usize, f64)>,
+    pub figures: Figures,
+    /// See [`growth`](crate::metrics::growth). It is empty where no report is wanted.
+    pub(crate) growth: Vec<(usize, f64)>,
     /// A closer look at the model.
-    pub portrait: Option<Portrait>,
+    pub(crate) portrait: Option<Portrait>,
 }
 
-/// The figures of a run.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged)]
-#[non_exhaustive]
-pub enum Scores {
-    /// Those of a model of traces in a held-out test, which include the variety of its members.
-    Evaluation(Evaluation),
-    /// Those of a fold, or of a mixture.
-    Classification(Classification),
-    /// Those of a model of normal traces.
-    Detection(Detection),
-    /// Those of a model of Mealy machines.
-    Conformance(Conformance),
-}
-
-impl Scores {
-    /// See [`metrics::faults`] for `normal`.
-    pub(super) fn of(
-        model: &Model,
-        task: Task,
-        test: &Sample,
-        protocol: &Protocol,
-        normal: Option<&str>,
-    ) -> Result<Self> {
-        Ok(match (task, protocol) {
-            (Task::Labels, Protocol::HeldOut) => Self::Evaluation(metrics::evaluate(model, test)?),
-            (Task::Labels, _) => Self::Classification(Classification::of(model, test)),
-            (Task::Anomalies, _) if !model.is_probabilistic() => {
-                let cause = "it gives no probabilities, and the traces have no labels to predict";
-                return Err(Error::Data(cause.to_owned()));
-            }
-            (Task::Anomalies, _) => Self::Detection(Detection::of(model, test, normal)?),
-            (Task::Outputs, _) if !model.is_mealy() => {
-                return Err(Error::Data("it learns no outputs".to_owned()));
-            }
-            (Task::Outputs, _) => Self::Conformance(Conformance::of(model, test)?),
-        })
-    }
-
-    pub(super) fn task(&self) -> Task {
-        match self {
-            Self::Evaluation(_) | Self::Classification(_) => Task::Labels,
-            Self::Detection(_) => Task::Anomalies,
-            Self::Conformance(_) => Task::Outputs,
-        }
-    }
-
-    /// The figures, if they are an [`Evaluation`].
-    pub fn evaluation(&self) -> Option<&Evaluation> {
-        if let Self::Evaluation(scores) = self { Some(scores) } else { None }
-    }
-
-    /// The figures, if they are a [`Classification`].
-    pub fn classification(&self) -> Option<&Classification> {
-        if let Self::Classification(scores) = self { Some(scores) } else { None }
-    }
-
-    /// The figures, if they are a [`Detection`].
-    pub fn detection(&self) -> Option<&Detection> {
-        if let Self::Detection(scores) = self { Some(scores) } else { None }
-    }
-
-    /// The figures, if they are a [`Conformance`].
-    pub fn conformance(&self) -> Option<&Conformance> {
-        if let Self::Conformance(scores) = self { Some(scores) } else { None }
-    }
-
-    /// The number of members and their mean number of states, where those are recorded.
-    pub(super) fn size(&self) -> Option<(usize, f64)> {
-        match *self {
-            Self::Evaluation(Evaluation { members, states, .. })
-            | Self::Detection(Detection { members, states, .. })
-            | Self::Conformance(Conformance { members, states, .. }) => Some((members, states)),
-            Self::Classification(_) => None,
-        }
-    }
-
-    /// The double fault, the entropy and the agreement connectivity, where those are recorded.
-    pub(super) fn variety(&self) -> Option<(Option<f64>, f64, Option<f64>)> {
-        match *self {
-            Self::Evaluation(Evaluation {
-                double_fault, entropy, agreement_connectivity, ..
-            })
-            | Self::Conformance(Conformance {
-                double_fault,
-                entropy,
-                agreement_connectivity,
-                ..
-            }) => Some((double_fault, entropy, agreement_connectivity)),
-            Self::Classification(_) | Self::Detection(_) => None,
-        }
+impl Trial {
+    /// The value of `metric`, if it is defined.
+    pub fn get(&self, metric: &Metric) -> Option<f64> {
+        if metric.key == SECONDS.key { Some(self.seconds) } else { self.figures.get(metric.key) }
     }
 
     /// The number of cases that were scored.
     pub fn cases(&self) -> usize {
-        match self {
-            Self::Evaluation(scores) => scores.traces,
-            Self::Classification(scores) => scores.cases,
-            Self::Detection(scores) => scores.traces,
-            Self::Conformance(scores) => scores.traces,
-        }
+        self.figures.get("traces").or(self.figures.get("cases")).unwrap_or(0.0) as usize
     }
 }
 
@@ -236,7 +140,7 @@ impl Study {
     }
 
     /// The runs on one problem, or on all.
-    pub fn runs_on(&self, problem: Option<usize>) -> &[Run] {
+    pub fn runs_on(&self, problem: Option<usize>) -> &[Trial] {
         let before = |problem| self.runs.partition_point(|run| run.problem < problem);
         problem.map_or(&self.runs, |problem| &self.runs[before(problem)..before(problem + 1)])
     }
@@ -256,7 +160,7 @@ impl Study {
     pub(crate) fn is_sound(&self) -> bool {
         let entrants = self.grid.variants().saturating_mul(self.strategies.len());
         let exists = |problem, entrant| problem < self.problems.len() && entrant < entrants;
-        let is_sound = |run: &Run| {
+        let is_sound = |run: &Trial| {
             exists(run.problem, run.entrant)
                 && run.repeat < self.repeats
                 && run.portrait.as_ref().is_none_or(Portrait::is_sound)

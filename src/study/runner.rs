@@ -4,14 +4,15 @@ use std::hint::black_box;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
-use super::cases::{Data, Divided};
+use super::cases::Divided;
 use super::plan::PEER;
-use super::{
-    Dataset, LeftOut, Origin, Plan, Portrait, Problem, Protocol, Run, Scores, Study, Task, peer,
-};
+use super::{Dataset, LeftOut, Origin, Plan, Portrait, ProblemFile, Protocol, Study, Trial, peer};
 use crate::metrics;
-use crate::particle::{Families, Mixture, Record};
-use crate::{Context, Control, Error, Model, Observer, Result, Sample, Settings};
+use crate::model::Task;
+use crate::predictor::{Scoring, Wanted};
+use crate::{
+    AnyModel, Context, Control, Data, Error, Model, Observer, Predictor, Result, Settings,
+};
 
 /// One run that is yet to be made.
 #[derive(Clone, Copy)]
@@ -20,7 +21,7 @@ struct Job<'a> {
     entrant: usize,
     fold: usize,
     repeat: usize,
-    data: &'a Data,
+    data: &'a Divided,
     settings: &'a Settings,
     task: Task,
     is_peer: bool,
@@ -49,19 +50,22 @@ impl Plan {
         let mut readers = Vec::from_iter(entrants.last().filter(|_| task == Task::Anomalies));
         let mut reader_of = Vec::new();
         for settings in &entrants {
-            let known = readers.iter().position(|reader| Data::is_read_alike(reader, settings));
+            let known = readers.iter().position(|reader| Divided::is_read_alike(reader, settings));
             reader_of.push(known.unwrap_or(readers.len()));
             readers.extend(known.is_none().then_some(settings));
         }
         let (mut data, seed) = (Vec::new(), self.settings.learner.seed);
         for dataset in datasets {
-            let read =
-                |settings: &&Settings| Data::read(dataset, settings, task, &study.protocol, seed);
+            let read = |settings: &&Settings| {
+                Divided::read(dataset, settings, task, &study.protocol, seed)
+            };
             let readings = readers.iter().map(read).collect::<Result<Vec<_>>>()?;
-            let prints = readings.iter().map(Data::fingerprints).collect::<Result<Vec<_>>>()?;
+            let prints = readings.iter().map(Divided::fingerprints).collect::<Result<Vec<_>>>()?;
             study.origin.fingerprints.push(prints.concat());
             let name = dataset.train.name.clone();
-            study.problems.push(Problem { name, training_traces: readings[0].training_traces() });
+            let training =
+                readings[0].cases.sample().ok().filter(|_| study.protocol == Protocol::HeldOut);
+            study.problems.push(ProblemFile { name, training_traces: training.map(|it| it.len()) });
             data.push(readings);
         }
 
@@ -73,7 +77,7 @@ impl Plan {
             let repeats = if !is_peer && draws_at_random(settings) { self.repeats } else { 1 };
             for (problem, readings) in data.iter().enumerate() {
                 let data = &readings[reader_of[entrant]];
-                if let Some(cause) = self.too_slow(study.entrant(entrant).strategy, data) {
+                if let Some(cause) = self.too_slow(study.entrant(entrant).strategy, task, data) {
                     study.left_out.push(LeftOut { problem, entrant, cause });
                     continue;
                 }
@@ -115,117 +119,100 @@ impl Plan {
     }
 
     /// Why `strategy` is left out on `data`, if it was not asked for and would take too long.
-    fn too_slow(&self, strategy: &str, data: &Data) -> Option<String> {
+    fn too_slow(&self, strategy: &str, task: Task, data: &Divided) -> Option<String> {
         let named =
             self.settings.named_strategy().is_some_and(|named| named.to_string() == strategy);
-        let (most, training) = (Task::most_symbols(strategy), data.training()?);
+        let &(_, most) = task.profile().strategies.iter().find(|usual| usual.0 == strategy)?;
+        let training = data.cases.sample().ok()?;
         (self.strategies.is_empty() && !named && training.total_length() > most).then(|| {
             let name = training.name();
             format!("it is slow past {most} symbols, and {name} has more; name it in --strategies")
         })
     }
 
-    fn carry_out(&self, job: &Job, protocol: &Protocol, observer: &dyn Observer) -> Result<Run> {
+    fn carry_out(&self, job: &Job, protocol: &Protocol, observer: &dyn Observer) -> Result<Trial> {
         let Job { problem, entrant, fold, repeat, task, .. } = *job;
         let mut settings = job.settings.clone();
         let seed = settings.learner.seed.wrapping_add(repeat as u64);
         settings.learner.seed = seed;
-        let (mut growth, mut portrait) = (Vec::new(), None);
-        let (seconds, scores) = match job.data {
-            Data::Records(records) => self.test_mixture(records, fold, &settings, observer)?,
-            Data::Traces(traces) => {
-                let [train, test] = traces.parts(fold)?;
-                if let Some(program) = self.flexfringe.as_ref().filter(|_| job.is_peer) {
-                    peer::run(program, &train, &test, &settings, protocol)?
-                } else {
-                    let (seconds, fit) = timed(|| crate::learn(&train, &settings, observer))?;
-                    let (model, normal) = (&fit.model, self.normal.as_deref());
-                    let scores = Scores::of(model, task, &test, protocol, normal)?;
-                    if self.portraits && *protocol == Protocol::HeldOut {
-                        growth = growth_at(task, model, &test);
-                        let portray = || Portrait::of(model, task, &test, normal);
-                        portrait = (repeat == 0).then(portray).transpose()?;
-                    }
-                    (seconds, scores)
-                }
-            }
-        };
-        Ok(Run { problem, entrant, fold, repeat, seed, seconds, scores, growth, portrait })
-    }
-
-    fn test_mixture(
-        &self,
-        records: &Divided<Vec<Record>>,
-        fold: usize,
-        settings: &Settings,
-        observer: &dyn Observer,
-    ) -> Result<(f64, Scores)> {
-        let [mut train, test] = records.parts(fold)?;
+        let [mut train, test] = job.data.parts(fold)?;
         if let Some(share) = self.labelled {
-            hide_labels(train.to_mut(), share, settings.learner.seed.wrapping_add(fold as u64));
+            *train.to_mut() = with_few_labels(&train, share, seed.wrapping_add(fold as u64))?;
         }
-        let mut mixture = Mixture::new(settings, &Families::default())?;
-        let (seconds, _) = timed(|| mixture.learn(&train, &settings.context(observer)))?;
-        let scores = mixture.classification(&test, &mixture.predict_all(&test)?);
-        Ok((seconds, Scores::Classification(scores)))
+        let brief = *protocol != Protocol::HeldOut || train.sample().is_err();
+        let scoring = Scoring { task: Some(task), normal: self.normal.as_deref(), brief };
+        let trial = |seconds, figures| {
+            let (growth, portrait) = Default::default();
+            Trial { problem, entrant, fold, repeat, seed, seconds, figures, growth, portrait }
+        };
+        if let Some(program) = self.flexfringe.as_ref().filter(|_| job.is_peer) {
+            let (seconds, figures) =
+                peer::run(program, train.sample()?, test.sample()?, &settings, &scoring)?;
+            return Ok(trial(seconds, figures));
+        }
+        let (seconds, fit) = timed(|| AnyModel::learn(&train, &settings, observer))?;
+        // A strategy that cannot do the task is left out, as one that does not suit the data is.
+        let figures =
+            fit.model.evaluate(&test, &scoring).map_err(|cause| Error::Data(cause.to_string()))?;
+        let mut trial = trial(seconds, figures);
+        if self.portraits && !brief {
+            trial.portray(fit.model.automata()?, &test, scoring.normal)?;
+        }
+        Ok(trial)
+    }
+}
+
+impl Trial {
+    /// Adds what a report shows of its `model`. Only the first repeat has a portrait.
+    fn portray(&mut self, model: &Model, test: &Data<'_>, normal: Option<&str>) -> Result<()> {
+        let (task, test) = (self.figures.task, test.sample()?);
+        if self.figures.get("positive_share").is_some() {
+            self.growth = metrics::growth(model, test);
+        }
+        self.portrait =
+            (self.repeat == 0).then(|| Portrait::of(model, task, test, normal)).transpose()?;
+        Ok(())
     }
 }
 
 impl Study {
-    /// The study of one `model` on a `sample` that was read under `settings`. See [`Plan::normal`].
-    /// A model does not record how long it took to learn, so the seconds are those of predicting.
+    /// The study of one `model` on `data` that was read under `settings`. A model does not record
+    /// how long it took to learn, so the seconds are those of predicting.
     pub fn of_model(
         model: &Model,
-        sample: &Sample,
-        normal: Option<&str>,
+        data: &Data<'_>,
+        scoring: &Scoring<'_>,
         settings: &Settings,
     ) -> Result<Self> {
-        let task = Task::of_model(model, sample);
-        let scores = Scores::of(model, task, sample, &Protocol::HeldOut, normal)?;
-        let predict = || {
-            match task {
-                Task::Labels => drop(black_box(model.predict(sample))),
-                Task::Anomalies => drop(black_box(model.scores(sample))),
-                Task::Outputs => drop(black_box(model.replies(sample)?)),
-            }
-            Ok(())
-        };
-        let (seconds, _) = Context::default().threads(1).install(|| timed(predict))?;
+        let figures = model.evaluate(data, scoring)?;
+        let wanted = Wanted { steps: model.transducer().is_ok(), ..Wanted::default() };
+        let predict =
+            || model.rows(data, &wanted).map(|rows| rows.for_each(|row| drop(black_box(row))));
+        let (seconds, ()) = Context::default().threads(1).install(|| timed(predict))?;
         let learner = &model.settings().learner;
-        let run = Run {
-            problem: 0,
-            entrant: 0,
-            fold: 0,
-            repeat: 0,
-            seed: learner.seed,
-            seconds,
-            scores,
-            growth: growth_at(task, model, sample),
-            portrait: Some(Portrait::of(model, task, sample, normal)?),
-        };
+        let (problem, entrant, fold, repeat, growth, portrait) = Default::default();
+        let seed = learner.seed;
+        let mut trial =
+            Trial { problem, entrant, fold, repeat, seed, seconds, figures, growth, portrait };
+        trial.portray(model, data, scoring.normal)?;
+        let name = data.sample()?.name().to_owned();
         Ok(Self {
-            problems: vec![Problem { name: sample.name().to_owned(), training_traces: None }],
-            runs: vec![run],
+            problems: vec![ProblemFile { name, training_traces: None }],
+            runs: vec![trial],
             ..Self::new(vec![learner.strategy.to_string()], settings)
         })
     }
-}
-
-fn growth_at(task: Task, model: &Model, sample: &Sample) -> Vec<(usize, f64)> {
-    if task == Task::Labels { metrics::growth(model, sample) } else { Vec::new() }
 }
 
 fn draws_at_random(settings: &Settings) -> bool {
     settings.merging.score_noise > 0.0 || settings.learner.strategy.greedy_heuristic().is_none()
 }
 
-/// Keeps the same `share` of each label.
-fn hide_labels(records: &mut [Record], share: f64, seed: u64) {
-    let labels: Vec<_> = records.iter().map(|record| &record.label).collect();
-    let kept = metrics::stratified_choice(&labels, share, seed);
-    for (record, kept) in records.iter_mut().zip(kept) {
-        record.label.take_if(|_| !kept);
-    }
+/// `data` with only a `share` of the cases of each label keeping it.
+fn with_few_labels(data: &Data<'_>, share: f64, seed: u64) -> Result<Data<'static>> {
+    let labels = Vec::from_iter((0..data.len()).map(|case| data.label(case)));
+    let kept = metrics::stratified_choice(&labels, share, seed).into_iter().zip(labels);
+    data.with_labels(&Vec::from_iter(kept.map(|(kept, label)| label.filter(|_| kept))))
 }
 
 fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(f64, T)> {

@@ -4,132 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{Protocol, Run, Scores, Study, Task};
+use super::metric::{Metric, PERPLEXITY};
+use super::{Protocol, Study, Trial};
 use crate::metrics::mean;
-
-/// A figure of a run.
-#[derive(Clone, Copy, Debug)]
-pub struct Metric {
-    /// Its name in CSV and JSON.
-    pub key: &'static str,
-    /// Its heading in a table.
-    pub title: &'static str,
-    /// What it is, where a page has no figure to explain it.
-    pub(crate) meaning: &'static str,
-    pub(crate) decimals: usize,
-    of: fn(&Run) -> Option<f64>,
-}
-
-const fn metric(
-    key: &'static str,
-    title: &'static str,
-    decimals: usize,
-    of: fn(&Run) -> Option<f64>,
-) -> Metric {
-    Metric { key, title, meaning: "", decimals, of }
-}
-
-impl Metric {
-    const fn meaning(self, meaning: &'static str) -> Self {
-        Self { meaning, ..self }
-    }
-}
-
-/// The wall time of a run.
-pub const SECONDS: Metric = metric("seconds", "seconds", 4, |run| Some(run.seconds));
-/// The share of cases that are predicted right.
-pub const ACCURACY: Metric = metric("accuracy", "accuracy", 3, |run| match &run.scores {
-    Scores::Evaluation(scores) => Some(scores.accuracy),
-    Scores::Classification(scores) => scores.accuracy,
-    _ => None,
-});
-/// The mean recall of the labels.
-pub const BALANCED_ACCURACY: Metric =
-    metric("balanced_accuracy", "balanced acc.", 3, |run| match &run.scores {
-        Scores::Evaluation(scores) => Some(scores.balanced_accuracy),
-        Scores::Classification(scores) => scores.balanced_accuracy,
-        _ => None,
-    });
-/// The area under the ROC curve, which folds, mixtures and anomaly scores have.
-pub const AUC: Metric = metric("auc", "AUC", 3, |run| match &run.scores {
-    Scores::Classification(scores) => scores.auc,
-    scores => scores.detection()?.auc,
-});
-/// How surprised a model of normal traces is by a step. Lower is better.
-pub const PERPLEXITY: Metric =
-    metric("perplexity", "perplexity", 3, |run| run.scores.detection()?.perplexity).meaning(
-        "On normal traces, the model is as unsure of the next event as of a choice among so many. \
-         Lower is better, and 1 is certainty.",
-    );
-/// The share of traces in which a Mealy machine has every output right.
-pub const TRACE_ACCURACY: Metric =
-    metric("trace_accuracy", "trace acc.", 3, |run| Some(run.scores.conformance()?.trace_accuracy))
-        .meaning("The share of traces with every output right, predicted from the inputs alone.");
-
-const MEMBERS: Metric = metric("members", "members", 0, |run| Some(run.scores.size()?.0 as f64));
-const STATES: Metric = metric("states", "states", 0, |run| Some(run.scores.size()?.1));
-const NEXT_EVENT: Metric = metric("next_event_accuracy", "next-event acc.", 3, |run| {
-    run.scores.detection()?.next_event_accuracy
-})
-.meaning("The share of the steps of normal traces, ends included, that were the likeliest.");
-
-pub(crate) const DOUBLE_FAULT: Metric =
-    metric("double_fault", "double fault", 3, |run| run.scores.variety()?.0);
-pub(crate) const ENTROPY: Metric =
-    metric("entropy", "entropy", 3, |run| Some(run.scores.variety()?.1));
-pub(crate) const CONNECTIVITY: Metric =
-    metric("agreement_connectivity", "connectivity", 1, |run| run.scores.variety()?.2);
-
-const OF_EVALUATIONS: [Metric; 9] = [
-    MEMBERS,
-    STATES,
-    SECONDS,
-    metric("sensitivity", "sensitivity", 3, |run| run.scores.evaluation()?.sensitivity),
-    metric("specificity", "specificity", 3, |run| run.scores.evaluation()?.specificity),
-    BALANCED_ACCURACY,
-    DOUBLE_FAULT,
-    ENTROPY,
-    CONNECTIVITY,
-];
-
-const OF_CLASSIFICATIONS: [Metric; 4] = [SECONDS, AUC, ACCURACY, BALANCED_ACCURACY];
-
-const WITHOUT_FAULTS: [Metric; 6] = [
-    MEMBERS,
-    STATES,
-    SECONDS,
-    PERPLEXITY,
-    NEXT_EVENT,
-    metric("anomalous_share", "flagged", 4, |run| Some(run.scores.detection()?.anomalous_share))
-        .meaning("The share of traces that are flagged as anomalous."),
-];
-
-const WITH_FAULTS: [Metric; 9] = [
-    MEMBERS,
-    STATES,
-    SECONDS,
-    PERPLEXITY,
-    NEXT_EVENT,
-    AUC.meaning("The chance that a faulty trace scores above a normal one. A guess has 0.5."),
-    metric("f1", "F1", 3, |run| run.scores.detection()?.f1)
-        .meaning("The harmonic mean of recall and of the share of flagged traces that are faulty."),
-    metric("recall", "recall", 3, |run| run.scores.detection()?.recall)
-        .meaning("The share of faulty traces that are flagged."),
-    metric("false_alarm_rate", "false alarms", 4, |run| run.scores.detection()?.false_alarm_rate)
-        .meaning("The share of normal traces that are flagged."),
-];
-
-const OF_OUTPUTS: [Metric; 8] = [
-    MEMBERS,
-    STATES,
-    SECONDS,
-    TRACE_ACCURACY,
-    metric("step_accuracy", "step acc.", 4, |run| Some(run.scores.conformance()?.step_accuracy))
-        .meaning("The share of steps with the right output."),
-    DOUBLE_FAULT,
-    ENTROPY,
-    CONNECTIVITY,
-];
+use crate::model::Task;
 
 /// What a standard deviation is taken over. Runs that differ in anything else are averaged first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -168,7 +46,7 @@ pub struct Summary<'s> {
     /// Its number for [`Study::entrant`].
     pub entrant: usize,
     /// The runs. There is at least one.
-    pub runs: Vec<&'s Run>,
+    pub runs: Vec<&'s Trial>,
     over: Over,
 }
 
@@ -182,7 +60,7 @@ impl Summary<'_> {
                 Over::Folds => run.fold,
                 Over::Problems => run.problem,
             };
-            groups.entry(group).or_default().extend((metric.of)(run));
+            groups.entry(group).or_default().extend(run.get(metric));
         }
         groups.into_values().map(mean).collect()
     }
@@ -234,36 +112,30 @@ impl Study {
         }
     }
 
-    /// Whether its runs have an [`Evaluation`](crate::metrics::Evaluation), rather than an AUC.
+    /// Whether its runs are held-out tests of automata on labels, which have the members' variety.
     pub(crate) fn has_evaluations(&self) -> bool {
-        self.runs.iter().any(|run| run.scores.evaluation().is_some())
+        self.runs.iter().any(|run| run.figures.get("positive_share").is_some())
+    }
+
+    pub(crate) fn task(&self) -> Task {
+        self.runs.first().map_or(Task::Labels, |run| run.figures.task)
     }
 
     /// The figures that sum it up, in the order of its tables.
     pub fn metrics(&self) -> &'static [Metric] {
-        let has_faults = |run: &Run| run.scores.detection().is_some_and(|found| found.faulty > 0);
-        match self.task() {
-            Task::Labels if self.has_evaluations() => &OF_EVALUATIONS,
-            Task::Labels => &OF_CLASSIFICATIONS,
-            Task::Anomalies if self.runs.iter().any(has_faults) => &WITH_FAULTS,
-            Task::Anomalies => &WITHOUT_FAULTS,
-            Task::Outputs => &OF_OUTPUTS,
-        }
-    }
-
-    pub(crate) fn task(&self) -> Task {
-        self.runs.first().map_or(Task::Labels, |run| run.scores.task())
+        self.table(None).0
     }
 
     /// The figure by which entrants are ranked on `problem`, or on all.
     pub(crate) fn main_metric(&self, problem: Option<usize>) -> Metric {
-        let has_auc = || self.runs_on(problem).iter().any(|run| (AUC.of)(run).is_some());
-        match self.task() {
-            Task::Labels if self.has_evaluations() => BALANCED_ACCURACY,
-            Task::Anomalies if !has_auc() => PERPLEXITY,
-            Task::Labels | Task::Anomalies => AUC,
-            Task::Outputs => TRACE_ACCURACY,
-        }
+        self.table(problem).1
+    }
+
+    fn table(&self, problem: Option<usize>) -> (&'static [Metric], Metric) {
+        let tables = self.task().profile().tables;
+        let has = |key| self.runs_on(problem).iter().any(|run| run.figures.get(key).is_some());
+        let chosen = tables.iter().find(|table| has(table.0)).unwrap_or(&tables[tables.len() - 1]);
+        (chosen.1, chosen.2)
     }
 
     /// The summaries on `problem`, the best first; of equals, the last.

@@ -1,66 +1,69 @@
-//! What the models of a study are asked to do.
+//! What a study does by default for each task.
 
-use crate::metrics::Detection;
-use crate::{Model, Sample};
+use super::metric::{self, Metric};
+use crate::model::Task;
 
-/// It follows from the training traces, and decides the usual strategies and the figures.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Task {
-    /// Tell two or more labels apart.
-    Labels,
-    /// Foresee the events of normal traces, and flag other traces.
-    Anomalies,
-    /// Answer each input with its output.
-    Outputs,
+/// The most symbols on which a strategy takes part unasked. The time of the greedy and the random
+/// strategies grows with about the square of the sample. At these sizes it is several times that
+/// of `forest`.
+const RANDOM: usize = 80_000;
+const GREEDY: usize = 1_500_000;
+const ANY: usize = usize::MAX;
+
+pub(crate) struct Profile {
+    /// What its training traces have, in a sentence.
+    pub(super) sign: &'static str,
+    /// The strategies unless others are named, each with the most symbols that it is run on.
+    pub(super) strategies: &'static [(&'static str, usize)],
+    /// The columns of its table, and the one that ranks the entrants. The first choice holds whose
+    /// key the runs have a figure for.
+    pub(super) tables: &'static [(&'static str, &'static [Metric], Metric)],
 }
 
 impl Task {
-    pub(super) fn of(training: &Sample) -> Self {
-        match training.labels().len() {
-            _ if training.has_outputs() => Self::Outputs,
-            0 | 1 => Self::Anomalies,
-            _ => Self::Labels,
-        }
-    }
-
-    /// What a `test` sample can show of `model`.
-    pub(super) fn of_model(model: &Model, test: &Sample) -> Self {
-        if model.is_mealy() {
-            Self::Outputs
-        } else if Detection::suits(model, test) {
-            Self::Anomalies
-        } else {
-            Self::Labels
-        }
-    }
-
-    /// What its training traces have, in a sentence.
-    pub(super) fn sign(self) -> &'static str {
+    pub(crate) fn profile(self) -> Profile {
         match self {
-            Self::Labels => "two or more labels",
-            Self::Anomalies => "one label or none",
-            Self::Outputs => "outputs",
-        }
-    }
-
-    /// The most symbols on which one of the usual strategies takes part unasked. The time of these
-    /// grows with about the square of the sample, and here it is several times that of `forest`.
-    pub(super) fn most_symbols(strategy: &str) -> usize {
-        match strategy {
-            "edsm_allblue" | "random_walk" | "bmte" | "bmte_pruned" => 80_000,
-            "edsm" | "mealy" | "alergia" | "aic" | "likelihoodratio" => 1_500_000,
-            _ => usize::MAX,
-        }
-    }
-
-    /// The strategies, unless others are named.
-    pub(super) fn strategies(self) -> &'static [&'static str] {
-        match self {
-            Self::Labels => {
-                &["edsm", "edsm_allblue", "random_walk", "bmte", "bmte_pruned", "forest"]
-            }
-            Self::Anomalies => &["alergia", "aic", "likelihoodratio", "particle", "forest"],
-            Self::Outputs => &["mealy", "random_walk", "bmte", "bmte_pruned", "forest"],
+            Self::Labels => Profile {
+                sign: "two or more labels",
+                strategies: &[
+                    ("edsm", GREEDY),
+                    ("edsm_allblue", RANDOM),
+                    ("random_walk", RANDOM),
+                    ("bmte", RANDOM),
+                    ("bmte_pruned", RANDOM),
+                    ("forest", ANY),
+                ],
+                tables: &[
+                    ("positive_share", &metric::OF_ENSEMBLES, metric::BALANCED_ACCURACY),
+                    ("cases", &metric::OF_CLASSIFIERS, metric::AUC),
+                ],
+            },
+            Self::Anomalies => Profile {
+                sign: "one label or none",
+                strategies: &[
+                    ("alergia", GREEDY),
+                    ("aic", GREEDY),
+                    ("likelihoodratio", GREEDY),
+                    ("particle", ANY),
+                    ("forest", ANY),
+                ],
+                tables: &[
+                    ("auc", &metric::WITH_FAULTS, metric::AUC),
+                    ("recall", &metric::WITH_FAULTS, metric::PERPLEXITY),
+                    ("traces", &metric::WITHOUT_FAULTS, metric::PERPLEXITY),
+                ],
+            },
+            Self::Outputs => Profile {
+                sign: "outputs",
+                strategies: &[
+                    ("mealy", GREEDY),
+                    ("random_walk", RANDOM),
+                    ("bmte", RANDOM),
+                    ("bmte_pruned", RANDOM),
+                    ("forest", ANY),
+                ],
+                tables: &[("steps", &metric::OF_OUTPUTS, metric::TRACE_ACCURACY)],
+            },
         }
     }
 }

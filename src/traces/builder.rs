@@ -166,7 +166,7 @@ impl<'a> Builder<'a> {
         for window in self.windows(length) {
             let origin = Origin { event: origin.event + window.start as u32, ..origin };
             let outputs = outputs.get(window.clone()).unwrap_or_default();
-            self.push(Trace { symbols: &symbols[window], outputs, label, origin })?;
+            self.push(Trace { outputs, label, origin, ..Trace::new(&symbols[window]) })?;
         }
         self.symbols = symbols;
         Ok(length)
@@ -205,13 +205,9 @@ impl<'a> Builder<'a> {
         if self.rules.reading.reverse {
             let symbols: Vec<_> = window.symbols.iter().rev().copied().collect();
             let outputs: Vec<_> = window.outputs.iter().rev().copied().collect();
-            return self.sample.push_trace(Trace {
-                symbols: &symbols,
-                outputs: &outputs,
-                ..window
-            });
+            return self.sample.append(Trace { symbols: &symbols, outputs: &outputs, ..window });
         }
-        self.sample.push_trace(window)
+        self.sample.append(window)
     }
 
     fn labels_by_last_symbol(&self) -> bool {

@@ -229,7 +229,7 @@ impl<'a> Log<'a> {
                     if start < end { (event(end - 1).line, positions[end - 1]) } else { (line, 0) };
                 let (symbols, outputs) = (&symbols[start..end], outputs.get(start..end));
                 let outputs = outputs.unwrap_or_default();
-                windows.push((completed, Trace { symbols, outputs, label, origin }));
+                windows.push((completed, Trace { outputs, label, origin, ..Trace::new(symbols) }));
             }
         }
         if rules.reading.windows && times.is_none() {

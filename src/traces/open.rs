@@ -14,6 +14,7 @@ use super::held::Held;
 use super::note::Note;
 use super::rules::Rules;
 use crate::error::{listed, quoted};
+use crate::math::fnv;
 use crate::{Error, Result, Sample, Settings, limits};
 
 /// Of the traces that were taken to be over, at least the latest so many are remembered.
@@ -67,7 +68,7 @@ impl OpenTraces {
         let shown = |key: &str| key.replace('\0', "__");
         let open = self.latest.get(&event.key).copied().and_then(|at| self.remove(at));
         let mut held = open.unwrap_or_else(|| {
-            if self.ended.iter_mut().any(|ended| ended.remove(&digest(&event.key))) {
+            if self.ended.iter_mut().any(|ended| ended.remove(&fnv(event.key.bytes()))) {
                 notes.push(Note::Reopened { id: shown(&event.key), line });
             }
             Held { key: event.key.clone(), ..Held::default() }
@@ -138,7 +139,7 @@ impl OpenTraces {
         if self.ended[0].len() >= REMEMBERED {
             self.ended[1] = std::mem::take(&mut self.ended[0]);
         }
-        self.ended[0].insert(digest(&held.key));
+        self.ended[0].insert(fnv(held.key.bytes()));
         held
     }
 
@@ -147,10 +148,4 @@ impl OpenTraces {
         let id = quoted(&held.key.replace('\0', "__"));
         Ok(Item::of_trace(held.lines[0], &format!("the whole trace {id}"), read))
     }
-}
-
-/// FNV-1a, because a stored digest must mean the same to every release.
-fn digest(key: &str) -> u64 {
-    let add = |digest: u64, byte| (digest ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-    key.bytes().fold(0xcbf2_9ce4_8422_2325, add)
 }

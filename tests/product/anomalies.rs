@@ -122,7 +122,7 @@ fn the_measured_rate_of_false_alarms_is_the_one_asked_for() {
     let (model, normal) = (fit(&process.traces(20_000)).model, process.traces(50_000));
     for rate in [0.001, 0.01, 0.05] {
         let model = model.clone().with_false_alarms(Some(rate)).unwrap();
-        let (scores, threshold) = (scores(&model, &normal), model.anomaly_threshold().unwrap());
+        let (scores, threshold) = (scores(&model, &normal), model.detector().unwrap().threshold());
         // Three standard deviations of the training traces' quantile and of the test's count.
         let noise = 3.0 * (rate / 20_000.0 + rate / 50_000.0).sqrt();
         println!("{rate}: {}", flagged(&scores));
@@ -247,7 +247,7 @@ fn the_last_events_count_where_there_is_too_little_data_for_their_states() {
     let mut settings = Settings::default();
     settings.learner.effort = 0.05;
     let model = learn(&sample(&traces[..60]), &settings, &()).unwrap().model;
-    let found = Foresight::of(&model, &sample(&traces[60..])).unwrap();
+    let found = Foresight::of(model.detector().unwrap(), &sample(&traces[60..])).unwrap();
     assert!(found.next_event_accuracy > 0.4, "{found:?}");
 
     let saved = Model::parse(&Text::new("m", &model.to_json())).unwrap();
@@ -570,7 +570,7 @@ fn accuracy_of_a_4_gram(train: &[Word], test: &[Word]) -> f64 {
 fn it_foresees_the_next_event_as_often_as_a_4_gram() {
     let figures = ["receipt", "helpdesk"].map(|name| {
         let [train, normal, _] = public(name);
-        let ours = Foresight::of(&fit(&train).model, &sample(&normal)).unwrap();
+        let ours = Foresight::of(fit(&train).model.detector().unwrap(), &sample(&normal)).unwrap();
         let theirs = accuracy_of_a_4_gram(&train, &normal);
         println!("{name}: {ours:.4?} against {theirs:.4}");
         ours.next_event_accuracy >= theirs

@@ -145,7 +145,10 @@ fn weighted_automata_win_where_labels_are_distributions_and_are_as_sure_as_they_
         assert!((claimed - accuracy).abs() < 0.05, "{claimed} against {accuracy}");
     }
     let loaded = Model::parse(&Text::new("model", &fit.model.to_json())).unwrap();
-    assert_eq!(loaded.probabilities(&test), fit.model.probabilities(&test));
+    assert_eq!(
+        loaded.classifier().unwrap().probabilities(&test),
+        fit.model.classifier().unwrap().probabilities(&test)
+    );
 }
 
 #[test]
@@ -221,7 +224,10 @@ fn a_repeated_trace_gets_the_shares_of_its_own_labels() {
         let train = draw(100 * words, 1, trace);
         let model = quick_forest(&train).model;
         let yes = Label(model.labels().number("yes").unwrap());
-        model.probabilities(&train)[..words].iter().map(|one| one.of(yes)).collect::<Vec<_>>()
+        model.classifier().unwrap().probabilities(&train)[..words]
+            .iter()
+            .map(|one| one.of(yes))
+            .collect::<Vec<_>>()
     };
     for words in [1, 4] {
         for (share, expected) in shares(words).into_iter().zip([0.6, 0.1, 0.6, 0.1]) {

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use mergeforest::predictor::{Datum, Wanted};
+use mergeforest::{Model, Predictor, Sample};
 use tempfile::TempDir;
 
 /// A file of the repository.
@@ -98,4 +100,22 @@ pub fn column(csv: &str, name: &str) -> Vec<String> {
     let position = reader.headers().unwrap().iter().position(|cell| cell == name);
     let position = position.unwrap_or_else(|| panic!("no column {name} in: {csv}"));
     reader.records().map(|row| row.unwrap()[position].to_owned()).collect()
+}
+
+/// For each trace, each member's label.
+pub fn answers(model: &Model, sample: &Sample) -> Vec<Vec<String>> {
+    let (data, mut wanted) = (sample.into(), Wanted::default());
+    wanted.members = true;
+    let names =
+        Vec::from_iter((1..=model.members().len()).map(|member| format!("member_{member}")));
+    // A model without labels says whether each member accepts the trace.
+    let label = |cell| match cell {
+        Datum::Text(name) => name.into_owned(),
+        _ => {
+            let label = model.rejecting_label().0 ^ u32::from(cell == Datum::Integer(1));
+            model.labels().name(label).to_owned()
+        }
+    };
+    let rows = model.rows(&data, &wanted).unwrap().only(&names).unwrap();
+    rows.map(|row| row.into_iter().map(label).collect()).collect()
 }

@@ -330,7 +330,7 @@ proptest! {
         let model = learn(&train, &settings, &()).unwrap().model;
         let prefix: Vec<&str> = named(&train).pop().unwrap().1.into_iter().rev().collect();
         let longer = train.alphabet().iter().chain(["unknown"]).map(|next| [&prefix[..], &[next]].concat());
-        let steps = model.log_probabilities(&sample_of(longer.chain([prefix.clone()]).map(|word| ("?", word)))).unwrap();
+        let steps = model.detector().unwrap().log_probabilities(&sample_of(longer.chain([prefix.clone()]).map(|word| ("?", word))));
         prop_assert!((steps.iter().map(|steps| steps[prefix.len()].exp()).sum::<f64>() - 1.0).abs() < 1e-9);
     }
 }

@@ -1,122 +1,207 @@
-//! The top-level modules form layers: each uses only those before it.
+//! The structure of the source: layers, folders without cycles, names and wording.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::common::repo;
 
-/// `docs/architecture.md` says what each is for.
+/// Each uses only those before it. `docs/architecture.md` says what each is for.
 const LAYERS: &str = "ids error limits seed math parallel context decode source files csv_writer shard settings sample memory \
-    automaton merge model diagram traces metrics learn particle strategy mealy_dot generate flexfringe study store stream report ffi";
+    automaton merge model diagram traces metrics learn particle strategy mealy_dot generate flexfringe predictor study store stream report ffi";
 
 /// The binary, the crate's root and what only unit tests use.
 const OUTSIDE: [&str; 4] = ["cli", "main", "lib", "testing"];
 
-/// The code of a file or folder, without comments and unit tests.
-fn code(path: &Path) -> String {
-    if path.is_dir() {
-        let entries = fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path());
-        return entries.map(|path| code(&path)).collect();
-    } else if path.ends_with("tests.rs") || path.extension().is_none_or(|end| end != "rs") {
-        return String::new();
+/// The path of an item or a module from the crate's root.
+type Item = Vec<String>;
+
+/// The files at or under `path`.
+fn files(path: &Path) -> Vec<PathBuf> {
+    match fs::read_dir(path) {
+        Ok(entries) => entries.flat_map(|entry| files(&entry.unwrap().path())).collect(),
+        Err(_) => vec![path.to_owned()],
     }
-    let text = fs::read_to_string(path).unwrap();
-    let lines = text.split("#[cfg(test)]\nmod tests {").next().unwrap().lines();
-    lines
-        .filter(|line| !line.trim_start().starts_with("//"))
-        .map(|line| format!("{line}\n"))
-        .collect()
 }
 
-fn first_word(text: &str) -> &str {
-    text.trim_start().split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap()
+/// The code of each module of the library, without comments and unit tests.
+fn modules() -> BTreeMap<Item, String> {
+    let (root, mut modules) = (PathBuf::from(repo("src")), BTreeMap::new());
+    for path in files(&root) {
+        let relative = path.strip_prefix(&root).unwrap().to_str().unwrap();
+        let Some(name) = relative.strip_suffix(".rs").filter(|it| !it.ends_with("tests")) else {
+            continue;
+        };
+        let module = name.split('/').filter(|&part| part != "mod" && part != "lib");
+        let text = fs::read_to_string(&path).unwrap();
+        let lines = text.split("#[cfg(test)]\nmod tests {").next().unwrap().lines();
+        let code = lines.filter(|line| !line.trim_start().starts_with("//"));
+        modules.insert(module.map(str::to_owned).collect(), Vec::from_iter(code).join("\n"));
+    }
+    modules
 }
 
-/// The first segment of a path, or of each path in a group such as `{a::{b, c}, d}`.
-fn heads(path: &str) -> Vec<&str> {
-    let Some(group) = path.strip_prefix('{') else { return vec![first_word(path)] };
-    let (mut heads, mut depth) = (vec![first_word(group)], 0);
-    for (position, character) in group.char_indices() {
-        match character {
-            '{' => depth += 1,
-            '}' if depth == 0 => break,
-            '}' => depth -= 1,
-            ',' if depth == 0 => heads.push(first_word(&group[position + 1..])),
-            _ => {}
+/// Reads the path at the start of `text`, with any groups such as `{a::{b, c}, d}`, and adds each
+/// of its ends to `found`. Gives the text after it.
+fn read_path<'a>(text: &'a str, mut path: Item, found: &mut Vec<Item>) -> &'a str {
+    let mut text = text.trim_start();
+    if text.starts_with('{') {
+        while !text.starts_with('}') {
+            text = read_path(&text[1..], path.clone(), found);
+            text = &text[text.find([',', '}']).unwrap()..];
+        }
+        return &text[1..];
+    }
+    let (word, rest) =
+        text.split_at(text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap());
+    match word {
+        "" => return rest,
+        "crate" => path.clear(),
+        "super" => drop(path.pop()),
+        "self" => {}
+        _ => path.push(word.to_owned()),
+    }
+    match rest.strip_prefix("::") {
+        Some(rest) => read_path(rest, path, found),
+        None => {
+            found.push(path);
+            rest
         }
     }
-    heads.retain(|head| !head.is_empty());
-    heads
 }
 
-/// The modules that `code` uses, by name or through what `root` re-exports.
-fn uses<'a>(code: &'a str, root: &'a str) -> BTreeSet<&'a str> {
-    let exports = root.split("pub use crate::").skip(1).map(|rest| rest.split_once("::").unwrap());
-    let exports: Vec<_> = exports.map(|(module, names)| (module, heads(names))).collect();
-    let module = |path: &'a str, name: &'a str| {
-        let is_module = name.starts_with(char::is_lowercase)
-            && path.split(';').next().unwrap().contains(&format!("{name}::"));
-        let export = exports.iter().find(|(_, names)| !is_module && names.contains(&name));
-        export.map_or(name, |(module, _)| module)
-    };
-    let paths = code.split("crate::").skip(1);
-    paths.flat_map(|path| heads(path).into_iter().map(move |name| module(path, name))).collect()
+/// The items of this crate that `code` names, which is in `module`.
+fn mentions(module: &Item, code: &str) -> Vec<Item> {
+    let (mut found, mut rest) = (Vec::new(), code);
+    let start =
+        |text: &str| ["crate::", "super::", "self::"].iter().filter_map(|it| text.find(it)).min();
+    while let Some(start) = start(rest) {
+        let is_visibility = rest[..start].ends_with("(in ");
+        let mut paths = Vec::new();
+        rest = read_path(&rest[start..], module.clone(), &mut paths);
+        found.extend(paths.into_iter().filter(|_| !is_visibility));
+    }
+    found
 }
 
-/// The modules that `code`, which belongs to `module`, may not use.
-fn later_layers<'a>(module: &str, code: &'a str, root: &'a str) -> Vec<&'a str> {
+/// The module that defines `item`, through any re-exports.
+fn home(item: &[String], modules: &BTreeMap<Item, String>) -> Item {
+    let known = (0..=item.len()).rev().find(|&end| modules.contains_key(&item[..end])).unwrap();
+    let module = item[..known].to_vec();
+    let Some(name) = item.get(known) else { return module };
+    let statements = modules[&module].split_inclusive(';').filter(|it| it.contains("use "));
+    let mut imports = statements.flat_map(|statement| mentions(&module, statement));
+    match imports.find(|import| import.last() == Some(name) && import[..] != item[..=known]) {
+        Some(import) => home(&import, modules),
+        None => module,
+    }
+}
+
+/// For each folder, the pairs of its files or subfolders of which the first uses the second.
+fn uses(modules: &BTreeMap<Item, String>) -> BTreeMap<Item, BTreeSet<[String; 2]>> {
+    let mut uses = BTreeMap::<_, BTreeSet<_>>::new();
+    for (module, code) in modules {
+        for used in mentions(module, code).iter().map(|item| home(item, modules)) {
+            let shared = module.iter().zip(&used).take_while(|(a, b)| a == b).count();
+            if let Some((user, used)) = module.get(shared).zip(used.get(shared)) {
+                let pairs = uses.entry(module[..shared].to_vec()).or_default();
+                pairs.insert([user.clone(), used.clone()]);
+            }
+        }
+    }
+    uses
+}
+
+/// The pairs that lie on a cycle, or between two, in each folder that has any.
+fn cycles(modules: &BTreeMap<Item, String>) -> Vec<String> {
+    let mut cycles = Vec::new();
+    for (folder, mut pairs) in uses(modules) {
+        let is_loose = |pairs: &BTreeSet<[String; 2]>, [user, used]: &[String; 2]| {
+            pairs.iter().all(|it| it[0] != *used) || pairs.iter().all(|it| it[1] != *user)
+        };
+        while let Some(loose) = pairs.iter().find(|pair| is_loose(&pairs, pair)).cloned() {
+            pairs.remove(&loose);
+        }
+        cycles.extend(pairs.iter().map(|[a, b]| format!("src/{}: {a} uses {b}", folder.join("/"))));
+    }
+    cycles
+}
+
+#[test]
+fn no_module_uses_a_later_layer() {
     let layer = |name: &str| {
         let position = LAYERS.split_whitespace().position(|layer| layer == name);
         position.unwrap_or_else(|| panic!("give {name} a place among the layers"))
     };
-    uses(code, root).into_iter().filter(|&used| layer(used) > layer(module)).collect()
+    for [user, used] in &uses(&modules())[&Item::new()] {
+        assert!(OUTSIDE.contains(&&**user) || layer(used) < layer(user), "{user} uses {used}");
+    }
 }
 
 #[test]
-fn no_module_uses_a_later_one_so_there_is_no_cycle() {
-    let root = code(repo("src/lib.rs").as_ref());
-    for path in fs::read_dir(repo("src")).unwrap().map(|entry| entry.unwrap().path()) {
-        let module = path.file_stem().unwrap().to_str().unwrap();
-        if !OUTSIDE.contains(&module) {
-            assert_eq!(later_layers(module, &code(&path), &root), [""; 0], "{module} uses these");
-        }
-    }
+fn the_files_of_no_folder_form_a_cycle() {
+    assert_eq!(cycles(&modules()), [""; 0]);
 }
 
 #[test]
 fn the_check_sees_a_cycle_however_it_is_written() {
-    let root = code(repo("src/lib.rs").as_ref());
-    for (code, expected) in [
-        ("use crate::store::ModelFiles;", "store"),
-        ("use crate::{Error, sample::{self, Names},\n    Model};", "model"),
-        ("fn f() { crate::learn(&sample) }", "strategy"),
-        ("use crate::learn::Fit;", "learn"),
+    for (module, code, expected) in [
+        ("merge", "use crate::learn::Fit;", "src/: merge uses learn"),
+        (
+            "sample",
+            "use crate::{Error, ids::{self, Label},\n    Model};",
+            "src/: sample uses model",
+        ),
+        ("sample/names", "fn f() { crate::Model::load(path) }", "src/: sample uses model"),
+        ("model/ngrams", "use super::{Members, Detector};", "src/model: ngrams uses detector"),
+        ("model/detector/bags", "use crate::model::Score;", "src/model/detector: bags uses score"),
     ] {
-        assert_eq!(later_layers("merge", code, &root), [expected], "{code}");
-    }
-}
-
-#[test]
-fn the_files_of_the_readers_and_of_the_online_learners_form_no_cycle() {
-    for folder in ["src/traces", "src/particle"] {
-        let paths = fs::read_dir(repo(folder)).unwrap().map(|entry| entry.unwrap().path());
-        let mut files: Vec<_> = paths
-            .map(|path| (path.file_stem().unwrap().to_str().unwrap().to_owned(), code(&path)))
-            .collect();
-        // Take away each file that uses none of those left. A cycle would stay.
-        while let Some(free) = files.iter().position(|(_, code)| {
-            let mut used = code.split("super::").skip(1).flat_map(heads);
-            used.all(|used| files.iter().all(|(name, _)| name != used))
-        }) {
-            files.remove(free);
-        }
-        let left: Vec<_> = files.iter().map(|(name, _)| name).collect();
-        assert!(left.is_empty(), "{folder} has a cycle among {left:?}");
+        let mut modules = modules();
+        let module: Item = module.split('/').map(str::to_owned).collect();
+        modules.get_mut(&module).unwrap().push_str(code);
+        assert!(cycles(&modules).iter().any(|found| found == expected), "{code}");
     }
 }
 
 #[test]
 fn learners_take_typed_options_and_not_settings() {
-    assert!(!code(repo("src/learn").as_ref()).contains("Settings"));
+    let modules = modules();
+    let learners =
+        modules.iter().filter(|(module, _)| module.first().is_some_and(|it| it == "learn"));
+    let items: Vec<_> = learners.flat_map(|(module, code)| mentions(module, code)).collect();
+    assert!(items.iter().any(|item| item == &["Sample"]));
+    assert!(!items.iter().any(|item| item.iter().any(|name| name == "Settings")));
+}
+
+/// The compiler refuses `pub` on a type that users cannot reach, so each of these is in the API.
+#[test]
+fn no_two_public_types_have_one_name() {
+    let mut homes = BTreeMap::<String, Vec<String>>::new();
+    for (module, code) in modules() {
+        let is_api = module.first().is_none_or(|it| it != "cli" && it != "ffi");
+        for line in code.lines().filter(|_| is_api) {
+            let words = Vec::from_iter(line.trim().split(|c: char| !c.is_alphanumeric()));
+            if let ["pub", "struct" | "enum" | "trait" | "type", name, ..] = words[..] {
+                homes.entry(name.to_owned()).or_default().push(module.join("::"));
+            }
+        }
+    }
+    assert!(homes.contains_key("Classifier"));
+    homes.retain(|name, homes| !name.is_empty() && homes.len() > 1);
+    assert_eq!(homes, BTreeMap::new());
+}
+
+#[test]
+fn no_text_has_a_vague_amount_in_place_of_a_name() {
+    let places = "README.md CHANGELOG.md docs src python/src python/mergeforest include cpp ini benches examples";
+    let mut found = Vec::new();
+    for path in places.split(' ').flat_map(|place| files(repo(place).as_ref())) {
+        let text = fs::read_to_string(&path).unwrap_or_default().to_lowercase();
+        let words =
+            Vec::from_iter(text.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()));
+        let vague =
+            words.windows(3).filter(|it| it[0] == "so" && ["many", "much"].contains(&it[1]));
+        found.extend(vague.map(|words| format!("{}: {}", path.display(), words.join(" "))));
+    }
+    assert_eq!(found, [""; 0]);
 }

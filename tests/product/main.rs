@@ -1,6 +1,7 @@
 //! Tests of the product from outside, in one binary so that they link once.
 
 mod anomalies;
+mod automata;
 mod blend;
 mod commands;
 mod common;
@@ -13,6 +14,7 @@ mod flexfringe;
 mod forest;
 mod formats;
 mod golden;
+mod kinds;
 mod layers;
 mod logs;
 mod mealy;

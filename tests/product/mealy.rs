@@ -6,6 +6,7 @@ use mergeforest::automaton::Automaton;
 use mergeforest::files::Text;
 use mergeforest::generate::Runs;
 use mergeforest::metrics::Conformance;
+use mergeforest::model::Members;
 use mergeforest::settings::Strategy;
 use mergeforest::traces::{self, Purpose};
 use mergeforest::{Model, Sample, Settings, StateId, Symbol, learn, mealy_dot};
@@ -173,8 +174,11 @@ fn every_strategy_agrees_with_clean_steps_and_survives_saving() {
         let mut settings = Settings::for_strategy(strategy);
         settings.learner.members = Some(7);
         let model = learn(&train, &settings, &()).unwrap().model;
-        for member in 0..model.members().len() {
-            let alone = Conformance::of(&model.member(member).unwrap(), &train).unwrap();
+        let names = Sample::over(model.alphabet().clone(), model.labels().clone())
+            .with_outputs(model.outputs().clone());
+        for member in model.members() {
+            let alone = Model::over(&names, Members::equal(vec![member.clone()]), None);
+            let alone = Conformance::of(&alone.unwrap(), &train).unwrap();
             assert_eq!(alone.step_accuracy, 1.0, "{strategy}, seed {seed}");
         }
         let loaded = Model::parse(&Text::new("model", &model.to_json())).unwrap();
@@ -326,7 +330,7 @@ fn suggested_tests_end_where_the_model_is_often_wrong() {
         let runs = Runs { train: 12, test: 300, lengths: 4..=8, noise: 0.0 };
         let [train, test] = runs.generate(&machine, seed).unwrap();
         let (model, mut tests) = (forest(&train), Sample::default());
-        for suggestion in model.suggestions(8).unwrap() {
+        for suggestion in model.transducer().unwrap().suggestions(8) {
             let names = suggestion.inputs.iter().map(|input| model.alphabet().name(input.0));
             let outputs = names.clone().scan(StateId::ROOT, |state, input| {
                 step(&machine, *state, input).map(|(output, next)| (*state = next, output).1)

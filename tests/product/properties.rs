@@ -15,6 +15,8 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
+use crate::common::answers;
+
 const EXACT: [Learner; 8] = [
     Learner::EvidenceDriven,
     Learner::CountDriven,
@@ -93,18 +95,6 @@ fn model(sample: &Sample, settings: &Settings) -> Model {
     learn(sample, settings, &()).unwrap().model
 }
 
-/// Each member's answer to each trace, by name.
-fn answers(model: &Model, sample: &Sample) -> Vec<Vec<String>> {
-    let mut rows = Vec::new();
-    for block in model.answers(sample) {
-        let names = |trace| {
-            block.of_trace(trace).map(|label| model.labels().name(label.0).to_owned()).collect()
-        };
-        rows.extend(block.traces().map(names));
-    }
-    rows
-}
-
 fn truths(sample: &Sample) -> impl Iterator<Item = &str> {
     sample.iter().map(|trace| sample.labels().name(trace.label.unwrap().0))
 }
@@ -131,7 +121,9 @@ proptest! {
     #[test]
     fn a_cursor_says_what_a_batch_does_and_probabilities_sum_to_one(train in samples(), test in samples(), settings in any_settings()) {
         let model = model(&train, &settings);
-        let (batch, steps) = (model.probabilities(&test), model.log_probabilities(&test));
+        let batch = model.classifier().map(|classifier| classifier.probabilities(&test));
+        let steps = model.detector().map(|detector| detector.log_probabilities(&test));
+        let predictions = model.predict(&test);
         for (row, trace) in test.iter().enumerate() {
             let (mut cursor, mut logs) = (model.start(), Vec::new());
             for symbol in trace.symbols.iter().map(|symbol| model.symbol(test.alphabet().name(symbol.0))) {
@@ -140,8 +132,10 @@ proptest! {
             }
             logs.extend(cursor.log_probability(None));
             prop_assert_eq!(logs, steps.as_ref().map_or(Vec::new(), |steps| steps[row].clone()));
-            prop_assert_eq!(&cursor.probabilities(), &batch[row]);
-            let total: f64 = (0..model.labels().len() as u32).map(|label| batch[row].of(Label(label))).sum();
+            let probabilities = cursor.probabilities();
+            prop_assert_eq!(probabilities.prediction(), predictions[row]);
+            prop_assert!(batch.iter().all(|batch| batch[row] == probabilities));
+            let total: f64 = (0..model.labels().len() as u32).map(|label| probabilities.of(Label(label))).sum();
             prop_assert!((total - 1.0).abs() < 1e-9);
         }
     }
@@ -155,12 +149,12 @@ proptest! {
         let mut text = Vec::new();
         json::write(&mut text, ours.view(ours.representative())).unwrap();
         let plain = Model::parse(&Text::new("model", str::from_utf8(&text).unwrap())).unwrap();
-        let member = ours.member(ours.representative_index()).unwrap();
-        for (trace, (plain, ours)) in test.iter().zip(answers(&plain, &test).into_iter().zip(answers(&member, &test))) {
+        let member = ours.representative_index();
+        for (trace, (plain, ours)) in test.iter().zip(answers(&plain, &test).into_iter().zip(answers(&ours, &test))) {
             // A table skips an unknown symbol, which FlexFringe's format cannot say.
             let is_known = |symbol: &mergeforest::Symbol| train.alphabet().number(test.alphabet().name(symbol.0)).is_some();
             if settings.learner.strategy != Learner::Forest || trace.symbols.iter().all(is_known) {
-                prop_assert_eq!(plain, ours);
+                prop_assert_eq!(&plain[0], &ours[member]);
             }
         }
     }

@@ -2,29 +2,47 @@
 
 use std::fs;
 
+use mergeforest::AnyModel;
+use mergeforest::files::Text;
+use mergeforest::particle::Families;
+
 use crate::common::{Folder, column, repo};
 
-/// A folder with a copy of the files of format version 1.
-fn version_1() -> Folder {
+/// A folder with a copy of the files of one format version.
+fn stored(version: u32) -> Folder {
     let folder = Folder::new();
-    for entry in fs::read_dir(repo("tests/stored/v1")).unwrap().map(Result::unwrap) {
+    for entry in
+        fs::read_dir(repo(&format!("tests/stored/v{version}"))).unwrap().map(Result::unwrap)
+    {
         fs::copy(entry.path(), folder.path("").join(entry.file_name())).unwrap();
     }
     folder
 }
 
-/// Later releases may add columns, but must repeat the stored ones.
+/// Later releases may add columns, but must repeat the stored ones. For a model without labels,
+/// `accepted` stands for a `predicted` that was not the label of rejection. A stream left that blank.
 fn assert_repeats(folder: &Folder, stored: &str, printed: &str) {
     let expected = folder.read(stored);
     assert!(expected.lines().count() > 1, "{stored}");
-    for name in expected.lines().next().unwrap().split(',') {
+    let header =
+        |csv: &str| Vec::from_iter(csv.lines().next().unwrap().split(',').map(String::from));
+    let mut names = header(&expected);
+    if header(printed).contains(&"accepted".to_owned()) {
+        for (label, accepted) in
+            column(&expected, "predicted").iter().zip(column(printed, "accepted"))
+        {
+            assert!(label.is_empty() || (label != "reject") == (accepted == "1"), "{stored}");
+        }
+        names.retain(|name| !["predicted", "probability", "log_odds"].contains(&&**name));
+    }
+    for name in &names {
         assert_eq!(column(printed, name), column(&expected, name), "{name} in {stored}");
     }
 }
 
 #[test]
 fn a_model_of_each_strategy_predicts_as_it_did() {
-    let folder = version_1();
+    let folder = stored(1);
     let labelled =
         ["evidence_driven", "count_driven", "random_walk", "bmte", "bmte_pruned", "forest"];
     let unlabelled = ["alergia", "aic", "particle", "forest_unlabelled"];
@@ -39,7 +57,7 @@ fn a_model_of_each_strategy_predicts_as_it_did() {
 
 #[test]
 fn a_model_predicts_as_it_did_after_it_is_saved_again() {
-    let folder = version_1();
+    let folder = stored(1);
     for (name, arguments) in [
         ("forest_sparse", "sparse.test.dat --members"),
         ("forest_unlabelled", "today.txt --explain"),
@@ -53,7 +71,7 @@ fn a_model_predicts_as_it_did_after_it_is_saved_again() {
 
 #[test]
 fn checkpoints_predict_and_resume() {
-    let folder = version_1();
+    let folder = stored(1);
     let printed = folder.ok("predict traces.checkpoint.json today.txt").stdout;
     assert_repeats(&folder, "traces.predicted.csv", &printed);
     let resume = |name: &str, feed: &str| {
@@ -66,9 +84,16 @@ fn checkpoints_predict_and_resume() {
 
     // Release 0.1.0 gave traces other scores in `stream` than in `predict`. Those of `predict` hold.
     let scores = ["log_probability", "anomaly_score", "anomalous"];
+    let blank = ["predicted", "probability", "log_odds"];
     let (today, expected) = (folder.read("today.txt"), folder.read("traces.resumed.csv"));
     let resumed = resume("traces", &today);
-    for name in expected.lines().next().unwrap().split(',').filter(|name| !scores.contains(name)) {
+    for name in expected
+        .lines()
+        .next()
+        .unwrap()
+        .split(',')
+        .filter(|name| !scores.contains(name) && !blank.contains(name))
+    {
         assert_eq!(column(&resumed, name), column(&expected, name), "{name}");
     }
     for (row, trace) in today.lines().enumerate() {
@@ -85,7 +110,7 @@ fn checkpoints_predict_and_resume() {
 
 #[test]
 fn a_checkpoint_recognises_the_feed_that_it_has_seen() {
-    let folder = version_1();
+    let folder = stored(1);
     let feed = folder.read("walks.txt") + &folder.read("today.txt");
     let replayed = folder.run("stream --checkpoint traces.checkpoint.json --resume replay", &feed);
     assert_eq!(column(&replayed.stdout, "row"), column(&folder.read("traces.resumed.csv"), "row"));
@@ -93,7 +118,7 @@ fn a_checkpoint_recognises_the_feed_that_it_has_seen() {
 
 #[test]
 fn shards_combine() {
-    let folder = version_1();
+    let folder = stored(1);
     for (parts, arguments, stored) in [
         ("shard", "p.test.dat --members", "bmte.predicted.csv"),
         ("scoring_shard", "today.txt", "scoring_shards.predicted.csv"),
@@ -106,7 +131,7 @@ fn shards_combine() {
 
 #[test]
 fn the_parts_of_a_study_combine() {
-    let folder = version_1();
+    let folder = stored(1);
     let printed = folder.ok("combine part1.study.json part2.study.json --csv --report r.html");
     assert_repeats(&folder, "study.csv", &printed.stdout);
     assert!(folder.read("r.html").contains("The representative automaton of forest"));
@@ -114,7 +139,7 @@ fn the_parts_of_a_study_combine() {
 
 #[test]
 fn a_file_with_settings_that_this_release_does_not_know_opens_and_keeps_them() {
-    let folder = version_1();
+    let folder = stored(1);
     // The second is a near miss of a known key, which an ini file may not have.
     let added = r#""settings":{"colour":"green","nrestimator":"3","#;
     for (name, arguments) in [("bmte", "p.test.dat --members"), ("mixture", "more.csv")] {
@@ -125,4 +150,70 @@ fn a_file_with_settings_that_this_release_does_not_know_opens_and_keeps_them() {
     }
     let saved = mergeforest::Model::load(folder.path("bmte")).unwrap().to_json();
     assert!(saved.contains(r#""colour":"green""#) && saved.contains("a_later_strategy"));
+}
+
+/// The models of version 2, each with the arguments of `predict` and the file of what that printed.
+const MODELS_OF_VERSION_2: [(&str, &str, &str); 11] = [
+    ("tables.final", "tables.test.dat --members --explain", "tables.predicted"),
+    ("weighted.final", "weighted.test.dat --members --explain", "weighted.predicted"),
+    ("merged.final", "merged.test.dat --members --explain", "merged.predicted"),
+    ("chains.final", "chains.test.dat --members --explain", "chains.predicted"),
+    ("alergia.final", "tables.test.dat --explain", "alergia.predicted"),
+    ("detector.final", "today.txt --explain --next 2", "detector.predicted"),
+    ("detector.final", "today.txt --steps --top 3", "detector.steps"),
+    ("mealy.final", "mealy.train.csv", "mealy.predicted"),
+    ("mealy.final", "mealy.test.csv --steps", "mealy.steps"),
+    ("mixture.final", "more.csv", "mixture.predicted"),
+    ("events.checkpoint", "later.csv", "events.predicted"),
+];
+
+#[test]
+fn each_model_of_version_2_predicts_as_it_did_and_loses_nothing_when_it_is_saved_again() {
+    let folder = stored(2);
+    for (name, arguments, expected) in MODELS_OF_VERSION_2 {
+        let text = Text::open(&folder.path(&format!("{name}.json"))).unwrap();
+        AnyModel::parse(&text, &Families::default())
+            .unwrap()
+            .save(folder.path("again.json"))
+            .unwrap();
+        for model in [name, "again"] {
+            let printed = folder.ok(&format!("predict {model}.json {arguments}")).stdout;
+            assert_repeats(&folder, &format!("{expected}.csv"), &printed);
+        }
+    }
+}
+
+#[test]
+fn the_checkpoints_of_version_2_resume() {
+    let folder = stored(2);
+    for (name, feed) in [("events", "later.csv"), ("records", "more.csv")] {
+        let command = format!("stream --checkpoint {name}.checkpoint.json --resume continue");
+        let resumed = folder.run(&command, &folder.read(feed));
+        assert_repeats(&folder, &format!("{name}.resumed.csv"), &resumed.stdout);
+    }
+}
+
+#[test]
+fn the_shards_and_studies_of_version_2_combine() {
+    let folder = stored(2);
+    for (parts, traces) in [
+        ("shard", "tables.test.dat"),
+        ("search_shard", "weighted.test.dat"),
+        ("scoring_shard", "today.txt"),
+    ] {
+        folder.ok(&format!("combine {parts}2.final.json {parts}1.final.json --outputfile whole"));
+        let printed = folder.ok(&format!("predict whole.final.json {traces}")).stdout;
+        assert_repeats(&folder, &format!("{parts}s.predicted.csv"), &printed);
+    }
+    for (name, parts, heading) in [
+        ("labels", "labels1.study.json labels2", "The representative automaton of"),
+        ("anomalies", "anomalies", "The anomaly scores of"),
+        ("outputs", "outputs", "input / output"),
+        ("folds", "folds", "Cross-validated on 2"),
+    ] {
+        let printed =
+            folder.ok(&format!("combine {parts}.study.json --csv --report r.html")).stdout;
+        assert_eq!(printed, folder.read(&format!("{name}.study.csv")), "{name}");
+        assert!(folder.read("r.html").contains(heading), "{name}");
+    }
 }

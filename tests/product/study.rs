@@ -314,13 +314,15 @@ fn traces_are_ranked_by_the_probabilities_and_not_by_the_bare_vote() {
     let truths = test.iter().map(|trace| test.labels().name(trace.label.unwrap().0) == "1");
     let area = |scores: Vec<f64>| auc(scores.into_iter().zip(truths.clone())).unwrap();
 
-    let share =
-        |shares: Vec<(Label, f64)>| shares.iter().find(|s| s.0 == positive).map_or(0.0, |s| s.1);
-    let votes = model
-        .answers(&test)
-        .flat_map(|block| block.traces().map(move |at| share(block.shares(at))));
+    let share = |labels: Vec<String>| {
+        let weights = labels.iter().zip(model.weights()).filter(|(label, _)| *label == "1");
+        weights.map(|(_, weight)| weight).sum::<f64>()
+    };
+    let votes = crate::common::answers(&model, &test).into_iter().map(share);
     let by_vote = area(votes.collect());
-    let by_probability = area(model.probabilities(&test).iter().map(|p| p.of(positive)).collect());
+    let by_probability = area(
+        model.classifier().unwrap().probabilities(&test).iter().map(|p| p.of(positive)).collect(),
+    );
     let found = Classification::of(&model, &test).auc.unwrap();
     assert!((found - by_probability).abs() < (found - by_vote).abs() / 10.0, "{found} {by_vote}");
 }
@@ -340,7 +342,7 @@ fn the_library_tests_mixtures_on_held_out_records_and_obeys_its_observer() {
         Control::Continue
     };
     let study = plan.run(&data, &Context::new(&watch).threads(1)).unwrap();
-    assert!(study.runs.iter().all(|run| run.scores.cases().abs_diff(labelled / 5) <= 1));
+    assert!(study.runs.iter().all(|run| run.cases().abs_diff(labelled / 5) <= 1));
     assert!(study.summaries(None)[0].mean(&AUC).unwrap() > 0.7);
     let seen = seen.into_inner().unwrap();
     assert!(seen.is_sorted() && seen.contains(&0.5) && seen.ends_with(&[1.0]));
@@ -351,5 +353,5 @@ fn the_library_tests_mixtures_on_held_out_records_and_obeys_its_observer() {
     };
     assert!(matches!(stopped(Control::Cancel), Err(Error::Cancelled)));
     let finished = stopped(Control::Finish).unwrap();
-    assert_eq!((finished.runs.len(), &finished.runs[1].scores), (2, &study.runs[1].scores));
+    assert_eq!((finished.runs.len(), &finished.runs[1].figures), (2, &study.runs[1].figures));
 }

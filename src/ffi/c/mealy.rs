@@ -72,7 +72,7 @@ pub unsafe extern "C" fn mergeforest_member_outputs(
 ) -> Status {
     let outputs = || {
         let model = given(model, "model")?;
-        model.model.require_mealy()?;
+        model.model.transducer()?;
         model.transition_outputs(member)
     };
     // SAFETY: the header's rule for arrays.

@@ -5,7 +5,7 @@ use super::stack::Stack;
 use crate::Label;
 use crate::learn::{Fit, Kind};
 use crate::metrics::Tally;
-use crate::model::blend::{Expert, vote_score};
+use crate::model::classifier::blend::{Expert, vote_score};
 
 /// A kind has found something if it predicts held-out labels this many nats better than their
 /// shares do. Chance gives that about once in fifty samples.

@@ -4,7 +4,7 @@ use rand::seq::SliceRandom;
 use rustc_hash::FxHashMap;
 
 use crate::metrics::Folds;
-use crate::model::blend::Balance;
+use crate::model::classifier::blend::Balance;
 use crate::{Label, Sample, Symbol, seed};
 
 /// Each kind is learned this many times more, each time without one fold.

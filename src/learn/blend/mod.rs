@@ -10,6 +10,8 @@ mod cases;
 mod repeats;
 mod stack;
 
+use std::sync::Arc;
+
 use self::candidate::Check;
 pub(super) use self::candidate::{Candidate, HeldOut, Scored};
 pub(super) use self::cases::Cases;
@@ -17,8 +19,8 @@ use self::stack::Stack;
 use super::{Finding, Fit, Kind};
 use crate::automaton::Builder;
 use crate::model::Members;
-use crate::model::blend::Blend;
-use crate::model::repeats::Repeats;
+use crate::model::classifier::blend::Blend;
+use crate::model::classifier::repeats::Repeats;
 use crate::{Error, Label, Model, Result, Sample, Symbol, parallel};
 
 /// The most labels of a blend, whose work for each trace grows with their square.
@@ -90,18 +92,19 @@ pub(super) fn fit(
     // Where nothing is found, the costs differ only by chance, and a guess is the best there is.
     let cost = check.cost() - if guess.is_some() { WORTH_KEEPING } else { 0.0 };
     fit.standing.iter_mut().for_each(|standing| standing.cost = cost);
-    fit.model.blend = Some(Blend {
+    let blend = Blend {
         vote_weight,
         experts,
         biases: check.stack.biases.clone(),
         balance: cases.balance.clone(),
         shares: counts.iter().map(|&count| count as f64 / cases.sample.len() as f64).collect(),
         repeats: Repeats { concentration, counts: Vec::new() },
-    });
+    };
+    fit.model.voters.blend = Some(blend.into());
     let of_case = |place: usize| probabilities(&fit.model, cases.cases[place].word);
     let fitted = parallel::map_range(cases.cases.len(), of_case);
-    if let Some(blend) = &mut fit.model.blend {
-        blend.repeats = repeats::worth_keeping(cases, &fitted, concentration);
+    if let Some(blend) = &mut fit.model.voters.blend {
+        Arc::make_mut(blend).repeats = repeats::worth_keeping(cases, &fitted, concentration);
     }
 
     let (held_out, accuracy) = (&check.probabilities[..], check.balanced_accuracy);
@@ -125,7 +128,7 @@ pub(super) fn fit(
 
 /// The probability that `model` gives each label for `word`.
 pub(super) fn probabilities(model: &Model, word: &[Symbol]) -> Vec<f64> {
-    let probabilities = model.probabilities_of(word);
+    let probabilities = model.voters.probabilities_of(word);
     (0..model.labels().len()).map(|label| probabilities.of(Label::new(label))).collect()
 }
 

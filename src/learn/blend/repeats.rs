@@ -7,7 +7,7 @@ use libm::log;
 use super::cases::{Case, Cases};
 use crate::Label;
 use crate::math::ln_rising;
-use crate::model::repeats::{Repeats, add_copies, hash};
+use crate::model::classifier::repeats::{Repeats, add_copies, hash};
 
 /// The concentration where no trace is repeated. One copy then decides a trace that the blend has
 /// no view on, and does not overrule a blend that is sure.

@@ -26,6 +26,7 @@ use self::search::Search;
 use self::steps::Steps;
 use self::table::START;
 use super::{Finding, Fit, Labelled, Learner};
+use crate::automaton::graph::Graph;
 use crate::automaton::{Automaton, Builder};
 use crate::model::{Members, Standing};
 use crate::{Context, Error, Model, Result, Sample, Symbol, parallel, seed};
@@ -121,7 +122,7 @@ fn searched_part(sample: &Sample) -> Result<Cow<'_, Sample>> {
         let known = seen.len();
         seen.extend(trace.symbols.iter().zip(trace.outputs));
         if drawn.next_if_eq(&index).is_some() || seen.len() > known {
-            part.push_trace(trace)?;
+            part.append(trace)?;
         }
     }
     Ok(Cow::Owned(part))
@@ -146,25 +147,15 @@ fn members(machines: &[Machine], steps: &Steps, sample: &Sample) -> Result<Membe
 
 /// The states that `machine` can reach, numbered breadth first.
 fn automaton(Machine { targets, pairs }: &Machine, steps: &Steps) -> Result<Automaton> {
-    let (inputs, mut builder) = (steps.inputs(), Builder::default());
-    let mut states = vec![targets[START] as usize];
-    let mut ids = vec![0; targets.len() / inputs];
-    ids[states[0]] = -1;
-    for place in 0.. {
-        let Some(&state) = states.get(place) else { break };
-        builder.state(ids[state]);
-        for input in (0..inputs).filter(|&input| !steps.pairs_of[input].is_empty()) {
-            let (entry, next) = (state * inputs + input, states.len() as i32);
-            let target = targets[entry] as usize;
-            if ids[target] == 0 {
-                ids[target] = next;
-                states.push(target);
-            }
+    let inputs = steps.inputs();
+    let graph = Graph::explore(targets[START] as usize, |state| {
+        (0..inputs).filter(|&input| !steps.pairs_of[input].is_empty()).map(move |input| {
+            let entry = state * inputs + input;
             let output = steps.pairs[pairs[entry] as usize].1;
-            builder.edge(Symbol::new(input), ids[target], 0).output(output, 0);
-        }
-    }
-    builder.finish(inputs, 1)
+            ((Symbol::new(input), Some(output)), targets[entry] as usize)
+        })
+    });
+    Builder::of_graph(&graph, |&step| step, |_| None).finish(inputs, 1)
 }
 
 fn findings(model: &Model, sample: &Sample) -> Result<Vec<Finding>> {
@@ -174,7 +165,7 @@ fn findings(model: &Model, sample: &Sample) -> Result<Vec<Finding>> {
     let mut findings = vec![Finding::Transitions { all: shown.edge_count(), guessed }];
     let wrong: u64 = edges().map(|edge| u64::from(edge.misses)).sum();
     let lines = || {
-        let deviations = model.deviations(sample)?.into_iter().zip(sample.iter());
+        let deviations = model.transducer()?.deviations(sample)?.into_iter().zip(sample.iter());
         let mut lines =
             Vec::from_iter(deviations.filter_map(|(it, of)| it.map(|_| of.origin.line)));
         lines.sort_unstable();

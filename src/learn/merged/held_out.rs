@@ -66,7 +66,7 @@ impl<'a> Screened<'a> {
         };
         let mut fit = vote::fit(&job, &screening.examples, &outcome)?;
         // The blend finds out for itself how far the vote can be trusted.
-        fit.model.vote.uniform_share = 0.0;
+        fit.model.voters.vote.uniform_share = 0.0;
         fit.findings.retain(|finding| matches!(finding, Finding::RejectsBy { .. }));
 
         // Of a large sample, the cases are enough to get back to the machine.
@@ -116,7 +116,7 @@ fn predict(
     );
     let outcome = search::again(&job, &examples, outcome, dropped)?;
     let mut model = vote::fit(&job, &examples, &outcome)?.model;
-    model.vote.uniform_share = 0.0;
+    model.voters.vote.uniform_share = 0.0;
     let held_out = cases.in_fold(fold).map(|case| HeldOut {
         probabilities: blend::probabilities(&model, case.word),
         representative: model.representative().answer(case.word).unwrap_or(model.rejecting_label()),

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::tuning;
 use crate::automaton::Builder;
+use crate::automaton::graph::Graph;
 use crate::seed::Rng;
 use crate::{Label, StateId, Symbol};
 
@@ -189,21 +190,9 @@ impl Machine {
 
     /// The transitions, with the states numbered breadth first. Two machines have the same shape
     /// if they differ only in how their states are numbered.
-    pub(super) fn shape(&self) -> Vec<(usize, Symbol, usize)> {
-        let (mut order, mut numbers) = (vec![0], vec![None; self.states.len()]);
-        numbers[0] = Some(0);
-        let (mut shape, mut source) = (Vec::with_capacity(self.transitions.len()), 0);
-        while let Some(&state) = order.get(source) {
-            for &Transition { symbol, target, .. } in self.leaving(state) {
-                let number = numbers[target as usize].get_or_insert_with(|| {
-                    order.push(target as usize);
-                    order.len() - 1
-                });
-                shape.push((source, symbol, *number));
-            }
-            source += 1;
-        }
-        shape
+    pub(super) fn shape(&self) -> Vec<Vec<(Symbol, usize)>> {
+        let leaving = |state| self.leaving(state).iter().map(|it| (it.symbol, it.target as usize));
+        Graph::explore(0, leaving).edges
     }
 
     pub(super) fn builder(&self) -> Builder {

@@ -2,7 +2,7 @@
 //!
 //! They were chosen on generated problems and on splits of training files. Evidence is in nats,
 //! and work in pairs of states that are compared or joined. The numbers that a saved model needs
-//! in order to predict belong to its format, and are in `model::unseen`.
+//! in order to predict belong to its format, and are in `model::classifier::unseen`.
 
 use std::ops::RangeInclusive;
 

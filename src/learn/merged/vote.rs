@@ -9,9 +9,12 @@ use super::search::{Chain, Job, Outcome};
 use super::tuning;
 use crate::automaton::Automaton;
 use crate::learn::{Finding, Fit};
-use crate::model::{Members, Rates, Reference, Standing, Training, UnseenStepTest, Vote};
+use crate::model::classifier::Vote;
+use crate::model::classifier::unseen::{Rates, Reference, UnseenStepTest};
+use crate::model::detector::Training;
+use crate::model::{Classifier, Detector, Ensemble, Members, Standing};
 use crate::sample::Contradictions;
-use crate::{Label, Model, Result, Sample, parallel};
+use crate::{Label, Result, Sample, parallel};
 
 /// The model of `outcome`, with its findings. It must run within a thread pool.
 pub(super) fn fit(job: &Job<'_>, examples: &[Example<'_>], outcome: &Outcome) -> Result<Fit> {
@@ -30,9 +33,10 @@ pub(super) fn fit(job: &Job<'_>, examples: &[Example<'_>], outcome: &Outcome) ->
     let uniform_share = uniform_share(sample, outcome);
     let too_sparse = (uniform_share > tuning::SPARSE_UNIFORM_SHARE).then_some(Finding::TooSparse);
     if sample.labels().len() < 2 {
-        let model = Model::over(sample, members, named_rejecting)?;
+        let ensemble = Ensemble::over(sample, members, named_rejecting)?;
         let groups = &sample.window_groups();
-        let mut fit = fit_of(model.fitted(Training { sample, groups, with_markov: true }));
+        let mut fit =
+            fit_of(Detector::fit(ensemble, Training { sample, groups, with_chain: true }).into());
         fit.findings.push(Finding::Probabilistic);
         fit.findings.extend(too_sparse);
         return Ok(fit);
@@ -41,8 +45,9 @@ pub(super) fn fit(job: &Job<'_>, examples: &[Example<'_>], outcome: &Outcome) ->
     let unseen_step = unseen_step_test(sample, examples, outcome, &members.automata[0]);
     let rejecting = outcome.hypothesis.rejected().unwrap_or(usual_rejecting);
     let name = sample.labels().name(rejecting.0);
-    let mut fit = fit_of(Model::over(sample, members, Some(name))?);
-    fit.model.vote = Vote { uniform_share, unseen_step, soft: false };
+    let vote = Vote { uniform_share, unseen_step: unseen_step.map(From::from), soft: false };
+    let mut fit =
+        fit_of(Classifier::new(Ensemble::over(sample, members, Some(name))?, vote).into());
     let Outcome { agreement, error_rate, .. } = *outcome;
     fit.findings.push(Finding::Search { agreement, wrong_labels: error_rate });
     fit.findings.extend(Contradictions::of(sample).map(Finding::Contradictions));

@@ -8,7 +8,7 @@
 //! ```
 
 use crate::math::ln_rising;
-use crate::model::PSEUDO_COUNT as ALPHA;
+use crate::model::classifier::PSEUDO_COUNT as ALPHA;
 
 /// Log evidence, with the gamma function tabulated.
 pub(super) struct Dirichlet {

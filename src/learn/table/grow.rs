@@ -122,7 +122,7 @@ impl<'a> Growth<'a> {
         let usual = whole.usual_label().map(|label| sample.labels().name(label.0));
         let mut model =
             Model::over(sample, members?, options.rejecting_label.as_deref().or(usual))?;
-        model.vote.soft = true;
+        model.voters.vote.soft = true;
         Ok((Fit { standing, ..Fit::new(model) }, cases.interleave(by_fold)))
     }
 

@@ -266,14 +266,8 @@ fn moves_keep_a_table_sound() {
 }
 
 fn reachable(table: &Table) -> usize {
-    let (mut order, mut done) = (vec![table.start()], 0);
-    while let Some(&state) = order.get(done) {
-        for class in 0..table.classes() {
-            product::number(&mut order, table.next(state, class));
-        }
-        done += 1;
-    }
-    order.len()
+    let row = |state| (0..table.classes()).map(move |class| (class, table.next(state, class)));
+    crate::automaton::graph::Graph::explore(table.start(), row).states.len()
 }
 
 #[test]

@@ -5,10 +5,11 @@ use super::codes::Codes;
 use super::dirichlet::{log_evidence, posterior};
 use super::prior::log_prior;
 use super::problem::{Example, Problem};
-use super::product::{number, product};
+use super::product::product;
 use super::search::Search;
 use super::transitions::Table;
 use crate::automaton::Builder;
+use crate::automaton::graph::Graph;
 use crate::learn::blend::HeldOut;
 use crate::model::{Members, Standing};
 use crate::{Label, Result, Sample, Symbol};
@@ -107,15 +108,11 @@ impl Vote {
     /// Numbers the states breadth first, so that equal tables give equal automata.
     fn builder(&self, table: &Table) -> Builder {
         let symbols: Vec<Symbol> = (0..self.codes.symbols()).map(Symbol::new).collect();
-        let (mut builder, mut order) = (Builder::default(), vec![table.start()]);
-        for id in 0..table.states() {
-            builder.state(id as i32);
-            for (&symbol, code) in symbols.iter().zip(self.codes.spell(&symbols)) {
-                let target = table.next(order[id], table.class_of(code));
-                builder.edge(symbol, number(&mut order, target) as i32, 0);
-            }
-        }
-        builder
+        let graph = Graph::explore(table.start(), |state| {
+            let codes = symbols.iter().zip(self.codes.spell(&symbols));
+            codes.map(move |(&symbol, code)| (symbol, table.next(state, table.class_of(code))))
+        });
+        Builder::of_graph(&graph, |&symbol| (symbol, None), |_| None)
     }
 }
 

@@ -14,8 +14,10 @@ use rand::seq::SliceRandom;
 use rustc_hash::FxHashMap;
 
 use crate::learn::blend::{Cases, MOST_LABELS, Scored};
-use crate::model::blend::Expert;
-use crate::model::linear::{Feature, Features, Linear, Listing, Vocabulary, add_scores};
+use crate::model::classifier::blend::Expert;
+use crate::model::classifier::linear::{
+    Feature, Features, Linear, Listing, Vocabulary, add_scores,
+};
 use crate::{parallel, seed};
 
 /// The mean cost of a case. More fits the training cases closer; from 0.1 to 1 predict about

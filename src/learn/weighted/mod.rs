@@ -7,10 +7,10 @@ use rustc_hash::FxHashMap;
 
 use super::blend::{self, Candidate, Cases, Scored};
 use super::{Fit, Kind, Labelled, Learner};
-use crate::model::blend::Expert;
-use crate::model::chains::Chains;
-use crate::model::linear::Features;
-use crate::model::ngrams::trigrams;
+use crate::model::classifier::blend::Expert;
+use crate::model::classifier::chains::Chains;
+use crate::model::classifier::linear::Features;
+use crate::model::ngrams::histories;
 use crate::{Context, Result, parallel};
 
 /// A Markov chain for each label, and fitted weights on n-grams, pairs and positions, blended. Its
@@ -19,7 +19,7 @@ use crate::{Context, Result, parallel};
 pub struct Weighted {
     /// The seed of all random choices.
     pub seed: u64,
-    /// See [`Model::new`](crate::Model::new).
+    /// See [`Model::over`](crate::Model::over).
     pub rejecting_label: Option<String>,
 }
 
@@ -51,7 +51,7 @@ fn chains(cases: &Cases<'_>) -> Scored {
     let folds = cases.folds.count();
     let mut counts = FxHashMap::<_, Vec<u32>>::default();
     for case in &cases.cases {
-        for [_, last, next] in trigrams(case.word) {
+        for ([.., last], next) in histories(case.word.iter().copied()) {
             counts.entry((case.label, last, next)).or_insert_with(|| vec![0; folds])[case.fold] +=
                 1;
         }
@@ -62,9 +62,9 @@ fn chains(cases: &Cases<'_>) -> Scored {
         let mut steps = vec![Vec::new(); cases.labels()];
         for ((label, last, next), counts) in &counts {
             let count = counts.iter().sum::<u32>() - fold.map_or(0, |fold| counts[fold]);
-            steps[label.index()].push([*last, *next, count]);
+            steps[label.index()].push((*last, *next, count));
         }
-        Chains::from(steps)
+        Chains::new(&steps)
     };
     let held_out = parallel::map(0..folds, |fold| {
         let chains = without(Some(fold));

@@ -1,8 +1,7 @@
 //! How far from the start each state is drawn.
 
-use std::collections::VecDeque;
-
 use super::Link;
+use crate::automaton::graph::shortest_paths;
 
 /// A drawing may get this deep so that more arrows point ahead, or [`SLACK`] deeper than it must.
 const DEEP: usize = 8;
@@ -11,23 +10,17 @@ const SLACK: usize = 3;
 /// The main path and the shortest routes off it point ahead. So does each other link in turn,
 /// unless it closes a cycle of those that do, or makes the drawing too deep.
 pub(super) fn of(states: usize, links: &[Link]) -> Vec<usize> {
-    let mut found = vec![None; states];
-    let mut ahead = vec![Vec::new(); states];
-    found[0] = Some(0);
-    for only_main in [true, false] {
-        let mut queue: VecDeque<_> = (0..states).filter_map(|s| Some((s, found[s]?))).collect();
-        while let Some((state, depth)) = queue.pop_front() {
-            for link in links.iter().filter(|link| link.from == state && (link.main || !only_main))
-            {
-                if found[link.to].is_none() {
-                    found[link.to] = Some(depth + 1);
-                    ahead[state].push(link.to);
-                    queue.push_back((link.to, depth + 1));
-                }
-            }
+    let (mut depths, mut ahead) = (vec![0; states], vec![Vec::new(); states]);
+    let leaving = |state| {
+        let own = links.iter().filter(move |link| link.from == state);
+        own.map(|link| ((), link.to, if link.main { 0.0 } else { 1.0 }))
+    };
+    for (state, entry) in shortest_paths(states, [(0, 0.0)], leaving) {
+        if let Some((source, ())) = entry {
+            depths[state] = depths[source] + 1;
+            ahead[source].push(state);
         }
     }
-    let mut depths: Vec<usize> = found.into_iter().map(|depth| depth.unwrap_or(0)).collect();
     let deepest = depths.iter().map(|depth| depth + SLACK).fold(DEEP, usize::max);
     for link in links {
         if let Some(pushed) = pushed(&depths, &ahead, link, deepest) {

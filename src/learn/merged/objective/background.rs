@@ -47,7 +47,7 @@ pub(crate) fn ln_labels(sample: &Sample, examples: &[Example<'_>]) -> f64 {
 pub(crate) struct Background {
     /// The probability of an outcome of which nothing is known.
     uniform: f64,
-    ngrams: Ngrams,
+    ngrams: Ngrams<u64>,
 }
 
 impl Background {

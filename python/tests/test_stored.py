@@ -1,0 +1,22 @@
+"""Pickles that released versions wrote must keep opening and predicting."""
+
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+STORED = Path(__file__).parents[2] / "tests" / "stored" / "v2"
+
+
+@pytest.mark.parametrize("name", ["classifier", "detector", "online", "transducer"])
+def test_a_pickle_of_version_2_answers_as_it_did(name):
+    estimator = pickle.loads((STORED / "estimators.pickle").read_bytes())[name]
+    expected = json.loads((STORED / "estimators.predicted.json").read_text())[name]
+    if "batch" in expected:
+        estimator.partial_fit(expected.pop("batch"))
+    X = expected.pop("X")
+    for method, answers in expected.items():
+        found = getattr(estimator, method)(X)
+        assert (found.tolist() if isinstance(found, np.ndarray) else found) == answers, method

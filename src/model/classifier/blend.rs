@@ -1,0 +1,124 @@
+//! Joins the members' vote and weighted automata into calibrated probabilities.
+//!
+//! Each *expert* gives every label a score. That of the vote is the log of its probability.
+//!
+//! ```text
+//! P(label) = softmax(bias(label) + sum over the experts of weight x score(label))
+//! ```
+//!
+//! The result is then mixed with the labels of the trace's own [repeats](super::repeats). Last, it
+//! moves towards the labels' overall shares by the share of the trace's symbols that are unknown.
+
+use super::chains::Chains;
+use super::linear::Linear;
+use super::repeats::{self, Repeats};
+use crate::math::softmax;
+use crate::model::Probabilities;
+use crate::{Label, Symbol};
+
+/// Added to a probability of the vote, so that no member can rule a label out by itself.
+const FLOOR: f64 = 1e-3;
+
+/// The predicted label has the highest `probability / share^BALANCE`. At 1 that gives the best
+/// balanced accuracy. A little less lets the commoner label win where nothing tells them apart.
+const BALANCE: f64 = 0.9;
+
+/// An expert other than the vote.
+#[derive(Clone, Debug)]
+pub(crate) enum Expert {
+    Chains(Chains),
+    Linear(Linear),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Blend {
+    pub(crate) vote_weight: f64,
+    pub(crate) experts: Vec<(f64, Expert)>,
+    pub(crate) biases: Vec<f64>,
+    pub(crate) balance: Balance,
+    /// The share of each label among all training traces.
+    pub(crate) shares: Vec<f64>,
+    pub(crate) repeats: Repeats,
+}
+
+/// For each label, what its probability is multiplied by when the prediction is chosen.
+#[derive(Clone, Debug)]
+pub(crate) struct Balance(pub(crate) Vec<f64>);
+
+impl Balance {
+    /// For labels that have these `shares` of the distinct traces, and these `counts` of cases.
+    pub(crate) fn new(shares: &[f64], counts: &[f64]) -> Self {
+        let most = shares.iter().copied().fold(0.0, f64::max);
+        // So little is known of a label with a few traces that its small probabilities mean nothing.
+        let factor =
+            |(share, count): (&f64, &f64)| libm::pow(most / share, BALANCE).min(count + 1.0);
+        Self(shares.iter().zip(counts).map(factor).collect())
+    }
+
+    /// The balance under which the likeliest label is predicted.
+    pub(crate) fn even(labels: usize) -> Self {
+        Self(vec![1.0; labels])
+    }
+
+    /// The label to predict. Of equals, it is the first.
+    pub(crate) fn choose(&self, probabilities: &[f64]) -> Label {
+        let claims = probabilities.iter().zip(&self.0).map(|(p, factor)| p * factor);
+        let best = (0..).map(Label).zip(claims).min_by(|a, b| b.1.total_cmp(&a.1));
+        best.map_or_else(Label::default, |(label, _)| label)
+    }
+}
+
+/// The score of a label to which the vote gives this probability.
+pub(crate) fn vote_score(probability: f64) -> f64 {
+    libm::log(FLOOR + probability)
+}
+
+/// What a blend makes of a trace before the members vote.
+#[derive(Clone, Debug)]
+pub(super) struct Partial {
+    logits: Vec<f64>,
+    hash: u64,
+    /// The share of its symbols that training never had.
+    unknown: f64,
+}
+
+impl Blend {
+    pub(super) fn partial(&self, word: &[Symbol], symbols: usize) -> Partial {
+        let mut logits = self.biases.clone();
+        for (weight, expert) in &self.experts {
+            let scores = match expert {
+                Expert::Chains(chains) => chains.scores(word),
+                Expert::Linear(linear) => linear.scores(word),
+            };
+            logits.iter_mut().zip(scores).for_each(|(logit, score)| *logit += weight * score);
+        }
+        let unknown = word.iter().filter(|symbol| symbol.index() >= symbols).count();
+        Partial {
+            logits,
+            hash: repeats::hash(word),
+            unknown: unknown as f64 / word.len().max(1) as f64,
+        }
+    }
+
+    pub(super) fn finish(
+        &self,
+        partial: &Partial,
+        vote: &Probabilities,
+        rejecting: Label,
+    ) -> Probabilities {
+        let labels = (0..).map(Label);
+        let logit = |(label, logit)| logit + self.vote_weight * vote_score(vote.of(label));
+        let mut probabilities: Vec<f64> = labels.clone().zip(&partial.logits).map(logit).collect();
+        softmax(&mut probabilities);
+        self.repeats.apply(partial.hash, &mut probabilities);
+        // No label was ever checked on an unknown symbol, so that part of a trace says nothing.
+        for (probability, share) in probabilities.iter_mut().zip(&self.shares) {
+            *probability = (1.0 - partial.unknown) * *probability + partial.unknown * share;
+        }
+        let predicted = match partial.unknown {
+            1.0 => rejecting,
+            _ => self.balance.choose(&probabilities),
+        };
+        Probabilities::new(labels.zip(probabilities).collect(), 0.0, predicted)
+    }
+}

@@ -1,0 +1,174 @@
+//! A weighted automaton that adds up weak signs: each feature of a trace, such as an n-gram, has a
+//! weight for each label.
+//!
+//! With `n(f)` occurrences of the feature `f` in the trace,
+//!
+//! ```text
+//! x(f) = (1 + ln n(f)) rarity(f)        score(label) = sum of w(f, label) x(f) / |x|
+//! ```
+//!
+//! which is a linear model on tf-idf vectors of length 1.
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
+use crate::Symbol;
+use crate::model::ngrams::{ANY, histories};
+
+/// Positions further than this from both ends of a trace have no weights.
+const FURTHEST: usize = 128;
+
+/// The most steps between the two symbols of a pair. From 3 to 12 predict about equally well.
+const LONGEST_GAP: usize = 6;
+
+/// Pads a [`Feature`] of fewer than three symbols.
+const NO_SYMBOL: u32 = ANY.0;
+
+/// The kind of features that have weights.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Features {
+    /// Runs of up to three symbols, among which the start and the end count.
+    Ngrams,
+    /// A symbol with its distance from the start, and with its distance from the end.
+    Positions,
+    /// A symbol, alone and with each of the next few, whatever stands between.
+    Pairs,
+}
+
+/// Symbols, padded in front with [`NO_SYMBOL`]; or an end (0 or 1), a distance and a symbol.
+pub(crate) type Feature = [u32; 3];
+
+impl Features {
+    /// Calls `visit` with each occurrence of a feature in `word`.
+    #[inline]
+    pub(crate) fn for_each(self, word: &[Symbol], mut visit: impl FnMut(Feature)) {
+        match self {
+            Self::Ngrams => histories(word.iter().copied()).for_each(|([_, a, b], c)| {
+                let [a, b, c] = [a.0, b.0, c.0];
+                [[NO_SYMBOL, NO_SYMBOL, c], [NO_SYMBOL, b, c], [a, b, c]]
+                    .into_iter()
+                    .for_each(&mut visit);
+            }),
+            Self::Positions => {
+                let from_start = word.iter().take(FURTHEST).zip(0..).map(|(s, n)| [0, n, s.0]);
+                let from_end = word.iter().rev().take(FURTHEST).zip(0..).map(|(s, n)| [1, n, s.0]);
+                from_start.chain(from_end).for_each(visit);
+            }
+            Self::Pairs => {
+                for (place, second) in word.iter().enumerate() {
+                    let firsts = word[place.saturating_sub(LONGEST_GAP)..place].iter().map(|s| s.0);
+                    firsts.chain([NO_SYMBOL]).for_each(|first| visit([NO_SYMBOL, first, second.0]));
+                }
+            }
+        }
+    }
+
+    /// The different features of `word`, each with its occurrences.
+    fn of(self, word: &[Symbol]) -> Vec<(Feature, u32)> {
+        let mut all = Vec::with_capacity((LONGEST_GAP + 1) * (word.len() + 1));
+        self.for_each(word, |feature| all.push(feature));
+        all.sort_unstable_by_key(|&[a, b, c]| {
+            u128::from(a) << 64 | u128::from(b) << 32 | u128::from(c)
+        });
+        all.chunk_by(|a, b| a == b).map(|same| (same[0], same.len() as u32)).collect()
+    }
+}
+
+/// The features that have weights, and how rare each is.
+#[derive(Clone, Debug)]
+pub(crate) struct Vocabulary {
+    pub(crate) listing: Listing,
+    /// For each feature, its position in the list and its rarity.
+    rows: FxHashMap<Feature, (u32, f32)>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Listing {
+    pub(crate) features: Features,
+    /// The training traces.
+    pub(crate) traces: u32,
+    /// Each feature, followed by the number of those traces that have it.
+    pub(crate) entries: Vec<[u32; 4]>,
+}
+
+impl Listing {
+    fn rarity(&self, having: u32) -> f32 {
+        1.0 + libm::logf((self.traces as f32 + 1.0) / (having.min(self.traces) as f32 + 1.0))
+    }
+}
+
+impl From<Listing> for Vocabulary {
+    fn from(listing: Listing) -> Self {
+        let row = |(row, &[a, b, c, having]): (u32, &[u32; 4])| {
+            ([a, b, c], (row, listing.rarity(having)))
+        };
+        Self { rows: (0..).zip(&listing.entries).map(row).collect(), listing }
+    }
+}
+
+impl Vocabulary {
+    pub(crate) fn len(&self) -> usize {
+        self.listing.entries.len()
+    }
+
+    /// The row and the rarity of `feature`, if it has weights.
+    pub(crate) fn entry(&self, feature: Feature) -> Option<(u32, f32)> {
+        self.rows.get(&feature).copied()
+    }
+
+    /// The rows of a word's features with their values, from the [`entry`](Self::entry) and the
+    /// occurrences of each.
+    pub(crate) fn vector(
+        &self,
+        features: impl ExactSizeIterator<Item = (Option<(u32, f32)>, u32)>,
+    ) -> Vec<(u32, f32)> {
+        static DAMPED: LazyLock<[f32; 32]> = LazyLock::new(|| std::array::from_fn(damped));
+        let (mut vector, mut squares) = (Vec::with_capacity(features.len() + 1), 0.0);
+        // A feature without weights adds to the length, as it would have in a held-out trace.
+        let (unknown, table) = (self.listing.rarity(1), &*DAMPED);
+        for (known, count) in features {
+            let frequency = table.get(count as usize).copied();
+            let frequency = frequency.unwrap_or_else(|| damped(count as usize));
+            let value = frequency * known.map_or(unknown, |(_, rarity)| rarity);
+            vector.extend(known.map(|(row, _)| (row, value)));
+            squares += value * value;
+        }
+        vector.iter_mut().for_each(|(_, value)| *value /= f32::sqrt(squares));
+        vector
+    }
+}
+
+fn damped(occurrences: usize) -> f32 {
+    1.0 + libm::logf(occurrences as f32)
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Linear {
+    pub(crate) vocabulary: Vocabulary,
+    /// A row for each feature, with a weight for each label.
+    pub(crate) weights: Vec<f32>,
+    /// The score of each label before any feature.
+    pub(crate) intercepts: Vec<f32>,
+}
+
+impl Linear {
+    pub(super) fn scores(&self, word: &[Symbol]) -> Vec<f64> {
+        let (vocabulary, features) = (&self.vocabulary, self.vocabulary.listing.features.of(word));
+        let entries =
+            features.into_iter().map(|(feature, count)| (vocabulary.entry(feature), count));
+        let vector = vocabulary.vector(entries);
+        let mut scores = self.intercepts.clone();
+        add_scores(&self.weights, &vector, &mut scores);
+        scores.into_iter().map(f64::from).collect()
+    }
+}
+
+/// Adds the `weights` of the rows of `vector` to the `scores` of the labels.
+#[inline(always)]
+pub(crate) fn add_scores(weights: &[f32], vector: &[(u32, f32)], scores: &mut [f32]) {
+    for &(row, value) in vector {
+        let row = &weights[row as usize * scores.len()..][..scores.len()];
+        scores.iter_mut().zip(row).for_each(|(score, weight)| *score += value * weight);
+    }
+}

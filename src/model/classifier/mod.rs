@@ -1,0 +1,26 @@
+//! Predicts the labels of traces.
+//!
+//! | Module | Job |
+//! | --- | --- |
+//! | [`vote`] | The weighted vote of the members |
+//! | [`unseen`] | A second look at traces that the members reject |
+//! | [`blend`] | Joins the vote with weighted automata: [`chains`] and [`linear`] |
+//! | [`repeats`] | The labels of training traces that come again |
+//! | [`answers`] | Predicts a sample block by block |
+//! | [`cursor`] | Predicts one trace a symbol at a time |
+//! | [`deciding`] | Finds the step that decided a label |
+
+mod answers;
+pub(crate) mod blend;
+pub(crate) mod chains;
+mod cursor;
+mod deciding;
+pub(crate) mod linear;
+pub(crate) mod repeats;
+pub(crate) mod unseen;
+mod vote;
+
+pub(crate) use self::answers::Answers;
+pub use self::cursor::ClassifierCursor;
+pub use self::vote::Classifier;
+pub(crate) use self::vote::{PSEUDO_COUNT, Vote};

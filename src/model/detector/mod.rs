@@ -1,0 +1,32 @@
+//! Gives the probability of a trace, and says how anomalous it is. `docs/anomalies.md` explains
+//! the method.
+//!
+//! | Module | Job |
+//! | --- | --- |
+//! | [`backoff`], [`chain`] | The n-gram models that states fall back on, and are mixed with |
+//! | [`density`] | The probability of each step |
+//! | [`held_out`] | The same for training traces, without their own counts |
+//! | [`profile`], [`bags`] | Sum up a trace's steps, and its symbols in any order |
+//! | [`terms`] | The terms of the anomaly score |
+//! | [`score`] | The score and the flag |
+//! | [`fit`] | Fits all of that to the training traces |
+//! | [`causes`] | What made a score high |
+//! | [`cursor`] | Scores one trace a symbol at a time |
+
+pub(crate) mod backoff;
+pub(crate) mod bags;
+mod causes;
+pub(crate) mod chain;
+mod cursor;
+pub(crate) mod density;
+mod fit;
+mod held_out;
+pub(crate) mod profile;
+mod score;
+pub(crate) mod terms;
+
+pub use self::cursor::DetectorCursor;
+pub use self::density::Next;
+pub(crate) use self::fit::Training;
+pub use self::score::{Detector, Score};
+pub(crate) use self::score::{Scorer, most_anomalous};

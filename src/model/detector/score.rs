@@ -1,0 +1,154 @@
+//! The anomaly score of a trace, which is a sum of [`terms`](super::terms), and its flag.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use super::bags::{Bags, Contents};
+use super::density::{Density, Next};
+use super::profile::Profile;
+use super::terms::{Measures, Term};
+use crate::model::Ensemble;
+use crate::model::flag::{Flag, Ranks};
+use crate::{Sample, Symbol};
+
+/// How usual a trace is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Score {
+    /// The natural logarithm of its probability, end of trace included. Always finite.
+    pub log_probability: f64,
+    /// Higher is more anomalous. It is about 0 for a typical trace of any length.
+    pub anomaly_score: f64,
+    /// The share of normal traces that score as high. A model of format version 1 has none, and
+    /// neither has one of FlexFringe.
+    pub p_value: Option<f64>,
+    /// Whether the p-value is at most `false-alarms`. Without a p-value, whether the score is above
+    /// the detector's [threshold](Detector::threshold).
+    pub anomalous: bool,
+    /// The position of the step at which it goes most wrong, from 0; its length if that is the end.
+    pub most_surprising: usize,
+}
+
+/// The positions of the `count` highest `scores`, the highest first. Equals keep their order.
+pub(crate) fn most_anomalous(scores: impl IntoIterator<Item = f64>, count: usize) -> Vec<usize> {
+    let mut ranked: Vec<_> = scores.into_iter().enumerate().collect();
+    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+    ranked.into_iter().take(count).map(|(position, _)| position).collect()
+}
+
+/// What turns the steps and symbols of a trace into a [`Score`].
+#[derive(Debug)]
+pub(crate) struct Scorer {
+    pub(crate) bags: Bags,
+    /// See [`Profile::allowance`].
+    pub(crate) allowance: f64,
+    pub(crate) terms: Vec<Box<dyn Term>>,
+    pub(crate) flag: Flag,
+}
+
+impl Scorer {
+    /// Its term of the type `T`, if it has one.
+    pub(crate) fn term<T: Term>(&self) -> Option<&T> {
+        self.terms.iter().find_map(|term| (&**term as &dyn Any).downcast_ref())
+    }
+
+    pub(super) fn sum(&self, trace: &Measures) -> f64 {
+        self.terms.iter().map(|term| term.value(trace)).sum()
+    }
+
+    /// The position of the step at which a trace goes most wrong.
+    pub(super) fn worst_step(&self, trace: &Measures) -> usize {
+        self.terms.iter().find_map(|term| term.step(trace)).unwrap_or(0)
+    }
+}
+
+/// Gives the probability of a trace, flags it if it is unusual, and predicts its next event.
+#[derive(Clone, Debug)]
+pub struct Detector {
+    pub(crate) density: Arc<Density>,
+    pub(crate) scorer: Arc<Scorer>,
+    /// The share of normal traces that may be flagged.
+    pub(crate) false_alarms: f64,
+    /// The lines of the training traces that look anomalous, the worst first. A file keeps none.
+    pub(crate) suspects: Arc<[u32]>,
+}
+
+impl Detector {
+    pub(crate) fn new(density: Density, scorer: Scorer) -> Self {
+        let false_alarms = crate::settings::FALSE_ALARMS;
+        Self { density: density.into(), scorer: scorer.into(), false_alarms, suspects: [].into() }
+    }
+
+    /// How usual each trace of `sample` is.
+    pub fn scores(&self, sample: &Sample) -> Vec<Score> {
+        self.ensemble().map_words(sample, |word| self.score(word))
+    }
+
+    /// How usual one trace is.
+    pub fn score(&self, word: &[Symbol]) -> Score {
+        self.score_of(&self.measures(word))
+    }
+
+    /// For each trace, the log probability of each symbol given those before it, then of the end.
+    pub fn log_probabilities(&self, sample: &Sample) -> Vec<Vec<f64>> {
+        self.ensemble().map_words(sample, |word| {
+            self.density.chances(word, 0.0).iter().map(|chance| chance.log).collect()
+        })
+    }
+
+    /// For each trace of `sample`, the `count` events that are likeliest to come after its last
+    /// one, the likeliest first.
+    pub fn next_events(&self, sample: &Sample, count: usize) -> Vec<Vec<Next>> {
+        let density = &self.density;
+        let next = |word: &[Symbol]| density.likeliest(&density.position_after(word), count);
+        self.ensemble().map_words(sample, next)
+    }
+
+    /// For each trace of `sample`, how many of its steps, the end included, were the likeliest.
+    pub(crate) fn foreseen(&self, sample: &Sample) -> Vec<usize> {
+        let density = &self.density;
+        self.ensemble().map_words(sample, |word| {
+            let mut position = density.position_after(&[]);
+            let was_likeliest = |outcome: &Option<Symbol>| {
+                let likeliest = density.likeliest(&position, 1)[0].symbol;
+                outcome.iter().for_each(|&symbol| density.advance(&mut position, symbol));
+                likeliest == *outcome
+            };
+            word.iter().copied().map(Some).chain([None]).filter(was_likeliest).count()
+        })
+    }
+
+    /// The [`Score::anomaly_score`] above which a trace is anomalous. It is infinite if there were
+    /// too few training traces to flag any.
+    pub fn threshold(&self) -> f64 {
+        self.scorer.flag.threshold(self.false_alarms)
+    }
+
+    /// How many held-out scores its p-values rest on, if it gives p-values.
+    pub fn held_out_scores(&self) -> Option<u64> {
+        self.scorer.flag.ranks().map(Ranks::count)
+    }
+
+    pub(crate) fn ensemble(&self) -> &Arc<Ensemble> {
+        &self.density.ensemble
+    }
+
+    pub(super) fn measures(&self, word: &[Symbol]) -> Measures {
+        let (Scorer { bags, allowance, .. }, mut contents) = (&*self.scorer, Contents::default());
+        word.iter().for_each(|&symbol| bags.add(&mut contents, symbol));
+        let profile = Profile::new(*allowance).after(self.density.chances(word, 0.0));
+        Measures { profile, oddity: bags.oddity(&contents) }
+    }
+
+    pub(super) fn score_of(&self, trace: &Measures) -> Score {
+        let anomaly_score = self.scorer.sum(trace);
+        let (p_value, anomalous) = self.scorer.flag.judge(anomaly_score, self.false_alarms);
+        Score {
+            log_probability: -trace.profile.surprise,
+            anomaly_score,
+            p_value,
+            anomalous,
+            most_surprising: self.scorer.worst_step(trace),
+        }
+    }
+}

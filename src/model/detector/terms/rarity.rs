@@ -1,0 +1,25 @@
+//! Finds a fault that training had once or twice, and whose steps the members have thus learned by
+//! heart. With the [rarity](crate::model::detector::bags::Oddity::rarity) of a trace's symbols,
+//!
+//! ```text
+//! damp(max(0, rarity - usual))
+//! ```
+
+use super::{Case, Measures, Term, damp, usual};
+
+#[derive(Debug)]
+pub(crate) struct Rarity {
+    pub(crate) usual: f64,
+}
+
+impl Rarity {
+    pub(super) fn fit(cases: &[&Case<'_>]) -> Self {
+        Self { usual: usual(cases.iter().map(|case| case.measures.oddity.rarity)) }
+    }
+}
+
+impl Term for Rarity {
+    fn value(&self, trace: &Measures) -> f64 {
+        damp((trace.oddity.rarity - self.usual).max(0.0))
+    }
+}

@@ -1,0 +1,270 @@
+//! The one type that holds a model of any kind.
+
+use std::sync::{Arc, LazyLock};
+
+use super::reason::{Explainer, Spelled};
+use super::{Classifier, Detector, Ensemble, Members, Next, Prediction, Reason, Record};
+use super::{Reply, Score, Transducer};
+use crate::automaton::Automaton;
+use crate::sample::{Names, UNLABELLED};
+use crate::{Error, Label, Result, Sample, Settings, Symbol, parallel};
+
+/// What a model is for. It follows from the training traces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Task {
+    /// Tell two or more labels apart.
+    Labels,
+    /// Predict the events of normal traces, and flag other traces.
+    Anomalies,
+    /// Answer each input with its output.
+    Outputs,
+}
+
+impl Task {
+    /// The task that these training traces set.
+    pub fn of(training: &Sample) -> Self {
+        match training.labels().len() {
+            _ if training.has_outputs() => Self::Outputs,
+            0 | 1 => Self::Anomalies,
+            _ => Self::Labels,
+        }
+    }
+}
+
+/// An ensemble of automata, or a single one, with the settings that it was learned with.
+#[derive(Clone, Debug)]
+pub struct Model {
+    task: Task,
+    /// The vote of the members. In a model without labels it says whether they accept a trace.
+    pub(crate) voters: Classifier,
+    pub(super) head: Head,
+    record: Arc<Record>,
+}
+
+/// What a model has besides the vote of its members.
+#[derive(Clone, Debug)]
+pub(super) enum Head {
+    None,
+    Detector(Detector),
+    Transducer(Transducer),
+}
+
+impl From<Classifier> for Model {
+    fn from(voters: Classifier) -> Self {
+        let Ensemble { labels, .. } = &*voters.ensemble;
+        let is_unlabelled = labels.iter().eq(UNLABELLED) && !voters.ensemble.has_labels();
+        let task = if is_unlabelled { Task::Anomalies } else { Task::Labels };
+        Self { task, voters, head: Head::None, record: Arc::default() }
+    }
+}
+
+impl From<Detector> for Model {
+    fn from(detector: Detector) -> Self {
+        let voters = Classifier::plain(Arc::clone(detector.ensemble()));
+        let task = if voters.ensemble.has_labels() { Task::Labels } else { Task::Anomalies };
+        Self { task, head: Head::Detector(detector), ..voters.into() }
+    }
+}
+
+impl From<Transducer> for Model {
+    fn from(transducer: Transducer) -> Self {
+        let voters = Classifier::plain(Arc::clone(transducer.ensemble()));
+        Self { task: Task::Outputs, head: Head::Transducer(transducer), ..voters.into() }
+    }
+}
+
+impl Model {
+    /// The model in which `members` vote, over the symbols and labels of `sample`. It is a
+    /// transducer if the sample has outputs, and else a classifier.
+    ///
+    /// Unless `rejecting` names the [rejecting label](Self::rejecting_label), that is a plain word
+    /// for rejection such as `0`, or else the label of most traces that the representative has
+    /// counted.
+    pub fn over(sample: &Sample, members: Members, rejecting: Option<&str>) -> Result<Self> {
+        Self::voting(Ensemble::over(sample, members, rejecting)?, sample.outputs().clone())
+    }
+
+    /// The plain vote of `ensemble`: on its `outputs` if it has any, and else on its labels.
+    pub(crate) fn voting(ensemble: Ensemble, outputs: Names) -> Result<Self> {
+        let has_outputs =
+            |member: &Automaton| member.all_edges().iter().any(|e| e.output.is_some());
+        if outputs.is_empty() && !ensemble.automata().iter().any(has_outputs) {
+            return Ok(Classifier::plain(ensemble.into()).into());
+        }
+        Transducer::new(ensemble, outputs).map(Self::from)
+    }
+
+    /// The same model with this `record`, from which a detector takes its rate of false alarms.
+    pub(crate) fn with_record(mut self, record: Record) -> Self {
+        if let Head::Detector(detector) = &mut self.head {
+            detector.false_alarms = record.settings.false_alarms();
+        }
+        Self { record: record.into(), ..self }
+    }
+
+    /// The same model, flagging at another `rate` of false alarms. `None` changes nothing. It is an
+    /// error if the model gives no p-values.
+    pub fn with_false_alarms(self, rate: Option<f64>) -> Result<Self> {
+        let is_new = |&rate: &f64| Some(rate) != self.settings().learner.false_alarms;
+        let Some(rate) = rate.filter(is_new) else { return Ok(self) };
+        if self.detector().ok().and_then(Detector::held_out_scores).is_none() {
+            return Err(Error::Setting(
+                "false-alarms needs p-values, and this model gives none; learn one with this \
+                 release from normal traces"
+                    .to_owned(),
+            ));
+        }
+        let record = self.record.with_false_alarms(rate)?;
+        Ok(self.with_record(record))
+    }
+
+    /// What it is for.
+    pub fn task(&self) -> Task {
+        self.task
+    }
+
+    /// Its classifier, unless it has no labels to predict.
+    pub fn classifier(&self) -> Result<&Classifier> {
+        let lacking = match self.task {
+            Task::Labels => return Ok(&self.voters),
+            Task::Anomalies => "this model was learned without labels",
+            Task::Outputs => "this model gives outputs and no labels",
+        };
+        Err(Error::Unsupported(format!("{lacking}; learn one from traces with two or more labels")))
+    }
+
+    /// Its detector, unless it gives no probabilities of traces.
+    pub fn detector(&self) -> Result<&Detector> {
+        let Head::Detector(detector) = &self.head else {
+            return Err(Error::Unsupported(
+                "this model gives no scores; learn one from traces with one label or none".into(),
+            ));
+        };
+        Ok(detector)
+    }
+
+    /// Its transducer, unless its members are not Mealy machines.
+    pub fn transducer(&self) -> Result<&Transducer> {
+        let Head::Transducer(transducer) = &self.head else {
+            return Err(Error::Setting(
+                "the model has no outputs; learn it with --slash output or --output-column".into(),
+            ));
+        };
+        Ok(transducer)
+    }
+
+    /// The names of the symbols.
+    pub fn alphabet(&self) -> &Names {
+        &self.ensemble().alphabet
+    }
+
+    /// The symbol called `name`, or [`Symbol::UNKNOWN`].
+    pub fn symbol(&self, name: &str) -> Symbol {
+        self.ensemble().symbol(name)
+    }
+
+    /// The names of the labels. FlexFringe's formats need a label on every trace, so a model
+    /// without labels lists one for the traces that it accepts and one for those that it rejects.
+    pub fn labels(&self) -> &Names {
+        &self.ensemble().labels
+    }
+
+    /// The label of a trace that leaves an automaton, or ends in a state without a label.
+    pub fn rejecting_label(&self) -> Label {
+        self.ensemble().rejecting
+    }
+
+    /// The names of the outputs. Only a transducer has any.
+    pub fn outputs(&self) -> &Names {
+        static NONE: LazyLock<Names> = LazyLock::new(Names::default);
+        self.transducer().map_or(&NONE, Transducer::outputs)
+    }
+
+    /// The automata. There is at least one.
+    pub fn members(&self) -> &[Automaton] {
+        self.ensemble().automata()
+    }
+
+    /// Each member's weight in the vote. Only their ratios matter.
+    pub fn weights(&self) -> &[f64] {
+        self.ensemble().weights()
+    }
+
+    /// The member that FlexFringe sees, and that drawings show.
+    pub fn representative(&self) -> &Automaton {
+        self.ensemble().representative()
+    }
+
+    /// The position of the [`representative`](Self::representative) among the members.
+    pub fn representative_index(&self) -> usize {
+        self.ensemble().members.representative
+    }
+
+    /// The settings that it was learned with, or the defaults if it was made without any. Read
+    /// traces with these to have them cut as in training.
+    pub fn settings(&self) -> &Settings {
+        &self.record.settings
+    }
+
+    /// The vote on each trace of `sample`, as from [`Classifier::predict`]. A model without labels
+    /// answers with the [rejecting label](Self::rejecting_label) unless it accepts the trace.
+    pub fn predict(&self, sample: &Sample) -> Vec<Prediction> {
+        self.voters.predict(sample)
+    }
+
+    /// [`Detector::scores`], if it has a detector.
+    ///
+    /// ```
+    /// use mergeforest::{Sample, Settings, learn};
+    ///
+    /// let mut normal = Sample::default();
+    /// for reads in (0..4).cycle().take(200) {
+    ///     normal.push(None, ["open"].into_iter().chain(vec!["read"; reads]).chain(["close"]))?;
+    /// }
+    /// let model = learn(&normal, &Settings::default(), &())?.model;
+    ///
+    /// let mut today = Sample::default();
+    /// today.push(None, ["open", "read", "close"])?;
+    /// today.push(None, ["read", "close"])?;
+    /// let scores = model.scores(&today).unwrap();
+    /// assert!(!scores[0].anomalous && scores[1].p_value < Some(0.01));
+    /// let reason = model.reasons(&today)[1].to_string();
+    /// assert_eq!(reason, "at the start, expected `open` (100%), got `read`; never had `open`");
+    /// # Ok::<(), mergeforest::Error>(())
+    /// ```
+    pub fn scores(&self, sample: &Sample) -> Option<Vec<Score>> {
+        Some(self.detector().ok()?.scores(sample))
+    }
+
+    /// [`Detector::next_events`], if it has a detector.
+    pub fn next_events(&self, sample: &Sample, count: usize) -> Option<Vec<Vec<Next>>> {
+        Some(self.detector().ok()?.next_events(sample, count))
+    }
+
+    /// [`Transducer::replies`], if it has a transducer.
+    pub fn replies(&self, sample: &Sample) -> Result<Vec<Vec<Reply>>> {
+        Ok(self.transducer()?.replies(sample))
+    }
+
+    /// Why each trace of `sample` gets its score, or from a model without scores its label.
+    pub fn reasons(&self, sample: &Sample) -> Vec<Reason> {
+        let (spelled, explain) = (sample.spelled_in(self.alphabet()), self.explainer());
+        parallel::map_range(sample.len(), |index| {
+            let symbols = sample.trace(index).symbols;
+            let names = |position: usize| sample.alphabet().name(symbols[position].0).to_owned();
+            explain(Spelled { word: spelled.trace(index).symbols, names: &names })
+        })
+    }
+
+    pub(super) fn explainer(&self) -> Explainer<'_> {
+        self.detector().map_or_else(|_| self.voters.explainer(), Detector::explainer)
+    }
+
+    pub(crate) fn ensemble(&self) -> &Ensemble {
+        &self.voters.ensemble
+    }
+
+    pub(crate) fn record(&self) -> &Record {
+        &self.record
+    }
+}

@@ -1,0 +1,61 @@
+//! What a model says after each event of a trace.
+
+use super::{Model, Next, Prediction};
+use crate::{Error, Result, Sample, Symbol};
+
+/// The longest trace that is followed by a classifier which reads the whole trace again after each
+/// event. The time is quadratic: a few seconds at this length.
+const LONGEST_REREAD: usize = 5000;
+
+/// What a model says after one event of a trace.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct AfterEvent {
+    /// The vote if the trace ended here.
+    pub prediction: Prediction,
+    /// From a detector, the log probability of the event given those before it.
+    pub log_probability: Option<f64>,
+    /// From a detector, the log probability that the trace ends here.
+    pub end_log_probability: Option<f64>,
+    /// From a detector, the likeliest events after this one.
+    pub next: Vec<Next>,
+}
+
+impl Model {
+    /// For each trace of `sample`, what the model says after each event, with the `next` likeliest
+    /// events.
+    ///
+    /// A labelled `forest` reads the whole trace again after each event, so it refuses a trace of
+    /// more than 5,000 events.
+    pub fn steps<'a>(
+        &'a self,
+        sample: &'a Sample,
+        next: usize,
+    ) -> Result<impl Iterator<Item = Vec<AfterEvent>> + 'a> {
+        let rereads = self.voters.reads_whole_traces();
+        if let Some(long) = sample.iter().find(|t| rereads && t.symbols.len() > LONGEST_REREAD) {
+            return Err(Error::Data(format!(
+                "{}:{}: this model labels the steps of traces with up to {LONGEST_REREAD} events, \
+                 and this one has {}; cut it into windows",
+                sample.name(),
+                long.origin.line,
+                long.symbols.len()
+            )));
+        }
+        let spelled = sample.spelled_in(self.alphabet());
+        Ok((0..sample.len()).map(move |index| {
+            let mut cursor = self.start();
+            let step = |&symbol: &Symbol| {
+                let log_probability = cursor.log_probability(Some(symbol));
+                cursor.push(symbol);
+                AfterEvent {
+                    prediction: cursor.probabilities().prediction(),
+                    log_probability,
+                    end_log_probability: cursor.log_probability(None),
+                    next: cursor.next_events(next).unwrap_or_default(),
+                }
+            };
+            spelled.trace(index).symbols.iter().map(step).collect()
+        }))
+    }
+}

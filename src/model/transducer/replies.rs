@@ -1,0 +1,217 @@
+//! What an ensemble of Mealy machines answers to inputs.
+//!
+//! A member gives its transition's output the share `(agreeing + 1) / (steps + 1 + DOUBT)` of its
+//! weight, by the training steps of that transition. The share of the other steps goes to no output,
+//! and the rest to the outputs that the input has overall.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::automaton::{Automaton, Edge};
+use crate::model::Ensemble;
+use crate::model::ensemble::add_vote;
+use crate::sample::Names;
+use crate::{Error, Output, Result, Sample, StateId, Symbol, parallel};
+
+/// The pseudocount of steps with another output, which keeps a rare transition from being certain.
+const DOUBT: f64 = 0.25;
+
+/// A member without a transition on an input stays where it is, and keeps this share of its trust.
+const TRUST_WHEN_LOST: f64 = 0.5;
+
+/// The likeliest output for an input.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Reply {
+    /// One of the transducer's [`outputs`](Transducer::outputs).
+    pub output: Output,
+    /// Its probability.
+    pub probability: f64,
+}
+
+/// The first step of a trace whose output is not the one that the model predicts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Deviation {
+    /// The step, from 0.
+    pub position: usize,
+    /// What the model predicts there.
+    pub expected: Reply,
+}
+
+/// Predicts the output of each input, by an ensemble of Mealy machines.
+#[derive(Clone, Debug)]
+pub struct Transducer {
+    ensemble: Arc<Ensemble>,
+    outputs: Arc<Outputs>,
+}
+
+/// The outputs of a transducer, and how common they are.
+#[derive(Debug)]
+struct Outputs {
+    names: Names,
+    /// For each input, its outputs with their shares of the training steps, the commonest first.
+    shares: Vec<Vec<(Output, f64)>>,
+    /// The guess for an input that training never had.
+    commonest: Output,
+}
+
+impl Outputs {
+    fn of(automaton: &Automaton, inputs: usize, names: Names) -> Self {
+        let mut counts: FxHashMap<(Symbol, Output), u64> = FxHashMap::default();
+        let (mut steps, mut overall) = (vec![1.0; inputs], vec![0; names.len()]);
+        for &Edge { symbol, output, count, misses, .. } in automaton.all_edges() {
+            let (output, agreeing) = (output.unwrap_or_default(), count - u64::from(misses));
+            *counts.entry((symbol, output)).or_default() += agreeing;
+            overall[output.index()] += agreeing;
+            steps[symbol.index()] += count as f64;
+        }
+        let mut counts = Vec::from_iter(counts);
+        counts.sort_unstable_by_key(|&(pair, count)| (Reverse(count), pair));
+        let mut shares = vec![Vec::new(); inputs];
+        for ((input, output), count) in counts {
+            shares[input.index()].push((output, count as f64 / steps[input.index()]));
+        }
+        let commonest = (0..names.len()).min_by_key(|&output| Reverse(overall[output]));
+        Self { names, shares, commonest: Output::new(commonest.unwrap_or(0)) }
+    }
+}
+
+impl Transducer {
+    /// Every transition of `ensemble` must have an output among `names`.
+    pub(crate) fn new(ensemble: Ensemble, names: Names) -> Result<Self> {
+        let mut edges = ensemble.automata().iter().flat_map(Automaton::all_edges);
+        if !edges.all(|edge| edge.output.is_some_and(|output| output.index() < names.len())) {
+            return Err(Error::Data(
+                "a transition has no output, or one that is not listed".into(),
+            ));
+        }
+        let outputs = Outputs::of(ensemble.representative(), ensemble.alphabet.len(), names);
+        Ok(Self { ensemble: ensemble.into(), outputs: outputs.into() })
+    }
+
+    /// The names of the outputs.
+    pub fn outputs(&self) -> &Names {
+        &self.outputs.names
+    }
+
+    /// A cursor in the start state.
+    pub fn start(&self) -> TransducerCursor {
+        let members = self.ensemble.automata().len();
+        let (states, trust) = (vec![StateId::ROOT; members], vec![1.0; members]);
+        TransducerCursor { transducer: self.clone(), states, trust }
+    }
+
+    /// For each trace of `sample`, the reply to each of its inputs. The sample's own outputs are
+    /// not looked at.
+    pub fn replies(&self, sample: &Sample) -> Vec<Vec<Reply>> {
+        self.ensemble.map_words(sample, |inputs| self.replies_to(inputs).collect())
+    }
+
+    /// For each trace of `sample`, where it first deviates. A trace that does not, conforms. An
+    /// input that training never had is a deviation.
+    pub fn deviations(&self, sample: &Sample) -> Result<Vec<Option<Deviation>>> {
+        let (spelled, truths) = (sample.spelled_in(&self.ensemble.alphabet), self.truths(sample)?);
+        Ok(parallel::map_range(sample.len(), |index| {
+            let trace = spelled.trace(index);
+            let truths = trace.outputs.iter().map(|output| truths[output.index()]);
+            self.wrong_steps(trace.symbols, truths).next()
+        }))
+    }
+
+    /// For each output of `sample`, the transducer's number for it, if it has that output.
+    pub(crate) fn truths(&self, sample: &Sample) -> Result<Vec<Option<Output>>> {
+        if !sample.has_outputs() && sample.total_length() > 0 {
+            return Err(Error::Data(format!(
+                "{} has no outputs to check; give it some, or predict them with --steps",
+                sample.name()
+            )));
+        }
+        Ok(sample.outputs().iter().map(|name| self.outputs().number(name).map(Output)).collect())
+    }
+
+    /// The steps at which the replies to `inputs` are not the `truths`.
+    pub(crate) fn wrong_steps(
+        &self,
+        inputs: &[Symbol],
+        truths: impl Iterator<Item = Option<Output>>,
+    ) -> impl Iterator<Item = Deviation> {
+        let steps = self.replies_to(inputs).zip(inputs.iter().zip(truths)).enumerate();
+        steps.filter_map(|(position, (expected, (&input, truth)))| {
+            let is_right = input != Symbol::UNKNOWN && truth == Some(expected.output);
+            (!is_right).then_some(Deviation { position, expected })
+        })
+    }
+
+    pub(crate) fn ensemble(&self) -> &Arc<Ensemble> {
+        &self.ensemble
+    }
+
+    fn replies_to(&self, inputs: &[Symbol]) -> impl Iterator<Item = Reply> {
+        inputs.iter().scan(self.start(), |cursor, &input| {
+            let reply = cursor.reply(input);
+            cursor.push(input);
+            Some(reply)
+        })
+    }
+}
+
+/// Where the inputs so far have led each member of a transducer.
+#[derive(Clone, Debug)]
+pub struct TransducerCursor {
+    transducer: Transducer,
+    pub(super) states: Vec<StateId>,
+    trust: Vec<f64>,
+}
+
+impl TransducerCursor {
+    /// Goes on with `input`.
+    pub fn push(&mut self, input: Symbol) {
+        let members = self.transducer.ensemble.automata();
+        for ((state, trust), member) in self.states.iter_mut().zip(&mut self.trust).zip(members) {
+            match member.next(*state, input) {
+                Some(next) => *state = next,
+                None => *trust *= TRUST_WHEN_LOST,
+            }
+        }
+    }
+
+    /// The likeliest output if `input` comes next.
+    pub fn reply(&self, input: Symbol) -> Reply {
+        let Transducer { ensemble, outputs } = &self.transducer;
+        let mut missed = 0.0;
+        let mut votes = self.votes(input, |member, edge| {
+            let (steps, misses) = (edge.count as f64 + 1.0, f64::from(edge.misses));
+            let per_step = self.trust[member] / (steps + DOUBT);
+            missed += ensemble.weights()[member] * per_step * misses;
+            per_step * (steps - misses)
+        });
+        let voted: f64 = votes.iter().map(|vote| vote.1).sum();
+        let rest = 1.0 - missed / ensemble.total_weight - voted;
+        for &(output, share) in outputs.shares.get(input.index()).into_iter().flatten() {
+            add_vote(&mut votes, output, rest * share);
+        }
+        let best = votes.into_iter().reduce(|best, vote| if vote.1 > best.1 { vote } else { best });
+        let guess = (outputs.commonest, 1.0 / (outputs.names.len() + 1) as f64);
+        let (output, probability) = best.unwrap_or(guess);
+        Reply { output, probability }
+    }
+
+    /// The members' outputs for `input`, each with its share of the weights. A member's weight is
+    /// scaled by the `belief` in its transition.
+    pub(super) fn votes(
+        &self,
+        input: Symbol,
+        mut belief: impl FnMut(usize, &Edge) -> f64,
+    ) -> Vec<(Output, f64)> {
+        let (ensemble, mut votes) = (&self.transducer.ensemble, Vec::new());
+        for (member, automaton) in ensemble.automata().iter().enumerate() {
+            let Some(edge) = automaton.edge(self.states[member], input) else { continue };
+            let share = ensemble.weights()[member] / ensemble.total_weight;
+            add_vote(&mut votes, edge.output.unwrap_or_default(), share * belief(member, edge));
+        }
+        votes
+    }
+}

@@ -1,0 +1,79 @@
+//! A model of whichever kind the settings or a file call for.
+
+use std::ops::Deref;
+
+use super::data::Data;
+use super::interface::Predictor;
+use crate::particle::{Families, Mixture};
+use crate::settings::Strategy;
+use crate::{Finding, Fit, Model, Observer, Result, Settings};
+
+/// Any model that can be learned or loaded. It dereferences to its [`Predictor`].
+#[derive(Clone, Debug)]
+pub enum AnyModel {
+    /// Automata that were learned all at once.
+    Finished(Model),
+    /// A learner that can go on: a mixture over records, or `particle` with its automata.
+    Online(Box<Mixture>),
+}
+
+impl Deref for AnyModel {
+    type Target = dyn Predictor;
+
+    fn deref(&self) -> &Self::Target {
+        match self {
+            Self::Finished(model) => model,
+            Self::Online(mixture) => mixture.model().map_or(&**mixture, |model| model),
+        }
+    }
+}
+
+impl AnyModel {
+    /// Learns from `data` as the command `learn` does, with any strategy.
+    pub fn learn(
+        data: &Data<'_>,
+        settings: &Settings,
+        observer: &dyn Observer,
+    ) -> Result<Fit<Self>> {
+        if settings.strategy_or(Strategy::Forest) != Strategy::Mixture {
+            return Ok(crate::learn(data.sample()?, settings, observer)?.map(Self::Finished));
+        }
+        let mut mixture = Mixture::new(settings, &Families::default())?;
+        let records = mixture.learn(&data.records(), &settings.context(observer))?;
+        let (particles, classes) = (mixture.particles(), mixture.labels().len());
+        let mut findings = vec![Finding::Mixture { particles, classes, records }];
+        findings.extend((records < data.len()).then_some(Finding::StoppedEarly));
+        findings.extend(mixture.note_on_flag());
+        Ok(Fit { findings, ..Fit::new(Self::Online(mixture.into())) })
+    }
+
+    /// Lets `mixture` learn from `data` in order, as the command `stream` does.
+    pub fn observe(
+        mut mixture: Mixture,
+        data: &Data<'_>,
+        context: &crate::Context<'_>,
+    ) -> Result<Fit<Self>> {
+        let (records, mut findings) = (data.records(), Vec::new());
+        context.install(|| {
+            for (done, record) in records.iter().enumerate() {
+                if !context.go_on(done as f64 / records.len() as f64)? {
+                    findings.push(Finding::StoppedEarly);
+                    break;
+                }
+                let drift = mixture.observe(record)?.drift;
+                let row = mixture.position().records();
+                findings.extend(drift.map(|since| Finding::Drift { row, since }));
+            }
+            Ok(())
+        })?;
+        Ok(Fit { findings, ..Fit::new(Self::Online(mixture.into())) })
+    }
+
+    /// The same model, flagging at another `rate` of false alarms. `None` changes nothing.
+    pub fn with_false_alarms(self, rate: Option<f64>) -> Result<Self> {
+        Ok(match self {
+            Self::Finished(model) => Self::Finished(model.with_false_alarms(rate)?),
+            Self::Online(mixture) => Self::Online(mixture.with_false_alarms(rate)?.into()),
+        })
+    }
+}

@@ -1,0 +1,54 @@
+//! One trace, and all that it can carry.
+
+use crate::{Label, Output, Symbol};
+
+/// One trace of a [`Sample`](super::Sample). The learners do not use its weight, times and values.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Trace<'a> {
+    /// Its symbols.
+    pub symbols: &'a [Symbol],
+    /// The output of each symbol. It is empty in a sample without outputs.
+    pub outputs: &'a [Output],
+    /// The time of each symbol, in seconds. It is empty in a sample without times.
+    pub times: &'a [f64],
+    /// For one symbol after the other, a value for each of the sample's
+    /// [`value_names`](super::Sample::value_names).
+    pub values: &'a [EventValue],
+    /// Its label, if it has one.
+    pub label: Option<Label>,
+    /// How much it counts. That is 1 unless a weight was given.
+    pub weight: f64,
+    /// Where it came from.
+    pub origin: Origin,
+}
+
+impl<'a> Trace<'a> {
+    /// A trace of `symbols` and nothing else.
+    pub fn new(symbols: &'a [Symbol]) -> Self {
+        let (outputs, times, values, label, origin) = Default::default();
+        Self { symbols, outputs, times, values, label, weight: 1.0, origin }
+    }
+}
+
+/// What an event has in one column besides its symbol.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum EventValue {
+    /// Nothing.
+    Missing,
+    /// A number.
+    Number(f64),
+    /// A position among the sample's [`categories`](super::Sample::categories).
+    Category(u32),
+}
+
+/// Where a trace came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Origin {
+    /// The line of the file on which it starts, or its position (from 1) if it has no file.
+    pub line: u32,
+    /// The number of the file's trace, from 0, that it is or is a window of.
+    pub trace: u32,
+    /// The number of its first event among the file's events, ordered by trace. Windows that
+    /// overlap share events.
+    pub event: u32,
+}

@@ -1,0 +1,188 @@
+//! The key `density` of a model file, which holds a detector.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Symbol;
+use crate::model::Ensemble;
+use crate::model::detector::bags::Bags;
+use crate::model::detector::chain::Chain;
+use crate::model::detector::density::{Density, PitmanYor};
+use crate::model::detector::terms::{self, LEAST_VARIANCE, Local, Overall, RareBag, Rarity};
+use crate::model::detector::{Detector, Scorer};
+use crate::model::flag::{Flag, Ranks};
+use crate::model::ngrams::{ANY, END, History};
+
+/// In its n-grams, the size of the alphabet stands for the start and for the end of a trace.
+#[derive(Serialize, Deserialize)]
+pub(super) struct DetectorFile {
+    concentration: f64,
+    discount: f64,
+    /// The last symbol, the next and a count, sorted.
+    bigrams: Vec<[u32; 3]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    markov: Option<ChainFile>,
+    bags: BagsFile,
+    #[serde(flatten)]
+    rule: Rule,
+}
+
+#[derive(Serialize, Deserialize)]
+struct ChainFile {
+    weight: f64,
+    /// The last three symbols, the next and a count, sorted.
+    grams: Vec<[u32; 5]>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct BagsFile {
+    traces: u32,
+    counts: Vec<[u32; 2]>,
+    /// Version 1 has none.
+    #[serde(default)]
+    having: Vec<u32>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum Rule {
+    Ranked {
+        norms: Norms,
+    },
+    /// The only rule of version 1.
+    Fixed {
+        threshold: f64,
+        bag_floor: f64,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+struct Norms {
+    mean: f64,
+    within: f64,
+    between: f64,
+    allowance: f64,
+    usual_local: f64,
+    usual_rarity: f64,
+    bags: RanksFile,
+    ranks: RanksFile,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct RanksFile {
+    bins: Vec<(f64, u64)>,
+    spread: f64,
+}
+
+impl DetectorFile {
+    pub(super) fn of(detector: &Detector) -> Self {
+        let Density { smoothing, backoff, chain, ensemble, .. } = &*detector.density;
+        let number =
+            |symbol: Symbol| if symbol == END { ensemble.alphabet.len() as u32 } else { symbol.0 };
+        let bigram = |(last, next, count)| [number(last), number(next), count];
+        let chain = chain.as_ref().map(|Chain { weight, ngrams }| {
+            let longest = ngrams.entries().filter(|(history, ..)| history[0] != ANY);
+            let gram = |([a, b, c], next, n): (History, _, _)| {
+                [number(a), number(b), number(c), number(next), n]
+            };
+            ChainFile { weight: *weight, grams: super::sorted(longest.map(gram)) }
+        });
+        let Bags { traces, counts, having } = detector.scorer.bags.clone();
+        Self {
+            concentration: smoothing.concentration,
+            discount: smoothing.discount,
+            bigrams: super::sorted(backoff.bigrams.entries().map(bigram)),
+            markov: chain,
+            bags: BagsFile { traces, counts, having },
+            rule: Norms::of(&detector.scorer).map_or_else(
+                || Rule::Fixed {
+                    threshold: detector.threshold(),
+                    bag_floor: (detector.scorer.term::<terms::LeastExpected>())
+                        .map_or(0.0, |term| term.bag_floor),
+                },
+                |norms| Rule::Ranked { norms },
+            ),
+        }
+    }
+
+    pub(super) fn has_p_values(&self) -> bool {
+        matches!(self.rule, Rule::Ranked { .. })
+    }
+
+    /// The detector of `ensemble`, unless a number is out of range.
+    pub(super) fn load(self, ensemble: Ensemble) -> Option<Detector> {
+        let Self { concentration, discount, bigrams, markov, bags, rule } = self;
+        let end = ensemble.alphabet.len() as u32;
+        let are_known = |outcomes: &[u32]| outcomes.iter().all(|&outcome| outcome <= end);
+        let is_sound = (1e-9..1e9).contains(&concentration)
+            && (0.0..1.0).contains(&discount)
+            && bigrams.iter().all(|bigram| are_known(&bigram[..2]))
+            && markov.iter().all(|chain| (0.0..1.0).contains(&chain.weight))
+            && markov.iter().flat_map(|chain| &chain.grams).all(|gram| are_known(&gram[..4]))
+            && bags.having.len() <= end as usize;
+        is_sound.then_some(())?;
+
+        let outcome = |number: u32| if number == end { END } else { Symbol(number) };
+        let bigram = |[last, next, count]: [u32; 3]| (outcome(last), outcome(next), count);
+        let gram = |[a, b, c, next, n]: [u32; 5]| ([a, b, c].map(outcome), outcome(next), n);
+        let chain = markov.map(|chain| Chain::new(chain.weight, chain.grams.into_iter().map(gram)));
+        let smoothing = PitmanYor { concentration, discount };
+        let density = Density::new(ensemble, smoothing, bigrams.into_iter().map(bigram), chain);
+        let bags = Bags { traces: bags.traces, counts: bags.counts, having: bags.having };
+        let scorer = match rule {
+            Rule::Ranked { norms } => norms.load(bags)?,
+            Rule::Fixed { threshold, bag_floor } => (0.0..1e9)
+                .contains(&bag_floor)
+                .then(|| Scorer::with_threshold(bags, bag_floor, threshold))?,
+        };
+        Some(Detector::new(density, scorer))
+    }
+}
+
+impl Norms {
+    fn of(scorer: &Scorer) -> Option<Self> {
+        let &Overall { mean, within, between } = scorer.term()?;
+        Some(Self {
+            mean,
+            within,
+            between,
+            allowance: scorer.allowance,
+            usual_local: scorer.term::<Local>()?.usual,
+            usual_rarity: scorer.term::<Rarity>()?.usual,
+            bags: RanksFile::of(&scorer.term::<RareBag>()?.ranks),
+            ranks: RanksFile::of(scorer.flag.ranks()?),
+        })
+    }
+
+    fn load(self, bags: Bags) -> Option<Scorer> {
+        let Self { mean, within, between, allowance, usual_local, usual_rarity, .. } = self;
+        let is_sound = [mean, allowance, usual_local, usual_rarity].iter().all(|n| n.abs() < 1e12)
+            && (LEAST_VARIANCE..1e12).contains(&within)
+            && (0.0..1e12).contains(&between);
+        let terms: Vec<Box<dyn terms::Term>> = vec![
+            Box::new(Overall { mean, within, between }),
+            Box::new(Local { usual: usual_local }),
+            Box::new(RareBag { ranks: self.bags.load()? }),
+            Box::new(Rarity { usual: usual_rarity }),
+        ];
+        is_sound.then_some(Scorer {
+            bags,
+            allowance,
+            terms,
+            flag: Flag::Ranked(self.ranks.load()?),
+        })
+    }
+}
+
+impl RanksFile {
+    pub(super) fn of(ranks: &Ranks) -> Self {
+        Self { bins: ranks.bins.clone(), spread: ranks.spread }
+    }
+
+    pub(super) fn load(self) -> Option<Ranks> {
+        let Self { bins, spread } = self;
+        let is_sound = bins.is_sorted_by(|a, b| a.0 > b.0 && a.1 < b.1)
+            && bins.iter().all(|bin| bin.0.abs() < 1e100)
+            && spread >= 1.0;
+        is_sound.then_some(Ranks { bins, spread })
+    }
+}
