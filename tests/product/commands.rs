@@ -62,7 +62,7 @@ fn predict_gives_the_vote_of_the_members_and_a_tie_is_a_rejection() {
 
     let csv = folder.ok("predict m.final.json p.test.dat --members").stdout;
     assert!(csv.starts_with(
-        "row,label,predicted,probability,member_1,member_2,member_3,member_4,id,line,unseen\n1,"
+        "id,predicted,probability,member_1,member_2,member_3,member_4,label,row,line,unseen\n,"
     ));
     let mut ties = 0;
     for row in csv.lines().skip(1).map(|row| row.split(',').collect::<Vec<_>>()) {
@@ -144,7 +144,7 @@ fn models_of_the_thesis_fork_load() {
         folder
             .ok("predict f.random.json test --members")
             .stdout
-            .contains("\n1,1,1,0.666667,1,0,1,,2,0\n")
+            .contains("\n,1,0.666667,1,0,1,1,1,2,0\n")
     );
 }
 

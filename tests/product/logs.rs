@@ -201,7 +201,7 @@ fn a_trace_is_answered_as_it_ends_and_a_signal_loses_no_other_without_a_word() {
         input.write_all(feed.as_bytes()).unwrap();
         let answer =
             BufReader::new(child.stdout.as_mut().unwrap()).lines().nth(1).unwrap().unwrap();
-        assert!(answer.ends_with(",A"), "{answer}");
+        assert!(answer.starts_with("A,"), "{answer}");
         crate::safety::signal(&child, "TERM");
         assert_has(&String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap(), &[said]);
         if !flags.is_empty() {

@@ -242,7 +242,10 @@ fn a_stream_answers_its_first_trace_without_waiting_for_another() {
         let answer = receiver.recv_timeout(std::time::Duration::from_secs(30));
         child.kill().unwrap();
         child.wait().unwrap();
-        assert!(matches!(answer, Ok(Some(Ok(row))) if row.starts_with("1,")), "{first:?}");
+        assert!(
+            matches!(answer, Ok(Some(Ok(row))) if row.rsplit(',').nth(1) == Some("1")),
+            "{first:?}"
+        );
     }
 }
 

@@ -28,7 +28,7 @@ pub fn signal(child: &Child, name: &str) {
 fn send(stream: &mut Child, row: &str) {
     writeln!(stream.stdin.as_ref().unwrap(), "a b").unwrap();
     let mut answers = BufReader::new(stream.stdout.as_mut().unwrap()).lines();
-    assert!(answers.any(|answer| answer.unwrap().starts_with(row)));
+    assert!(answers.any(|answer| answer.unwrap().rsplit(',').nth(1) == Some(row)));
 }
 
 fn problem() -> Folder {
@@ -43,7 +43,7 @@ fn a_stream_that_is_asked_to_stop_saves_its_checkpoint() {
         let folder = Folder::new();
         let line = "env --default-signal mergeforest stream --checkpoint c";
         let mut stream = command(&folder, line).spawn().unwrap();
-        send(&mut stream, "1,");
+        send(&mut stream, "1");
         // Waiting would close the feed, and its end saves too.
         let _feed = stream.stdin.take();
         signal(&stream, name);
@@ -57,10 +57,10 @@ fn a_stream_that_is_asked_to_stop_saves_its_checkpoint() {
 fn under_nohup_a_hangup_stops_nothing() {
     let folder = Folder::new();
     let mut stream = command(&folder, "nohup mergeforest stream --checkpoint c").spawn().unwrap();
-    send(&mut stream, "1,");
+    send(&mut stream, "1");
     signal(&stream, "HUP");
     std::thread::sleep(std::time::Duration::from_millis(300));
-    send(&mut stream, "2,");
+    send(&mut stream, "2");
     assert!(stream.wait().unwrap().success());
 }
 
@@ -84,7 +84,7 @@ fn learning_that_is_asked_to_stop_writes_its_model_so_far() {
 fn a_checkpoint_has_one_writer_until_that_ends_in_any_way() {
     let folder = Folder::new();
     let mut first = command(&folder, "mergeforest stream --checkpoint c").spawn().unwrap();
-    send(&mut first, "1,");
+    send(&mut first, "1");
     std::os::unix::fs::symlink("c", folder.path("link")).unwrap();
     for name in ["c", "./link"] {
         folder.fails(

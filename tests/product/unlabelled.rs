@@ -51,7 +51,7 @@ fn a_log_is_split_and_folded_with_copies_on_both_sides() {
     for protocol in ["", "--folds 4"] {
         let flags = "--strategies alergia,bmte,edsm --nrestimators 3 --csv --report r.html";
         let outcome = folder.ok(&format!("compare log.txt {protocol} {flags}"));
-        assert!(outcome.stderr.contains("edsm is left out: it gives no probabilities"));
+        assert!(outcome.stderr.contains("edsm is left out: this model gives no scores"));
         assert_eq!(column(&outcome.stdout, "strategy"), ["alergia", "bmte"]);
         // One step of three is a choice of 3 to 1, so the truth has exp(0.562 / 3).
         let perplexity: f64 = column(&outcome.stdout, "perplexity")[0].parse().unwrap();
