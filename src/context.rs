@@ -66,13 +66,13 @@ impl<'a> Context<'a> {
         Self { observer, threads: 0, started, seconds: None, finishing, span: [0.0, 1.0] }
     }
 
-    /// Uses so many threads; 0 is one for each core, or `RAYON_NUM_THREADS`.
+    /// Sets the number of threads; 0 is one for each core, or `RAYON_NUM_THREADS`.
     #[must_use]
     pub fn threads(self, threads: usize) -> Self {
         Self { threads, ..self }
     }
 
-    /// Finishes with the best result so far once so many `seconds` have passed from now.
+    /// Finishes with the best result so far once `seconds` have passed from now.
     #[must_use]
     pub fn time_limit(self, seconds: Option<f64>) -> Self {
         Self { started: Instant::now(), seconds, ..self }

@@ -26,8 +26,7 @@ pub mod automaton;
 #[doc(hidden)]
 pub mod cli;
 mod context;
-mod csv_writer;
-mod decode;
+
 mod diagram;
 mod error;
 mod ffi;
@@ -51,7 +50,6 @@ pub mod sample;
 mod seed;
 pub mod settings;
 pub mod shard;
-mod source;
 pub mod store;
 mod strategy;
 pub mod stream;
@@ -65,13 +63,12 @@ pub mod traces;
 struct Readme;
 
 pub use crate::context::{Context, Control, Observer};
-pub use crate::csv_writer::CsvWriter;
 pub use crate::error::{Error, Result};
+pub use crate::files::{CsvWriter, Source};
 pub use crate::ids::{Label, Output, StateId, Symbol};
 pub use crate::learn::{Finding, Fit, Learner};
 pub use crate::model::Model;
 pub use crate::predictor::{AnyModel, Data, Predictor};
 pub use crate::sample::Sample;
 pub use crate::settings::Settings;
-pub use crate::source::Source;
 pub use crate::strategy::{learn, learn_in};

@@ -61,7 +61,7 @@ pub(crate) fn check(sample: &Sample, settings: &Settings) -> Result<()> {
     )))
 }
 
-/// The bytes for learning from `sample`, whose prefix tree has so many `nodes`.
+/// The bytes for learning from `sample`, whose prefix tree has this number of `nodes`.
 fn estimate(sample: &Sample, settings: &Settings, nodes: usize, threads: usize) -> f64 {
     let (strategy, nodes) = (settings.learner.strategy, nodes as f64);
     let (per_trace, nodes, engines) = match settings.heuristic() {

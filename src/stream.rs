@@ -26,10 +26,11 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use crate::error::counted;
 use crate::files::{Lock, Outputs, Text};
 use crate::particle::{Families, Mixture, Observation, Position, Record, Records};
 use crate::settings::{Reading, SECTIONS, Strategy};
-use crate::traces::{self, Entry, Event, Item, Note, Purpose};
+use crate::traces::{Entry, Event, Item, Note, Purpose, TraceFeed};
 use crate::{Error, Result, Sample, Settings, Source};
 
 /// A slow feed is saved at the first record after this time.
@@ -193,8 +194,17 @@ impl Session {
 
     /// What would become of the open traces if the session were closed now, if there are any.
     pub fn note_on_open_traces(&self) -> Option<Note> {
-        let (traces, kept) = (self.learner.open_traces(), self.checkpoint.is_some());
-        (traces > 0).then_some(Note::StillOpen { traces, kept })
+        let open = Some(self.learner.open_traces()).filter(|&open| open > 0)?;
+        let open = counted(open, "open trace");
+        Some(match self.checkpoint {
+            Some(_) => Note::remark(format_args!(
+                "the checkpoint keeps {open}, not yet scored or learned; if no more events will \
+                 come, run again with --resume continue --flush < /dev/null"
+            )),
+            None => Note::warning(format_args!(
+                "stopped without scoring {open}; --checkpoint would keep them"
+            )),
+        })
     }
 
     /// Takes the feed's next record. It is an error if a replay differs from the first run.
@@ -324,7 +334,7 @@ pub struct Feed<'a>(Reader<'a>);
 
 enum Reader<'a> {
     Empty,
-    Traces(Box<traces::Feed<'a>>),
+    Traces(Box<TraceFeed<'a>>),
     Records(Box<Records<'a>>),
 }
 
@@ -337,7 +347,7 @@ impl<'a> Feed<'a> {
         let purpose = if started { Purpose::Predict } else { Purpose::Learn };
         Ok(Self(match settings.learner.strategy {
             _ if source.is_blank()? => Reader::Empty,
-            Strategy::Particle => Reader::Traces(traces::Feed::open(source, settings)?.into()),
+            Strategy::Particle => Reader::Traces(TraceFeed::open(source, settings)?.into()),
             _ => Reader::Records(learner.fields().open(source, purpose)?.into()),
         }))
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::PathBuf;
 
-use mergeforest::files::{Kind, Outputs, Text};
+use mergeforest::files::{FileKind, Outputs, Text};
 use mergeforest::report::{self, Subject};
 use mergeforest::study::{Dataset, LeftOut, Plan, Protocol};
 use mergeforest::{Context, Error, Result};
@@ -59,7 +59,7 @@ pub fn compare(
     }
     let (study, page) = watched(py, progress, |observer| {
         if let Some(path) = &report {
-            Outputs::check(path).and_then(|()| Outputs::check_kind(path, Kind::Html))?;
+            Outputs::check(path).and_then(|()| Outputs::check_kind(path, FileKind::Html))?;
         }
         let data = Dataset { train: train.text()?, test: test.map(Input::text).transpose()? };
         let study = plan.run(&[data], &Context::new(observer).threads(settings.0.run.threads))?;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use mergeforest::files::{Kind, Outputs};
+use mergeforest::files::{FileKind, Outputs};
 use mergeforest::settings::Output;
 use mergeforest::store::ModelFiles;
 use mergeforest::study::Study;
@@ -37,7 +37,7 @@ pub fn run(args: &Args) -> Result<()> {
         }
         if let Some(report) = &args.output.report {
             args.parts.iter().try_for_each(|part| io::check_not_input(report, part))?;
-            Outputs::check_kind(report, Kind::Html)?;
+            Outputs::check_kind(report, FileKind::Html)?;
         }
         let parts = texts.into_iter().map(|text| Study::parse(&text).map(|part| (text.name, part)));
         let study = Study::combine(parts.collect::<Result<_>>()?)?;

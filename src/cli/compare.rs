@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use mergeforest::files::{Kind, Outputs, with_suffix};
+use mergeforest::files::{FileKind, Outputs, with_suffix};
 use mergeforest::report::{self, Subject, Table};
 use mergeforest::study::{Dataset, LeftOut, Plan, Protocol, Study};
 use mergeforest::{Context, Error, Result, Settings};
@@ -100,7 +100,7 @@ pub fn run(args: &Args) -> Result<()> {
         args.data.iter().chain(&tests).try_for_each(|input| io::check_not_input(output, input))?;
         Outputs::check(output)?;
     }
-    args.output.report.iter().try_for_each(|path| Outputs::check_kind(path, Kind::Html))?;
+    args.output.report.iter().try_for_each(|path| Outputs::check_kind(path, FileKind::Html))?;
     let open = |train: &PathBuf| {
         let test = test_of(train).map(|test| io::text(&test));
         Ok(Dataset { train: io::text(train)?, test: test.transpose()? })

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use mergeforest::files::{Kind, Outputs};
+use mergeforest::files::{FileKind, Outputs};
 use mergeforest::predictor::Scoring;
 use mergeforest::report::Subject;
 use mergeforest::study::Study;
@@ -45,7 +45,7 @@ pub fn run(args: &Args) -> Result<()> {
         [&args.model, &args.test]
             .into_iter()
             .try_for_each(|input| io::check_not_input(path, input))?;
-        Outputs::check_kind(path, Kind::Html)?;
+        Outputs::check_kind(path, FileKind::Html)?;
         let study = Study::of_model(automata, &data, &scoring, &settings)?;
         compare::write_report(path, &study, Subject::Model(&args.model.display().to_string()))?;
     }

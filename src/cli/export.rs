@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use mergeforest::files::{Kind, Outputs, with_suffix};
+use mergeforest::files::{FileKind, Outputs, with_suffix};
 use mergeforest::flexfringe::{dot, json};
 use mergeforest::report::{self, Detail};
 use mergeforest::{Error, Model, Result, mealy_dot};
@@ -57,11 +57,11 @@ impl Format {
         }
     }
 
-    fn kind(self) -> Kind {
+    fn kind(self) -> FileKind {
         match self {
-            Self::Json => Kind::Automaton,
-            Self::Dot | Self::Mealy => Kind::Dot,
-            Self::Svg => Kind::Svg,
+            Self::Json => FileKind::Automaton,
+            Self::Dot | Self::Mealy => FileKind::Dot,
+            Self::Svg => FileKind::Svg,
         }
     }
 

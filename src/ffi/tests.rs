@@ -6,7 +6,7 @@ use tempfile::TempDir;
 
 use super::plugin::{Command, strategies};
 use crate::settings::Strategy;
-use crate::traces::{self, Note, Purpose};
+use crate::traces::{self, Purpose};
 use crate::{Result, Settings, learn};
 
 const TRACES: &str = "5 2\n1 2 a b\n0 1 b\n0 2 a a\n1 3 b a b\n0 0\n";
@@ -60,7 +60,7 @@ fn it_says_what_it_read_as_learn_does() {
     let report = learning.unwrap().run().unwrap();
     assert!(report[0].ends_with("is ignored; did you mean `symboldist`?"), "{report:?}");
     assert!(report[1].starts_with("read ") && report[1].contains("5 traces"), "{report:?}");
-    let left_out = Note::ShortLeftOut(2).to_string();
+    let left_out = "note: traces shorter than a window: 2; they are left out, as in FlexFringe";
     assert_eq!(report[2], left_out);
     assert!(folder.path().join("train.dat.ff.finalsinks.json").exists());
 

@@ -1,15 +1,21 @@
 //! Text that is read whole, and output files that are replaced atomically.
 
+mod csv_writer;
+mod decode;
 mod destination;
 mod lock;
 mod outputs;
+mod source;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+pub use self::csv_writer::CsvWriter;
+pub(crate) use self::csv_writer::is_formula;
 pub(crate) use self::lock::Lock;
-pub use self::outputs::{Kind, Outputs};
-use crate::{Error, Result, Source};
+pub use self::outputs::{FileKind, Outputs};
+pub use self::source::Source;
+use crate::{Error, Result};
 
 /// The text of a file, with the name that messages give it.
 #[derive(Clone, Debug)]

@@ -21,7 +21,7 @@ pub struct Outputs {
 /// A kind of output whose name the user chooses, and could give to a file of data by mistake.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Kind {
+pub enum FileKind {
     /// A report.
     Html,
     /// A drawing.
@@ -32,7 +32,7 @@ pub enum Kind {
     Automaton,
 }
 
-impl Kind {
+impl FileKind {
     /// What messages call it, and what the start of such a file has.
     fn name_and_mark(self) -> (&'static str, &'static str) {
         match self {
@@ -55,7 +55,7 @@ impl Outputs {
     }
 
     /// As [`check`](Self::check), and fails if `path` holds something other than `kind`.
-    pub fn check_kind(path: &Path, kind: Kind) -> Result<()> {
+    pub fn check_kind(path: &Path, kind: FileKind) -> Result<()> {
         const START: u64 = 256;
         let (name, mark) = kind.name_and_mark();
         let start = existing(path, START)?;

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 use super::route::{Move, Router, last_state};
-use crate::csv_writer::is_formula;
+use crate::files::is_formula;
 use crate::files::{Outputs, with_suffix};
 use crate::model::classifier::Answers;
 use crate::model::{Prediction, Probabilities};

@@ -56,7 +56,7 @@ pub use self::ensemble::Members;
 pub use self::kinds::{Model, Task};
 pub(crate) use self::part::{Part, Share, Standing};
 pub use self::probabilities::{Prediction, Probabilities};
-pub use self::reason::{Cause, Reason};
+pub use self::reason::Reason;
 pub(crate) use self::record::Record;
 pub use self::steps::AfterEvent;
 pub use self::transducer::{Deviation, Reply, Suggestion, Transducer, TransducerCursor};

@@ -2,10 +2,10 @@
 
 use super::family::CellKind;
 use super::record::{Cell, Fields, Record};
-use crate::error::{listed, quoted};
-use crate::sample::{Names, Role, table_label};
+use crate::error::{counted, listed, quoted};
+use crate::sample::{Names, table_label};
 use crate::settings::Format;
-use crate::traces::{self, Frame, Item, Note, Purpose, Size, Summary, Table, column_named};
+use crate::traces::{self, Frame, Item, Note, Purpose, Table, column_named};
 use crate::{Error, Result, Source};
 
 /// The records of a file or a feed, one at a time.
@@ -81,8 +81,9 @@ impl Fields {
         let late = names().filter(|name| column_named(table.header(), name).is_none());
         let late: Vec<_> = late.filter(|_| live || purpose == Purpose::Predict).collect();
         let absent = late.iter().filter(|&&name| Some(name) != self.class.as_ref());
-        let note =
-            |name: &&String| Note::AbsentColumn { file: file.clone(), column: (*name).clone() };
+        let note = |name: &&String| {
+            Note::remark(format_args!("{file} has no column `{name}`, so it counts as missing"))
+        };
         let notes = absent.map(note).collect();
         for name in late {
             table.add_column(name);
@@ -167,31 +168,25 @@ impl Records<'_> {
         } else if records.is_empty() {
             return Err(Error::Data(format!("{} has no records to learn from", self.file)));
         }
-        let summary = self.summary(&records)?;
-        let twins = Note::on_labels(summary.labels.iter().map(|(name, _)| name.as_str()), 0);
-        Ok(RecordTable {
-            records,
-            places,
-            notes: [Note::Read(summary)].into_iter().chain(twins).collect(),
-        })
+        Ok(RecordTable { notes: self.notes_on(&records)?, records, places })
     }
 
-    fn summary(&self, records: &[Record]) -> Result<Summary> {
+    /// What was read, and any labels that seem to be one.
+    fn notes_on(&self, records: &[Record]) -> Result<Vec<Note>> {
         let (mut names, mut counts) = (Names::default(), Vec::new());
         for label in records.iter().filter_map(|record| record.label.as_ref()) {
             let number = names.intern(label)? as usize;
             counts.resize(names.len(), 0);
             counts[number] += 1;
         }
-        let class = self.fields.class.iter().map(|name| (Role::Label, vec![name.clone()]));
-        Ok(Summary {
-            file: self.file.clone(),
-            format: Some(self.format),
-            size: Size::Records(records.len()),
-            unlabelled: records.len() as u64 - counts.iter().sum::<u64>(),
-            labels: names.iter().map(str::to_owned).zip(counts).collect(),
-            columns: class.chain([(Role::Field, self.fields.names.clone())]).collect(),
-        })
+        let class = self.fields.class.iter().map(|name| ("label", vec![name.clone()]));
+        let columns = Vec::from_iter(class.chain([("field", self.fields.names.clone())]));
+        let (size, labels) = (
+            (records.len(), counted(records.len(), "record")),
+            Vec::from_iter(names.iter().zip(counts)),
+        );
+        let read = Note::on_contents(&self.file, Some(self.format), size, &labels, &columns);
+        Ok([read].into_iter().chain(Note::on_labels(names.iter(), 0)).collect())
     }
 
     fn next_record(&mut self) -> Result<Option<Record>> {

@@ -23,7 +23,7 @@ pub(crate) use self::labels::{
 };
 pub use self::names::Names;
 pub(crate) use self::nesting::common_length;
-pub use self::provenance::Role;
+
 pub(crate) use self::provenance::{Provenance, Texts};
 pub use self::trace::{EventValue, Origin, Trace};
 pub use self::weights::repeat_by_weight;

@@ -1,7 +1,5 @@
 //! What a sample keeps of its file besides symbols and labels.
 
-use std::fmt;
-
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::settings::Format;
@@ -10,8 +8,8 @@ use crate::settings::Format;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Provenance {
     pub(crate) format: Option<Format>,
-    /// The columns that were used.
-    pub(crate) columns: Vec<(Role, Vec<String>)>,
+    /// The columns that were used, by role.
+    pub(crate) columns: Vec<(&'static str, Vec<String>)>,
     /// The id of each trace, if the file has ids.
     pub(crate) ids: Texts,
     /// If the traces were sorted by time, the position that each had before.
@@ -40,32 +38,6 @@ pub(crate) struct Provenance {
     pub(crate) short_left_out: usize,
     /// A column that seems to be the time, but could not be read.
     pub(crate) unread_time: Option<String>,
-}
-
-/// What a column is used for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Role {
-    /// It names the trace of a row.
-    Id,
-    /// It holds the symbol of an event.
-    Symbol,
-    /// It holds the output of an event, or those of a whole trace.
-    Output,
-    /// It holds a whole trace.
-    Trace,
-    /// It holds the label.
-    Label,
-    /// It orders the events of a trace.
-    Time,
-    /// It is a field of a mixture.
-    Field,
-}
-
-impl fmt::Display for Role {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
-    }
 }
 
 /// A list of strings in one allocation.

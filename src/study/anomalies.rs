@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::Excerpt;
-use super::portrait::MOST_TRACES;
+use super::excerpt::MOST_TRACES;
 use crate::model::detector::most_anomalous;
 use crate::{Model, Result, Sample, metrics};
 

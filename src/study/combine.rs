@@ -1,27 +1,8 @@
 //! Joins the shards of a study.
 
-use serde::{Deserialize, Serialize};
-
 use super::Study;
 use crate::shard::Shard;
 use crate::{Error, Result};
-
-/// What tells whether shards belong together, beyond what a study shows.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Origin {
-    /// The release that made it. Another may learn other models.
-    release: String,
-    /// None for a whole study.
-    shard: Option<Shard>,
-    /// For each problem, hashes of its parts. Unlike its name, they stay when a file moves.
-    pub(super) fingerprints: Vec<Vec<String>>,
-}
-
-impl Origin {
-    pub(super) fn new(shard: Option<Shard>) -> Self {
-        Self { release: env!("CARGO_PKG_VERSION").to_owned(), shard, fingerprints: Vec::new() }
-    }
-}
 
 impl Study {
     /// The whole study, if `parts` are all its shards, in any order. Each comes with the name that

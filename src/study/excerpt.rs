@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 use crate::Sample;
 use crate::sample::Trace;
 
+/// The most traces that a report quotes.
+pub(super) const MOST_TRACES: usize = 8;
+
 /// The most events that are kept before the marked step, and after it.
 const BEFORE: usize = 14;
 const AFTER: usize = 7;

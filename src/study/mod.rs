@@ -44,12 +44,12 @@ mod task;
 
 pub(crate) use self::anomalies::Anomalies;
 
-pub(crate) use self::combine::Origin;
 pub(crate) use self::excerpt::Excerpt;
 pub use self::grid::Grid;
 pub use self::metric::*;
 pub use self::plan::{Dataset, Plan, Protocol};
 pub(crate) use self::portrait::Dispute;
 pub(crate) use self::portrait::Portrait;
+pub(crate) use self::results::Origin;
 pub use self::results::{Entrant, LeftOut, ProblemFile, Study, Trial};
 pub use self::summary::{Over, Spread, Summary};

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use super::excerpt::MOST_TRACES;
 use super::{Anomalies, Excerpt};
 use crate::diagram::Diagram;
 use crate::error::listed;
@@ -13,8 +14,7 @@ use crate::{Model, Result, Sample};
 /// The most members in a heat map.
 const MOST_MEMBERS: usize = 50;
 
-/// The most traces that are quoted, and the most symbols kept of a disputed one.
-pub(super) const MOST_TRACES: usize = 8;
+/// The most symbols that are kept of a disputed trace.
 const MOST_SYMBOLS: usize = 40;
 
 /// A model's representative, and what is worth a look on a sample: with labels, how the members

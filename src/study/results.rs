@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::metric::{Metric, SECONDS};
 use super::plan::MOST;
-use super::{Grid, Origin, Portrait, Protocol};
+use super::{Grid, Portrait, Protocol};
 
 use crate::Settings;
 use crate::predictor::Figures;
+use crate::shard::Shard;
 
 /// Entrants, each run a number of times on each problem.
 #[derive(Clone, Debug, PartialEq)]
@@ -35,6 +36,23 @@ pub struct Study {
     pub left_out: Vec<LeftOut>,
 
     pub(crate) origin: Origin,
+}
+
+/// What tells whether shards belong together, beyond what a study shows.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Origin {
+    /// The release that made it. Another may learn other models.
+    pub(super) release: String,
+    /// None for a whole study.
+    pub(super) shard: Option<Shard>,
+    /// For each problem, hashes of its parts. Unlike its name, they stay when a file moves.
+    pub(super) fingerprints: Vec<Vec<String>>,
+}
+
+impl Origin {
+    pub(super) fn new(shard: Option<Shard>) -> Self {
+        Self { release: env!("CARGO_PKG_VERSION").to_owned(), shard, fingerprints: Vec::new() }
+    }
 }
 
 /// One dataset of a study.

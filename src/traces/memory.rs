@@ -1,14 +1,14 @@
 //! Traces that a program holds in memory, read by the rules for files.
 
-use super::builder::{Builder, Heading};
-use super::cells::Cells;
-use super::columns::{Columns, has_symbols, no_symbols};
-use super::frame::Frame;
-use super::log::Log;
-use super::order::Order;
-use super::reader::Reader;
-use super::rules::{Purpose, Rules};
-use super::table::Table;
+use super::build::builder::{Builder, Heading};
+use super::build::reader::Reader;
+use super::build::rules::{Purpose, Rules};
+use super::formats::cells::Cells;
+use super::formats::log::Log;
+use super::formats::order::Order;
+use super::tables::columns::{Columns, has_symbols, no_symbols};
+use super::tables::frame::Frame;
+use super::tables::table::Table;
 use crate::sample::table_label;
 use crate::settings::Format;
 use crate::{Error, Result, Sample, Settings};

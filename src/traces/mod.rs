@@ -1,4 +1,4 @@
-//! Reads traces, from a file with [`read`] or from a live feed with [`Feed`]. Data in memory
+//! Reads traces, from a file with [`read`] or from a live feed with a [`Feed`](crate::stream::Feed). Data in memory
 //! go through the same rules with [`of_frame`] and [`of_steps`].
 //!
 //! ```
@@ -14,53 +14,32 @@
 //! [`Format`](crate::settings::Format), that format's reader finds the traces, and the builder cuts
 //! them into windows. Time and memory are linear in the events, and the text is never held whole.
 
-mod builder;
-mod cells;
-mod columns;
-mod counted;
-mod csv;
-mod detect;
-mod events;
-mod feed;
-mod foreign;
-mod frame;
-mod held;
-mod json;
-mod lines;
-mod list;
-mod log;
-mod margins;
+mod build;
+mod checks;
+mod formats;
+mod live;
 mod memory;
-mod note;
-mod open;
-mod order;
-mod outputs;
-mod reader;
-mod rules;
-mod shape;
-mod signed;
-mod summary;
-mod symbols;
-mod table;
-mod time;
-mod xes;
+mod number;
+mod tables;
 
 use std::path::Path;
 
-use self::builder::Builder;
-pub(crate) use self::columns::{column_named, open_table};
-pub(crate) use self::detect::table_format;
-pub use self::events::Event;
-pub use self::feed::{Entry, Feed, Item};
-pub use self::frame::{Column, Frame};
-pub(crate) use self::json::symbols as json_symbols;
+use self::build::builder::Builder;
+pub use self::build::rules::Purpose;
+use self::build::rules::Rules;
+pub use self::checks::note::Note;
+use self::formats::detect;
+pub(crate) use self::formats::detect::table_format;
+pub use self::live::events::Event;
+pub use self::live::feed::Item;
+pub(crate) use self::live::feed::{Entry, TraceFeed};
+pub(crate) use self::live::open::OpenTraces;
 pub use self::memory::{is_label, of_frame, of_steps, used_columns};
-pub use self::note::Note;
-pub(crate) use self::open::OpenTraces;
-pub use self::rules::Purpose;
-use self::rules::Rules;
-pub use self::summary::{Size, Summary};
-pub(crate) use self::table::{Table, number};
+pub(crate) use self::number::number;
+pub(crate) use self::tables::columns::{column_named, open_table};
+pub use self::tables::frame::{Column, Frame};
+pub(crate) use self::tables::json::symbols as json_symbols;
+pub(crate) use self::tables::table::Table;
 use crate::{Result, Sample, Settings, Source};
 
 /// Reads the traces in a file.

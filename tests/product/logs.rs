@@ -60,7 +60,8 @@ fn a_trace_is_over_at_an_end_symbol_when_it_is_idle_or_with_the_feed() {
     // Five events of others stand between those of B, and four between those of A.
     let (traces, notes) = gathered(LOG, &[("idle-events", "5")]).unwrap();
     assert_eq!(traces, ["B: in", "C: in get put", "B: out", "A: in get out in"]);
-    assert_eq!(notes, [Note::Reopened { id: "B".into(), line: 9 }]);
+    assert_eq!(notes.len(), 1);
+    assert_has(&notes[0].to_string(), &["warning: the trace `B` is split", "line 9"]);
 }
 
 #[test]
@@ -91,7 +92,7 @@ fn the_limits_of_memory_end_traces_with_a_warning_and_lose_no_event() {
         let lengths = traces.iter().map(|trace| trace.split(' ').count() - 1);
         assert!(lengths.clone().all(|length| length * symbol.len() <= limits::OPEN_TRACE_BYTES));
         assert_eq!(lengths.sum::<usize>(), count);
-        assert!(matches!(&notes[0], Note::EndedEarly { id, .. } if id == "0"), "{notes:?}");
+        assert_has(&notes[0].to_string(), &["warning: the trace `0` is ended at line"]);
     }
 }
 

@@ -5,7 +5,7 @@
 //! is the last step that changed the model's label for the trace so far.
 
 use super::Classifier;
-use crate::model::reason::{Cause, Explainer, Reason, Spelled};
+use crate::model::reason::{Explainer, Reason, Spelled, named};
 use crate::{Label, StateId, Symbol};
 
 /// This many of the longest prefixes are each tried, and shorter ones at doubling distances. Each
@@ -51,17 +51,16 @@ impl<'m> Decider<'m> {
 
     fn reason(&self, trace: Spelled<'_>) -> Reason {
         let predicted = self.label(trace.word);
-        let name = |label: Label| self.classifier.ensemble.labels.name(label.0).to_owned();
-        let step = |position| (trace.name_before(position), (trace.names)(position));
+        let name = |label: Label| named(self.classifier.ensemble.labels.name(label.0));
+        let step = |position| format!("{}, {}", trace.place(position), trace.event(position));
         let label = name(predicted);
         let (position, cause) = if let Some(position) = self.settling(trace.word, predicted) {
-            let (after, got) = step(position);
-            (position, Cause::Settled { after, got, label })
+            (position, format!("{} settled the label as {label}", step(position)))
         } else if let Some(position) = self.turning(trace.word, predicted) {
-            let ((after, got), from) = (step(position), name(self.label(&trace.word[..position])));
-            (position, Cause::Turned { after, got, from, label })
+            let from = name(self.label(&trace.word[..position]));
+            (position, format!("{} changed the label from {from} to {label}", step(position)))
         } else {
-            (trace.word.len(), Cause::Unchanged { label })
+            (trace.word.len(), format!("the label was {label} from the start to the end"))
         };
         Reason { position, causes: vec![cause] }
     }

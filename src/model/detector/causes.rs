@@ -1,9 +1,10 @@
-//! What made the score of a trace high: a step, its symbols in any order, or all of its steps.
+//! What made the score of a trace high: a step, its symbols in any order, or what a term says.
 
 use super::bags::Bag;
 use super::score::Detector;
 use crate::Symbol;
-use crate::model::reason::{Cause, Explainer, Reason, Spelled};
+use crate::error::counted;
+use crate::model::reason::{Explainer, Reason, Spelled, event, named, percent};
 
 /// The most absent symbols that a reason lists.
 const LISTED_ABSENT: usize = 3;
@@ -14,7 +15,7 @@ impl Detector {
     }
 
     fn reason(&self, trace: Spelled<'_>) -> Reason {
-        let (alphabet, measures) = (&self.ensemble().alphabet, self.measures(trace.word));
+        let (measures, bags) = (self.measures(trace.word), &self.scorer.bags);
         let position = self.scorer.worst_step(&measures);
         let mut causes =
             Vec::from_iter(self.scorer.terms.iter().filter_map(|it| it.cause(&measures)));
@@ -22,59 +23,77 @@ impl Detector {
         let stepped = trace.word.get(position).copied().filter(|_| step.is_some());
         causes.extend(step);
 
-        let is_unseen = |symbol: &Symbol| symbol.index() >= alphabet.len();
-        let unseen = trace.word.iter().position(is_unseen);
-        let rarest = self.scorer.bags.rarest(trace.word).filter(|_| unseen.is_none());
-        let unseen = unseen.filter(|_| !stepped.as_ref().is_some_and(is_unseen));
-        causes.extend(unseen.map(|at| Cause::Rare { symbol: (trace.names)(at), traces: 0 }));
-        causes.extend(rarest.map(|(traces, symbol)| Cause::Rare {
-            symbol: alphabet.name(symbol.0).to_owned(),
-            traces,
-        }));
+        let unseen = trace.word.iter().position(|&symbol| self.is_unseen(symbol));
+        if let Some(at) = unseen.filter(|_| !stepped.is_some_and(|symbol| self.is_unseen(symbol))) {
+            causes.push(format!("had {}, which training never had", trace.event(at)));
+        }
+        let rarest = bags.rarest(trace.word).filter(|_| unseen.is_none());
+        if let Some((traces, symbol)) = rarest {
+            let traces = counted(traces as usize, "training trace");
+            causes.push(format!("had {}, like only {traces}", self.name(symbol)));
+        }
         causes.extend(self.counts(trace.word, [stepped, rarest.map(|rare| rare.1)]));
-        if causes.is_empty() && self.scorer.bags.is_new_where_few_are(Bag::of(trace.word)) {
-            causes.push(Cause::NewBag);
+        if causes.is_empty() && bags.is_new_where_few_are(Bag::of(trace.word)) {
+            causes.push("no training trace has just these events, in any order".to_owned());
         }
         Reason { position, causes }
     }
 
     /// The step at `position`, unless it was the likeliest there.
-    fn step(&self, trace: Spelled<'_>, position: usize) -> Option<Cause> {
-        let (alphabet, density) = (&self.ensemble().alphabet, &self.density);
-        let before = density.position_after(&trace.word[..position]);
-        let expected = *density.likeliest(&before, 1).first()?;
+    fn step(&self, trace: Spelled<'_>, position: usize) -> Option<String> {
+        let before = self.density.position_after(&trace.word[..position]);
         let got = trace.word.get(position).copied();
-        (expected.symbol != got).then(|| Cause::Step {
-            after: trace.name_before(position),
-            expected: expected.symbol.map(|symbol| alphabet.name(symbol.0).to_owned()),
-            probability: expected.probability,
-            got: trace.name(position),
-            unseen: got.is_some_and(|symbol| symbol.index() >= alphabet.len()),
-        })
+        let likeliest = self.density.likeliest(&before, 1).pop().filter(|it| it.symbol != got)?;
+        let is_unseen = got.is_some_and(|symbol| self.is_unseen(symbol));
+        Some(format!(
+            "{}, expected {} ({}), got {}{}",
+            trace.place(position),
+            event(likeliest.symbol.map(|symbol| self.ensemble().alphabet.name(symbol.0))),
+            percent(likeliest.probability),
+            trace.event(position),
+            if is_unseen { ", which training never had" } else { "" }
+        ))
     }
 
-    /// The symbols that `word` has too seldom or too often. One that is `named` already is not
+    /// The symbols that `word` has too seldom or too often. One that is `blamed` already is not
     /// listed for being too frequent.
-    fn counts(&self, word: &[Symbol], named: [Option<Symbol>; 2]) -> Vec<Cause> {
-        let (alphabet, bags) = (&self.ensemble().alphabet, &self.scorer.bags);
-        let mut times = vec![0; alphabet.len()];
+    fn counts(&self, word: &[Symbol], blamed: [Option<Symbol>; 2]) -> Vec<String> {
+        let (bags, mut times) = (&self.scorer.bags, vec![0; self.ensemble().alphabet.len()]);
         for symbol in word {
             times.get_mut(symbol.index()).into_iter().for_each(|times| *times += 1);
         }
-        let name = |symbol: Symbol| alphabet.name(symbol.0).to_owned();
+        let never = |symbol| format!("never had {}", self.name(symbol));
         let absent = bags.nearly_always_present().filter(|symbol| times[symbol.index()] == 0);
-        let absent: Vec<_> = absent
-            .take(LISTED_ABSENT)
-            .map(|symbol| Cause::Absent { symbol: name(symbol) })
-            .collect();
+        let absent = Vec::from_iter(absent.take(LISTED_ABSENT).map(never));
         if !absent.is_empty() {
             return absent;
         }
         let cause = |(symbol, expected): (Symbol, u32)| match times[symbol.index()] {
-            0 => Some(Cause::Absent { symbol: name(symbol) }),
-            times if times > expected && named.contains(&Some(symbol)) => None,
-            times => Some(Cause::Count { symbol: name(symbol), times, expected }),
+            0 => Some(never(symbol)),
+            times if times > expected && blamed.contains(&Some(symbol)) => None,
+            times => {
+                let (name, times, expected) =
+                    (self.name(symbol), how_often(times), how_often(expected));
+                Some(format!("had {name} {times}, expected {expected}"))
+            }
         };
         bags.commoner_neighbour(Bag::of(word), &times).and_then(cause).into_iter().collect()
+    }
+
+    fn is_unseen(&self, symbol: Symbol) -> bool {
+        symbol.index() >= self.ensemble().alphabet.len()
+    }
+
+    fn name(&self, symbol: Symbol) -> String {
+        named(self.ensemble().alphabet.name(symbol.0))
+    }
+}
+
+fn how_often(times: u32) -> String {
+    match times {
+        0 => "none".to_owned(),
+        1 => "once".to_owned(),
+        2 => "twice".to_owned(),
+        _ => format!("{times} times"),
     }
 }

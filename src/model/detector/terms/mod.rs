@@ -22,7 +22,6 @@ use super::bags::Oddity;
 use super::density::Chance;
 use super::profile::Profile;
 use crate::math::quantile;
-use crate::model::Cause;
 
 /// The share of held-out traces whose value is [`usual`]. From 0.9 to 0.98 rank alike.
 const USUAL_SHARE: f64 = 0.95;
@@ -49,7 +48,7 @@ pub(crate) trait Term: Any + Debug + Send + Sync {
     }
 
     /// What it has to say of `trace` in a reason, if anything.
-    fn cause(&self, _trace: &Measures) -> Option<Cause> {
+    fn cause(&self, _trace: &Measures) -> Option<String> {
         None
     }
 }

@@ -5,8 +5,8 @@
 //! ```
 
 use super::{Case, Measures, Term, damp};
-use crate::model::Cause;
 use crate::model::detector::profile::Moments;
+use crate::model::reason::percent;
 
 /// The least variance of a step's surprise. In a log that never varies, any change would otherwise
 /// count as infinitely many deviations.
@@ -53,13 +53,12 @@ impl Term for Overall {
         damp(self.deviations(profile.steps, profile.surprise))
     }
 
-    fn cause(&self, Measures { profile, .. }: &Measures) -> Option<Cause> {
+    fn cause(&self, Measures { profile, .. }: &Measures) -> Option<String> {
         let (steps, surprise) = profile.rest();
         let is_odd =
             steps >= THROUGHOUT_STEPS && self.deviations(steps, surprise) >= THROUGHOUT_DEVIATIONS;
-        is_odd.then(|| Cause::Throughout {
-            probability: libm::exp(-profile.surprise / profile.steps as f64),
-            usual: libm::exp(-self.mean),
-        })
+        let [typical, usual] = [profile.surprise / profile.steps as f64, self.mean]
+            .map(|surprise| percent(libm::exp(-surprise)));
+        is_odd.then(|| format!("unusual throughout: a typical step had a probability of {typical}, against {usual} in training"))
     }
 }

@@ -1,0 +1,13 @@
+//! What each format's reader can do.
+
+use super::builder::Builder;
+use crate::Result;
+
+pub(crate) trait Reader {
+    /// Reads one line or row, and says whether there was one. A trace goes into `builder` as soon
+    /// as it is known to be complete.
+    fn read_next(&mut self, builder: &mut Builder<'_>) -> Result<bool>;
+
+    /// The line on which that line or row started.
+    fn line(&self) -> usize;
+}

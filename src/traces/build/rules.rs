@@ -1,0 +1,124 @@
+//! What the settings mean to the readers.
+
+use crate::settings::{Format, Heuristic, Learned, Reading, Slash};
+use crate::{Error, Result, Settings};
+
+/// What traces are read for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// To learn from.
+    Learn,
+    /// To predict, which needs no labels.
+    Predict,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Rules {
+    pub(crate) reading: Reading,
+    /// The format that was asked for.
+    pub(crate) format: Format,
+    pub(crate) learned: Learned,
+    pub(crate) purpose: Purpose,
+    /// See [`Settings::with_flexfringe_rules`].
+    pub(crate) flexfringe: bool,
+    /// Whether the learner is one of FlexFringe's heuristics.
+    pub(crate) greedy: bool,
+    /// Whether the learner is FlexFringe's `mealy`, which takes free data as outputs.
+    pub(crate) data_are_outputs: bool,
+    /// Whether the traces come from a live feed, so that a sample has only one of them.
+    pub(crate) live: bool,
+    /// Whether to keep the attributes and free data of events.
+    pub(crate) keep_data: bool,
+}
+
+/// What becomes of a symbol that has a `/`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cut {
+    Never,
+    /// It is cut there, and the rest is its output.
+    AtOutput,
+    /// It is cut there, as the user asked.
+    Silently,
+    WithNote,
+    /// It is cut with a note, but if that joins two symbols the user has to choose.
+    UnlessItJoins,
+}
+
+impl Rules {
+    pub(crate) fn new(settings: &Settings, purpose: Purpose) -> Result<Self> {
+        settings.check()?;
+        let rules = Self {
+            reading: settings.reading.clone(),
+            format: settings.run.format,
+            learned: settings.learned,
+            purpose,
+            flexfringe: settings.flexfringe_rules,
+            greedy: settings.learner.strategy.greedy_heuristic().is_some(),
+            data_are_outputs: settings.heuristic() == Some(Heuristic::Mealy)
+                && settings.reading.slash.is_none(),
+            live: false,
+            keep_data: false,
+        };
+        let of_events = !rules.reading.symbol_columns.is_empty() || rules.time_column().is_some();
+        if of_events && rules.reading.trace_column.is_some() {
+            return Err(Error::Setting(
+                "trace-column is for a trace in each row, and symbol-column and time-column are for \
+                 an event in each; set one or the other to ''"
+                    .to_owned(),
+            ));
+        }
+        if rules.reading.slash == Some(Slash::Output) && !rules.reading.output_columns.is_empty() {
+            return Err(Error::Setting(
+                "outputs come from output-column or from after the slash; set one or the other to ''"
+                    .to_owned(),
+            ));
+        }
+        Ok(rules)
+    }
+
+    /// The rules for a live feed.
+    pub(crate) fn of_feed(settings: &Settings) -> Result<Self> {
+        Ok(Self { live: true, ..Self::new(settings, Purpose::Learn)? })
+    }
+
+    /// The column that orders events.
+    pub(crate) fn time_column(&self) -> Option<&String> {
+        self.reading.time_column.as_ref().filter(|name| !name.eq_ignore_ascii_case("none"))
+    }
+
+    /// The columns that the settings name.
+    pub(crate) fn named_columns(&self) -> impl Iterator<Item = &String> {
+        let Reading { id_columns, symbol_columns, label_columns, trace_column, .. } = &self.reading;
+        let lists = [id_columns, symbol_columns, label_columns, &self.reading.output_columns];
+        let lists = lists.into_iter().flatten();
+        lists.chain(trace_column).chain(self.time_column())
+    }
+
+    /// Whether the settings name columns that are meant for this very file. Those of a model may
+    /// have been meant for its training file alone.
+    pub(crate) fn needs_columns(&self) -> bool {
+        let from_model = self.purpose == Purpose::Predict
+            && (self.learned.format.has_columns() || self.learned.format == Format::Auto);
+        self.named_columns().next().is_some() && !from_model
+    }
+
+    /// Whether the events are to have outputs.
+    pub(crate) fn asks_for_outputs(&self) -> bool {
+        self.reading.slash == Some(Slash::Output) || !self.reading.output_columns.is_empty()
+    }
+
+    /// What becomes of a `/` in a file of `format`. A model's traces are cut as in training.
+    pub(crate) fn cut(&self, format: Format) -> Cut {
+        let learned = Some(self.learned.format).filter(|&format| format != Format::Auto);
+        match self.reading.slash {
+            Some(Slash::Symbol) => Cut::Never,
+            Some(Slash::Output) => Cut::AtOutput,
+            Some(Slash::Data) => Cut::Silently,
+            None if self.data_are_outputs && !format.has_columns() => Cut::AtOutput,
+            None if !learned.unwrap_or(format).states_lengths() => Cut::Never,
+            None if self.flexfringe => Cut::Silently,
+            None if self.greedy || self.live || self.purpose == Purpose::Predict => Cut::WithNote,
+            None => Cut::UnlessItJoins,
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! What a user should hear about their data, though it can be read.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use unicode_normalization::UnicodeNormalization;
+
+use crate::error::quoted;
+use crate::{Model, Sample};
+
+/// The most characters of a short symbol.
+const SHORT: usize = 3;
+
+/// One line of English on what was read. It starts with `note:` or `warning:` if the user may have
+/// to act on it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Note(pub(super) String);
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl Note {
+    pub(crate) fn remark(text: impl fmt::Display) -> Self {
+        Self(format!("note: {text}"))
+    }
+
+    pub(crate) fn warning(text: impl fmt::Display) -> Self {
+        Self(format!("warning: {text}"))
+    }
+
+    /// The notes on a sample to learn from. The first says what was read.
+    pub fn on_training(sample: &Sample) -> Vec<Self> {
+        // Short symbols often differ only in their letter case.
+        let words = sample.alphabet().iter().filter(|name| name.chars().nth(SHORT).is_some());
+        let mut notes = vec![Self::on_traces(sample)];
+        notes.extend(Self::on_reading(sample));
+        notes.extend(twins(words, 0, "symbols").next().map(Self::remark));
+        notes.extend(Self::on_labels(sample.labels().iter(), 0));
+        notes
+    }
+
+    /// The notes on a sample that `model` is to predict.
+    pub fn on_test(sample: &Sample, model: &Model) -> Vec<Self> {
+        let (mut notes, mut symbols) = (Self::on_reading(sample), sample.alphabet().iter());
+        if symbols.len() > 0 && symbols.all(|name| model.alphabet().number(name).is_none()) {
+            let file = sample.name();
+            notes
+                .push(Self::warning(format_args!("the model knows none of the symbols in {file}")));
+        }
+        notes
+    }
+
+    /// The notes on `labels`, from the one at `first` on.
+    pub(crate) fn on_labels<'a>(
+        labels: impl IntoIterator<Item = &'a str>,
+        first: usize,
+    ) -> Vec<Self> {
+        twins(labels, first, "classes").map(Self::warning).collect()
+    }
+
+    /// The note on words that were cut at a slash, though no setting asked for that.
+    pub(crate) fn on_cut(sample: &Sample) -> Option<Self> {
+        let [word, symbol] = sample.provenance.first_cut.as_ref()?.each_ref().map(|it| quoted(it));
+        Some(Self::remark(format_args!(
+            "symbols end at a slash, so {word} is {symbol}; learn with --slash symbol to keep them whole"
+        )))
+    }
+
+    fn on_reading(sample: &Sample) -> Vec<Self> {
+        let (read, mut notes) = (&sample.provenance, Vec::new());
+        if read.one_trace {
+            notes.push(
+                "no column gives ids, so the file is one trace; --id-column names one".into(),
+            );
+        }
+        for (count, traces, fate) in [
+            (read.relabelled, "whose rows have different labels", "the last label counts"),
+            (read.short_kept, "shorter than a window", "each is a window of its own"),
+            (read.short_left_out, "shorter than a window", "they are left out, as in FlexFringe"),
+        ] {
+            notes.extend((count > 0).then(|| format!("traces {traces}: {count}; {fate}")));
+        }
+        if let Some(column) = &read.unread_time {
+            notes.push(format!(
+                "the rows keep the file's order, unchecked, because the times in {} are not all ISO \
+                 dates or all numbers",
+                quoted(column)
+            ));
+        }
+        if let Some(count) = read.claimed {
+            notes.push(format!(
+                "the header counts {count} traces, which is more than the file has; check that it \
+                 was not cut short"
+            ));
+        }
+        Self::on_cut(sample).into_iter().chain(notes.iter().map(Self::remark)).collect()
+    }
+}
+
+/// A sentence on each of `names`, from the one at `first` on, that differs from an earlier one only
+/// in letter case, a final point, its Unicode form or how a number is written.
+fn twins<'a>(
+    names: impl IntoIterator<Item = &'a str>,
+    first: usize,
+    kind: &'static str,
+) -> impl Iterator<Item = String> {
+    let plain = |name: &str| {
+        let name = name.nfkc().collect::<String>().to_lowercase();
+        let name = name.trim_end_matches('.');
+        // A longer number may be an id, whose last digits a float would lose.
+        let number = name.parse::<f64>().ok().filter(|number| number.abs() < 1e15);
+        number.map_or_else(|| name.to_owned(), |number| number.to_string())
+    };
+    let mut spellings = HashMap::new();
+    names.into_iter().enumerate().filter_map(move |(place, name)| {
+        let twin = *spellings.entry(plain(name)).or_insert(name);
+        (twin != name && place >= first).then(|| {
+            format!("{twin:?} and {name:?} count as two {kind}; if they are one, spell them alike")
+        })
+    })
+}

@@ -1,0 +1,141 @@
+//! Tables in which a row is a trace, and one cell holds all its symbols.
+
+use std::borrow::Cow;
+
+use super::list;
+use crate::error::quoted;
+use crate::traces::build::builder::{Builder, Heading};
+use crate::traces::build::reader::Reader;
+use crate::traces::build::rules::{Purpose, Rules};
+use crate::traces::build::symbols;
+use crate::traces::checks::shape;
+use crate::traces::tables::columns::Columns;
+use crate::traces::tables::json;
+use crate::traces::tables::table::Table;
+use crate::{Error, Result};
+
+/// The cells that are looked at for a separator that has not been set.
+const FIRST_CELLS: usize = 500;
+
+/// What the user can do about any guess.
+const AS_IT_IS: &str = "To split the cells at blanks as they are, set --separator ' '";
+
+pub(crate) struct Cells<'a> {
+    table: Box<dyn Table + 'a>,
+    columns: Columns,
+    /// The column of the traces.
+    trace: usize,
+    lists: Lists,
+    /// The first cells that are no lists and their lines, until they have been looked at.
+    first: Option<Vec<(usize, String)>>,
+}
+
+impl<'a> Cells<'a> {
+    pub(crate) fn new(table: Box<dyn Table + 'a>, columns: Columns, trace: usize) -> Self {
+        Self { table, columns, trace, lists: Lists::default(), first: Some(Vec::new()) }
+    }
+
+    fn add_row(&mut self, builder: &mut Builder<'_>) -> Result<()> {
+        let Self { table, columns, trace, lists, first } = self;
+        let (table, rules) = (&**table, builder.rules);
+        if table.lacks(*trace) {
+            let name = quoted(&table.header()[*trace]);
+            return Err(table.error(&format!(
+                "this line has no {name}; remove it, or write [] for an empty trace"
+            )));
+        }
+        let (mut id, mut label) = (String::new(), String::new());
+        let heading = Heading {
+            line: table.line(),
+            id: columns.shown_id(table, &mut id),
+            label: columns.label(table, rules, &mut label),
+        };
+        let (cell, outputs) = (table.cell(*trace), columns.output(table));
+        let refused = |cause: String| table.error(&cause);
+        let items = lists.items(cell, table.is_list(*trace), rules).map_err(refused)?;
+        if items.is_some() {
+            *first = None;
+        } else if let Some(first) = first.as_mut().filter(|_| !cell.is_empty()) {
+            first.push((table.line(), cell.to_owned()));
+        }
+        if items.is_none() && outputs.is_none() {
+            return symbols::add(builder, heading, cell);
+        }
+        let outputs = outputs.as_deref().map(|cell| {
+            lists.items(cell, false, rules)?.map_or_else(|| symbols::words(cell, rules), Ok)
+        });
+        let inputs = items.map_or_else(|| symbols::words(cell, rules), Ok).map_err(refused)?;
+        match outputs.transpose().map_err(refused)? {
+            Some(outputs) => symbols::add_steps(builder, heading, &inputs, &outputs),
+            None => symbols::add_words(builder, heading, &inputs),
+        }
+    }
+
+    /// Refuses cells to learn from whose symbols do not seem to be parted by blanks.
+    fn check_first(&mut self, rules: &Rules) -> Result<()> {
+        let is_guess =
+            rules.reading.separator.is_none() && rules.purpose == Purpose::Learn && !rules.live;
+        let first = self.first.take().filter(|_| is_guess).unwrap_or_default();
+        let cells = Vec::from_iter(first.iter().map(|(_, cell)| cell.as_str()));
+        match shape::other_separator(&cells).or_else(|| shape::single_words(&cells)) {
+            Some(fix) => {
+                Err(Error::at(self.table.name(), first[0].0, format!("{fix}. {AS_IT_IS}")))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+impl Reader for Cells<'_> {
+    fn read_next(&mut self, builder: &mut Builder<'_>) -> Result<bool> {
+        let more = self.table.advance()?;
+        if more { self.add_row(builder) } else { self.columns.finish(&*self.table, builder) }?;
+        if !more || self.first.as_ref().is_some_and(|first| first.len() >= FIRST_CELLS) {
+            self.check_first(builder.rules)?;
+        }
+        Ok(more)
+    }
+
+    fn line(&self) -> usize {
+        self.table.line()
+    }
+}
+
+/// Tells the cells that are lists. `[a]` is either a list or a symbol, so it must be one throughout.
+#[derive(Default)]
+struct Lists {
+    /// Whether a cell was a list other than JSON's.
+    printed: bool,
+    /// Whether a cell started with a bracket and was no list.
+    bracketed: bool,
+}
+
+impl Lists {
+    /// The items of `cell`, if it is a list.
+    fn items<'c>(
+        &mut self,
+        cell: &'c str,
+        is_json: bool,
+        rules: &Rules,
+    ) -> Result<Option<Vec<Cow<'c, str>>>, String> {
+        if is_json || json::is_list(cell) {
+            return json::symbols(cell).map(Some);
+        } else if rules.reading.separator.as_deref().is_some_and(|separator| separator != ",") {
+            return Ok(None);
+        }
+        let items = list::items(cell);
+        self.printed |= items.is_some();
+        self.bracketed |= items.is_none() && list::starts_as_one(cell);
+        if self.printed && self.bracketed {
+            return Err(format!(
+                "some cells up to here seem to be lists, and others only start with a bracket; write \
+                 each list with json.dumps. {AS_IT_IS}"
+            ));
+        } else if items.iter().flatten().any(|item| matches!(item, Cow::Borrowed("..."))) {
+            return Err("this list was shortened by `...` when it was printed; write it with \
+                 json.dumps"
+                .to_owned());
+        }
+        Ok(items)
+    }
+}

@@ -1,0 +1,8 @@
+//! Rows whose cells have names, in each format that has them, and the roles of their columns.
+
+pub(super) mod columns;
+pub(super) mod csv;
+pub(super) mod frame;
+pub(super) mod json;
+pub(super) mod table;
+pub(super) mod xes;
