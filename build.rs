@@ -8,11 +8,13 @@ fn main() {
 
 #[cfg(feature = "cpp")]
 fn main() {
-    let mut build = cxx_build::bridge("src/ffi/bridge.rs");
+    let bridges = ["src/ffi/bridge.rs", "src/ffi/host.rs"];
+    let mut build = cxx_build::bridges(bridges);
     build.file("cpp/mergeforest.cpp").includes(["include", "cpp"]).std("c++17");
     build.compile("mergeforest-cpp");
     link_command_statically(build.get_compiler().to_command());
-    for input in ["src/ffi/bridge.rs", "include", "cpp/callbacks.hpp", "cpp/mergeforest.cpp"] {
+    for input in bridges.into_iter().chain(["include", "cpp/callbacks.hpp", "cpp/mergeforest.cpp"])
+    {
         println!("cargo::rerun-if-changed={input}");
     }
 }

@@ -1,6 +1,8 @@
-// The C++ API, as conversions between standard types and those of the cxx bridge.
+// The C++ API. It gets results through the C ABI, and uses the cxx bridge for the rest.
 
 #include "mergeforest.hpp"
+
+#include <algorithm>
 
 #include "mergeforest/src/ffi/bridge.rs.h"
 
@@ -121,6 +123,44 @@ auto& inner(const Wrapper& wrapper) {
 
 const bridge::Handle& handle(const Model& model) { return *inner(model).handle; }
 
+// The bridge and the C ABI have their own names for the same Rust objects.
+const mergeforest_model* to_c(const Model& model) {
+  return reinterpret_cast<const mergeforest_model*>(&handle(model));
+}
+
+const mergeforest_sample* to_c(const Sample& sample) {
+  return reinterpret_cast<const mergeforest_sample*>(&inner(sample));
+}
+
+const mergeforest_cursor* to_c(const Cursor& cursor) {
+  return reinterpret_cast<const mergeforest_cursor*>(&inner(cursor));
+}
+
+void check(mergeforest_status status) {
+  if (status == MERGEFOREST_STATUS_OK) return;
+  throw Error(static_cast<Status>(status), mergeforest_last_error());
+}
+
+// The result of a C call that writes one item.
+template <typename T, typename Call, typename... Arguments>
+T one(Call call, Arguments... arguments) {
+  T item{};
+  check(call(arguments..., &item));
+  return item;
+}
+
+// The result of a C call that writes `count` items.
+template <typename T, typename Call, typename... Arguments>
+std::vector<T> many(std::size_t count, Call call, Arguments... arguments) {
+  std::vector<T> items(count);
+  check(call(arguments..., items.data(), count));
+  return items;
+}
+
+mergeforest_info info(const Model& model) {
+  return one<mergeforest_info>(mergeforest_model_info, to_c(model));
+}
+
 // Learns under a watcher. The callback's own exception outranks whatever came of it.
 template <typename Learner>
 Model watched(const Progress& progress, Learner learner) {
@@ -200,7 +240,7 @@ Strings Sample::outputs_at(std::size_t index) const {
   return copied<Strings>(checked([&] { return bridge::trace_outputs(inner(*this), index); }));
 }
 
-std::size_t Sample::size() const { return bridge::size(inner(*this)); }
+std::size_t Sample::size() const { return mergeforest_sample_size(to_c(*this)); }
 
 Trace Sample::at(std::size_t index) const {
   const auto found = checked([&] { return bridge::trace(inner(*this), index); });
@@ -222,15 +262,17 @@ void Model::save_dot(const std::filesystem::path& path) const {
 }
 
 std::vector<Prediction> Model::predict(const Sample& sample) const {
-  const auto votes = checked([&] { return bridge::predictions(handle(*this), inner(sample)); });
+  const auto votes = many<mergeforest_prediction>(sample.size(), mergeforest_model_predict,
+                                                  to_c(*this), to_c(sample));
   return mapped<std::vector<Prediction>>(votes, [&](const mergeforest_prediction& vote) {
     return Prediction{labels()[vote.label], vote.probability};
   });
 }
 
 std::vector<std::vector<double>> Model::probabilities(const Sample& sample) const {
-  const auto all = checked([&] { return bridge::probabilities(handle(*this), inner(sample)); });
   const std::size_t width = labels().size();
+  const auto all = many<double>(sample.size() * width, mergeforest_model_probabilities, to_c(*this),
+                                to_c(sample));
   std::vector<std::vector<double>> rows;
   for (std::size_t start = 0; start < all.size(); start += width) {
     rows.emplace_back(all.data() + start, all.data() + start + width);
@@ -239,29 +281,33 @@ std::vector<std::vector<double>> Model::probabilities(const Sample& sample) cons
 }
 
 Strings Model::predict_member(std::size_t member, const Sample& sample) const {
-  const auto answers =
-      checked([&] { return bridge::answers(handle(*this), member, inner(sample)); });
+  const auto answers = many<std::uint32_t>(sample.size(), mergeforest_member_predict, to_c(*this),
+                                           member, to_c(sample));
   return mapped<Strings>(answers, [&](std::uint32_t label) { return labels()[label]; });
 }
 
 std::vector<Score> Model::score(const Sample& sample) const {
-  return copied<std::vector<Score>>(
-      checked([&] { return bridge::scores(handle(*this), inner(sample)); }));
+  return many<Score>(sample.size(), mergeforest_model_score, to_c(*this), to_c(sample));
 }
 
 std::vector<double> Model::p_values(const Sample& sample) const {
-  return copied<std::vector<double>>(
-      checked([&] { return bridge::p_values(handle(*this), inner(sample)); }));
+  return many<double>(sample.size(), mergeforest_model_p_values, to_c(*this), to_c(sample));
 }
 
 Metrics Model::evaluate(const Sample& sample) const {
-  return checked([&] { return bridge::metrics(handle(*this), inner(sample)); });
+  return one<Metrics>(mergeforest_model_evaluate, to_c(*this), to_c(sample));
 }
 
 std::vector<std::vector<Reply>> Model::replies(const Sample& sample) const {
-  const auto all = checked([&] { return bridge::replies(handle(*this), inner(sample)); });
+  std::vector<std::size_t> lengths(sample.size());
+  std::size_t steps = 0;
+  for (std::size_t trace = 0; trace < lengths.size(); ++trace) {
+    steps += lengths[trace] = mergeforest_sample_length(to_c(sample), trace);
+  }
+  const auto all =
+      many<mergeforest_reply>(steps, mergeforest_model_replies, to_c(*this), to_c(sample));
   auto next = all.begin();
-  return mapped<std::vector<std::vector<Reply>>>(bridge::lengths(inner(sample)), [&](auto length) {
+  return mapped<std::vector<std::vector<Reply>>>(lengths, [&](std::size_t length) {
     std::vector<Reply> trace;
     for (; trace.size() < length; ++next) {
       trace.push_back({outputs()[next->output], next->probability});
@@ -271,13 +317,16 @@ std::vector<std::vector<Reply>> Model::replies(const Sample& sample) const {
 }
 
 Conformance Model::conformance(const Sample& sample) const {
-  return checked([&] { return bridge::conformance(handle(*this), inner(sample)); });
+  return one<Conformance>(mergeforest_model_conformance, to_c(*this), to_c(sample));
 }
 
 const Strings& Model::outputs() const { return inner(*this).outputs; }
 
 Strings Model::member_outputs(std::size_t index) const {
-  const auto numbers = checked([&] { return bridge::transition_outputs(handle(*this), index); });
+  const auto about = one<mergeforest_member>(mergeforest_member_info, to_c(*this), index);
+  if (outputs().empty()) return {};
+  const auto numbers =
+      many<std::uint32_t>(about.transitions, mergeforest_member_outputs, to_c(*this), index);
   return mapped<Strings>(numbers, [&](std::uint32_t output) { return outputs()[output]; });
 }
 
@@ -288,31 +337,36 @@ Member Model::member(std::size_t index) const {
   const auto spell = [&](const mergeforest_transition& step) {
     return Member::Transition{step.source, symbols()[step.symbol], step.target, step.count};
   };
-  return checked([&] {
-    return Member{
-        bridge::member(handle(*this), index).weight,
-        mapped<decltype(Member::labels)>(bridge::state_labels(handle(*this), index), name),
-        mapped<decltype(Member::transitions)>(bridge::transitions(handle(*this), index), spell)};
-  });
+  const auto about = one<mergeforest_member>(mergeforest_member_info, to_c(*this), index);
+  const auto states =
+      many<std::uint32_t>(about.states, mergeforest_member_labels, to_c(*this), index);
+  const auto steps = many<mergeforest_transition>(about.transitions, mergeforest_member_transitions,
+                                                  to_c(*this), index);
+  return {about.weight, mapped<decltype(Member::labels)>(states, name),
+          mapped<decltype(Member::transitions)>(steps, spell)};
 }
 
-std::size_t Model::size() const { return handle(*this).info().members; }
+std::size_t Model::size() const { return info(*this).members; }
 
-std::size_t Model::representative() const { return handle(*this).info().representative; }
+std::size_t Model::representative() const { return info(*this).representative; }
 
-bool Model::is_probabilistic() const { return handle(*this).info().probabilistic; }
+bool Model::is_probabilistic() const { return info(*this).probabilistic; }
 
 const Strings& Model::labels() const { return inner(*this).labels; }
 
 const std::string& Model::rejecting_label() const {
-  return labels()[handle(*this).info().rejecting_label];
+  return labels()[info(*this).rejecting_label];
 }
 
 const Strings& Model::symbols() const { return inner(*this).symbols; }
 
-std::string Model::summary() const { return std::string(bridge::summary(handle(*this))); }
+std::string Model::summary() const { return mergeforest_model_summary(to_c(*this)); }
 
-Strings Model::notes() const { return copied<Strings>(bridge::notes(handle(*this))); }
+Strings Model::notes() const {
+  Strings all;
+  while (const char* note = mergeforest_model_note(to_c(*this), all.size())) all.emplace_back(note);
+  return all;
+}
 
 Cursor::Cursor(Model model)
     : model_(std::move(model)), inner_(adopt(bridge::new_cursor(handle(model_)))) {}
@@ -332,13 +386,12 @@ Cursor& Cursor::push(std::string_view symbol) {
 }
 
 Prediction Cursor::predict() const {
-  const auto vote = checked([&] { return bridge::prediction(inner(*this)); });
+  const auto vote = one<mergeforest_prediction>(mergeforest_cursor_predict, to_c(*this));
   return {model_.labels()[vote.label], vote.probability};
 }
 
 std::vector<double> Cursor::probabilities() const {
-  return copied<std::vector<double>>(
-      checked([&] { return bridge::probabilities_so_far(inner(*this)); }));
+  return many<double>(model_.labels().size(), mergeforest_cursor_probabilities, to_c(*this));
 }
 
 std::string Cursor::reason() const {
@@ -352,7 +405,8 @@ double Cursor::log_probability(std::optional<std::string_view> symbol) const {
 }
 
 std::vector<Next> Cursor::next(std::size_t count) const {
-  const auto events = checked([&] { return bridge::next(inner(*this), count); });
+  const auto events = many<mergeforest_next>(std::min(count, model_.symbols().size() + 1),
+                                             mergeforest_cursor_next, to_c(*this));
   return mapped<std::vector<Next>>(events, [&](const mergeforest_next& event) {
     if (event.symbol == MERGEFOREST_END) return Next{std::nullopt, event.probability};
     return Next{model_.symbols()[event.symbol], event.probability};
@@ -360,12 +414,10 @@ std::vector<Next> Cursor::next(std::size_t count) const {
 }
 
 Score Cursor::score() const {
-  return checked([&] { return bridge::score(inner(*this)); });
+  return one<Score>(mergeforest_cursor_score, to_c(*this));
 }
 
-double Cursor::p_value() const {
-  return checked([&] { return bridge::p_value(inner(*this)); });
-}
+double Cursor::p_value() const { return one<double>(mergeforest_cursor_p_value, to_c(*this)); }
 
 Model learn(const Sample& sample, const Settings& settings, const Progress& progress) {
   return watched(progress, [&](const bridge::Watcher& watcher) {

@@ -5,11 +5,40 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashSet;
 
-use super::bridge::ffi::Host;
+pub use self::ffi::{Contents, Host};
 use crate::automaton::{Builder, Color};
 use crate::error::quoted;
 use crate::merge::{MergeSpace, Refinement};
 use crate::{Error, Fit, Observer, Result, Sample, Settings, StateId, Symbol};
+
+#[cxx::bridge(namespace = "mergeforest::bridge")]
+mod ffi {
+    struct Edge {
+        symbol: String,
+        target: i32,
+    }
+
+    /// What the merger has read from the trace file.
+    struct Contents {
+        traces: usize,
+        alphabet: Vec<String>,
+        labels: Vec<String>,
+        probabilistic: bool,
+    }
+
+    unsafe extern "C++" {
+        include!("callbacks.hpp");
+
+        type Host;
+        fn reds(self: &Host) -> Result<Vec<i32>>;
+        fn blues(self: &Host) -> Result<Vec<i32>>;
+        fn allows(self: &Host, red: i32, blue: i32) -> Result<bool>;
+        fn merge(self: &Host, red: i32, blue: i32) -> Result<()>;
+        fn promote(self: &Host, blue: i32) -> Result<()>;
+        fn undo(self: &Host) -> Result<()>;
+        fn edges(self: &Host, state: i32) -> Result<Vec<Edge>>;
+    }
+}
 
 /// Runs a merge-tree strategy on `host`, and leaves it as it was.
 pub fn learn(

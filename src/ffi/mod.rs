@@ -1,7 +1,8 @@
 //! The C ABI and the C++ bridge.
 //!
-//! [`c`] and [`bridge`] are two thin faces over the same parts: [`status`] keeps errors and panics
-//! from crossing, [`plain`] and [`cursor`] lay results out as C structs, and [`relay`] tames progress reports.
+//! [`c`] is the C ABI. The C++ API calls it too, and uses [`bridge`] for what C cannot express:
+//! strings with a length, callbacks that throw, and copies. Both work on the same [`handles`].
+//! [`status`] keeps errors and panics from crossing, and [`relay`] passes progress reports on.
 //! [`host`] lets the strategies drive a C++ merger, and [`plugin`] runs a FlexFringe command line.
 
 #![allow(unsafe_code)]
@@ -9,11 +10,10 @@
 #[cfg(feature = "cpp")]
 mod bridge;
 mod c;
-mod cursor;
+mod handles;
 #[cfg(feature = "cpp")]
 mod host;
-mod mealy;
-mod plain;
+
 #[cfg(feature = "cpp")]
 mod plugin;
 mod relay;

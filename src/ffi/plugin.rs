@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::bridge::ffi::Contents;
+use super::host::Contents;
 use crate::error::quoted;
 use crate::flexfringe::ini::Ini;
 use crate::flexfringe::{Overrides, result};

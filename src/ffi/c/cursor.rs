@@ -3,9 +3,10 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use super::{call, fill, given, produce, text};
-use crate::ffi::cursor::{Cursor, Next};
-use crate::ffi::plain::{Handle, Prediction, Score};
+use super::results::{Next, Prediction, Score};
+use super::{call, fill, given, p_value, produce, text};
+use crate::Label;
+use crate::ffi::handles::{Cursor, Handle, scored};
 use crate::ffi::status::{Failure, Status, c_string};
 
 /// Makes a cursor at the empty trace. It keeps what it needs of `model`.
@@ -45,7 +46,7 @@ pub extern "C" fn mergeforest_cursor_predict(
     cursor: Option<&Cursor>,
     out: Option<&mut MaybeUninit<Prediction>>,
 ) -> Status {
-    produce(out, || Ok(given(cursor, "cursor")?.prediction()))
+    produce(out, || Ok(given(cursor, "cursor")?.inner.probabilities().prediction().into()))
 }
 
 /// Writes the probability of each of the model's labels if the trace ends here.
@@ -55,8 +56,13 @@ pub unsafe extern "C" fn mergeforest_cursor_probabilities(
     out: *mut f64,
     capacity: usize,
 ) -> Status {
+    let probabilities = || {
+        let cursor = &given(cursor, "cursor")?.inner;
+        let (all, labels) = (cursor.probabilities(), cursor.model().labels().len());
+        Ok((0..labels).map(|label| all.of(Label::new(label))).collect())
+    };
     // SAFETY: the header's rule for arrays.
-    unsafe { fill(out, capacity, || Ok(given(cursor, "cursor")?.probabilities())) }
+    unsafe { fill(out, capacity, probabilities) }
 }
 
 /// The natural logarithm of the probability that `symbol` comes next, or for NULL that the trace
@@ -82,8 +88,8 @@ pub unsafe extern "C" fn mergeforest_cursor_next(
     out: *mut Next,
     length: usize,
 ) -> Status {
-    let events = || match given(cursor, "cursor")?.next(length)? {
-        events if events.len() == length => Ok(events),
+    let events = || match scored(given(cursor, "cursor")?.inner.next_events(length))? {
+        events if events.len() == length => Ok(events.into_iter().map(Next::from).collect()),
         all => {
             Err(Failure::argument(format!("length is {length}; there are {} events", all.len())))
         }
@@ -98,7 +104,7 @@ pub extern "C" fn mergeforest_cursor_score(
     cursor: Option<&Cursor>,
     out: Option<&mut MaybeUninit<Score>>,
 ) -> Status {
-    produce(out, || given(cursor, "cursor")?.score())
+    produce(out, || Ok(scored(given(cursor, "cursor")?.inner.score())?.into()))
 }
 
 /// As mergeforest_model_p_values, for the trace if it ends here.
@@ -107,7 +113,7 @@ pub extern "C" fn mergeforest_cursor_p_value(
     cursor: Option<&Cursor>,
     out: Option<&mut MaybeUninit<f64>>,
 ) -> Status {
-    produce(out, || given(cursor, "cursor")?.p_value())
+    produce(out, || p_value(scored(given(cursor, "cursor")?.inner.score())?))
 }
 
 /// In words, why the trace gets its score if it ends here, or from a model without scores its

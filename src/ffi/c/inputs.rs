@@ -4,7 +4,7 @@ use std::ffi::{CString, c_char};
 use std::mem::MaybeUninit;
 
 use super::{call, given, lend, produce, text, texts};
-use crate::ffi::plain::{self, Handle};
+use crate::ffi::handles::{Handle, read_ini};
 use crate::ffi::status::{Status, c_string};
 use crate::traces::{self, Purpose};
 use crate::{Sample, Settings};
@@ -48,7 +48,7 @@ pub unsafe extern "C" fn mergeforest_settings_read_ini(
     call(|| {
         let options = given(settings, "settings")?;
         // SAFETY: the header's rule for strings.
-        let warnings = plain::read_ini(&mut options.settings, unsafe { text(path, "path") }?)?;
+        let warnings = read_ini(&mut options.settings, unsafe { text(path, "path") }?)?;
         options.warnings.extend(warnings.iter().map(|warning| c_string(warning)));
         Ok(())
     })

@@ -3,11 +3,12 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use super::{call, fill, given, lend, produce, texts};
-use crate::Sample;
-use crate::ffi::mealy::{Conformance, Reply};
-use crate::ffi::plain::Handle;
+use super::results::{Conformance, Reply};
+use super::{call, evaluate, fill, given, lend, predict, produce, texts};
+use crate::ffi::handles::Handle;
 use crate::ffi::status::Status;
+use crate::model::Task;
+use crate::{Model, Sample};
 
 /// Adds a trace of `length` inputs with their outputs, from which Mealy machines are learned.
 /// Either all traces of a sample have outputs, or none has.
@@ -46,7 +47,10 @@ pub unsafe extern "C" fn mergeforest_model_replies(
     out: *mut Reply,
     capacity: usize,
 ) -> Status {
-    let replies = || given(model, "model")?.replies(given(sample, "sample")?);
+    let replies = || {
+        let replies = predict(model, sample, Model::replies)??.into_iter().flatten();
+        Ok(replies.map(|it| Reply { output: it.output.0, probability: it.probability }).collect())
+    };
     // SAFETY: the header's rule for arrays.
     unsafe { fill(out, capacity, replies) }
 }
@@ -58,23 +62,11 @@ pub extern "C" fn mergeforest_model_conformance(
     sample: Option<&Sample>,
     out: Option<&mut MaybeUninit<Conformance>>,
 ) -> Status {
-    produce(out, || given(model, "model")?.conformance(given(sample, "sample")?))
-}
-
-/// Writes the output of each of a Mealy machine's transitions, in the order of
-/// mergeforest_member_transitions.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn mergeforest_member_outputs(
-    model: Option<&Handle>,
-    member: usize,
-    out: *mut u32,
-    capacity: usize,
-) -> Status {
-    let outputs = || {
-        let model = given(model, "model")?;
-        model.model.transducer()?;
-        model.transition_outputs(member)
-    };
-    // SAFETY: the header's rule for arrays.
-    unsafe { fill(out, capacity, outputs) }
+    produce(out, || {
+        let figure = evaluate(model, sample, Task::Outputs)?;
+        Ok(Conformance {
+            trace_accuracy: figure("trace_accuracy"),
+            step_accuracy: figure("step_accuracy"),
+        })
+    })
 }

@@ -6,13 +6,19 @@
 mod cursor;
 mod inputs;
 mod mealy;
+mod member;
 mod model;
+mod results;
 
 use std::ffi::{CStr, CString, c_char};
 use std::mem::MaybeUninit;
 use std::{ptr, slice};
 
+use super::handles::Handle;
 use super::status::{self, Failure, Outcome, Status};
+use crate::model::{Score, Task};
+use crate::predictor::Scoring;
+use crate::{Context, Error, Model, Predictor, Sample};
 
 /// The release of the library, as MAJOR.MINOR.PATCH. Never freed.
 #[unsafe(no_mangle)]
@@ -86,4 +92,35 @@ unsafe fn texts<'a>(strings: *const *const c_char, length: usize) -> Outcome<Vec
 /// One of a handle's strings, or null.
 fn lend(strings: Option<&Vec<CString>>, index: usize) -> *const c_char {
     strings.and_then(|strings| strings.get(index)).map_or(ptr::null(), |string| string.as_ptr())
+}
+
+/// Runs `work` on a model and a sample, on all cores if the sample is large enough to pay for
+/// starting them.
+fn predict<T: Send>(
+    model: Option<&Handle>,
+    sample: Option<&Sample>,
+    work: impl FnOnce(&Model, &Sample) -> T + Send,
+) -> Outcome<T> {
+    const WORTH_THREADS: usize = 1000;
+    let (model, sample) = (&given(model, "model")?.model, given(sample, "sample")?);
+    if sample.len() < WORTH_THREADS {
+        return Ok(work(model, sample));
+    }
+    Ok(Context::default().install(|| Ok(work(model, sample)))?)
+}
+
+/// Gives the model's figures at `task` by their keys, and NaN for one that is not defined.
+fn evaluate(
+    model: Option<&Handle>,
+    sample: Option<&Sample>,
+    task: Task,
+) -> Outcome<impl Fn(&str) -> f64> {
+    let scoring = Scoring { task: Some(task), ..Scoring::default() };
+    let figures = predict(model, sample, |model, it| model.evaluate(&it.into(), &scoring))??;
+    Ok(move |key: &str| figures.get(key).unwrap_or(f64::NAN))
+}
+
+fn p_value(score: Score) -> Outcome<f64> {
+    let cause = "this model gives no p-values; learn it again with this release";
+    Ok(score.p_value.ok_or_else(|| Error::Unsupported(cause.to_owned()))?)
 }

@@ -5,11 +5,13 @@ use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 use super::inputs::{Options, or_defaults};
-use super::{call, fill, given, lend, produce, text};
-use crate::ffi::plain::{Handle, Info, Member, Metrics, Prediction, Score, Transition};
+use super::results::{Info, Metrics, Prediction, Score};
+use super::{call, evaluate, fill, given, lend, p_value, predict, produce, text};
+use crate::ffi::handles::{Handle, scored};
 use crate::ffi::relay::{Relay, Verdict};
 use crate::ffi::status::Status;
-use crate::{Sample, learn};
+use crate::model::Task;
+use crate::{Label, Model, Sample, learn};
 
 /// Is told the share of the work that is done, from 0 to 1 and never falling, and returns a
 /// mergeforest_control. It may be called often and from any thread, but never twice at once, nor
@@ -73,7 +75,17 @@ pub extern "C" fn mergeforest_model_info(
     model: Option<&Handle>,
     out: Option<&mut MaybeUninit<Info>>,
 ) -> Status {
-    produce(out, || Ok(given(model, "model")?.info()))
+    produce(out, || {
+        let model = &given(model, "model")?.model;
+        Ok(Info {
+            members: model.members().len(),
+            representative: model.representative_index(),
+            labels: model.labels().len() as u32,
+            symbols: model.alphabet().len() as u32,
+            rejecting_label: model.rejecting_label().0,
+            probabilistic: model.detector().is_ok(),
+        })
+    })
 }
 
 /// The name of a label, or NULL if there is no such label.
@@ -109,12 +121,19 @@ pub unsafe extern "C" fn mergeforest_model_probabilities(
     out: *mut f64,
     capacity: usize,
 ) -> Status {
-    let probabilities = || given(model, "model")?.probabilities(given(sample, "sample")?);
+    let probabilities = || {
+        predict(model, sample, |model, sample| {
+            let labels = (0..model.labels().len()).map(Label::new);
+            let all = model.voters.probabilities(sample);
+            all.iter().flat_map(|one| labels.clone().map(|label| one.of(label))).collect()
+        })
+    };
     // SAFETY: the header's rule for arrays.
     unsafe { fill(out, capacity, probabilities) }
 }
 
-/// Writes the vote on each trace of `sample`.
+/// Writes the vote on each trace of `sample`. A probabilistic model votes on whether its members
+/// accept the trace, so use mergeforest_model_score to find anomalies.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mergeforest_model_predict(
     model: Option<&Handle>,
@@ -122,7 +141,8 @@ pub unsafe extern "C" fn mergeforest_model_predict(
     out: *mut Prediction,
     capacity: usize,
 ) -> Status {
-    let votes = || given(model, "model")?.predictions(given(sample, "sample")?);
+    let votes =
+        || Ok(predict(model, sample, Model::predict)?.into_iter().map(Into::into).collect());
     // SAFETY: the header's rule for arrays.
     unsafe { fill(out, capacity, votes) }
 }
@@ -135,7 +155,9 @@ pub unsafe extern "C" fn mergeforest_model_score(
     out: *mut Score,
     capacity: usize,
 ) -> Status {
-    let scores = || given(model, "model")?.scores(given(sample, "sample")?);
+    let scores = || {
+        Ok(scored(predict(model, sample, Model::scores)?)?.into_iter().map(Score::from).collect())
+    };
     // SAFETY: the header's rule for arrays.
     unsafe { fill(out, capacity, scores) }
 }
@@ -149,7 +171,8 @@ pub unsafe extern "C" fn mergeforest_model_p_values(
     out: *mut f64,
     capacity: usize,
 ) -> Status {
-    let p_values = || given(model, "model")?.p_values(given(sample, "sample")?);
+    let p_values =
+        || scored(predict(model, sample, Model::scores)?)?.into_iter().map(p_value).collect();
     // SAFETY: the header's rule for arrays.
     unsafe { fill(out, capacity, p_values) }
 }
@@ -161,57 +184,19 @@ pub extern "C" fn mergeforest_model_evaluate(
     sample: Option<&Sample>,
     out: Option<&mut MaybeUninit<Metrics>>,
 ) -> Status {
-    produce(out, || given(model, "model")?.metrics(given(sample, "sample")?))
-}
-
-/// Describes a member.
-#[unsafe(no_mangle)]
-pub extern "C" fn mergeforest_member_info(
-    model: Option<&Handle>,
-    member: usize,
-    out: Option<&mut MaybeUninit<Member>>,
-) -> Status {
-    produce(out, || given(model, "model")?.member(member))
-}
-
-/// Writes the label of each of a member's states, or MERGEFOREST_NO_LABEL.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn mergeforest_member_labels(
-    model: Option<&Handle>,
-    member: usize,
-    out: *mut u32,
-    capacity: usize,
-) -> Status {
-    let labels = || given(model, "model")?.state_labels(member);
-    // SAFETY: the header's rule for arrays.
-    unsafe { fill(out, capacity, labels) }
-}
-
-/// Writes a member's transitions, by source and then by symbol.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn mergeforest_member_transitions(
-    model: Option<&Handle>,
-    member: usize,
-    out: *mut Transition,
-    capacity: usize,
-) -> Status {
-    let transitions = || given(model, "model")?.transitions(member);
-    // SAFETY: the header's rule for arrays.
-    unsafe { fill(out, capacity, transitions) }
-}
-
-/// Writes the label that one member gives each trace of `sample`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn mergeforest_member_predict(
-    model: Option<&Handle>,
-    member: usize,
-    sample: Option<&Sample>,
-    out: *mut u32,
-    capacity: usize,
-) -> Status {
-    let answers = || given(model, "model")?.answers(member, given(sample, "sample")?);
-    // SAFETY: the header's rule for arrays.
-    unsafe { fill(out, capacity, answers) }
+    produce(out, || {
+        let figure = evaluate(model, sample, Task::Labels)?;
+        Ok(Metrics {
+            traces: figure("traces") as usize,
+            accuracy: figure("accuracy"),
+            sensitivity: figure("sensitivity"),
+            specificity: figure("specificity"),
+            balanced_accuracy: figure("balanced_accuracy"),
+            double_fault: figure("double_fault"),
+            entropy: figure("entropy"),
+            agreement_connectivity: figure("agreement_connectivity"),
+        })
+    })
 }
 
 /// Frees a model.
