@@ -80,7 +80,8 @@ pub(crate) fn log_beta(a: f64, b: f64) -> f64 {
 }
 
 /// The probability that a Beta(a, b) variable is at most `x`, by the continued fraction of the
-/// incomplete beta function, evaluated with Lentz's method.
+/// incomplete beta function, evaluated with Lentz's method. The series in the crate `special`
+/// would take millions of terms for the counts of a long stream.
 pub(crate) fn beta_cumulative(a: f64, b: f64, x: f64) -> f64 {
     if x <= 0.0 || x >= 1.0 {
         return x.clamp(0.0, 1.0);
@@ -121,37 +122,12 @@ fn fraction(a: f64, b: f64, x: f64) -> f64 {
 /// even without degrees of freedom.
 pub(crate) fn chi_squared_cumulative(degrees: u32, statistic: f64) -> f64 {
     let (a, x) = (f64::from(degrees) / 2.0, statistic / 2.0);
-    if x < f64::EPSILON {
+    if x < f64::EPSILON || x.is_nan() {
         return 0.0;
     } else if degrees == 0 {
         return 1.0;
     }
-    let front = exp(a * log(x) - x - lgamma(a));
-    // Both expansions need a few times the root of `a` steps at most, on their side of the mean.
-    let steps = (1..1_000_000).map(f64::from);
-    if x < a + 1.0 {
-        // P = front (1/a + x/(a (a+1)) + x²/(a (a+1) (a+2)) + ...)
-        let (mut term, mut sum) = (1.0 / a, 1.0 / a);
-        for n in steps {
-            term *= x / (a + n);
-            sum += term;
-            if term < sum * f64::EPSILON {
-                break;
-            }
-        }
-        return front * sum;
-    }
-    // 1 - P = front / (x + 1 - a + 1 (a-1) / (x + 3 - a + 2 (a-2) / ...)), by Lentz's method.
-    let (mut value, mut c, mut d) = (x + 1.0 - a, x + 1.0 - a, 0.0);
-    for n in steps {
-        let (above, beside) = (n * (a - n), x + 2.0 * n + 1.0 - a);
-        (c, d) = (nonzero(beside + above / c), 1.0 / nonzero(beside + above * d));
-        value *= c * d;
-        if (c * d - 1.0).abs() < 4.0 * f64::EPSILON {
-            break;
-        }
-    }
-    1.0 - front / value
+    special::Gamma::inc_gamma(x, a)
 }
 
 #[cfg(test)]

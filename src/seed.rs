@@ -21,11 +21,13 @@ pub(crate) fn quick_stream(seed: u64, purpose: &[u8; 8], place: [u64; 2]) -> Qui
     QuickRng::from_rng(&mut stream(seed, purpose, place))
 }
 
-/// The first of `items`, and about one in so `many` of the others. They are drawn at random, since
-/// the traces of a log may take turns.
-pub(crate) fn thinned<T>(items: impl Iterator<Item = T>, many: usize) -> impl Iterator<Item = T> {
+/// The first of `items`, and each other one with a chance of `1 / stride`. They are drawn at
+/// random, since a fixed stride could pick only one of several kinds of trace that alternate in a
+/// log.
+pub(crate) fn thinned<T>(items: impl Iterator<Item = T>, stride: usize) -> impl Iterator<Item = T> {
     let mut rng = stream(1, b"thinned ", [0, 0]);
-    let kept =
-        items.enumerate().filter(move |(at, _)| *at == 0 || rng.random_range(0..many.max(1)) == 0);
+    let kept = items
+        .enumerate()
+        .filter(move |(at, _)| *at == 0 || rng.random_range(0..stride.max(1)) == 0);
     kept.map(|(_, item)| item)
 }

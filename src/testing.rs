@@ -8,7 +8,7 @@ use proptest::test_runner::RngSeed;
 
 use crate::Sample;
 
-/// So many cases, the same on every run.
+/// A property test with this number of `cases`, which are the same on every run.
 pub(crate) fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig {
         cases,

@@ -90,12 +90,8 @@ class Automaton:
         rejecting = self._names.labels[self._member.rejecting_label()]
         answers: list[Hashable] = [rejecting if s.label is None else s.label for s in self.states]
         if task == "Detector":
-            kind, state, answers = (
-                automata.Dfa,
-                automata.DfaState,
-                [s.ends > 0 for s in self.states],
-            )
-            rejecting = False
+            kind, state = automata.Dfa, automata.DfaState
+            answers, rejecting = [s.ends > 0 for s in self.states], False
         elif len(self._model.labels()) == 2:
             kind, state = automata.Dfa, automata.DfaState
             answers, rejecting = [answer != rejecting for answer in answers], False

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._data import TracesLike, Vocabulary, as_list
-from ._estimator import Estimator, if_online, weighted_mean
+from ._estimator import Estimator, Fit, if_online, weighted_mean
 from ._names import as_array
 
 Self = TypeVar("Self", bound="Classifier")
@@ -93,15 +93,8 @@ class Classifier(Estimator):
         """For each trace, the step that decided its label, in words."""
         return self._column(self._read(X), "reason", explain=True)
 
-    def estimates(self, X: TracesLike) -> dict[str, NDArray[np.float64]]:
-        """For each field of numbers of a mixture, a row for each record: the estimate of its
-        missing number and the ends of a 95% interval, or NaN where it has the number."""
-        return self._estimates(X)
-
     def _prepared(self, data: _native.Data, online: bool) -> _native.Data:
-        count = len(set(data.labels()) - {None})
-        if data.has_outputs():
-            raise ValueError("the traces have outputs; use Transducer, or set slash='symbol'")
+        count = len(set(super()._prepared(data, online).labels()) - {None})
         if count == 0 and not (online and self.__sklearn_is_fitted__()):
             raise ValueError(
                 "Classifier requires y to be passed, but the target y is None and X has no labels; "
@@ -111,15 +104,9 @@ class Classifier(Estimator):
             raise ValueError("y has only one class; give two or more, or use Detector")
         return data
 
-    def _adopt(
-        self,
-        model: _native.Model,
-        names: Vocabulary,
-        findings: list[str],
-        figures: dict[str, float],
-    ) -> None:
-        super()._adopt(model, names, findings, figures)
-        self._set_classes([names.labels[name] for name in model.labels()])
+    def _adopt(self, fit: Fit, names: Vocabulary) -> None:
+        super()._adopt(fit, names)
+        self._set_classes([names.labels[name] for name in self._model.labels()])
 
     def _set_classes(self, labels: list[Any]) -> None:
         plain = (

@@ -47,7 +47,7 @@ def compare(
     repeats : int, default=1
         The number of seeds for each strategy that draws at random.
     folds : int, optional
-        Cross-validate on so many folds.
+        Cross-validate on this number of folds.
     vary : dict, optional
         Settings, each with the values to try.
     report : str or path, optional

@@ -112,11 +112,6 @@ class Detector(Estimator):
             [(name and symbols[name], p) for name, p in row] for row in zip(*events, strict=True)
         ]
 
-    def estimates(self, X: TracesLike) -> dict[str, NDArray[np.float64]]:
-        """For each field of numbers of a mixture, a row for each record: the estimate of its
-        missing number and the ends of a 95% interval, or NaN where it has the number."""
-        return self._estimates(X)
-
     def _scores(self, given: Cases, column: str) -> NDArray[np.float64]:
         return np.array(self._column(given, column), dtype=np.float64)
 
@@ -127,6 +122,5 @@ class Detector(Estimator):
         return model.with_false_alarms(float(rate))
 
     def _prepared(self, data: _native.Data, online: bool) -> _native.Data:
-        if data.has_outputs():
-            raise ValueError("the traces have outputs; use Transducer, or set slash='symbol'")
+        data = super()._prepared(data, online)
         return data if len(set(data.labels())) == 1 else data.with_labels([None] * len(data))

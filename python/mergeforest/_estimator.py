@@ -19,6 +19,8 @@ from ._notes import progress, scikit_learns, tell
 
 Self = TypeVar("Self", bound="Estimator")
 Method = TypeVar("Method", bound=Callable[..., Any])
+# A model, its findings in words, and the figures among them.
+Fit = tuple[_native.Model, list[str], dict[str, float]]
 
 # The annotation of a mixture whose one field is the trace.
 _OF_TRACES = "python.traces"
@@ -234,6 +236,15 @@ class Estimator:
         given = self._read(X)
         return given.data.ids() or given.positions()
 
+    def estimates(self, X: TracesLike) -> dict[str, NDArray[np.float64]]:
+        """For each field of numbers of a mixture, a row for each record: the estimate of its
+        missing number and the ends of a 95% interval, or NaN where it has the number."""
+        if self.members_:
+            raise ValueError("only a mixture estimates numbers")
+        columns, parts = self._columns(self._read(X), None), ("estimate_", "low_", "high_")
+        fields = (name.removeprefix(parts[0]) for name in columns if name.startswith(parts[0]))
+        return {f: np.array([columns[part + f] for part in parts], np.float64).T for f in fields}
+
     # Learning
 
     def _keywords(self) -> dict[str, Any]:
@@ -280,7 +291,7 @@ class Estimator:
                 "alergia, aic, likelihoodratio or particle"
             )
         tell(findings, self.verbose)
-        self._adopt(model, names, findings, figures)
+        self._adopt((model, findings, figures), names)
         return self
 
     def _check_online(self) -> None:
@@ -318,17 +329,13 @@ class Estimator:
 
     def _prepared(self, data: _native.Data, online: bool) -> _native.Data:
         """`data` as this class learns from it, unless that is impossible."""
-        raise NotImplementedError
+        if data.has_outputs():
+            raise ValueError("the traces have outputs; use Transducer, or set slash='symbol'")
+        return data
 
-    def _adopt(
-        self,
-        model: _native.Model,
-        names: Vocabulary,
-        findings: list[str],
-        figures: dict[str, float],
-    ) -> None:
-        self._native_model, self._names, self.findings_ = model, names, findings
-        members = model.members()
+    def _adopt(self, fit: Fit, names: Vocabulary) -> None:
+        self._native_model, self.findings_, figures = fit
+        self._names, members = names, self._model.members()
         self.metrics_ = {"members": len(members), **figures}
         if members:
             self.metrics_["states"] = len(self.representative_.states)
@@ -368,13 +375,6 @@ class Estimator:
 
     def _column(self, given: Cases, name: str, **wanted: Any) -> list[Any]:
         return self._columns(given, [name], **wanted)[name]
-
-    def _estimates(self, X: TracesLike) -> dict[str, NDArray[np.float64]]:
-        if self.members_:
-            raise ValueError("only a mixture estimates numbers")
-        columns, parts = self._columns(self._read(X), None), ("estimate_", "low_", "high_")
-        fields = (name.removeprefix(parts[0]) for name in columns if name.startswith(parts[0]))
-        return {f: np.array([columns[part + f] for part in parts], np.float64).T for f in fields}
 
 
 def _has_records(settings: _native.Settings) -> bool:

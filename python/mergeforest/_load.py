@@ -24,5 +24,5 @@ def load(path: str | os.PathLike[str], **params: Any) -> Classifier | Detector |
     kinds: list[type[Classifier | Detector | Transducer]] = [Classifier, Detector, Transducer]
     kind = next(kind for kind in kinds if kind._task == model.task())
     estimator = kind(**keywords | params)
-    estimator._adopt(model, restored_names(model), [], {})
+    estimator._adopt((model, [], {}), restored_names(model))
     return estimator

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from . import _native
 
-# Up to so many different fractions are classes, even if few traces share one.
+# Labels that are fractions count as classes if there are at most this many different ones.
 _FEW_LABELS = 20
 
 # The types that a model's file can give back, by the word that it keeps.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use mergeforest::files::{FileKind, Outputs, Text};
 use mergeforest::report::{self, Subject};
-use mergeforest::study::{Dataset, LeftOut, Plan, Protocol};
+use mergeforest::study::{Dataset, Plan, Protocol};
 use mergeforest::{Context, Error, Result};
 use pyo3::prelude::*;
 
@@ -59,7 +59,7 @@ pub fn compare(
     }
     let (study, page) = watched(py, progress, |observer| {
         if let Some(path) = &report {
-            Outputs::check(path).and_then(|()| Outputs::check_kind(path, FileKind::Html))?;
+            Outputs::check_kind(path, FileKind::Html)?;
         }
         let data = Dataset { train: train.text()?, test: test.map(Input::text).transpose()? };
         let study = plan.run(&[data], &Context::new(observer).threads(settings.0.run.threads))?;
@@ -75,8 +75,5 @@ pub fn compare(
     }
     let mut csv = Vec::new();
     report::write_csv(&study, &mut csv)?;
-    let warning = |LeftOut { entrant, cause, .. }: &LeftOut| {
-        format!("warning: {} is left out: {}", study.entrant(*entrant), worded(cause))
-    };
-    Ok((csv, study.left_out.iter().map(warning).collect()))
+    Ok((csv, study.warnings().map(|warning| worded(&warning)).collect()))
 }

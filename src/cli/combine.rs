@@ -41,7 +41,7 @@ pub fn run(args: &Args) -> Result<()> {
         }
         let parts = texts.into_iter().map(|text| Study::parse(&text).map(|part| (text.name, part)));
         let study = Study::combine(parts.collect::<Result<_>>()?)?;
-        compare::warn(&study);
+        study.warnings().for_each(io::say);
         return args.output.write(&study);
     }
     let Some(prefix) = args.outputfile.as_ref().filter(|_| !args.output.is_given()) else {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use mergeforest::files::{FileKind, Outputs, with_suffix};
 use mergeforest::report::{self, Subject, Table};
-use mergeforest::study::{Dataset, LeftOut, Plan, Protocol, Study};
+use mergeforest::study::{Dataset, Plan, Protocol, Study};
 use mergeforest::{Context, Error, Result, Settings};
 
 use super::flags::{ALL, Flags};
@@ -109,7 +109,7 @@ pub fn run(args: &Args) -> Result<()> {
     let datasets = datasets.collect::<Result<Vec<_>>>()?;
 
     let study = plan.run(&datasets, &Context::new(&Progress::new("comparing")).threads(threads))?;
-    warn(&study);
+    study.warnings().for_each(io::say);
     if let Some(path) = &file {
         study.save(path)?;
         io::say(format_args!("wrote {}", path.display()));
@@ -143,12 +143,6 @@ impl Args {
 fn test_file(train: &Path) -> Option<PathBuf> {
     let (name, extension) = train.file_name()?.to_str()?.rsplit_once(".train.")?;
     Some(train.with_file_name(format!("{name}.test.{extension}"))).filter(|test| test.exists())
-}
-
-pub fn warn(study: &Study) {
-    for LeftOut { entrant, cause, .. } in &study.left_out {
-        io::say(format_args!("warning: {} is left out: {cause}", study.entrant(*entrant)));
-    }
 }
 
 impl Output {

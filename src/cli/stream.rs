@@ -134,7 +134,7 @@ struct Rows<W: Write> {
 impl<W: Write> Rows<W> {
     /// Scores and learns `batches`, and saves if that is due.
     fn write(&mut self, session: &mut Session, batches: Vec<Item<Batch>>) -> Result<()> {
-        // A trace that has left the open ones must be learned, even if nobody reads its row.
+        // A trace that is no longer open must be learned, even if the output has been closed.
         let mut written = Ok(());
         for Item { line, content } in batches {
             let batch = content.inspect_err(|cause| self.skip(line, cause)).unwrap_or_default();

@@ -115,7 +115,7 @@ impl Contents {
     /// character, and skips a column that it does not know, both without a word.
     fn check(&self, sample: &Sample) -> Result<()> {
         let name = sample.name();
-        if sample.has_splittable_attribute() {
+        if sample.provenance.splittable {
             return Err(Error::Unsupported(format!(
                 "{name}: ensembles cannot split states on an attribute; remove the flag `s` from \
                  the header"

@@ -1,4 +1,5 @@
-//! Text that is read whole, and output files that are replaced atomically.
+//! Input and output: text that is read by the line or whole, CSV, and files that are replaced
+//! atomically.
 
 mod csv_writer;
 mod decode;

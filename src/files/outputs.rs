@@ -120,7 +120,7 @@ impl Outputs {
     }
 }
 
-/// The first so many `bytes` that writing to `path` would replace.
+/// The start of the file that writing to `path` would replace, up to a number of `bytes`.
 fn existing(path: &Path, bytes: u64) -> Result<Vec<u8>> {
     let mut start = Vec::new();
     let read = Destination::of(path).and_then(|destination| match destination {

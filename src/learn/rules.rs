@@ -78,7 +78,7 @@ impl Rules {
     }
 
     fn check_suits(&self, sample: &Sample) -> Result<()> {
-        if sample.has_splittable_attribute() {
+        if sample.provenance.splittable {
             return Err(Error::Unsupported(format!(
                 "{}: splitting states on an attribute is not available in mergeforest; remove the \
                  flag `s` from the header",

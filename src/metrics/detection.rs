@@ -149,10 +149,10 @@ impl Detection {
 
 /// For each trace of `sample`, whether its label says that it is faulty.
 ///
-/// Every label but one does. That one is `normal` if it is given. Otherwise it is the label that
-/// `model` learned from, which is `0` if its traces had none; or a plain word such as `normal`; or
-/// the only one that is no plain word such as `attack`. A lone label that is none of these says
-/// nothing, and among several that is an error.
+/// All labels but the normal one mark a fault. The normal label is the first of these that exists:
+/// `normal`; the label that `model` learned from, which is `0` if its traces had none; a word such
+/// as `ok`; the only label that is not a word such as `attack`. If none exists, a lone label is
+/// ignored, and several labels are an error.
 pub(crate) fn faults(
     model: &Model,
     sample: &Sample,

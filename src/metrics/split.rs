@@ -87,8 +87,9 @@ impl Folds {
         Self::by_key(&folds.collect::<Vec<_>>())
     }
 
-    /// As [`stratified`](Self::stratified), with all copies of a trace dealt as one case. Where a
-    /// sample holds the prefixes of its traces, so are those: each gives the next one away.
+    /// As [`stratified`](Self::stratified), with all copies of a trace dealt as one case. If a
+    /// sample holds the prefixes of its traces, a trace and its prefixes are one case too, since
+    /// learning one reveals the others.
     pub fn of_traces(sample: &Sample, count: usize, seed: u64) -> Self {
         Self::of_runs(sample, sample.is_nested(), count, seed)
     }
@@ -104,7 +105,7 @@ impl Folds {
                 group.len() <= next.len() && word(next).starts_with(word(group))
             });
             let runs: Vec<_> = runs.map(<[_]>::concat).collect();
-            // One long run is all that some logs have.
+            // Some logs are one long run, and must still be divided.
             if runs.len() >= count {
                 groups = runs;
             }
@@ -114,8 +115,8 @@ impl Folds {
         dealt.of_members(groups, sample.len())
     }
 
-    /// For a model of how often traces occur, which new copies of old traces put to a fair test.
-    /// Each trace is dealt alone, with its windows, and needs no label.
+    /// Folds for a model of how often traces occur. New traces often repeat old ones, so copies may
+    /// be in different folds. The windows of a trace stay together, and no label is needed.
     pub fn of_log(sample: &Sample, count: usize, seed: u64) -> Self {
         let groups = sample.window_groups();
         Self::stratified(&vec![Some(()); groups.len()], count, seed)

@@ -17,9 +17,9 @@ use crate::{Label, Model, Result, Sample, Settings, Symbol};
 
 /// The model of `filter`, with its smoothing and p-values fitted to the `recent` traces.
 ///
-/// The model will score up to `stale` traces before it is made anew. So the recent traces are held
-/// out in runs of that length, and an id that a few neighbours share is as new to them as it will
-/// be to the coming ones.
+/// The model scores up to `stale` traces before it is rebuilt. The recent traces are therefore held
+/// out in runs of that length: a symbol that only a few neighbouring traces share, such as an id,
+/// is then as new to them as it will be to the traces that come.
 pub(super) fn model(
     filter: &Filter,
     tokens: &FieldSummary,

@@ -1,5 +1,6 @@
-//! Shares from 0 to 1. The posterior of a beta distribution's parameters has no closed form, so
-//! it is summed over a grid of logit means and log concentrations, which follows it as it narrows.
+//! The beta family, for shares from 0 to 1. The posterior of its two parameters has no closed form,
+//! so it is summed over a grid of logit means and log concentrations. The grid moves and shrinks
+//! with the posterior.
 
 use std::sync::OnceLock;
 
@@ -12,7 +13,7 @@ use crate::math::{beta_cumulative, log_beta, log_sum};
 /// 0 and 1 have no finite logarithm, so shares are kept this far from them.
 const MARGIN: f64 = 1e-6;
 
-/// The grid reaches so many standard deviations each way, with a node at each.
+/// The grid reaches this number of standard deviations each way, with a node at each.
 const REACH: i32 = 4;
 
 /// The logit mean and the log concentration are independent and normal at first.

@@ -1,4 +1,4 @@
-//! Makes the probabilities of classes as sure as they have been right.
+//! Calibrates the probabilities of a mixture's classes.
 //!
 //! A mixture takes fields and tokens to be independent, so it overstates its evidence. With `d` the
 //! nats by which a class's likelihood falls short of the best one's, the calibrated probability is
@@ -28,7 +28,8 @@ pub(crate) struct Calibration {
 }
 
 impl Calibration {
-    /// A label counts for 1/e after so many more, since the mixture has then changed.
+    /// The weight of a label falls by a factor of e over this number of later labels, since the
+    /// mixture changes as it learns.
     pub(super) const MEMORY: usize = 1000;
 
     /// Notes that a record with the log probabilities `classes` had the label `class`. `counts` are

@@ -42,22 +42,23 @@ impl Position {
     }
 }
 
-/// The course of the feed so far.
+/// The position in the feed, and the state of drift detection.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Course {
     pub(super) position: Position,
-    /// On the loss of the cells, and on the loss of the label given the cells.
+    /// The drift alarms: one on the loss of the cells, and one on that of the label given the
+    /// cells.
     pub(super) alarms: [Alarm; 2],
     pub(super) trial: Trial,
     pub(super) recent: VecDeque<Record>,
-    /// If the feed is a log of events with ids, what has come of it.
+    /// The open traces, if the feed is a log of events with ids.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) log: Option<Log>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Log {
-    /// This counts events, where that of the course counts the traces that are over.
+    /// The position in events. [`Course::position`] counts the traces that are over.
     pub(super) position: Position,
     pub(super) open: OpenTraces,
 }
@@ -66,6 +67,7 @@ pub(super) struct Log {
 pub(super) struct Trial {
     pub(super) started: u64,
     pub(super) lead: f64,
-    /// It follows a change that has been reported, and only sheds what is left of the old source.
+    /// Whether this trial follows a change that was already reported. If the challenger wins again,
+    /// it only removes what is left of the old source, and no second change is reported.
     pub(super) follows_up: bool,
 }

@@ -132,12 +132,12 @@ pub trait Family: Send + Sync + 'static {
     /// Draws the hidden choices again, in a way that keeps their posterior.
     fn revise(&mut self, _context: &FieldContext, _draws: &mut Draws) {}
 
-    /// Prepares for a new source, to which the old one is a hint of weight `factor`.
+    /// Prepares to learn a new source. What was learned from the old one keeps the weight `factor`.
     fn renew(&mut self, factor: f64) {
         self.fade(factor);
     }
 
-    /// Forgets the tokens that `kept` marks false. The others close ranks, in the same order.
+    /// Forgets the tokens that `kept` marks false. The others are renumbered in the same order.
     fn keep_tokens(&mut self, _kept: &[bool]) {}
 
     /// Whether what was loaded from a file is safe to use.

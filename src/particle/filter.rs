@@ -12,8 +12,8 @@ use crate::parallel::{self, in_pool};
 /// Stands for the log of 0, so that one impossible value cannot make every weight undefined.
 const IMPOSSIBLE: f64 = -1e12;
 
-/// The Dirichlet prior adds this to every component's records. A record is placed once and for
-/// all, so with less the first few components would take everything.
+/// The Dirichlet prior adds this to every component's count of records. A record never moves to
+/// another component, so with a weaker prior the first few components would take all records.
 const PRIOR_RECORDS: f64 = 2.0;
 
 /// With fewer tokens than this over all particles, waking threads costs more than it saves.
@@ -160,7 +160,8 @@ impl Filter {
     ) {
         self.steps += 1;
         let (step, parallel) = (self.steps, self.is_heavy(values));
-        // The chosen component repeats the very walk that the particle was weighed by.
+        // The chosen component must learn by the same random walk that gave the particle its
+        // weight.
         let walk = |particle: usize, component: Option<usize>, field: usize| {
             let component = component.map_or(0, |position| position as u64 + 1);
             let place = (particle as u64) << 44 | component << 20 | field as u64;
@@ -205,8 +206,8 @@ impl Filter {
         self.revise(scene, false);
     }
 
-    /// Multiplies the weights by the `evidence`, and resamples systematically if fewer than half
-    /// of the particles still count. Returns each particle's ancestor.
+    /// Multiplies the weights by the `evidence`, and resamples systematically if the effective
+    /// sample size is below half the particles. Returns each particle's ancestor.
     fn resample(&mut self, evidence: impl Iterator<Item = f64>, draws: &mut Draws) -> Vec<usize> {
         let particles = &mut self.particles;
         particles.iter_mut().zip(evidence).for_each(|(p, evidence)| p.log_weight += evidence);
@@ -260,7 +261,8 @@ impl Filter {
         self.components().for_each(|c| c.scale(factor, |family| family.fade(factor)));
     }
 
-    /// A copy for a new source, in which each class is worth at most `records`.
+    /// A copy that is to learn a new source. The old counts of each class are scaled down to at
+    /// most `records`.
     pub(super) fn renewed(&self, records: f64, classes: usize) -> Self {
         let mut renewed = self.clone();
         for Particle { components, .. } in &mut renewed.particles {

@@ -127,7 +127,8 @@ fn estimate(
     let term = |c: &Cause<'_>| Some(exp(c.log_joint - total) * c.fields[field].mean(context)?);
     let mean = by_particle.iter().flatten().map(term).sum::<Option<f64>>()?;
 
-    // Quantiles are dear, and the particles differ little, so the likeliest speaks for all.
+    // Quantiles are slow to find and differ little between particles, so only the likeliest is
+    // used.
     let best = by_particle.iter().max_by(|a, b| evidence(a).total_cmp(&evidence(b)))?;
     let total = evidence(best);
     let parts = best.iter().map(|cause| (exp(cause.log_joint - total), &cause.fields[field]));

@@ -35,7 +35,8 @@ impl Learner for Particles {
 
         let tokens = &learner.memory.summaries[0];
         let mut members = automata::members(&learner.filter, tokens, sample.alphabet())?;
-        // The filter knows no labels. Faded counts stay as they are, for want of a way to share them.
+        // The filter knows no labels, so the members are counted again on the sample. That would
+        // undo fading, so faded counts are kept unless there are labels to count.
         if sample.labels().len() > 1 || self.online.half_life.is_none() {
             members.automata =
                 members.automata.into_iter().map(|one| one.counted(&sample)).collect();

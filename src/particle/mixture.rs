@@ -23,8 +23,9 @@ use crate::{Error, Finding, Model, Result, Settings, seed};
 /// The most classes. More are a sign that the wrong column was named.
 pub(super) const CLASSES: usize = 1000;
 
-/// Unlabelled records wait until every class has this many labelled ones, since a model that knows
-/// little would misplace them and then believe itself. At most [`WAITING`] wait.
+/// Unlabelled records wait until every class has this number of labelled ones. A model that knows
+/// little would assign them to the wrong class, and then learn from its own mistakes. At most
+/// [`WAITING`] records wait.
 const ENOUGH_LABELS: u64 = 30;
 const WAITING: usize = 2000;
 
@@ -39,7 +40,8 @@ pub struct Mixture {
     pub(super) fields: Fields,
     pub(crate) memory: Memory,
     pub(crate) filter: Filter,
-    /// After an alarm, a filter that has all but forgotten the past and is on trial.
+    /// After a drift alarm, a second filter that has forgotten most of the past. See
+    /// [`super::stream`].
     pub(crate) challenger: Option<Filter>,
     /// See [`model`](Self::model).
     pub(super) model: Option<Model>,
@@ -62,7 +64,8 @@ pub(crate) struct Memory {
 
 pub(super) fn scene<'a>(settings: &Settings, fields: &'a Fields, memory: &Memory) -> Scene<'a> {
     let (online, traces) = (&settings.online, settings.learner.strategy == Strategy::Particle);
-    // `particle` is there to find structure. A field only has to tell components apart.
+    // `particle` has to find the structure of the traces. The automaton of a field only has to tell
+    // components apart, so it is smaller and is revised less.
     let (states, sweeps) = if traces { (100, 40) } else { (8, 2) };
     let (states, buffer) = (online.states.unwrap_or(states), online.buffer);
     let context = |summary: &FieldSummary| {
@@ -108,7 +111,7 @@ impl Mixture {
     }
 
     /// For a learner of traces, the model that scores them and that its checkpoint holds. In a
-    /// stream it is made anew as the feed grows by a sixteenth, and at least every 256 records.
+    /// stream it is rebuilt at intervals, so it can lag a little behind what has been learned.
     pub fn model(&self) -> Option<&Model> {
         self.model.as_ref()
     }
@@ -354,7 +357,8 @@ impl Mixture {
             (Some(_), None) if self.settings.online.unlabelled > 0.0 => {
                 let weight = weight * self.settings.online.unlabelled;
                 if self.labels().is_empty() {
-                    // For the anomaly scores. The first label starts the particles afresh.
+                    // This gives anomaly scores before any label. The first label resets the
+                    // particles.
                     self.absorb(record, None, weight);
                 }
                 self.memory.waiting.push_back((record.clone(), weight));

@@ -1,4 +1,4 @@
-//! What watches a stream's scores: their ranks, and the alarm for drift.
+//! Ranks the latest anomaly scores of a stream, and raises the alarm for drift.
 
 use std::collections::VecDeque;
 
@@ -77,7 +77,8 @@ impl Alarm {
     /// One record counts as no more than this, so that outliers are not taken for drift.
     const CLIP: f64 = 3.0;
     const LIMIT: f64 = 40.0;
-    /// In nats. A loss that has never varied would otherwise make any change look huge.
+    /// The least standard deviation, in nats. If a loss has never varied, any change would
+    /// otherwise look huge.
     const LEAST_DEVIATION: f64 = 0.02;
 
     /// Takes in a loss, and says whether the alarm rings.
@@ -89,7 +90,7 @@ impl Alarm {
             self.excess = (self.excess + rise - Self::SLACK).max(0.0);
             offset = offset.max(-10.0 * deviation).min(10.0 * deviation);
         }
-        // What looks like a change must not become the norm before it is judged.
+        // A suspected change must not shift the mean before the test has decided on it.
         if self.excess < Self::LIMIT / 2.0 {
             self.count += 1.0;
             // Early losses, of a model that knew little, are forgotten faster.

@@ -231,8 +231,8 @@ impl<'a> Chain<'a> {
         (parts, merged.map(|same| (same[0].0, same.iter().map(|f| f.1).sum())).collect())
     }
 
-    /// How strongly each state is proposed as the emitter of `followers`. The tails are heavy,
-    /// since the best state for the next token need not be the best for those after it.
+    /// The weight with which each state is proposed as the emitter of `followers`. The proposal has
+    /// heavy tails, since the best state for the next token need not be the best for later ones.
     fn appeal(&mut self, followers: &[(usize, f64)]) -> Vec<f64> {
         let weight: f64 = followers.iter().map(|&(_, weight)| weight).sum();
         let rise = |from: f64, by: f64| {
@@ -292,7 +292,7 @@ impl<'a> Chain<'a> {
                 let prior = self.pseudo_counts[letter];
                 log_ratio += lgamma(now.count + prior) - lgamma(before.count + prior);
             }
-            // The way back would have to draw this transition again.
+            // The reverse move would have to draw this transition again.
             if now.uses == 0 && letter > 0 && place / letters == old {
                 let model = self.cells[new * letters + letter];
                 log_ratio +=

@@ -13,8 +13,8 @@ use super::multinomial::{Multinomial, PSEUDO_COUNT};
 use super::states::{Buffer, State, Transition};
 use crate::math::Product;
 
-/// The states that are open from the start. More are opened as the data grow: if all were open
-/// at once, chance would fill them, and none would be free when the data call for another.
+/// The number of states that transitions may lead to at first. More are opened as the data grow. If
+/// all were open at once, random draws would use them up before the data showed a need for them.
 const FIRST_STATES: usize = 8;
 const TOKENS_FOR_A_STATE: usize = 500;
 
@@ -37,7 +37,8 @@ impl Default for Pdfa {
     }
 }
 
-/// The sum of a state's pseudo-counts. A shared base knows more than a flat one, so it weighs more.
+/// The sum of a state's pseudo-counts. A base that is shared by all states is more informative than
+/// a uniform one, so it gets more weight.
 fn strength(context: &FieldContext) -> f64 {
     let scale = if context.shared_base { 2.0 } else { 1.0 };
     scale * PSEUDO_COUNT * context.tokens as f64
@@ -54,7 +55,8 @@ impl Pdfa {
         self.states.len().max(first.min(context.states))
     }
 
-    /// With many tokens a state sees too few of them, so it leans on what all states have seen.
+    /// Over a large vocabulary a state sees few of the tokens, so its prior follows the frequencies
+    /// in all states.
     fn pseudo_count(&self, token: u32, context: &FieldContext) -> f64 {
         match context.shared_base {
             true => strength(context) * self.overall.probability(token, 0.0, 0.0, context),

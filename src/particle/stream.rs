@@ -1,8 +1,9 @@
 //! Learning from a live feed, whose source may change.
 //!
-//! A lasting rise of the loss rings an alarm. That starts a trial: a challenger, which has all but
-//! forgotten the past, learns beside the filter. Only if it comes to predict clearly better is
-//! there drift, and it takes over. A false alarm therefore costs time, and loses nothing.
+//! A lasting rise of the loss raises an alarm, which starts a trial. A *challenger*, a copy of the
+//! filter that has forgotten most of the past, then learns beside the filter. Drift is reported
+//! only if the challenger comes to predict clearly better, and it then replaces the filter. So a
+//! false alarm costs time, but the filter forgets nothing.
 
 use super::course::{Course, Position, Trial};
 use super::forecast::Forecast;
@@ -12,14 +13,15 @@ use crate::settings::Strategy;
 use crate::traces::{Event, Item, Note};
 use crate::{Result, Sample};
 
-/// What the past is worth to a challenger, in records of each class. It keeps the classes apart
-/// until new labels come.
+/// A challenger keeps the past with the weight of this number of records of each class. That keeps
+/// the classes apart until new labels come.
 const HINT: f64 = 8.0;
 
-/// The records that a challenger has to win in.
+/// A trial ends after this number of records.
 const TRIAL: u64 = 3000;
 
-/// The lead in nats that wins, and the most that one record adds to it.
+/// A challenger wins once its log likelihood leads by `MARGIN` nats. One record adds at most
+/// `LARGEST_GAIN` to the lead, so that an outlier cannot decide a trial.
 const MARGIN: f64 = 60.0;
 const LARGEST_GAIN: f64 = 3.0;
 

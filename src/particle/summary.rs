@@ -65,7 +65,8 @@ impl FieldSummary {
         names.iter().filter(|&name| !self.numbers.contains_key(name)).count()
     }
 
-    /// `cell` without its unknown tokens, if it has any. A sequence cannot do without one.
+    /// `cell` without its unknown tokens, if it has any. A sequence with a gap would be another
+    /// sequence, so it counts as missing.
     pub(super) fn known_part(&self, cell: &Cell, input: CellKind) -> Option<Cell> {
         let Cell::Tokens(names) = cell else { return None };
         let known = names.iter().filter(|&name| self.numbers.contains_key(name));

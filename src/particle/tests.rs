@@ -168,7 +168,8 @@ fn enumerate(words: &[&str], states: usize) -> BTreeMap<Table, f64> {
 
 const WORDS: [&str; 6] = ["ab", "aab", "b", "abab", "ab", "bb"];
 
-/// The total variation distance of a filter from the exact posterior, after so many revisions.
+/// The total variation distance of a filter from the exact posterior, after a number of
+/// `revisions`.
 fn distance(particles: usize, context: FieldContext, revisions: u64) -> f64 {
     let blanks = &[Families::default().blank("pdfa").unwrap()];
     let scene = Scene { blanks, contexts: vec![context], classes: 1, components: 1, seed: 1 };
@@ -255,12 +256,7 @@ fn records() -> impl Strategy<Value = Vec<Record>> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 24,
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::testing::seeded(24))]
 
     #[test]
     fn any_feed_gives_finite_scores_and_survives_saving(records in records(), cut in 0..40usize) {

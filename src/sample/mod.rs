@@ -91,13 +91,16 @@ impl Sample {
 
     /// Adds a trace whose symbols and label are positions in the sample's lists of names.
     pub fn push_numbers(&mut self, label: Option<Label>, symbols: &[Symbol]) -> Result<()> {
-        self.push_trace(Trace { label, origin: self.next_origin(), ..Trace::new(symbols) })
+        self.push_trace(Trace { label, symbols, ..self.next_trace() })
     }
 
     /// Adds a `trace` whose numbers are positions in the sample's lists of names. Either all traces
     /// have outputs or none has, and likewise with times.
     pub fn push_trace(&mut self, trace: Trace<'_>) -> Result<()> {
-        let is_unlisted = |value: &EventValue| matches!(*value, EventValue::Category(number) if number as usize >= self.categories.len());
+        let is_unlisted = |value: &EventValue| match *value {
+            EventValue::Category(number) => number as usize >= self.categories.len(),
+            EventValue::Missing | EventValue::Number(_) => false,
+        };
         if trace.label.is_some_and(|label| label.index() >= self.labels.len())
             || trace.symbols.iter().any(|symbol| symbol.index() >= self.alphabet.len())
             || trace.outputs.iter().any(|output| output.index() >= self.output_names.len())
@@ -116,12 +119,7 @@ impl Sample {
         label: Option<&str>,
         symbols: impl IntoIterator<Item = S>,
     ) -> Result<()> {
-        self.push_named(
-            label,
-            symbols,
-            [""; 0],
-            Trace { origin: self.next_origin(), ..Trace::new(&[]) },
-        )
+        self.push_named(label, symbols, [""; 0], self.next_trace())
     }
 
     /// Adds a trace of `inputs`, with the output of each. Either all traces have outputs, or none.
@@ -141,12 +139,7 @@ impl Sample {
         if inputs.len() != outputs.len() {
             return Err(self.unpaired(inputs.len(), outputs.len(), "output"));
         }
-        self.push_named(
-            None,
-            inputs,
-            outputs,
-            Trace { origin: self.next_origin(), ..Trace::new(&[]) },
-        )
+        self.push_named(None, inputs, outputs, self.next_trace())
     }
 
     /// Adds a trace by name, with the rest of what it has from `rest`. If that fails, the names that
@@ -176,10 +169,11 @@ impl Sample {
         })
     }
 
-    /// The origin of the next trace, if it comes from no file.
-    fn next_origin(&self) -> Origin {
+    /// An empty trace with the origin of the next one, if that comes from no file.
+    fn next_trace(&self) -> Trace<'static> {
         let trace = self.len() as u32;
-        Origin { line: trace + 1, trace, event: self.symbols.len() as u32 }
+        let origin = Origin { line: trace + 1, trace, event: self.symbols.len() as u32 };
+        Trace { origin, ..Trace::new(&[]) }
     }
 
     /// The error for a next trace that has this `fault`.
@@ -296,10 +290,6 @@ impl Sample {
             .flat_map(|head| [head.end, head.label.map_or(u32::MAX, |label| label.0)]);
         let numbers = names.chain(heads).chain(self.symbols.iter().map(|symbol| symbol.0));
         format!("{:016x}", fnv(numbers.chain(self.outputs.iter().map(|output| output.0))))
-    }
-
-    pub(crate) fn has_splittable_attribute(&self) -> bool {
-        self.provenance.splittable
     }
 
     /// The trace at `index`, which must be below [`len`](Self::len).

@@ -1,16 +1,18 @@
 //! Tells whether a sample holds the prefixes of its traces as traces of their own.
 //!
-//! A log that is labelled after every event gives such a sample. Its traces are not separate walks:
-//! taken as such, a path that was walked once would seem common, and worth states of its own.
+//! A log that is labelled after every event gives such a sample. Its traces are not independent
+//! walks. If they were counted as such, a path that was walked once would seem common enough to
+//! deserve states of its own.
 
 use super::Sample;
 use crate::{Label, Symbol};
 
 /// A sample is nested if prefixes repeat more than this share of the steps in its words' tails.
-/// Separate walks reach about 0.1. Less gives up the evidence of true walks.
+/// Independent walks reach about 0.1, so a lower value would mistake some of them for prefixes.
 const NESTED_SHARE: f64 = 0.3;
 
-/// The repeats that it takes besides. Fewer lets chance decide in a small sample.
+/// The number of repeats that is needed on top of that share, so that chance does not decide in a
+/// small sample.
 const NESTED_MARGIN: f64 = 50.0;
 
 type Labelled<'a> = (&'a [Symbol], Option<Label>);
@@ -18,9 +20,10 @@ type Labelled<'a> = (&'a [Symbol], Option<Label>);
 impl Sample {
     /// Whether the traces are prefixes of each other far more often than separate walks are.
     ///
-    /// Short walks often are, by chance. So only the tail of a word counts, from where it has parted
-    /// from all words but its own prefixes. Those may be hidden among the prefixes of other labels, as
-    /// when each ends in a rejected step, so each label is looked at alone too.
+    /// Short walks are often prefixes of others by chance. So only the *tail* of a word counts: the
+    /// part that it shares with no word other than its own prefixes. A tail can be hidden by words
+    /// of another label, as when a rejected step branches off every prefix, so each label is also
+    /// tested alone.
     pub(crate) fn is_nested(&self) -> bool {
         let mut sorted: Vec<Labelled<'_>> =
             self.iter().map(|trace| (trace.symbols, trace.label)).collect();

@@ -12,7 +12,7 @@ use crate::Symbol;
 const STRETCHES: usize = 20;
 
 impl Sample {
-    /// The positions of the windows of each trace, in order. Windows give each other away, so they
+    /// The positions of the windows of each trace, in order. Windows of one trace overlap, so they
     /// are held out together. A trace that was not cut is a group of its own.
     pub(crate) fn window_groups(&self) -> Vec<Vec<usize>> {
         if self.provenance.windowed.is_none() {

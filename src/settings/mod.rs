@@ -53,7 +53,7 @@ pub struct Settings {
     pub results: Results,
     /// What a program wants a model to keep for it. Learning and predicting ignore it.
     pub annotations: BTreeMap<String, String>,
-    /// Tells `forest` by name from `forest` by default.
+    /// Whether `heuristic-name` was set, even if to its default.
     strategy_named: bool,
     /// Likewise for `base-heuristic`.
     base_named: bool,
@@ -64,7 +64,8 @@ pub struct Settings {
 /// In the settings of a model, how its training file was read. Later files are read alike.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Learned {
-    /// `Auto` if that is not known. Unlike the setting `format`, this only settles doubts.
+    /// `Auto` if that is not known. Unlike the setting `format`, this decides only where a file's
+    /// content fits several formats.
     pub(crate) format: Format,
     /// Whether the header gives other columns their roles even though `symbol-column` is set.
     pub(crate) header_roles: bool,

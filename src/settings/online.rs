@@ -29,8 +29,8 @@ section! {
         "downsample" downsample: f64 = 1.0,
         /// In a stream of events with ids, the symbols that end a trace
         "end-symbol" end_symbols: Vec<String> = Vec::new(),
-        /// In a stream of events with ids, a trace is over once so many events of other traces have
-        /// followed it
+        /// In a stream of events with ids, a trace is over once this number of events of other
+        /// traces have followed it
         "idle-events" idle_events: u64 = 100_000,
     }
 }

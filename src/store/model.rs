@@ -138,15 +138,11 @@ impl Model {
 
     /// As [`load`](Self::load), from text.
     pub fn parse(text: &Text) -> Result<Self> {
-        envelope::open(text, |file| {
-            match file.contents {
-            Contents::Mixture(_) => Err(Error::Data(
-                "it is a mixture over records, which has no automata; use `mergeforest predict` or \
-                 `evaluate` on it, or learn from traces with particle"
-                    .to_owned(),
-            )),
+        const MIXTURE: &str = "it is a mixture over records, which has no automata; use \
+            `mergeforest predict` or `evaluate` on it, or learn from traces with particle";
+        envelope::open(text, |file| match file.contents {
+            Contents::Mixture(_) => Err(Error::Data(MIXTURE.to_owned())),
             Contents::Model | Contents::Stream(_) => Self::from_file(file),
-        }
         })
     }
 

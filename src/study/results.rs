@@ -38,7 +38,7 @@ pub struct Study {
     pub(crate) origin: Origin,
 }
 
-/// What tells whether shards belong together, beyond what a study shows.
+/// The facts, besides its public fields, that show whether shards belong to one study.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Origin {
     /// The release that made it. Another may learn other models.
@@ -155,6 +155,13 @@ impl Study {
         let variants = self.grid.variants();
         let strategy = &self.strategies[number / variants];
         Entrant { strategy, varied: self.grid.variant(number % variants) }
+    }
+
+    /// A warning for each entrant that is [left out](Self::left_out).
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.left_out.iter().map(|LeftOut { entrant, cause, .. }| {
+            format!("warning: {} is left out: {cause}", self.entrant(*entrant))
+        })
     }
 
     /// The runs on one problem, or on all.

@@ -45,8 +45,8 @@ impl Plan {
         };
         study.settings.extend(self.normal.clone().map(|label| ("normal".to_owned(), label)));
 
-        // Each dataset is read once for all entrants that read it alike. A log is read as the last
-        // would, which by default is as `learn` does.
+        // Each dataset is read once for all entrants that read it alike. Unlabelled traces are
+        // first read with the last entrant's settings, which by default are those of `learn`.
         let mut readers = Vec::from_iter(entrants.last().filter(|_| task == Task::Anomalies));
         let mut reader_of = Vec::new();
         for settings in &entrants {

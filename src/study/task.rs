@@ -15,8 +15,8 @@ pub(crate) struct Profile {
     pub(super) sign: &'static str,
     /// The strategies unless others are named, each with the most symbols that it is run on.
     pub(super) strategies: &'static [(&'static str, usize)],
-    /// The columns of its table, and the one that ranks the entrants. The first choice holds whose
-    /// key the runs have a figure for.
+    /// Choices of table, each as a key, the columns, and the column that ranks the entrants. The
+    /// first choice is used for whose key the runs have a figure.
     pub(super) tables: &'static [(&'static str, &'static [Metric], Metric)],
 }
 

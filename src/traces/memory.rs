@@ -1,14 +1,9 @@
 //! Traces that a program holds in memory, read by the rules for files.
 
-use super::build::builder::{Builder, Heading};
-use super::build::reader::Reader;
-use super::build::rules::{Purpose, Rules};
-use super::formats::cells::Cells;
-use super::formats::log::Log;
+use super::build::{Builder, Heading, Purpose, Rules};
+use super::formats::detect::table_reader;
 use super::formats::order::Order;
-use super::tables::columns::{Columns, has_symbols, no_symbols};
-use super::tables::frame::Frame;
-use super::tables::table::Table;
+use super::tables::{Columns, Table, columns::has_symbols, columns::no_symbols, frame::Frame};
 use crate::sample::table_label;
 use crate::settings::Format;
 use crate::{Error, Result, Sample, Settings};
@@ -32,13 +27,8 @@ use crate::{Error, Result, Sample, Settings};
 pub fn of_frame(frame: &Frame, settings: &Settings, purpose: Purpose) -> Result<Sample> {
     let (rules, rows) = (Rules::new(settings, purpose)?, frame.rows());
     let columns = find_columns(&rows, &rules)?;
-    let mut builder = Builder::new(rows.name(), Format::Csv, &rules);
-    let mut reader: Box<dyn Reader> = match columns.trace {
-        Some(trace) => Box::new(Cells::new(Box::new(rows), columns, trace)),
-        None => Box::new(Log::new(Box::new(rows), columns)),
-    };
-    while reader.read_next(&mut builder)? {}
-    builder.finish()
+    let builder = Builder::new(rows.name(), Format::Csv, &rules);
+    table_reader(Box::new(rows), columns).read_all(builder)
 }
 
 /// The positions of the columns that [`of_frame`] looks at. The first row tells, so a caller need

@@ -24,9 +24,8 @@ mod tables;
 
 use std::path::Path;
 
-use self::build::builder::Builder;
-pub use self::build::rules::Purpose;
-use self::build::rules::Rules;
+pub use self::build::Purpose;
+use self::build::{Builder, Rules};
 pub use self::checks::note::Note;
 use self::formats::detect;
 pub(crate) use self::formats::detect::table_format;
@@ -36,10 +35,10 @@ pub(crate) use self::live::feed::{Entry, TraceFeed};
 pub(crate) use self::live::open::OpenTraces;
 pub use self::memory::{is_label, of_frame, of_steps, used_columns};
 pub(crate) use self::number::number;
+pub(crate) use self::tables::Table;
 pub(crate) use self::tables::columns::{column_named, open_table};
 pub use self::tables::frame::{Column, Frame};
 pub(crate) use self::tables::json::symbols as json_symbols;
-pub(crate) use self::tables::table::Table;
 use crate::{Result, Sample, Settings, Source};
 
 /// Reads the traces in a file.
@@ -63,8 +62,6 @@ pub(crate) fn parse_with_data(source: Source<'_>, settings: &Settings) -> Result
 
 fn read_all(mut source: Source<'_>, rules: &Rules) -> Result<Sample> {
     let layout = detect::layout(&mut source, rules)?;
-    let mut builder = Builder::new(source.name(), layout.format, rules);
-    let mut reader = layout.reader(source, rules)?;
-    while reader.read_next(&mut builder)? {}
-    builder.finish()
+    let builder = Builder::new(source.name(), layout.format, rules);
+    layout.reader(source, rules)?.read_all(builder)
 }

@@ -49,7 +49,8 @@ impl Balance {
     /// For labels that have these `shares` of the distinct traces, and these `counts` of cases.
     pub(crate) fn new(shares: &[f64], counts: &[f64]) -> Self {
         let most = shares.iter().copied().fold(0.0, f64::max);
-        // So little is known of a label with a few traces that its small probabilities mean nothing.
+        // The small probabilities of a label with few traces are unreliable, so its factor is
+        // capped.
         let factor =
             |(share, count): (&f64, &f64)| libm::pow(most / share, BALANCE).min(count + 1.0);
         Self(shares.iter().zip(counts).map(factor).collect())
@@ -111,7 +112,7 @@ impl Blend {
         let mut probabilities: Vec<f64> = labels.clone().zip(&partial.logits).map(logit).collect();
         softmax(&mut probabilities);
         self.repeats.apply(partial.hash, &mut probabilities);
-        // No label was ever checked on an unknown symbol, so that part of a trace says nothing.
+        // An unknown symbol is no evidence for any label.
         for (probability, share) in probabilities.iter_mut().zip(&self.shares) {
             *probability = (1.0 - partial.unknown) * *probability + partial.unknown * share;
         }

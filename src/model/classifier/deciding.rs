@@ -1,8 +1,9 @@
 //! The step that decided the label of a trace.
 //!
-//! That is the step after which the representative can give no other label, if there is one. Many
-//! prefixes are rejected only for being unfinished, so their labels would not show it. Otherwise it
-//! is the last step that changed the model's label for the trace so far.
+//! That is the step after which the representative can give no other label, if there is one.
+//! Otherwise it is the last step that changed the model's label for the trace so far. The first
+//! rule comes first because many prefixes are rejected only for being unfinished, so the label need
+//! not change at the faulty step.
 
 use super::Classifier;
 use crate::model::reason::{Explainer, Reason, Spelled, named};

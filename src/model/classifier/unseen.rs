@@ -2,9 +2,10 @@
 //! where no training walk did.
 //!
 //! A state that few walks visited may well have a transition, or an end, that none of them showed.
-//! So two explanations are weighed on the representative, by the forward algorithm: a walk that
-//! takes such an unseen step and then goes on from any state, and a known walk with symbols
-//! inserted, dropped or replaced. If the first is the likelier, the trace gets a walk's label.
+//! So the forward algorithm compares two explanations of the trace on the representative. In the
+//! first, a walk takes such an unseen step and goes on from any state. In the second, a known walk
+//! has had symbols inserted, dropped or replaced. If the first is likelier, the trace gets the
+//! label of a walk.
 //!
 //! Saved models predict by the constants here, so they are part of the format.
 

@@ -1,8 +1,9 @@
 //! A Markov chain on the last three symbols, whose probabilities are mixed with the members'.
 //!
-//! A search keeps a state only if it pays for its description, so the members miss weak effects of
-//! the latest symbols. On long traces over many symbols, those are most of what there is to know.
-//! The chain backs off to the last two symbols, and then to the [`Backoff`](super::backoff::Backoff).
+//! A search keeps a state only if the gain in likelihood exceeds the cost of describing it, so the
+//! members miss weak effects of the latest symbols. On long traces over many symbols, these effects
+//! carry most of the information. The chain backs off to the last two symbols, and then to the
+//! [`Backoff`](super::backoff::Backoff).
 
 use crate::Symbol;
 use crate::model::ngrams::{History, Ngrams, Smoothing, suffix};

@@ -72,7 +72,8 @@ pub(super) struct Position {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Chance {
     pub(crate) log: f64,
-    /// By the members alone. They tell more sharply than a Markov chain what cannot happen.
+    /// The same by the members alone. They separate impossible steps from rare ones better than a
+    /// Markov chain does.
     pub(super) of_members: f64,
 }
 
@@ -216,7 +217,7 @@ impl Density {
         if count == 0 {
             return Vec::new();
         }
-        // What the members keep is sparse, and what they spread goes by the same backoff.
+        // Each member's own counts are sparse, and all members share the backoff for the rest.
         let (mut all, mut spread) = (vec![0.0; end + 1], 0.0);
         for (&state, (member, emitter)) in position.states.iter().zip(self.members()) {
             let ends = emitter.ends[state.index()];

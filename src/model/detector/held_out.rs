@@ -3,8 +3,8 @@
 //! The states and transitions stay as they were learned, so this costs one pass and no search. But
 //! a transition that only these traces took is gone, and a symbol that only they had is unknown.
 //!
-//! Traces that give each other away, such as the windows of one, are taken out as a *group*. Copies
-//! of a trace stay apart: a new trace may well repeat a training trace.
+//! Traces that overlap, such as the windows of one trace, are taken out as a *group*. Copies of a
+//! trace are taken out one at a time, since a new trace may well repeat a training trace.
 
 use std::hash::Hash;
 
@@ -119,8 +119,9 @@ impl<K: Copy + Eq + Hash> Own<K> {
     fn rest(&self, context: K, outcome: Symbol, all: Counts) -> Counts {
         let count = all.count - self.counts.get(&(context, outcome)).unwrap_or(&0.0);
         let [total, gone] = self.contexts.get(&context).copied().unwrap_or_default();
-        // A new trace's unseen step meets the whole total. With less, each held-out one would be a
-        // little less surprising, and where such steps are usual all new traces would be flagged.
+        // For a new trace, an unseen step is divided by the whole total. If a held-out trace got a
+        // smaller total, its unseen steps would be less surprising than those of new traces. In a
+        // log where such steps are common, all new traces would then be flagged.
         let total = if count > 0.0 { all.total - total } else { all.total };
         Counts { count, total, distinct: all.distinct - gone }
     }

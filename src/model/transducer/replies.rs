@@ -1,8 +1,9 @@
 //! What an ensemble of Mealy machines answers to inputs.
 //!
-//! A member gives its transition's output the share `(agreeing + 1) / (steps + 1 + DOUBT)` of its
-//! weight, by the training steps of that transition. The share of the other steps goes to no output,
-//! and the rest to the outputs that the input has overall.
+//! Each member votes by the training steps of its current transition. Of these `steps`, `agreeing`
+//! had the transition's output, which gets the share `(agreeing + 1) / (steps + 1 + DOUBT)` of the
+//! member's weight. The share of the disagreeing steps goes to no output. What remains is divided
+//! as the outputs of that input are over the whole machine.
 
 use std::cmp::Reverse;
 use std::sync::Arc;

@@ -16,8 +16,8 @@ const LENGTH_DISCOUNT: f64 = 0.97;
 /// The search goes on past a step only if no more than this share of the members dissent.
 const SETTLED: f64 = 0.25;
 
-/// The search goes on from at most `WAYS` ways to reach each state of the representative, and from
-/// at most `ALL_WAYS` in all.
+/// The search expands at most `WAYS` paths to each state of the representative, and at most
+/// `ALL_WAYS` in all.
 const WAYS: usize = 200;
 const ALL_WAYS: usize = 20_000;
 

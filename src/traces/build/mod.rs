@@ -1,7 +1,12 @@
 //! Makes a sample of what a reader finds, by the rules that the settings give.
 
-pub(super) mod builder;
+mod builder;
 mod outputs;
-pub(super) mod reader;
-pub(super) mod rules;
+mod reader;
+mod rules;
 pub(super) mod symbols;
+
+pub(super) use self::builder::{Builder, Heading, Word};
+pub(super) use self::reader::Reader;
+pub use self::rules::Purpose;
+pub(super) use self::rules::Rules;

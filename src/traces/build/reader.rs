@@ -1,7 +1,7 @@
 //! What each format's reader can do.
 
 use super::builder::Builder;
-use crate::Result;
+use crate::{Result, Sample};
 
 pub(crate) trait Reader {
     /// Reads one line or row, and says whether there was one. A trace goes into `builder` as soon
@@ -10,4 +10,10 @@ pub(crate) trait Reader {
 
     /// The line on which that line or row started.
     fn line(&self) -> usize;
+
+    /// The sample of all traces that are left.
+    fn read_all(&mut self, mut builder: Builder<'_>) -> Result<Sample> {
+        while self.read_next(&mut builder)? {}
+        builder.finish()
+    }
 }

@@ -1,5 +1,5 @@
-//! Knows the traces whose words are not their symbols. Split at blanks they would give a model
-//! all the same, of separators, ids or column names.
+//! Recognises lines whose words are not all symbols. If they were split at blanks, separators, ids
+//! or column names would silently become part of the model.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

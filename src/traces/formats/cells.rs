@@ -4,14 +4,9 @@ use std::borrow::Cow;
 
 use super::list;
 use crate::error::quoted;
-use crate::traces::build::builder::{Builder, Heading};
-use crate::traces::build::reader::Reader;
-use crate::traces::build::rules::{Purpose, Rules};
-use crate::traces::build::symbols;
+use crate::traces::build::{Builder, Heading, Purpose, Reader, Rules, symbols};
 use crate::traces::checks::shape;
-use crate::traces::tables::columns::Columns;
-use crate::traces::tables::json;
-use crate::traces::tables::table::Table;
+use crate::traces::tables::{Columns, Table, json};
 use crate::{Error, Result};
 
 /// The cells that are looked at for a separator that has not been set.

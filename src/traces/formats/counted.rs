@@ -4,8 +4,7 @@ use std::io::{self, Write};
 
 use crate::error::quoted;
 use crate::sample::{self, ABBADINGO_UNLABELLED, minus_one_is_a_class};
-use crate::traces::build::builder::{Builder, Heading};
-use crate::traces::build::reader::Reader;
+use crate::traces::build::{Builder, Heading, Reader};
 use crate::{Result, Sample, Source};
 
 /// The first line of an Abbadingo or PAutomaC file: `COUNT[:DECL,...] ALPHABET[:DECL,...]`.

@@ -12,11 +12,8 @@ use super::lines::Lines;
 use super::log::Log;
 use super::signed::{self, Signed};
 use crate::settings::Format;
-use crate::traces::build::reader::Reader;
-use crate::traces::build::rules::Rules;
-use crate::traces::tables::columns;
-use crate::traces::tables::csv;
-use crate::traces::tables::json;
+use crate::traces::build::{Reader, Rules};
+use crate::traces::tables::{Columns, Table, columns, csv, json};
 use crate::{Error, Result, Source};
 
 /// The lines of a file that are looked at, which keeps the guess quick on any file.
@@ -59,10 +56,7 @@ impl Layout {
             Format::Jsonl if self.lists => Box::new(Lines::of_lists(source)),
             Format::Csv | Format::Jsonl | Format::Xes => {
                 let (table, columns) = columns::open(source, self.format, rules)?;
-                match columns.trace {
-                    Some(trace) => Box::new(Cells::new(table, columns, trace)),
-                    None => Box::new(Log::new(table, columns)),
-                }
+                table_reader(table, columns)
             }
             Format::Signed => Box::new(Signed(source)),
             Format::Lines | Format::Auto => {
@@ -73,6 +67,17 @@ impl Layout {
                 Box::new(Lines::new(source, header.map(|(line, header)| (line, header.count))))
             }
         })
+    }
+}
+
+/// The reader of a `table` whose rows are traces, or else events.
+pub(crate) fn table_reader<'a>(
+    table: Box<dyn Table + 'a>,
+    columns: Columns,
+) -> Box<dyn Reader + 'a> {
+    match columns.trace {
+        Some(trace) => Box::new(Cells::new(table, columns, trace)),
+        None => Box::new(Log::new(table, columns)),
     }
 }
 

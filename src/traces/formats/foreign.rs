@@ -1,14 +1,12 @@
-//! Knows the files that are plainly no lines of symbols. Any text can be read as such lines, and
-//! would give a model without a word of warning.
+//! Recognises files that are clearly not lines of symbols. Any text can be read in that format, so
+//! without these checks a wrong file would silently give a model.
 
 use super::list;
 use super::time;
 use crate::limits;
-use crate::traces::build::rules::{Purpose, Rules};
-use crate::traces::build::symbols;
+use crate::traces::build::{Purpose, Rules, symbols};
 use crate::traces::checks::shape;
-use crate::traces::tables::columns;
-use crate::traces::tables::csv;
+use crate::traces::tables::{columns, csv};
 
 /// With fewer lines, a likeness may be chance.
 const FEWEST_LINES: usize = 3;

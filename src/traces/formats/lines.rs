@@ -1,9 +1,7 @@
 //! Plain lines, which hold nothing but the symbols of a trace.
 
 use crate::settings::Format;
-use crate::traces::build::builder::{Builder, Heading};
-use crate::traces::build::reader::Reader;
-use crate::traces::build::symbols;
+use crate::traces::build::{Builder, Heading, Reader, symbols};
 use crate::traces::tables::json;
 use crate::{Error, Result, Source};
 

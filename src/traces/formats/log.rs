@@ -7,11 +7,8 @@ use rustc_hash::FxHashMap;
 use super::order::Order;
 use crate::error::quoted;
 use crate::sample::{Origin, Texts, Trace, check_size, is_null};
-use crate::traces::build::builder::{Builder, Word};
-use crate::traces::build::reader::Reader;
-use crate::traces::build::rules::Purpose;
-use crate::traces::tables::columns::{Columns, join};
-use crate::traces::tables::table::Table;
+use crate::traces::build::{Builder, Purpose, Reader, Word};
+use crate::traces::tables::{Columns, Table, join};
 use crate::{Error, Label, Output, Result, Symbol};
 
 pub(crate) struct Log<'a> {

@@ -1,6 +1,6 @@
 //! Tells the format of a file, and finds the traces in its lines or rows.
 
-pub(super) mod cells;
+mod cells;
 mod counted;
 pub(super) mod detect;
 mod foreign;

@@ -3,9 +3,8 @@
 use super::time::{Clock, Time, both_readings, is_date};
 use crate::Result;
 use crate::error::quoted;
-use crate::traces::build::rules::Rules;
-use crate::traces::tables::columns::Columns;
-use crate::traces::tables::table::Table;
+use crate::traces::build::Rules;
+use crate::traces::tables::{Columns, Table};
 
 pub(crate) enum Order {
     /// By a column, with the time of each event.

@@ -2,9 +2,7 @@
 //! and `?` is none.
 
 use super::counted::is_comment;
-use crate::traces::build::builder::{Builder, Heading};
-use crate::traces::build::reader::Reader;
-use crate::traces::build::symbols;
+use crate::traces::build::{Builder, Heading, Reader, symbols};
 use crate::{Result, Source, sample};
 
 /// The sign that starts a trimmed `line` and the rest, if a blank or the `separator` parts them.

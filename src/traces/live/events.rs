@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use super::held::Held;
-use crate::traces::build::rules::Rules;
+use crate::traces::build::Rules;
 use crate::traces::formats::log;
 use crate::traces::formats::order::Order;
-use crate::traces::tables::columns::{Columns, join};
-use crate::traces::tables::table::Table;
+use crate::traces::tables::{Columns, Table, join};
 use crate::{Error, Result, Sample};
 
 /// A row of a log whose traces may interleave.

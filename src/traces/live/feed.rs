@@ -3,9 +3,7 @@
 use super::events::{Event, Events};
 use crate::error::listed;
 use crate::settings::{Format, Online};
-use crate::traces::build::builder::Builder;
-use crate::traces::build::reader::Reader;
-use crate::traces::build::rules::Rules;
+use crate::traces::build::{Builder, Reader, Rules};
 use crate::traces::checks::note::Note;
 use crate::traces::formats::detect;
 use crate::traces::tables::columns;

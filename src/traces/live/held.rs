@@ -5,12 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::sample::Texts;
 use crate::settings::Format;
-use crate::traces::build::builder::Builder;
-use crate::traces::build::reader::Reader;
-use crate::traces::build::rules::Rules;
+use crate::traces::build::{Builder, Reader, Rules};
 use crate::traces::formats::log::Log;
-use crate::traces::tables::columns::Columns;
-use crate::traces::tables::table::{Group, Table};
+use crate::traces::tables::{Columns, Group, Table};
 use crate::{Result, Sample};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -41,10 +38,8 @@ impl Held {
         let group = group.map(|group| Group { number: 0, ..group });
         let rows = Rows { held: self, header, group, read: 0 };
         let columns = Columns::find(&rows, rules)?;
-        let mut builder = Builder::new(rows.name(), Format::Csv, rules);
-        let mut log = Log::new(Box::new(rows), columns);
-        while log.read_next(&mut builder)? {}
-        builder.finish()
+        let builder = Builder::new(rows.name(), Format::Csv, rules);
+        Log::new(Box::new(rows), columns).read_all(builder)
     }
 }
 

@@ -13,7 +13,7 @@ use super::feed::Item;
 use super::held::Held;
 use crate::error::{listed, quoted};
 use crate::math::fnv;
-use crate::traces::build::rules::Rules;
+use crate::traces::build::Rules;
 use crate::traces::checks::note::Note;
 use crate::{Error, Result, Sample, Settings, limits};
 
@@ -149,7 +149,7 @@ impl OpenTraces {
 
     fn read(&self, held: &Held, settings: &Settings) -> Result<Item<Sample>> {
         let read = held.read(&self.header, None, &Rules::of_feed(settings)?);
-        let id = quoted(&held.key.replace('\0', "__"));
+        let id = shown(&held.key);
         Ok(Item::of_trace(held.lines[0], &format!("the whole trace {id}"), read))
     }
 }

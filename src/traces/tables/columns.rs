@@ -9,8 +9,7 @@ use super::xes::{self, Xes};
 use crate::error::{listed, quoted};
 use crate::sample;
 use crate::settings::Format;
-use crate::traces::build::builder::Builder;
-use crate::traces::build::rules::{Purpose, Rules};
+use crate::traces::build::{Builder, Purpose, Rules};
 use crate::{Error, Result, Source};
 
 /// The columns that have each role.

@@ -4,5 +4,9 @@ pub(super) mod columns;
 pub(super) mod csv;
 pub(super) mod frame;
 pub(super) mod json;
-pub(super) mod table;
+mod table;
 pub(super) mod xes;
+
+pub(super) use self::columns::{Columns, join};
+pub(super) use self::table::Group;
+pub(crate) use self::table::Table;

@@ -20,8 +20,8 @@ pub(crate) const SYMBOL: &str = "concept:name";
 /// What the column of a trace's attribute starts with.
 pub(crate) const OF_TRACE: &str = "case:";
 
-/// The header has the attributes of the first traces, up to about so many events. Of a feed, only
-/// the first event's trace is waited for.
+/// The header has the attributes of the first traces, which together have about this number of
+/// events. In a feed, it has only those of the first trace with an event.
 const HEADER_EVENTS: usize = 500;
 
 /// The events of a file. It holds a trace at a time, whose attributes may follow its events.

@@ -9,8 +9,8 @@
 use super::{Case, Measures, Term};
 use crate::model::flag::Ranks;
 
-/// A bag adds 1 to the score if this share of the traces have one as rare. More finds dropped and
-/// added events sooner, and swapped ones later.
+/// A bag adds 1 to the score if this share of the traces have one as rare. A higher value favours
+/// finding dropped and added events over finding swapped ones.
 const SHARE: f64 = 0.07;
 
 /// The most that it adds, as a multiple of its surprise. A step that was never seen adds about that.

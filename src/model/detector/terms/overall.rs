@@ -59,6 +59,7 @@ impl Term for Overall {
             steps >= THROUGHOUT_STEPS && self.deviations(steps, surprise) >= THROUGHOUT_DEVIATIONS;
         let [typical, usual] = [profile.surprise / profile.steps as f64, self.mean]
             .map(|surprise| percent(libm::exp(-surprise)));
-        is_odd.then(|| format!("unusual throughout: a typical step had a probability of {typical}, against {usual} in training"))
+        let cause = "unusual throughout: a typical step had a probability of";
+        is_odd.then(|| format!("{cause} {typical}, against {usual} in training"))
     }
 }

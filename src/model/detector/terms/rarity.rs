@@ -1,5 +1,6 @@
-//! Finds a fault that training had once or twice, and whose steps the members have thus learned by
-//! heart. With the [rarity](crate::model::detector::bags::Oddity::rarity) of a trace's symbols,
+//! Finds a fault that occurred once or twice in training. The members have learned its steps, so
+//! these are no surprise, but its symbols are still rare. With the
+//! [rarity](crate::model::detector::bags::Oddity::rarity) of a trace's symbols,
 //!
 //! ```text
 //! damp(max(0, rarity - usual))
