@@ -158,8 +158,8 @@ section! {
         /// merged, tables and weighted. Online: particle, mixture
         "heuristic-name" strategy: Strategy = Strategy::Forest,
         /// What decides that a merge is valid inside random_walk, bmte and bmte_pruned:
-        /// evidence_driven, count_driven, alergia, aic, likelihoodratio or mealy. With outputs,
-        /// count_driven stands for mealy
+        /// evidence_driven, count_driven, alergia, aic, likelihoodratio or mealy. With outputs, the
+        /// default is mealy
         "base-heuristic" base: Heuristic = Heuristic::CountDriven,
         /// Members or particles; unset, 100 for random_walk, bmte and bmte_pruned, and the
         /// strategy's own choice for the others

@@ -1,4 +1,4 @@
-//! Gives the probability of a trace, and says how anomalous it is. `docs/anomalies.md` explains
+//! Gives the probability of a trace, and says how anomalous it is. `docs/detector.md` explains
 //! the method.
 //!
 //! | Module | Job |
