@@ -4,7 +4,7 @@ use rand::Rng as _;
 use rand::seq::{IndexedRandom, SliceRandom};
 
 use super::{Style, Word};
-use crate::automaton::graph;
+use crate::automaton::graph::{Graph, shortest_paths};
 use crate::seed::Rng;
 
 /// STAMINA's parameters of the forest-fire model (Leskovec, Kleinberg and Faloutsos, 2007).
@@ -16,12 +16,17 @@ const PARALLEL_EDGE: f64 = 0.2;
 /// The chance of a link back to the state that enters a new one.
 const RETURN: f64 = 0.25;
 
-/// A deterministic machine whose start state is 0.
-#[derive(Default)]
+/// The most random machines that are tried, and the longest walk. Both only bound the time.
+const ATTEMPTS: usize = 500;
+const LONGEST_WALK: usize = 1000;
+
+/// For each state, its symbols and targets, by symbol.
+type Edges = Vec<Vec<(usize, usize)>>;
+
+/// A minimal deterministic machine whose start is state 0.
 pub(super) struct Machine {
-    /// For each state, its symbols and targets, by symbol.
-    pub(super) edges: Vec<Vec<(usize, usize)>>,
-    pub(super) accepting: Vec<bool>,
+    /// Its `states` say whether each state accepts, and its edges are labelled with symbols.
+    pub(super) graph: Graph<bool, usize>,
 }
 
 impl Machine {
@@ -32,21 +37,17 @@ impl Machine {
         symbols: usize,
         rng: &mut Rng,
     ) -> Option<Self> {
-        // Minimising loses states, so the number to start from adapts.
+        // Minimisation removes states, so the size before it is adjusted after each attempt.
         let mut raw = states;
-        for _ in 0..500 {
+        for _ in 0..ATTEMPTS {
             let edges = match style {
                 Style::Stamina => forest_fire(raw, symbols, rng),
-                Style::Abbadingo => (0..raw)
-                    .map(|_| {
-                        (0..symbols).map(|symbol| (symbol, rng.random_range(0..raw))).collect()
-                    })
-                    .collect(),
+                Style::Abbadingo => (0..raw).map(|_| uniform_edges(raw, symbols, rng)).collect(),
             };
-            let machine =
-                Self { edges, accepting: (0..raw).map(|_| rng.random()).collect() }.minimal();
-            let size = machine.edges.len();
-            if size.abs_diff(states) <= states / 10 && machine.accepting.contains(&false) {
+            let accepting = Vec::from_iter((0..raw).map(|_| rng.random()));
+            let machine = Self::minimal(&edges, &accepting);
+            let size = machine.graph.states.len();
+            if size.abs_diff(states) <= states / 10 && machine.graph.states.contains(&false) {
                 return Some(machine);
             }
             raw = if size < states {
@@ -60,17 +61,19 @@ impl Machine {
 
     pub(super) fn accepts(&self, word: &[usize]) -> bool {
         let next = |state: usize, symbol| {
-            let edges = &self.edges[state];
+            let edges = &self.graph.edges[state];
             edges.binary_search_by_key(symbol, |edge| edge.0).ok().map(|found| edges[found].1)
         };
-        word.iter().try_fold(0, next).is_some_and(|state| self.accepting[state])
+        word.iter().try_fold(0, next).is_some_and(|state| self.graph.states[state])
     }
 
     /// A uniform walk that stops in an accepting state with probability 1 / (1 + 2 x out-degree).
     pub(super) fn walk(&self, rng: &mut Rng) -> Option<Word> {
+        let Graph { states: accepting, edges } = &self.graph;
         let (mut word, mut state) = (Word::new(), 0);
-        while !(self.accepting[state] && rng.random_range(0..=2 * self.edges[state].len()) == 0) {
-            let &(symbol, target) = self.edges[state].choose(rng).filter(|_| word.len() < 1000)?;
+        while !(accepting[state] && rng.random_range(0..=2 * edges[state].len()) == 0) {
+            let &(symbol, target) =
+                edges[state].choose(rng).filter(|_| word.len() < LONGEST_WALK)?;
             word.push(symbol);
             state = target;
         }
@@ -78,28 +81,32 @@ impl Machine {
     }
 
     /// The smallest machine of the same language, without a dead state.
-    fn minimal(self) -> Self {
-        let mut sources = vec![Vec::new(); self.edges.len()];
-        for (state, edges) in self.edges.iter().enumerate() {
+    fn minimal(edges: &Edges, accepting: &[bool]) -> Self {
+        let mut sources = vec![Vec::new(); edges.len()];
+        for (state, edges) in edges.iter().enumerate() {
             edges.iter().for_each(|&(_, target)| sources[target].push(((), state, 0.0)));
         }
-        let accepting = (0..sources.len()).filter(|&state| self.accepting[state]);
-        let mut is_live = vec![false; sources.len()];
-        let back = |state: usize| sources[state].iter().copied();
-        for (state, _) in graph::shortest_paths(sources.len(), accepting.map(|s| (s, 0.0)), back) {
+        let ends = (0..edges.len()).filter(|&state| accepting[state]).map(|state| (state, 0.0));
+        let mut is_live = vec![false; edges.len()];
+        for (state, _) in shortest_paths(edges.len(), ends, |to| sources[to].iter().copied()) {
             is_live[state] = true;
         }
-        let live = |state: usize| self.edges[state].iter().copied().filter(|edge| is_live[edge.1]);
-        let minimal = graph::Graph::explore(0, live).minimal(|state| self.accepting[state]);
-        let accepting = minimal.states.iter().map(|&state| self.accepting[state]).collect();
-        Self { edges: minimal.edges, accepting }
+        let live = |state: usize| edges[state].iter().copied().filter(|edge| is_live[edge.1]);
+        let Graph { states, edges } = Graph::explore(0, live).minimal(|state| accepting[state]);
+        let states = states.into_iter().map(|state| accepting[state]).collect();
+        Self { graph: Graph { states, edges } }
     }
 }
 
+/// An edge on each symbol, to a target that is drawn uniformly.
+fn uniform_edges(states: usize, symbols: usize, rng: &mut Rng) -> Vec<(usize, usize)> {
+    (0..symbols).map(|symbol| (symbol, rng.random_range(0..states))).collect()
+}
+
 /// Each new state is entered from an earlier one, and links to states near that one.
-fn forest_fire(states: usize, symbols: usize, rng: &mut Rng) -> Vec<Vec<(usize, usize)>> {
+fn forest_fire(states: usize, symbols: usize, rng: &mut Rng) -> Edges {
     let mut graph =
-        Graph { edges: vec![Vec::new(); states], sources: vec![Vec::new(); states], symbols };
+        Forest { edges: vec![Vec::new(); states], sources: vec![Vec::new(); states], symbols };
     // The entries come first, or a small alphabet would leave no symbol free for them.
     let mut ambassadors = Vec::new();
     for new in 1..states {
@@ -128,7 +135,7 @@ fn forest_fire(states: usize, symbols: usize, rng: &mut Rng) -> Vec<Vec<(usize, 
         if rng.random_bool(SELF_LOOP) {
             graph.link(new, new, rng);
         }
-        // Mostly the first link goes anywhere, or nothing would lead back to a distant part.
+        // The first link usually has a uniform target, so that distant states can be reached again.
         if !rng.random_bool(RETURN) {
             burnt[0] = rng.random_range(0..new);
         }
@@ -138,13 +145,14 @@ fn forest_fire(states: usize, symbols: usize, rng: &mut Rng) -> Vec<Vec<(usize, 
     graph.edges
 }
 
-struct Graph {
-    edges: Vec<Vec<(usize, usize)>>,
+/// The graph that [`forest_fire`] grows.
+struct Forest {
+    edges: Edges,
     sources: Vec<Vec<usize>>,
     symbols: usize,
 }
 
-impl Graph {
+impl Forest {
     /// Adds an edge, and maybe parallel ones, on symbols that `from` has free.
     fn link(&mut self, from: usize, to: usize, rng: &mut Rng) {
         while self.edges[from].len() < self.symbols {

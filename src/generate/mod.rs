@@ -26,6 +26,11 @@ const MOST_STATES: usize = 2000;
 const MOST_SYMBOLS: usize = 10_000;
 const MOST_TRACES: usize = 2_000_000;
 
+/// A small machine may have too few distinct traces. It is given up after `DRAWS_PER_TRACE` draws
+/// for each wanted trace, and generation fails after `MACHINES` machines.
+const DRAWS_PER_TRACE: usize = 200;
+const MACHINES: usize = 20;
+
 choice! {
     /// The competition whose problems are imitated.
     pub enum Style {
@@ -90,14 +95,14 @@ impl Recipe {
             )));
         }
         let rng = &mut seed::stream(seed, b"generate", [0, 0]);
-        let too_few = || {
-            Error::Setting("no such machine has that many different traces; ask for more states or fewer traces".to_owned())
-        };
+        let too_few = "no such machine has that many different traces; ask for more states or \
+                       fewer traces";
         let attempt = |_| {
             let machine = Machine::random(self.style, self.states, self.symbols, rng)?;
             self.words(&machine, rng).map(|words| (machine, words))
         };
-        let (machine, mut words) = (0..20).find_map(attempt).ok_or_else(too_few)?;
+        let found = (0..MACHINES).find_map(attempt);
+        let (machine, mut words) = found.ok_or_else(|| Error::Setting(too_few.to_owned()))?;
         words.shuffle(rng);
 
         let mut samples = [Sample::named("train"), Sample::named("test")];
@@ -120,7 +125,7 @@ impl Recipe {
             (libm::log(choices) / libm::log(self.symbols as f64) - 1.001).ceil().max(2.0) as usize;
         let mut seen = FxHashSet::default();
         let mut words = Vec::new();
-        for _ in 0..200 * wanted {
+        for _ in 0..DRAWS_PER_TRACE * wanted {
             let word = match self.style {
                 Style::Abbadingo => Some(uniform_word(self.symbols, longest, rng)),
                 Style::Stamina if words.len() % 2 == 0 => machine.walk(rng),
@@ -138,21 +143,15 @@ impl Recipe {
     }
 
     fn model(&self, machine: &Machine) -> Result<Model> {
-        let mut builder = Builder::default();
-        for (state, (edges, &accepting)) in machine.edges.iter().zip(&machine.accepting).enumerate()
-        {
-            builder.state(state as i32);
-            builder.tally(StateTally { label: Label(accepting.into()), ends: 1, passes: 0 });
-            for &(symbol, target) in edges {
-                builder.edge(Symbol::new(symbol), target as i32, 0);
-            }
-        }
+        let tally =
+            |accepts: bool| Some(StateTally { label: Label(accepts.into()), ends: 1, passes: 0 });
+        let builder =
+            Builder::of_graph(&machine.graph, |&symbol| (Symbol::new(symbol), None), tally);
         let symbols: Vec<String> = (0..self.symbols).map(|symbol| symbol.to_string()).collect();
-        let (alphabet, labels) =
-            (Names::distinct(symbols.iter().map(String::as_str))?, Names::distinct(["0", "1"])?);
+        let alphabet = Names::distinct(symbols.iter().map(String::as_str))?;
         let members = Members::equal(vec![builder.finish(self.symbols, 2)?]);
-        let model =
-            Model::voting(Ensemble::new(members, alphabet, labels, None)?, Names::default())?;
+        let ensemble = Ensemble::new(members, alphabet, Names::distinct(["0", "1"])?, None)?;
+        let model = Model::voting(ensemble, Names::default())?;
         Ok(model.with_record(Record::of(&Settings::for_strategy(Strategy::EvidenceDriven))?))
     }
 }
