@@ -28,7 +28,7 @@ pub mod cli;
 mod context;
 mod csv_writer;
 mod decode;
-mod diagram;
+mod draw;
 mod error;
 mod ffi;
 pub mod files;

@@ -31,15 +31,14 @@ enum Number {
 
 impl Number {
     fn get<T: TryFrom<i64>>(&self) -> Result<T> {
-        let (number, shown) = match self {
-            Self::Plain(number) => (Some(*number), None),
-            Self::Flag(flag) => (Some(i64::from(*flag)), None),
-            Self::Text(text) => (text.parse().ok(), Some(text)),
-        };
-        number.and_then(|number| number.try_into().ok()).ok_or_else(|| {
-            let shown = shown.map_or_else(|| number.unwrap_or(0).to_string(), |text| quoted(text));
-            Error::Data(format!("{shown} is not a possible id or count"))
-        })
+        let impossible = |shown| Error::Data(format!("{shown} is not a possible id or count"));
+        let narrowed = |number: i64| number.try_into().map_err(|_| impossible(number.to_string()));
+        match self {
+            Self::Plain(number) => narrowed(*number),
+            Self::Flag(flag) => narrowed(i64::from(*flag)),
+            Self::Text(text) => (text.parse().ok().and_then(|number| narrowed(number).ok()))
+                .ok_or_else(|| impossible(quoted(text))),
+        }
     }
 }
 
@@ -71,6 +70,10 @@ struct Edge {
     max_guards: Option<serde_json::Value>,
 }
 
+fn invalid(cause: &str) -> Error {
+    Error::Data(cause.to_owned())
+}
+
 pub(crate) fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
     serde_json::from_str(text).map_err(|cause| {
         let hint =
@@ -81,9 +84,7 @@ pub(crate) fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
 
 pub(crate) fn top_level(text: &str) -> Result<Keys> {
     if !text.trim_start().starts_with('{') {
-        return Err(Error::Data(
-            "it is not a JSON object; give the .final.json that learning wrote".to_owned(),
-        ));
+        return Err(invalid("it is not a JSON object; give the .final.json that learning wrote"));
     }
     // The fork leaves a comma after the last automaton when it found fewer than it was asked for.
     match text.trim_end().strip_suffix('}').and_then(|inner| inner.trim_end().strip_suffix(',')) {
@@ -126,19 +127,16 @@ impl Reader {
         let intern = |names: &mut Names, key| -> Result<Vec<u32>> {
             list::<String>(keys, key)?.iter().map(|name| names.intern(name)).collect()
         };
-        let mut nodes: Vec<(i32, Node)> = list::<Node>(keys, "nodes")?
-            .into_iter()
-            .map(|node| Ok((node.id.get()?, node)))
-            .collect::<Result<_>>()?;
+        let nodes = list::<Node>(keys, "nodes")?.into_iter().map(|node| Ok((node.id.get()?, node)));
+        let mut nodes: Vec<(i32, Node)> = nodes.collect::<Result<_>>()?;
         let types = intern(&mut self.labels, "types")?;
         intern(&mut self.alphabet, "alphabet")?;
         let mut edges = self.edges(list(keys, "edges")?)?;
 
         let position = |root| nodes.iter().position(|&(id, _)| id == root);
         let root = position(-1).or_else(|| position(0));
-        nodes[..=root
-            .ok_or_else(|| Error::Data("it has no root, a node with the id -1 or 0".to_owned()))?]
-            .rotate_right(1);
+        let root = root.ok_or_else(|| invalid("it has no root, a node with the id -1 or 0"))?;
+        nodes[..=root].rotate_right(1);
         let mut builder = Builder::default();
         // The fork repeats a node for each edge into it.
         let mut seen = FxHashSet::default();
@@ -169,7 +167,7 @@ impl Reader {
             }
         }
         if self.labels.is_empty() {
-            return Err(Error::Data("it lists no types".to_owned()));
+            return Err(invalid("it lists no types"));
         }
         Ok(builder)
     }
@@ -183,14 +181,11 @@ impl Reader {
                     || guards.as_array().is_some_and(|list| !list.is_empty())
             };
             if edge.min_guards.iter().chain(&edge.max_guards).any(has_entries) {
-                return Err(Error::Data(
-                    "its edges have guards on attributes, which mergeforest lacks".to_owned(),
+                return Err(invalid(
+                    "its edges have guards on attributes, which mergeforest lacks",
                 ));
             }
-            let name = edge
-                .name
-                .or(edge.label)
-                .ok_or_else(|| Error::Data("an edge has no name".to_owned()))?;
+            let name = edge.name.or(edge.label).ok_or_else(|| invalid("an edge has no name"))?;
             let symbol = Symbol(self.alphabet.intern(&name)?);
             by_source.entry(edge.source.get()?).or_default().push((symbol, edge.target.get()?));
         }
@@ -208,25 +203,19 @@ fn list<'a, T: Deserialize<'a>>(keys: &'a Keys, key: &str) -> Result<Vec<T>> {
 
 /// The counts of a node, which are keyed by position in `types`.
 fn tallies(data: &Data, types: &[u32]) -> Result<impl Iterator<Item = StateTally>> {
-    let mut by_label: BTreeMap<u32, [u64; 2]> = BTreeMap::new();
+    let mut by_label: BTreeMap<Label, [u64; 2]> = BTreeMap::new();
     for (kind, counts) in [&data.final_counts, &data.path_counts].into_iter().enumerate() {
         for (key, count) in counts.iter().flatten() {
             let count: u64 = count.get()?;
-            match key.parse().ok().and_then(|position: usize| types.get(position)) {
-                _ if count == 0 => {}
-                Some(&label) => by_label.entry(label).or_default()[kind] = count,
-                None => {
-                    return Err(Error::Data(format!(
-                        "a node counts type {}, which is not listed",
-                        quoted(key)
-                    )));
-                }
+            if count == 0 {
+                continue;
             }
+            let Some(&label) = key.parse().ok().and_then(|at: usize| types.get(at)) else {
+                let cause = format!("a node counts type {}, which is not listed", quoted(key));
+                return Err(Error::Data(cause));
+            };
+            by_label.entry(Label(label)).or_default()[kind] = count;
         }
     }
-    Ok(by_label.into_iter().map(|(label, [ends, passes])| StateTally {
-        label: Label(label),
-        ends,
-        passes,
-    }))
+    Ok(by_label.into_iter().map(|(label, [ends, passes])| StateTally { label, ends, passes }))
 }

@@ -9,22 +9,22 @@ use crate::settings::{Settings, near_miss};
 use crate::{Error, Result, Source};
 
 /// One `key = value` line.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Entry {
+#[derive(Clone, Debug)]
+pub(super) struct Entry {
     /// The line, from 1.
-    pub line: usize,
+    pub(super) line: usize,
     /// The key, in lower case and with `-` for `_`.
-    pub key: String,
+    pub(super) key: String,
     /// The value without quotes; `true` for a bare key.
-    pub value: String,
+    pub(super) value: String,
 }
 
 /// A parsed ini file.
 #[derive(Clone, Debug, Default)]
 pub struct Ini {
     pub(super) name: String,
-    /// The entries that count. Of a repeated key that is the first, as in FlexFringe.
-    pub entries: Vec<Entry>,
+    /// One entry for each key. If a key is repeated, the first line wins, as in FlexFringe.
+    pub(super) entries: Vec<Entry>,
     warnings: Vec<String>,
 }
 
@@ -64,7 +64,7 @@ impl Ini {
                 }
             }
         }
-        // Learning with the defaults would look like success.
+        // Otherwise learning would run with the defaults, and seem to have used the file.
         if let Some((line, section)) = skipping.filter(|_| ini.entries.is_empty()) {
             let message = format!("all settings are in section {section}; rename it to [default]");
             return Err(text.error(line, message));

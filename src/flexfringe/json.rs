@@ -5,8 +5,8 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::View;
-use crate::automaton::{Color, StateTally, Target};
+use crate::automaton::{Color, StateTally};
+use crate::draw::View;
 use crate::{Label, StateId, Symbol};
 
 /// Longer access traces are left out, or a chain of states would take quadratic space.
@@ -93,6 +93,7 @@ struct Writer<'a> {
     types: Vec<Label>,
     /// For each label, its position in `types`.
     positions: Vec<u32>,
+    /// For each state, the last step of a shortest path to it.
     entries: Vec<Option<(StateId, Symbol)>>,
 }
 
@@ -101,8 +102,7 @@ impl<'a> Writer<'a> {
         let View { model, automaton, .. } = view;
         let rejecting = model.rejecting_label();
         let mut types: Vec<Label> = (0..model.labels().len()).map(Label::new).collect();
-        let mut tallies = automaton.state_ids().flat_map(|state| automaton.tallies(state));
-        if view.with_counts && !tallies.any(|tally| tally.label == rejecting) {
+        if view.with_counts && automaton.all_tallies().iter().all(|it| it.label != rejecting) {
             types.retain(|&label| label != rejecting);
         } else if automaton.states().iter().any(|state| state.label.is_none()) {
             // FlexFringe gives the first type to a state without a label, where we reject.
@@ -120,22 +120,16 @@ impl<'a> Writer<'a> {
             let counted = automaton.tallies(id).iter().filter(|tally| count(tally) > 0);
             counted.map(|tally| (self.positions[tally.label.index()], count(tally))).collect()
         };
-        let uses = automaton
-            .edges(id)
-            .iter()
-            .map(|edge| (model.alphabet().name(edge.symbol.0), edge.count.to_string()));
-        let back = std::iter::successors(self.entries[id.index()], |(state, _)| {
-            self.entries[state.index()]
-        });
+        let edges = automaton.edges(id).iter();
+        let uses = edges.map(|it| (model.alphabet().name(it.symbol.0), it.count.to_string()));
+        let entry = |state: StateId| self.entries[state.index()];
+        let back = std::iter::successors(entry(id), |&(state, _)| entry(state));
         let back: Vec<_> = back.take(LONGEST_TRACE + 1).collect();
+        let [ends, passes] = self.view.counts(id);
         Node {
-            id: self.view.id(Target::State(id)),
-            source: back.first().map_or(-1, |(parent, _)| self.view.id(Target::State(*parent))),
-            label: format!(
-                "fin: {} path: {}",
-                self.view.counts(id, |t| t.ends),
-                self.view.counts(id, |t| t.passes)
-            ),
+            id: self.view.id_of(id),
+            source: back.first().map_or(-1, |(parent, _)| self.view.id_of(*parent)),
+            label: format!("fin: {ends} path: {passes}"),
             size: automaton.visits(id),
             level: back.len(),
             style: "",
@@ -168,10 +162,10 @@ impl<'a> Writer<'a> {
             .then(|| words.join(" "))
     }
 
-    /// As in FlexFringe, edges to states that are not written stand only beside one that is.
+    /// As in FlexFringe, a state has no edges at all unless one of them leads to a written state.
     fn edges(&self, state: StateId) -> impl Iterator<Item = Edge<'a>> {
         let View { model, automaton, .. } = self.view;
-        let source = self.view.id(Target::State(state));
+        let source = self.view.id_of(state);
         let edges = automaton.edges(state);
         let written = edges.iter().any(|edge| self.view.shows(edge.target));
         edges.iter().filter(move |_| written).map(move |edge| {

@@ -3,23 +3,23 @@
 //! States are the representative's. With several members, labels come from the vote and scores
 //! from the whole ensemble.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use super::route::{Move, Router, last_state};
+use super::align::Move;
+use super::route::{Router, last_state};
 use crate::csv_writer::is_formula;
 use crate::files::{Outputs, with_suffix};
+use crate::model::Probabilities;
 use crate::model::classifier::Answers;
-use crate::model::{Prediction, Probabilities};
 use crate::sample::Trace;
 use crate::settings::Strategy;
-use crate::traces;
-use crate::{Label, Model, Result, Sample, Settings, Source, StateId, Symbol};
+use crate::{Label, Model, Result, Sample, Settings, Source, StateId, Symbol, traces};
 
-/// The state of a trace that has left the automaton. FlexFringe's -1 is also its root.
+/// The state of a trace that has left the automaton. FlexFringe writes -1, which is also its root.
 const OUTSIDE: i32 = -2;
 
 /// Predicts the traces in `source` into `PREFIX.result`, where the prefix is `outputfile` or else
@@ -65,7 +65,7 @@ pub fn write(
     write_table(out, model, sample, settings, false)
 }
 
-/// `with_rows` gives the table of `result-csv`.
+/// With `with_rows`, writes the variant that `result-csv` asks for.
 fn write_table(
     out: &mut impl Write,
     model: &Model,
@@ -78,28 +78,22 @@ fn write_table(
         (true, "row nr"),
         (with_rows, "last row nr"),
         (true, "abbadingo trace; state sequence; score sequence"),
-        (
-            reading.windows,
-            "score per sw tail; score first sw tail; root cause sw tail score; row nrs first sw tail",
-        ),
+        (reading.windows, "score per sw tail; score first sw tail"),
+        (reading.windows, "root cause sw tail score; row nrs first sw tail"),
         (results.align, "alignment; num misaligned"),
         (results.trace, "sum scores; mean scores; min score"),
-        (
-            results.label,
-            "trace type; type probability; predicted trace type; predicted type probability",
-        ),
-        (
-            results.symbol,
-            "next trace symbol; next symbol probability; predicted symbol; predicted symbol probability",
-        ),
+        (results.label, "trace type; type probability"),
+        (results.label, "predicted trace type; predicted type probability"),
+        (results.symbol, "next trace symbol; next symbol probability"),
+        (results.symbol, "predicted symbol; predicted symbol probability"),
         (with_rows, "type"),
     ];
-    let header: Vec<&str> =
-        groups.into_iter().filter_map(|(wanted, columns)| wanted.then_some(columns)).collect();
-    writeln!(out, "{}", header.join("; "))?;
+    let header = groups.into_iter().filter_map(|(wanted, columns)| wanted.then_some(columns));
+    writeln!(out, "{}", Vec::from_iter(header).join("; "))?;
 
     let spelled = sample.spelled_in(model.alphabet());
     let strategy = model.settings().learner.strategy;
+    // FlexFringe's rules score a single automaton that FlexFringe could have learned.
     let alone = model.members().len() == 1
         && ![Strategy::Forest, Strategy::Merged].contains(&strategy)
         && model.voters.blend.is_none();
@@ -119,17 +113,12 @@ fn write_table(
             let trace = spelled.trace(row);
             let mut moves = table.router.route(trace.symbols);
             if let Some(scores) = ensemble_scores.as_ref().map(|scores| &scores[row]) {
-                // The end of a trace is part of an ensemble's probability, whatever `finalprob` says.
-                let end = Move {
-                    state: last_state(&moves),
-                    score: 0.0,
-                    position: trace.symbols.len(),
-                    aligned: true,
-                };
-                moves.resize(scores.len(), end);
+                // An ensemble always scores the end of a trace, whatever `finalprob` says.
+                moves.resize(scores.len(), table.router.end(&moves, trace.symbols));
                 moves.iter_mut().zip(scores).for_each(|(step, &score)| step.score = score);
             }
-            table.write_row(out, row, trace, &moves, (!alone).then_some(&answers))?;
+            let fields = table.fields(row, trace, &moves, (!alone).then_some(&answers));
+            writeln!(out, "{}", fields.join("; "))?;
         }
     }
     Ok(())
@@ -143,13 +132,14 @@ fn only_label(model: &Model) -> Option<Label> {
     }
 }
 
-/// The number among the file's events of the one at `position` of `trace`.
+/// The index, among all events of the file, of the event at `position` in `trace`.
 fn event(trace: Trace<'_>, position: usize, reversed: bool) -> u32 {
     trace.origin.event + if reversed { trace.symbols.len() - 1 - position } else { position } as u32
 }
 
 struct Table<'a> {
     model: &'a Model,
+    /// The traces as they were read, with their own names for symbols.
     shown: &'a Sample,
     settings: &'a Settings,
     router: Router<'a>,
@@ -160,14 +150,14 @@ struct Table<'a> {
 }
 
 impl Table<'_> {
-    fn write_row(
+    /// The fields of one row, in the order of the header.
+    fn fields(
         &mut self,
-        out: &mut impl Write,
         row: usize,
         trace: Trace<'_>,
         moves: &[Move],
         vote: Option<&Answers<'_>>,
-    ) -> io::Result<()> {
+    ) -> Vec<String> {
         let Self { model, shown, settings, .. } = *self;
         let (results, automaton) = (&settings.results, model.representative());
         let word = |(position, symbol): (usize, &Symbol)| {
@@ -178,65 +168,34 @@ impl Table<'_> {
         let words: Vec<_> = shown.trace(row).symbols.iter().enumerate().map(word).collect();
         let label = shown.trace(row).label.map(|label| shown.labels().name(label.0));
         // FlexFringe gives traces the label 0 where a file has none at all.
-        let label_cell = cell(label.unwrap_or(if shown.labels().is_empty() && !results.label {
-            "0"
-        } else {
-            "?"
-        }));
+        let missing = if shown.labels().is_empty() && !results.label { "0" } else { "?" };
+        let label_cell = cell(label.unwrap_or(missing));
         let id =
             |state: StateId| settings.learner.root_id.rename(automaton.states()[state.index()].id);
-        let states = moves.iter().map(|step| step.state.map_or(OUTSIDE, id));
+        let mut scores = Vec::from_iter(moves.iter().map(|step| step.score));
         // An empty list would break FlexFringe's Python wrapper.
-        let scores: Vec<f64> = if moves.is_empty() {
-            vec![0.0]
-        } else {
-            moves.iter().map(|step| step.score).collect()
-        };
-        match (self.with_rows, settings.reading.windows) {
-            (false, _) => write!(out, "{}", row + 1)?,
-            (true, false) => write!(out, "{row}; {row}")?,
-            (true, true) => {
-                let [first, last] = [0, trace.symbols.len().saturating_sub(1)].map(|position| {
-                    let event = trace.origin.event + position as u32;
-                    shown.provenance.places.get(event as usize).copied().unwrap_or(event)
-                });
-                write!(out, "{first}; {last}")?
-            }
-        }
-        write!(out, "; \"{label_cell} {} {}\"; {}; ", words.len(), words.join(" "), list(states))?;
-        write!(out, "{}", list(scores.iter().copied().map(Short)))?;
+        scores.resize(scores.len().max(1), 0.0);
 
+        let mut fields = Vec::from_iter(self.row_numbers(row, trace).iter().map(usize::to_string));
+        fields.push(format!("\"{label_cell} {} {}\"", words.len(), words.join(" ")));
+        fields.push(list(moves.iter().map(|step| step.state.map_or(OUTSIDE, id))));
+        fields.push(list(scores.iter().copied().map(short)));
         if settings.reading.windows {
             let totals = self.add_event_scores(trace, moves);
-            let (first, cause) =
-                (totals.first().copied().unwrap_or(0.0), words.first().map_or("", |word| word));
-            write!(
-                out,
-                "; {}; {}; \"{}\"; [{row},{}]",
-                list(totals.into_iter().map(Short)),
-                Short(first),
-                guarded(cause),
-                trace.origin.trace
-            )?;
+            fields.push(list(totals.iter().copied().map(short)));
+            fields.push(short(totals.first().copied().unwrap_or(0.0)));
+            fields.push(format!("\"{}\"", guarded(words.first().map_or("", |word| word))));
+            fields.push(format!("[{row},{}]", trace.origin.trace));
         }
         if results.align {
-            let misaligned = moves.iter().filter(|step| !step.aligned).count();
-            write!(
-                out,
-                "; {}; {misaligned}",
-                list(moves.iter().map(|step| u8::from(step.aligned)))
-            )?;
+            fields.push(list(moves.iter().map(|step| u8::from(step.aligned))));
+            fields.push(moves.iter().filter(|step| !step.aligned).count().to_string());
         }
         if results.trace {
-            let (sum, least) =
-                (scores.iter().sum::<f64>() + 0.0, scores.iter().copied().fold(0.0, f64::min));
-            write!(
-                out,
-                "; {}; {}; {}",
-                Short(sum),
-                Short(sum / scores.len() as f64),
-                Short(least)
-            )?;
+            // Adding 0 turns a sum of -0 into 0.
+            let sum = scores.iter().sum::<f64>() + 0.0;
+            let least = scores.iter().copied().fold(0.0, f64::min);
+            fields.extend([sum, sum / scores.len() as f64, least].map(short));
         }
         let end = last_state(moves);
         if results.label {
@@ -246,32 +205,33 @@ impl Table<'_> {
                 (None, Some(vote)) => vote.probabilities(row),
                 (None, None) => self.probabilities(end),
             };
-            let Prediction { label: predicted, probability: sure } = probabilities.prediction();
+            let best = probabilities.prediction();
             let of_truth = truth.map_or(0.0, |truth| probabilities.of(truth));
-            write!(
-                out,
-                "; {label_cell}; {}; {}; {}",
-                Short(of_truth),
-                cell(model.labels().name(predicted.0)),
-                Short(sure)
-            )?;
+            fields.extend([label_cell.clone(), short(of_truth)]);
+            fields.extend([cell(model.labels().name(best.label.0)), short(best.probability)]);
         }
         if results.symbol {
             let likeliest = end.and_then(|state| self.router.likeliest(state));
             let name = likeliest.map_or("fin", |symbol| model.alphabet().name(symbol.0));
-            let last = trace.symbols.last().copied();
-            write!(
-                out,
-                "; {}; {}",
-                guarded(words.last().map_or("fin", |word| word)),
-                Short(self.router.score(end, last))
-            )?;
-            write!(out, "; {}; {}", cell(name), Short(self.router.score(end, likeliest)))?;
+            fields.push(guarded(words.last().map_or("fin", |word| word)));
+            fields.push(short(self.router.score(end, trace.symbols.last().copied())));
+            fields.extend([cell(name), short(self.router.score(end, likeliest))]);
         }
-        if self.with_rows {
-            write!(out, "; {label_cell}")?;
+        fields.extend(self.with_rows.then_some(label_cell));
+        fields
+    }
+
+    /// `row nr`, and `last row nr` if the table has that column.
+    fn row_numbers(&self, row: usize, trace: Trace<'_>) -> Vec<usize> {
+        let place = |position: usize| {
+            let event = trace.origin.event as usize + position;
+            self.shown.provenance.places.get(event).map_or(event, |&place| place as usize)
+        };
+        match (self.with_rows, self.settings.reading.windows) {
+            (false, _) => vec![row + 1],
+            (true, false) => vec![row, row],
+            (true, true) => vec![place(0), place(trace.symbols.len().saturating_sub(1))],
         }
-        writeln!(out)
     }
 
     /// Adds a window's scores to those of its events, and returns their totals.
@@ -282,9 +242,8 @@ impl Table<'_> {
         for step in moves.iter().filter(|step| step.position < length) {
             *self.event_scores.entry(event(step.position)).or_default() += step.score;
         }
-        (0..length)
-            .map(|position| self.event_scores.get(&event(position)).copied().unwrap_or(0.0))
-            .collect()
+        let total = |position| self.event_scores.get(&event(position)).copied().unwrap_or(0.0);
+        (0..length).map(total).collect()
     }
 
     /// FlexFringe's rule for one automaton: the smoothed shares of the labels in the last state.
@@ -304,19 +263,14 @@ impl Table<'_> {
             true => share(ends, totals[0]).midpoint(share(passes, totals[1])),
             false => share(ends, totals[0]),
         };
-        let listed: Vec<_> = tallies
-            .iter()
-            .map(|tally| (tally.label, probability(tally.ends, tally.passes)))
-            .collect();
+        let listed = tallies.iter().map(|it| (it.label, probability(it.ends, it.passes)));
+        let listed = Vec::from_iter(listed);
         let predicted = match by_path {
             true => listed.iter().rev().max_by(|a, b| a.1.total_cmp(&b.1)).map(|entry| entry.0),
             false => end.and_then(|state| automaton.states()[state.index()].label),
         };
-        Probabilities::new(
-            listed,
-            probability(0, 0),
-            predicted.unwrap_or(self.model.rejecting_label()),
-        )
+        let predicted = predicted.unwrap_or(self.model.rejecting_label());
+        Probabilities::new(listed, probability(0, 0), predicted)
     }
 }
 
@@ -349,23 +303,20 @@ fn list(items: impl Iterator<Item = impl Display>) -> String {
 }
 
 /// A number with six significant digits, as C's `%g` prints it.
-struct Short(f64);
-
-impl Display for Short {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let scientific = format!("{:.5e}", self.0);
-        let Some((digits, exponent)) = scientific.split_once('e') else { return self.0.fmt(f) };
-        let exponent: i32 = exponent.parse().map_err(|_| fmt::Error)?;
-        if (-4..6).contains(&exponent) {
-            return scientific.parse::<f64>().map_err(|_| fmt::Error)?.fmt(f);
+fn short(number: f64) -> String {
+    let scientific = format!("{number:.5e}");
+    let Some((digits, exponent)) = scientific.split_once('e') else { return scientific };
+    match exponent.parse().unwrap_or(0) {
+        -4..6 => scientific.parse().unwrap_or(number).to_string(),
+        exponent => {
+            format!("{}e{exponent:+03}", digits.trim_end_matches('0').trim_end_matches('.'))
         }
-        write!(f, "{}e{exponent:+03}", digits.trim_end_matches('0').trim_end_matches('.'))
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Short;
+    use super::short;
 
     #[test]
     fn numbers_print_as_in_c() {
@@ -378,7 +329,7 @@ mod tests {
             (f64::NEG_INFINITY, "-inf"),
         ];
         for (number, text) in cases {
-            assert_eq!(Short(number).to_string(), text);
+            assert_eq!(short(number), text);
         }
     }
 }

@@ -1,27 +1,15 @@
-//! The way of a trace through one automaton, scored as in FlexFringe's `.result` file.
+//! The path of a trace through one automaton, scored as in FlexFringe's `.result` file.
 
-use super::align::Aligner;
+use super::align::{Aligner, Move};
 use crate::automaton::Automaton;
 use crate::{Model, Settings, StateId, Symbol};
-
-/// One entry of the state, score and alignment lists.
-#[derive(Clone, Copy)]
-pub(super) struct Move {
-    /// The state after the move; none once the trace has left the automaton.
-    pub(super) state: Option<StateId>,
-    pub(super) score: f64,
-    /// The position of the symbol that it is about; the trace's length for the end.
-    pub(super) position: usize,
-    /// Whether the automaton had the transition.
-    pub(super) aligned: bool,
-}
 
 pub(super) struct Router<'a> {
     automaton: &'a Automaton,
     settings: &'a Settings,
     /// For a probabilistic model, each state's smoothing: what is added to a count, and the total.
     smoothing: Option<Vec<(f64, f64)>>,
-    /// The score of an outcome after the trace has left the automaton: a blind guess.
+    /// The score of an outcome after the trace has left the automaton: a uniform guess.
     guess: f64,
     /// Set under `predictalign`.
     aligner: Option<Aligner<'a>>,
@@ -38,23 +26,16 @@ impl<'a> Router<'a> {
             let common =
                 f64::from(statistics.correction) + seen * f64::from(results.correction_per_seen);
             let added = common + f64::from(results.correction_unseen);
-            (
-                added,
-                counts.sum::<u64>() as f64
-                    + seen * (common + f64::from(results.correction_seen))
-                    + added,
-            )
+            let added_to_seen = seen * (common + f64::from(results.correction_seen));
+            (added, counts.sum::<u64>() as f64 + added_to_seen + added)
         };
         let probabilistic = model.view(automaton).with_counts;
+        let outcomes = (model.alphabet().len() + 2) as f64;
         Self {
             automaton,
             settings,
             smoothing: probabilistic.then(|| automaton.state_ids().map(smoothing).collect()),
-            guess: if probabilistic {
-                -libm::log((model.alphabet().len() + 2) as f64)
-            } else {
-                0.0
-            },
+            guess: if probabilistic { -libm::log(outcomes) } else { 0.0 },
             aligner: results.align.then(|| Aligner::new(automaton, results)),
         }
     }
@@ -79,22 +60,21 @@ impl<'a> Router<'a> {
 
     /// The moves of `word`, with one for its end under `finalprob`.
     pub(super) fn route(&self, word: &[Symbol]) -> Vec<Move> {
+        let score = |state, symbol| self.alignment_score(state, symbol);
         let mut moves = match &self.aligner {
-            Some(aligner) => {
-                aligner.align(word, |state, symbol| self.alignment_score(state, symbol))
-            }
+            Some(aligner) => aligner.align(word, score),
             None => self.follow(word),
         };
         if self.settings.statistics.final_prob {
-            let state = last_state(&moves);
-            moves.push(Move {
-                state,
-                score: self.score(state, None),
-                position: word.len(),
-                aligned: true,
-            });
+            moves.push(self.end(&moves, word));
         }
         moves
+    }
+
+    /// The move for the end of `word`, after its other `moves`.
+    pub(super) fn end(&self, moves: &[Move], word: &[Symbol]) -> Move {
+        let state = last_state(moves);
+        Move { state, score: self.score(state, None), position: word.len(), aligned: true }
     }
 
     fn follow(&self, word: &[Symbol]) -> Vec<Move> {
@@ -113,13 +93,10 @@ impl<'a> Router<'a> {
 
     /// What a symbol, or the end, adds to an alignment. Without probabilities a miss costs 1.
     fn alignment_score(&self, state: StateId, symbol: Option<Symbol>) -> f64 {
+        let is_miss = |symbol| self.automaton.next(state, symbol).is_none();
         match symbol {
             None if !self.settings.statistics.final_prob => 0.0,
-            Some(symbol)
-                if self.smoothing.is_none() && self.automaton.next(state, symbol).is_none() =>
-            {
-                -1.0
-            }
+            Some(symbol) if self.smoothing.is_none() && is_miss(symbol) => -1.0,
             _ => self.score(Some(state), symbol),
         }
     }

@@ -4,7 +4,7 @@
 pub(super) enum Token {
     /// A name, a number or a quoted string.
     Text(String),
-    /// What stands between `<` and its `>`.
+    /// The text between `<` and its `>`.
     Html(String),
     Arrow,
     Mark(char),
@@ -42,7 +42,7 @@ pub(super) fn tokens(text: &str) -> Result<Vec<(usize, Token)>, (usize, String)>
     Ok(tokens)
 }
 
-/// In a quoted string, a backslash hides a quote, a line end or another backslash.
+/// In a quoted string, a backslash escapes a quote, a line end or another backslash.
 fn quoted(text: &str) -> Option<(Option<Token>, usize)> {
     let (mut inside, mut characters) = (String::new(), text.char_indices().skip(1));
     loop {

@@ -1,31 +1,25 @@
 //! The agreement between members, as SVG.
 
-use super::markup::{MUTED, Svg, svg, text};
-use super::shades::{LEVELS, SWATCH, Shades, colour, swatches};
-use crate::study::Portrait;
+use super::shades::{LEVELS, SCALE_WIDTH, Shades, colour, scale};
+use crate::draw::markup::{MUTED, Svg, svg, text};
+use crate::study::{Entrant, Portrait};
 
 const SIDE: f64 = 200.0;
 const LEFT: f64 = 40.0;
 const TOP: f64 = 8.0;
 
-/// The colours from a round percentage below all of `portraits` up to 100.
-pub(super) fn shades<'a>(portraits: impl Iterator<Item = &'a Portrait>) -> Shades {
-    let least = portraits.flat_map(|portrait| &portrait.agreement).flatten().min();
+/// The colours from a multiple of 10% below the lowest agreement in `models`, up to 100%.
+pub(super) fn shades(models: &[(Entrant<'_>, &Portrait)]) -> Shades {
+    let least = models.iter().flat_map(|(_, portrait)| &portrait.agreement).flatten().min();
     Shades { low: least.map_or(0, |least| least / 10 * 10).min(90).into(), high: 100.0 }
 }
 
-pub(super) fn colour_key(shades: Shades) -> Svg {
-    let right = LEFT + SWATCH * LEVELS as f64;
-    let body = format!(
-        r#"{}<g fill="{MUTED}">{}{}</g>"#,
-        swatches(LEFT, 4.0),
-        text(LEFT - 6.0, 10.0, "end", &format!("{}%", shades.low)),
-        text(right + 6.0, 10.0, "start", "100% of test traces answered alike"),
-    );
-    svg(right + 240.0, 20.0, "The colours of agreement", &body)
+pub(super) fn colour_key(shades: &Shades) -> Svg {
+    let body = scale(LEFT, 4.0, &format!("{}%", shades.low), "100% of test traces answered alike");
+    svg(LEFT + SCALE_WIDTH + 240.0, 20.0, "The colours of agreement", &body)
 }
 
-pub(super) fn map(Portrait { members, agreement, .. }: &Portrait, shades: Shades) -> Svg {
+pub(super) fn map(Portrait { members, agreement, .. }: &Portrait, shades: &Shades) -> Svg {
     let level = |percent: u8| shades.level(percent.into());
     // One path for each colour keeps the file small.
     let mut paths = vec![String::new(); LEVELS];

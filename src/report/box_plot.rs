@@ -1,20 +1,15 @@
 //! The spread of each entrant's main figure, as a box plot.
 
-use super::chart::{Axis, Scale};
+use super::axes::{Axis, Mark, Scale};
 use crate::study::{Metric, Study, Summary};
 
 /// The room on each side for the labels of the axis, in percent of the width.
 const MARGIN: f64 = 5.0;
 
-/// Places are percentages of the width, so that the names beside the plot can wrap as text does.
+/// Coordinates are percentages of the width, so that the names beside the plot can wrap.
 pub(super) struct BoxPlot {
     pub(super) ticks: Vec<Mark>,
     pub(super) rows: Vec<Row>,
-}
-
-pub(super) struct Mark {
-    pub(super) at: f64,
-    pub(super) label: String,
 }
 
 pub(super) struct Row {
@@ -28,22 +23,18 @@ impl BoxPlot {
     /// It has no row for an entrant whose `metric` is not defined.
     pub(super) fn of(study: &Study, summaries: &[Summary<'_>], metric: &Metric) -> Self {
         let values: Vec<_> = summaries.iter().map(|summary| summary.values(metric)).collect();
-        let axis = Axis::new(Scale::Zoomed, values.iter().flatten().flatten().copied());
-        let place = |value| MARGIN + (100.0 - 2.0 * MARGIN) * axis.share(value);
+        let defined = values.iter().flatten().flatten().copied();
+        let axis = Axis::new(Scale::Zoomed, defined, [MARGIN, 100.0 - MARGIN]);
         let row = |(summary, values): (&Summary<'_>, &Vec<Option<f64>>)| {
             let dot = |(number, value): (usize, &Option<f64>)| {
-                value.map(|value| Mark { at: place(value), label: format!("{number}: {value:.4}") })
+                value.map(|it| Mark { at: axis.place(it), label: format!("{number}: {it:.4}") })
             };
             let dots: Vec<Mark> = (1..).zip(values).filter_map(dot).collect();
             let quantiles = quantiles(dots.iter().map(|dot| dot.at).collect())?;
             Some(Row { name: study.entrant(summary.entrant).to_string(), quantiles, dots })
         };
-        let tick =
-            |(value, label): &(f64, String)| Mark { at: place(*value), label: label.clone() };
-        Self {
-            ticks: axis.ticks.iter().map(tick).collect(),
-            rows: summaries.iter().zip(&values).filter_map(row).collect(),
-        }
+        let rows = summaries.iter().zip(&values).filter_map(row).collect();
+        Self { ticks: axis.marks(), rows }
     }
 }
 

@@ -1,15 +1,14 @@
 //! Scatter and line charts, as SVG.
 
-use super::markup::{MUTED, Svg, svg, text, tooltip};
+use std::collections::BTreeSet;
 
-const WIDTH: f64 = 520.0;
-const HEIGHT: f64 = 310.0;
+use super::axes::{Axis, Frame, Scale};
+use crate::draw::markup::{Svg, svg, tooltip};
 
-/// The plot's edges.
-const LEFT: f64 = 62.0;
-const RIGHT: f64 = WIDTH - 24.0;
-const TOP: f64 = 14.0;
-const BOTTOM: f64 = HEIGHT - 48.0;
+const FRAME: Frame = Frame::new([520.0, 310.0], 62.0, 14.0);
+
+/// The distance between series that have the same x and are drawn side by side.
+const BETWEEN_SERIES: f64 = 36.0;
 
 /// Okabe and Ito's colours, which colour-blind readers can tell apart, with grey for yellow.
 const COLOURS: [&str; 8] =
@@ -26,15 +25,6 @@ const SHAPES: [&str; 7] = [
     "M5.4 0-4 5.2V-5.2Z",
 ];
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Scale {
-    Linear,
-    /// Linear, and close up even where the values hardly differ.
-    Zoomed,
-    Percent,
-    Log,
-}
-
 pub(super) struct Point {
     /// The entrant, which gives the colour and the shape.
     pub(super) series: usize,
@@ -44,105 +34,42 @@ pub(super) struct Point {
     pub(super) deviation: f64,
     /// Whether it is background to the others.
     pub(super) faint: bool,
-    /// What pointing at it shows.
+    /// Its tooltip.
     pub(super) note: String,
 }
 
-pub(super) struct Chart<'a> {
-    pub(super) x: (&'a str, Scale),
-    pub(super) y: &'a str,
+pub(super) struct Chart {
+    pub(super) x: (String, Scale),
+    pub(super) y: &'static str,
     /// Whether lines join the neighbouring points of a series.
     pub(super) joined: bool,
     pub(super) points: Vec<Point>,
 }
 
-/// Round values that span the data, with their labels.
-pub(super) struct Axis {
-    scale: Scale,
-    pub(super) ticks: Vec<(f64, String)>,
-}
-
-impl Axis {
-    pub(super) fn new(scale: Scale, values: impl Iterator<Item = f64> + Clone) -> Self {
-        let (low, high) = (values.clone().fold(f64::MAX, f64::min), values.fold(0.0, f64::max));
-        let ticks = match scale {
-            Scale::Log => {
-                let power = |value: f64| libm::log10(value).clamp(-4.0, 6.0);
-                let first = power(low).floor() as i32;
-                let tick = |power: i32| {
-                    let value = 10f64.powi(power);
-                    (value, format!("{value:.*}", (-power).max(0) as usize))
-                };
-                (first..=(power(high).ceil() as i32).max(first + 1)).map(tick).collect()
-            }
-            Scale::Percent if low == high => vec![(low, format!("{:.0}%", 100.0 * low))],
-            Scale::Percent | Scale::Linear | Scale::Zoomed => {
-                let least = if scale == Scale::Zoomed { 0.01 } else { (0.1 * high).max(0.05) };
-                let rough = (high - low).max(least) / 6.0;
-                let unit = 10f64.powf(libm::log10(rough).floor());
-                let steps = [1.0, 2.0, 5.0].map(|multiple| multiple * unit);
-                let step = steps.into_iter().find(|&step| step >= rough).unwrap_or(10.0 * unit);
-                let last = (high / step - 1e-9).ceil().max(2.0);
-                let first = (low / step + 1e-9).floor().min(last - 2.0).max(0.0);
-                let decimals = (-libm::log10(step) - 1e-9).ceil().max(0.0) as usize;
-                let tick = |value: f64| match scale {
-                    Scale::Percent => (value, format!("{:.0}%", 100.0 * value)),
-                    _ => (value, format!("{value:.decimals$}")),
-                };
-                (first as u32..=last as u32).map(|count| tick(f64::from(count) * step)).collect()
-            }
-        };
-        Self { scale, ticks }
-    }
-
-    /// Where `value` lies, from 0 at the first tick to 1 at the last.
-    pub(super) fn share(&self, value: f64) -> f64 {
-        let [(low, _), .., (high, _)] = self.ticks[..] else { return 0.5 };
-        let scaled = |value| if self.scale == Scale::Log { libm::log10(value) } else { value };
-        ((scaled(value) - scaled(low)) / (scaled(high) - scaled(low))).clamp(0.0, 1.0)
-    }
-}
-
-impl Chart<'_> {
+impl Chart {
     /// The series that have points, in order.
     pub(super) fn series(&self) -> Vec<usize> {
-        let series: std::collections::BTreeSet<_> = self.points.iter().map(|p| p.series).collect();
-        series.into_iter().collect()
+        BTreeSet::from_iter(self.points.iter().map(|point| point.series)).into_iter().collect()
     }
 
     pub(super) fn svg(&self) -> Svg {
-        let across = Axis::new(self.x.1, self.points.iter().map(|point| point.x));
+        let ((title, scale), Frame { left, right, top, bottom, .. }) = (&self.x, FRAME);
+        let across = Axis::new(*scale, self.points.iter().map(|point| point.x), [left, right]);
         let ends = self.points.iter().flat_map(|p| [p.y - p.deviation, p.y + p.deviation]);
         // A whisker does not stretch an axis of shares past 1.
         let most = if self.points.iter().all(|point| point.y <= 1.0) { 1.0 } else { f64::MAX };
-        // A lone point has only the whole scale to be read against.
+        // A single point is shown on the whole scale from 0 to 1.
         let whole = [0.0, 1.0].into_iter().filter(|_| self.points.len() == 1);
-        let up = Axis::new(Scale::Linear, ends.map(|end| end.clamp(0.0, most)).chain(whole));
-        let x_of = |value| LEFT + across.share(value) * (RIGHT - LEFT);
-        let y_of = |value| BOTTOM - up.share(value) * (BOTTOM - TOP);
+        let heights = ends.map(|end| end.clamp(0.0, most)).chain(whole);
+        let up = Axis::new(Scale::Linear, heights, [bottom, top]);
+        let (series, ticks) = (self.series(), across.marks());
+        let mut body = FRAME.axes((title, &ticks), (self.y, &up.marks()));
 
-        let (mut grid, mut labels) = (String::new(), String::new());
-        for (value, label) in &across.ticks {
-            grid += &format!("M{:.1} {TOP}V{}", x_of(*value), BOTTOM + 4.0);
-            labels += &text(x_of(*value), BOTTOM + 16.0, "middle", label);
-        }
-        for (value, label) in &up.ticks {
-            grid += &format!("M{} {:.1}H{RIGHT}", LEFT - 4.0, y_of(*value));
-            labels += &text(LEFT - 9.0, y_of(*value), "end", label);
-        }
-        let mut body = format!(
-            "<path d=\"{grid}\" stroke=\"#e2e6eb\"/><g fill=\"{MUTED}\">{labels}</g>\n{}\
-             <g transform=\"rotate(-90)\">{}</g>\n",
-            text(LEFT.midpoint(RIGHT), HEIGHT - 10.0, "middle", self.x.0),
-            text(-TOP.midpoint(BOTTOM), 11.0, "middle", self.y),
-        );
-
-        // With one value across, the series stand side by side so that none hides another.
-        let series = self.series();
+        // If all points have the same x, the series stand side by side so that none hides another.
         let place = |point: &Point| {
             let rank = series.partition_point(|&other| other < point.series) as f64;
-            let aside = 36.0 * (rank - (series.len() - 1) as f64 / 2.0);
-            (x_of(point.x) + if across.ticks.len() == 1 { aside } else { 0.0 }, y_of(point.y))
+            let aside = BETWEEN_SERIES * (rank - (series.len() - 1) as f64 / 2.0);
+            (across.place(point.x) + if ticks.len() == 1 { aside } else { 0.0 }, up.place(point.y))
         };
         for run in self.points.chunk_by(|a, b| a.series == b.series).filter(|_| self.joined) {
             let corners = run.iter().map(place).map(|(x, y)| format!("{x:.1},{y:.1} "));
@@ -156,7 +83,7 @@ impl Chart<'_> {
         for point in &self.points {
             let ((x, y), Point { series, deviation, .. }) = (place(point), point);
             if *deviation > 0.0 {
-                let [top, bottom] = [point.y + deviation, point.y - deviation].map(y_of);
+                let [top, bottom] = [point.y + deviation, point.y - deviation].map(|y| up.place(y));
                 let colour = colour(*series);
                 body += &format!(r#"<path d="M{x:.1} {top:.1}V{bottom:.1}" stroke="{colour}"/>"#);
             }
@@ -171,7 +98,7 @@ impl Chart<'_> {
                 marker(*series)
             );
         }
-        svg(WIDTH, HEIGHT, &format!("{} against {}", self.y, self.x.0), &body)
+        svg(FRAME.width, FRAME.height, &format!("{} against {title}", self.y), &body)
     }
 }
 

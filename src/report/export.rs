@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use serde::Serialize;
+use serde_json::{Map, Value, json};
 
 use super::table::scopes;
 use crate::CsvWriter;
-use crate::predictor::Figures;
 use crate::study::{ACCURACY, AUC, BALANCED_ACCURACY, SECONDS};
-use crate::study::{Entrant, Protocol, Spread, Study, Summary};
+use crate::study::{Entrant, Protocol, Study, Summary, Trial};
 
 /// Writes a row for each problem and entrant, with each figure and its deviation. If there are
 /// several problems, rows without one have the means over all.
@@ -37,97 +37,54 @@ pub fn write_csv(study: &Study, out: impl Write) -> io::Result<()> {
 /// Every run, and the means and deviations, in the shape that `compare --json` prints.
 pub fn json(study: &Study) -> impl Serialize {
     let is_held_out = study.protocol == Protocol::HeldOut;
-    let models = study.runs.iter().map(|run| Model {
-        data: &study.problems[run.problem].name,
-        entrant: study.entrant(run.entrant),
-        fold: (!is_held_out).then_some(run.fold + 1),
-        seed: run.seed,
-        seconds: run.seconds,
-        figures: &run.figures,
-    });
+    let run = |run: &Trial| {
+        let fold = (!is_held_out).then(|| json!({ "fold": run.fold + 1 }));
+        let own = json!({ "seed": run.seed, "seconds": run.seconds });
+        let data = Some(study.problems[run.problem].name.as_str());
+        entry(data, study.entrant(run.entrant), fold.into_iter().chain([own, json!(run.figures)]))
+    };
+    let cross_validation = |(data, summary): (_, Summary<'_>)| {
+        let figures = json!({
+            "seconds": summary.mean(&SECONDS),
+            "auc": summary.mean(&AUC),
+            "auc_deviation": summary.spread(&AUC).and_then(|spread| spread.deviation),
+            "accuracy": summary.mean(&ACCURACY),
+            "balanced_accuracy": summary.mean(&BALANCED_ACCURACY),
+            "fold_aucs": summary.values(&AUC),
+        });
+        entry(Some(data), study.entrant(summary.entrant), [figures])
+    };
     let metrics = study.metrics();
-    let means = |data, summary: Summary<'_>| Means {
-        data,
-        entrant: study.entrant(summary.entrant),
-        problems: summary.problems(),
-        runs: summary.runs.len(),
-        figures: metrics.iter().map(|metric| (metric.key, summary.spread(metric))).collect(),
+    let means = |data, summary: Summary<'_>| {
+        let sizes = json!({ "problems": summary.problems(), "runs": summary.runs.len() });
+        let spreads = BTreeMap::from_iter(metrics.iter().map(|it| (it.key, summary.spread(it))));
+        entry(data, study.entrant(summary.entrant), [sizes, json!(spreads)])
     };
-    let cross_validation = |(data, summary): (_, Summary<'_>)| CrossValidation {
-        data,
-        entrant: study.entrant(summary.entrant),
-        seconds: summary.mean(&SECONDS),
-        auc: summary.mean(&AUC),
-        auc_deviation: summary.spread(&AUC).and_then(|spread| spread.deviation),
-        accuracy: summary.mean(&ACCURACY),
-        balanced_accuracy: summary.mean(&BALANCED_ACCURACY),
-        fold_aucs: summary.values(&AUC),
+
+    let runs: Value = study.runs.iter().map(run).collect();
+    let mut lists = match is_held_out {
+        true => json!({ "runs": runs }),
+        false => {
+            let validations: Value = study.summaries_by_problem().map(cross_validation).collect();
+            json!({ "runs": validations, "folds": runs })
+        }
     };
-    Json {
-        runs: match is_held_out {
-            true => Runs::HeldOut { runs: models.collect() },
-            false => Runs::Folds {
-                runs: study.summaries_by_problem().map(cross_validation).collect(),
-                folds: models.collect(),
-            },
-        },
-        means: study
-            .summaries_by_problem()
-            .map(|(data, summary)| means(Some(data), summary))
-            .collect(),
-        overall: study.summaries(None).into_iter().map(|summary| means(None, summary)).collect(),
+    lists["means"] = study.summaries_by_problem().map(|(data, it)| means(Some(data), it)).collect();
+    lists["overall"] = study.summaries(None).into_iter().map(|it| means(None, it)).collect();
+    lists
+}
+
+/// A JSON object with the name of the problem, the entrant, and then the fields of `objects`.
+fn entry(
+    data: Option<&str>,
+    entrant: Entrant<'_>,
+    objects: impl IntoIterator<Item = Value>,
+) -> Value {
+    let mut fields = Map::from_iter(data.map(|data| ("data".to_owned(), data.into())));
+    for object in [json!(entrant)].into_iter().chain(objects) {
+        if let Value::Object(more) = object {
+            fields.extend(more);
+        }
     }
-}
-
-#[derive(Serialize)]
-struct Json<'a> {
-    #[serde(flatten)]
-    runs: Runs<'a>,
-    means: Vec<Means<'a>>,
-    overall: Vec<Means<'a>>,
-}
-
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Runs<'a> {
-    HeldOut { runs: Vec<Model<'a>> },
-    Folds { runs: Vec<CrossValidation<'a>>, folds: Vec<Model<'a>> },
-}
-
-#[derive(Serialize)]
-struct Model<'a> {
-    data: &'a str,
-    #[serde(flatten)]
-    entrant: Entrant<'a>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    fold: Option<usize>,
-    seed: u64,
-    seconds: f64,
-    #[serde(flatten)]
-    figures: &'a Figures,
-}
-
-#[derive(Serialize)]
-struct CrossValidation<'a> {
-    data: &'a str,
-    #[serde(flatten)]
-    entrant: Entrant<'a>,
-    seconds: Option<f64>,
-    auc: Option<f64>,
-    auc_deviation: Option<f64>,
-    accuracy: Option<f64>,
-    balanced_accuracy: Option<f64>,
-    fold_aucs: Vec<Option<f64>>,
-}
-
-#[derive(Serialize)]
-struct Means<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    data: Option<&'a str>,
-    #[serde(flatten)]
-    entrant: Entrant<'a>,
-    problems: usize,
-    runs: usize,
-    #[serde(flatten)]
-    figures: BTreeMap<&'static str, Option<Spread>>,
+    fields.into()
 }

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::markup::{MUTED, Svg, svg, text};
-use super::shades::{LEVELS, SWATCH, Shades, colour, swatches};
+use super::shades::{LEVELS, SCALE_WIDTH, SWATCH, Shades, colour, scale};
 use super::table::Cell;
+use crate::draw::markup::{MUTED, Svg, svg};
 use crate::study::{Metric, Study, Summary};
 
-/// The colours span at least this much, so that noise does not look like a difference.
+/// The least range of values that the colours span, so that noise does not look like a difference.
 const LEAST_SPAN: f64 = 0.01;
 
 /// From this level on, a colour is bright enough for dark text.
@@ -83,14 +83,10 @@ fn colour_key(shades: Shades, means: impl Iterator<Item = f64>, title: &str) -> 
         let x = LEFT + SWATCH * (level as f64 + 0.5);
         format!("M{x} {BASE}v-{:.1}", unit * f64::from(count))
     };
-    let (right, middle) = (LEFT + SWATCH * LEVELS as f64, BASE + 8.0);
-    let body = format!(
-        r#"<path d="{}" stroke="{MUTED}" stroke-width="8"/>{}<g fill="{MUTED}">{}{}</g>"#,
-        counts.into_iter().enumerate().map(bar).collect::<String>(),
-        swatches(LEFT, BASE + 2.0),
-        text(LEFT - 6.0, middle, "end", &format!("{:.3}", shades.low)),
-        text(right + 6.0, middle, "start", &format!("{:.3} mean {title}", shades.high)),
-    );
+    let bars: String = counts.into_iter().enumerate().map(bar).collect();
+    let (low, high) = (format!("{:.3}", shades.low), format!("{:.3} mean {title}", shades.high));
+    let scale = scale(LEFT, BASE + 2.0, &low, &high);
+    let body = format!(r#"<path d="{bars}" stroke="{MUTED}" stroke-width="8"/>{scale}"#);
     let name = format!("The colours of {title}, and how many cells have each");
-    svg(right + 160.0, BASE + 18.0, &name, &body)
+    svg(LEFT + SCALE_WIDTH + 160.0, BASE + 18.0, &name, &body)
 }

@@ -1,61 +1,54 @@
 //! The distribution of anomaly scores, as SVG.
 
-use super::markup::{INK, MUTED, Svg, svg, text, tooltip};
+use super::axes::{Frame, Mark, RULE};
+use crate::draw::markup::{INK, Svg, svg, text, tooltip};
 use crate::error::counted;
 use crate::study::Anomalies;
 
-const WIDTH: f64 = 900.0;
-const HEIGHT: f64 = 300.0;
+const FRAME: Frame = Frame::new([900.0, 300.0], 72.0, 34.0);
 
-/// The plot's edges.
-const LEFT: f64 = 72.0;
-const RIGHT: f64 = WIDTH - 24.0;
-const TOP: f64 = 34.0;
-const BOTTOM: f64 = HEIGHT - 48.0;
-
-/// Of the normal and of the faulty traces.
+/// The colours of the normal and of the faulty traces.
 const COLOURS: [&str; 2] = ["#0072b2", "#d55e00"];
 
-/// The least room between two ticks.
+/// The least distance between two ticks.
 const BETWEEN_TICKS: f64 = 44.0;
+
+/// In asinh of the score, the axis reaches at least `LEAST_TOP`, which is a score of about 3, so
+/// that normal scores do not look extreme. It has `PADDING` at each end.
+const LEAST_TOP: f64 = 1.8;
+const PADDING: f64 = 0.1;
 
 /// Where the axis of counts starts, in powers of ten, so that one trace has a bar.
 const FLOOR: f64 = -0.3;
 
+/// The axis of scores has an asinh scale: linear near 0, and logarithmic far from it.
 pub(super) fn histogram(anomalies: &Anomalies) -> Svg {
     let Anomalies { bins, threshold, .. } = anomalies;
+    let Frame { left, right, top, bottom, .. } = FRAME;
     let borders =
         bins.iter().flat_map(|bin| [bin.low, bin.high]).chain(*threshold).map(libm::asinh);
-    let (low, high) =
-        (borders.clone().fold(0.0, f64::min) - 0.1, borders.fold(1.8, f64::max) + 0.1);
-    let x_of = |score: f64| LEFT + (libm::asinh(score) - low) / (high - low) * (RIGHT - LEFT);
+    let low = borders.clone().fold(0.0, f64::min) - PADDING;
+    let high = borders.fold(LEAST_TOP, f64::max) + PADDING;
+    let x_of = |score: f64| left + (libm::asinh(score) - low) / (high - low) * (right - left);
     let most = bins.iter().flat_map(|bin| bin.traces).fold(10, usize::max);
     let decades = libm::log10(most as f64).ceil().min(9.0);
     let y_of =
-        |count: f64| BOTTOM - (libm::log10(count) - FLOOR) / (decades - FLOOR) * (BOTTOM - TOP);
+        |count: f64| bottom - (libm::log10(count) - FLOOR) / (decades - FLOOR) * (bottom - top);
 
-    let (mut grid, mut labels) = (format!("M{LEFT} {BOTTOM}H{RIGHT}"), String::new());
     let round = (0..7).flat_map(|power| [1, 2, 5].map(|digit| digit * 10i32.pow(power)));
-    let mut ticks: Vec<f64> = Vec::new();
+    let mut scores: Vec<Mark> = Vec::new();
     for score in [0].into_iter().chain(round.flat_map(|score| [score, -score])) {
-        let x = x_of(score.into());
-        if (LEFT..=RIGHT).contains(&x) && ticks.iter().all(|tick| (tick - x).abs() > BETWEEN_TICKS)
-        {
-            grid += &format!("M{x:.1} {TOP}V{}", BOTTOM + 4.0);
-            labels += &text(x, BOTTOM + 16.0, "middle", &score.to_string());
-            ticks.push(x);
+        let at = x_of(score.into());
+        let is_free = scores.iter().all(|tick| (tick.at - at).abs() > BETWEEN_TICKS);
+        if is_free && (left..=right).contains(&at) {
+            scores.push(Mark { at, label: score.to_string() });
         }
     }
-    for count in (0..=decades as u32).map(|power| 10u32.pow(power)) {
-        grid += &format!("M{} {:.1}H{RIGHT}", LEFT - 4.0, y_of(count.into()));
-        labels += &text(LEFT - 9.0, y_of(count.into()), "end", &count.to_string());
-    }
-    let mut body = format!(
-        "<path d=\"{grid}\" stroke=\"#e2e6eb\"/><g fill=\"{MUTED}\">{labels}</g>\n{}\
-         <g transform=\"rotate(-90)\">{}</g>\n",
-        text(LEFT.midpoint(RIGHT), HEIGHT - 10.0, "middle", "Anomaly score"),
-        text(-TOP.midpoint(BOTTOM), 11.0, "middle", "Test traces (log scale)"),
-    );
+    let counts = (0..=decades as u32).map(|power| 10u32.pow(power));
+    let counts =
+        Vec::from_iter(counts.map(|it| Mark { at: y_of(it.into()), label: it.to_string() }));
+    let mut body = format!(r#"<path d="M{left} {bottom}H{right}" stroke="{RULE}"/>"#);
+    body += &FRAME.axes(("Anomaly score", &scores), ("Test traces (log scale)", &counts));
 
     let nouns =
         if anomalies.has_faults() { &["normal trace", "faulty trace"][..] } else { &["trace"] };
@@ -67,18 +60,18 @@ pub(super) fn histogram(anomalies: &Anomalies) -> Svg {
             body += &format!(
                 "<rect class=\"bin\" x=\"{x:.1}\" y=\"{y:.1}\" width=\"{width:.1}\" height=\"{:.1}\" \
                  fill=\"{}\">{}</rect>\n",
-                BOTTOM - y,
+                bottom - y,
                 COLOURS[kind],
                 tooltip(&format!("{traces} from {:.2} to {:.2}", bin.low, bin.high))
             );
         }
     }
     if let Some(x) = threshold.map(x_of) {
-        body += &format!(r#"<path d="M{x:.1} 6V{BOTTOM}" stroke="{INK}" stroke-dasharray="5 3"/>"#);
-        body += &match x < RIGHT - 90.0 {
+        body += &format!(r#"<path d="M{x:.1} 6V{bottom}" stroke="{INK}" stroke-dasharray="5 3"/>"#);
+        body += &match x < right - 90.0 {
             true => text(x + 7.0, 16.0, "start", "flagged →"),
             false => text(x - 7.0, 16.0, "end", "← not flagged"),
         };
     }
-    svg(WIDTH, HEIGHT, "How many test traces have each anomaly score", &body)
+    svg(FRAME.width, FRAME.height, "How many test traces have each anomaly score", &body)
 }

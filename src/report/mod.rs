@@ -1,4 +1,4 @@
-//! Shows studies and models: as tables, CSV and JSON, and as HTML and SVG that need nothing else.
+//! Shows studies and models: as tables, CSV and JSON, and as self-contained HTML and SVG.
 //!
 //! A [`Study`](crate::study::Study) becomes a [`Table`], [CSV](write_csv), [`json`] or a [`page`]
 //! with figures. [`drawing`] draws one automaton.
@@ -14,24 +14,19 @@
 //! ```
 
 mod agreement;
+mod axes;
 mod box_plot;
 mod chart;
-mod drawing;
 mod export;
 mod figures;
-mod folds;
 mod heat_map;
-mod held_out;
 mod histogram;
-mod layout;
-mod markup;
+mod kind;
 mod page;
 mod shades;
 mod table;
-mod unlabelled;
 
-pub use self::drawing::{drawing, drawing_in_detail};
 pub use self::export::{json, write_csv};
 pub use self::page::{Subject, page};
 pub use self::table::Table;
-pub use crate::diagram::Detail;
+pub use crate::draw::{Detail, drawing, drawing_in_detail};

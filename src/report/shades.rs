@@ -1,10 +1,16 @@
 //! The colours of heat maps.
 
+use crate::draw::markup::{MUTED, text};
+
 /// Points of the viridis scale, whose lightness rises evenly for every kind of colour vision.
 const STOPS: [[f64; 3]; 5] =
     [[68., 1., 84.], [59., 82., 139.], [33., 145., 140.], [94., 201., 98.], [253., 231., 37.]];
 
 pub(super) const LEVELS: usize = 21;
+
+/// The width of one colour in a [`scale`], and of all.
+pub(super) const SWATCH: f64 = 10.0;
+pub(super) const SCALE_WIDTH: f64 = SWATCH * LEVELS as f64;
 
 /// Spreads the colours over a range of values, which several maps may share.
 #[derive(Clone, Copy)]
@@ -21,16 +27,16 @@ impl Shades {
     }
 }
 
-/// The width of a colour in [`swatches`].
-pub(super) const SWATCH: f64 = 10.0;
-
-/// A row of all the colours, 12 high, from the corner at `left` and `top`.
-pub(super) fn swatches(left: f64, top: f64) -> String {
+/// A row of all the colours between two labels, with its corner at `left` and `top`.
+pub(super) fn scale(left: f64, top: f64, low: &str, high: &str) -> String {
     let swatch = |level| {
         let (x, colour) = (left + SWATCH * level as f64, colour(level));
         format!(r#"<rect x="{x}" y="{top}" width="{}" height="12" fill="{colour}"/>"#, SWATCH + 0.5)
     };
-    (0..LEVELS).map(swatch).collect()
+    let swatches: String = (0..LEVELS).map(swatch).collect();
+    let low = text(left - 6.0, top + 6.0, "end", low);
+    let high = text(left + SCALE_WIDTH + 6.0, top + 6.0, "start", high);
+    format!(r#"{swatches}<g fill="{MUTED}">{low}{high}</g>"#)
 }
 
 pub(super) fn colour(level: usize) -> String {

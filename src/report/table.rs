@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use crate::model::Task;
-use crate::study::{Metric, Over, SECONDS, Spread, Study, Summary};
+use super::kind::Kind;
+use crate::study::{Metric, Over, SECONDS, Spread, Study, Summary, Trial};
 
 const TIME: &str = "seconds: to learn one model, on one thread";
 
@@ -15,14 +15,14 @@ pub struct Table {
     /// The headings of the columns that name a row.
     pub(super) names: Vec<String>,
     pub(super) metrics: &'static [Metric],
-    /// The position of the metric that matters most.
+    /// The position of the metric that ranks the entrants.
     pub(super) main: usize,
     pub(super) rows: Vec<Row>,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Row {
-    /// Which marker it has, if there are charts that use markers.
+    /// The series of its marker, if the page has charts.
     pub(super) series: Option<usize>,
     pub(super) names: Vec<String>,
     pub(super) cells: Vec<Cell>,
@@ -41,7 +41,7 @@ impl Cell {
             return Self { mean: "-".to_owned(), deviation: None };
         };
         let decimals = metric.decimals;
-        // Sizes and times go without their deviation, to save room.
+        // Sizes and times are shown without their deviation, to keep the table narrow.
         let deviation = deviation.filter(|_| decimals > 0 && metric.key != SECONDS.key);
         Self {
             mean: format!("{mean:.decimals$}"),
@@ -82,39 +82,37 @@ impl Table {
     }
 
     pub(super) fn of(study: &Study, problem: Option<usize>) -> Self {
-        let (metrics, has_charts) = (study.metrics(), study.has_evaluations());
+        let (metrics, has_charts) = (study.metrics(), Kind::of(study) == Kind::Classifiers);
         let row = |summary: Summary<'_>| {
             let entrant = study.entrant(summary.entrant);
-            let mut name = entrant.strategy.to_owned();
+            let mut names = vec![entrant.strategy.to_owned()];
             if problem.is_none() && summary.problems() < study.problems.len() {
-                name += &format!(" (only {} of {})", summary.problems(), study.problems.len());
+                names[0] += &format!(" (only {} of {})", summary.problems(), study.problems.len());
             }
+            names.extend(entrant.varied.into_values().map(str::to_owned));
             Row {
                 series: has_charts.then_some(summary.entrant),
-                names: [name]
-                    .into_iter()
-                    .chain(entrant.varied.into_values().map(From::from))
-                    .collect(),
+                names,
                 cells: metrics.iter().map(|metric| Cell::of(&summary, metric)).collect(),
             }
         };
-        let main = study.main_metric(problem);
+        let title = match problem.and(study.runs_on(problem).first()) {
+            Some(run) => {
+                format!("{} ({})", study.problems[run.problem].name, tested_on(study, run))
+            }
+            None => format!("mean over {} problems", study.problems.len()),
+        };
+        let (main, varied) = (study.main_metric(problem), study.grid.axes().keys().cloned());
         Self {
-            title: match problem {
-                Some(at) => format!("{} ({})", study.problems[at].name, tested_on(study, at)),
-                None => format!("mean over {} problems", study.problems.len()),
-            },
-            names: ["strategy".into()]
-                .into_iter()
-                .chain(study.grid.axes().keys().cloned())
-                .collect(),
+            title,
+            names: ["strategy".into()].into_iter().chain(varied).collect(),
             metrics,
             main: metrics.iter().position(|metric| metric.key == main.key).unwrap_or(0),
             rows: study.summaries(problem).into_iter().map(row).collect(),
         }
     }
 
-    /// What it covers.
+    /// The problem or problems that it covers.
     pub fn title(&self) -> &str {
         &self.title
     }
@@ -135,18 +133,12 @@ impl Table {
     }
 }
 
-/// `60 test traces`, or `means of 10 folds`.
-pub(super) fn tested_on(study: &Study, problem: usize) -> String {
-    let runs = study.runs_on(Some(problem));
-    let Some(first) = runs.first() else { return String::new() };
-    match study.deviation_over(Some(problem)) {
-        Over::Seeds if study.has_evaluations() || study.task() != Task::Labels => {
-            format!("{} test traces", first.cases())
-        }
-        Over::Seeds => format!("{} test records", first.cases()),
-        _ => {
-            let folds: BTreeSet<usize> = runs.iter().map(|run| run.fold).collect();
-            format!("means of {} folds", folds.len())
-        }
+/// What the problem of `run` was tested on: `60 test traces`, or `means of 10 folds`.
+pub(super) fn tested_on(study: &Study, run: &Trial) -> String {
+    let folds = BTreeSet::from_iter(study.runs_on(Some(run.problem)).iter().map(|run| run.fold));
+    match (study.deviation_over(Some(run.problem)), Kind::of(study)) {
+        (Over::Seeds, Kind::Spread { .. }) => format!("{} test records", run.cases()),
+        (Over::Seeds, _) => format!("{} test traces", run.cases()),
+        _ => format!("means of {} folds", folds.len()),
     }
 }

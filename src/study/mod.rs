@@ -49,7 +49,6 @@ pub(crate) use self::excerpt::Excerpt;
 pub use self::grid::Grid;
 pub use self::metric::*;
 pub use self::plan::{Dataset, Plan, Protocol};
-pub(crate) use self::portrait::Dispute;
 pub(crate) use self::portrait::Portrait;
 pub use self::results::{Entrant, LeftOut, ProblemFile, Study, Trial};
 pub use self::summary::{Over, Spread, Summary};

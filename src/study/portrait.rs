@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{Anomalies, Excerpt};
-use crate::diagram::Diagram;
+use crate::draw::Diagram;
 use crate::error::listed;
 use crate::metrics::Agreement;
 use crate::model::Task;
@@ -65,7 +65,7 @@ impl Portrait {
             members: Vec::new(),
             agreement: Vec::new(),
             disputes: Vec::new(),
-            diagram: Diagram::of(model, model.representative(), None),
+            diagram: Diagram::of(model.view(model.representative()), None),
             anomalies: None,
             deviations: Vec::new(),
         };

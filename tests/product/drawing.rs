@@ -34,7 +34,7 @@ pub fn main_path(svg: &str) -> Vec<String> {
     labels.into_iter().map(|group| visible_lines(group).join(" ")).collect()
 }
 
-/// The prefix tree of `traces` without labels, each so many times.
+/// The prefix tree of `traces` without labels, each with its number of copies.
 fn tree(traces: &[(usize, Vec<String>)]) -> Model {
     let mut sample = Sample::default();
     for (copies, events) in traces {
@@ -145,6 +145,15 @@ fn a_log_is_drawn_with_counts_and_widths_and_without_labels() {
     }
     folder.fails("export m.final.json --format svg --detail 90", 2, &["--detail", "at most 1"]);
     folder.fails("export m.final.json --detail 0.5", 2, &["--format svg"]);
+}
+
+#[test]
+fn a_classifier_of_traces_with_one_label_is_drawn_without_labels() {
+    let folder = Folder::new();
+    folder.write("one.dat", "2 2\n1 2 a b\n1 1 a\n");
+    folder.ok("learn one.dat --heuristic-name evidence_driven --outputfile m");
+    let svg = folder.ok("export m.final.json --format svg").stdout;
+    assert!(svg.contains("traces end here") && !svg.contains("reject"), "{svg}");
 }
 
 #[test]

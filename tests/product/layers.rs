@@ -8,7 +8,7 @@ use crate::common::repo;
 
 /// Each uses only those before it. `docs/architecture.md` says what each is for.
 const LAYERS: &str = "ids error limits seed math parallel context decode source files csv_writer shard settings sample memory \
-    automaton merge model diagram traces metrics learn particle strategy mealy_dot generate flexfringe predictor study store stream report ffi";
+    automaton merge model draw traces metrics learn particle strategy mealy_dot generate flexfringe predictor study store stream report ffi";
 
 /// The binary, the crate's root and what only unit tests use.
 const OUTSIDE: [&str; 4] = ["cli", "main", "lib", "testing"];

@@ -1,53 +1,57 @@
-//! The words of a diagram, broken into lines. No name is cut short, and no two look alike.
+//! The text of a diagram, broken into lines. Names are never truncated, and different names never
+//! look the same.
 
-use super::{Arrow, Diagram, Naming, State};
+use super::diagram::{Arrow, Diagram, Naming, State};
 
 /// The characters in a line of a label, where there is room.
-pub(crate) const COLUMNS: usize = 44;
+pub(super) const COLUMNS: usize = 44;
 
-/// What sets off a line that goes on from the one before.
+/// The indentation of a continued line.
 const INDENT: &str = "  ";
 
-/// So many symbols of an arrow have a line each, however short they are.
-const LISTED: usize = 4;
-
-/// Beyond that, names that are at most this long share lines.
+/// Each symbol of an arrow has its own line and count, unless there are more than `MOST_LISTED`
+/// and none is longer than `SHORT_NAME`. Then they share lines, which keeps the label compact.
+const MOST_LISTED: usize = 4;
 const SHORT_NAME: usize = 8;
 
 /// A line of text. Its parts are set in different styles, in this order.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Line {
+pub(super) struct Line {
     /// Names of symbols.
-    pub(crate) symbols: String,
+    pub(super) symbols: String,
     /// Words that stand for symbols.
-    pub(crate) phrase: String,
-    pub(crate) output: String,
+    pub(super) phrase: String,
+    pub(super) output: String,
     /// A count or a state.
-    pub(crate) note: String,
+    pub(super) note: String,
 }
 
 impl Line {
-    pub(crate) fn text(&self) -> String {
+    pub(super) fn text(&self) -> String {
         [&self.symbols, &self.phrase, &self.output, &self.note].map(String::as_str).concat()
     }
 
     fn of_symbols(symbols: String) -> Self {
         Self { symbols, ..Self::default() }
     }
+
+    fn of_note(note: String) -> Self {
+        Self { note, ..Self::default() }
+    }
 }
 
 impl Arrow {
     /// Its label, in lines of about `columns` characters.
-    pub(crate) fn lines(&self, columns: usize) -> Vec<Line> {
+    pub(super) fn lines(&self, columns: usize) -> Vec<Line> {
         let is_short = |name: &String| {
-            name.chars().count() <= SHORT_NAME && !name.contains([',', ' ']) && !name.is_empty()
+            length(name) <= SHORT_NAME && !name.contains([',', ' ']) && !name.is_empty()
         };
-        let shares_lines = self.symbols.len() > LISTED && self.symbols.iter().all(is_short);
+        let shares_lines = self.symbols.len() > MOST_LISTED && self.symbols.iter().all(is_short);
         if let Some(output) = &self.output {
             let lines = answered(inputs(self.naming, &self.symbols, columns), output, columns);
             noted(lines, times(self.uses))
         } else if shares_lines || self.counts.len() != self.symbols.len() {
-            // Shorter names first puts numbers in their order.
+            // Sorting by length first puts numbers in numerical order.
             let mut names = self.symbols.clone();
             names.sort_by_cached_key(|name| (length(name), name.clone()));
             noted(inputs(Naming::Each, &names, columns), times(self.uses))
@@ -62,13 +66,18 @@ impl Arrow {
 }
 
 impl Diagram {
-    /// What a drawing calls the state at `place`.
-    pub(crate) fn name(&self, place: usize) -> String {
+    fn name(&self, place: usize) -> String {
         if place == 0 { "start".to_owned() } else { self.states[place].id.to_string() }
     }
 
+    /// The name of the state at `place`, and the number of traces that end there if that is shown.
+    pub(super) fn heading(&self, place: usize) -> Vec<String> {
+        let ends = self.states[place].ends.map(|ends| format!("end{}", times(ends)));
+        [self.name(place)].into_iter().chain(ends).collect()
+    }
+
     /// The lines inside a state of a Mealy machine.
-    pub(crate) fn rules(&self, state: &State, columns: usize) -> Vec<Line> {
+    pub(super) fn rules(&self, state: &State, columns: usize) -> Vec<Line> {
         let rule = |rule: &Arrow| {
             let inputs = inputs(rule.naming, &rule.symbols, columns);
             let lines = answered(inputs, rule.output.as_deref().unwrap_or_default(), columns);
@@ -81,39 +90,51 @@ impl Diagram {
             names.extend(naming.phrase().map(str::to_owned));
             let cause = if self.omission().is_some() { "not shown" } else { "never seen" };
             let words = wrapped(&format!("{cause}: {}", names.join(", ")), columns);
-            lines.extend(words.into_iter().map(|note| Line { note, ..Line::default() }));
+            lines.extend(words.into_iter().map(Line::of_note));
         }
         lines
     }
 
     /// The self-loops that most states of a Mealy machine share, under their heading.
-    pub(crate) fn shared_loops(&self, columns: usize) -> Vec<Line> {
+    pub(super) fn shared_loops(&self, columns: usize) -> Vec<Line> {
         let loops = self.folded.iter().flat_map(|folded| &folded.shared_loops);
         let entry = |(input, output): &(String, String)| {
             answered(inputs(Naming::Each, std::slice::from_ref(input), columns), output, columns)
         };
         let mut lines: Vec<Line> = loops.flat_map(entry).collect();
         if !lines.is_empty() {
-            let note = "Self-loops of every state, unless it says otherwise:".to_owned();
-            lines.insert(0, Line { note, ..Line::default() });
+            let heading = "Self-loops of every state, unless it says otherwise:";
+            lines.insert(0, Line::of_note(heading.to_owned()));
         }
         lines
     }
 
-    /// How to read the lines inside states, if there are any.
-    pub(crate) fn key_to_rules(&self) -> Option<&'static str> {
-        let mut rules = self.states.iter().flat_map(|state| &state.rules).peekable();
-        rules.peek()?;
-        Some(match rules.any(|rule| rule.from != rule.to) {
+    /// The sentences under the drawing: how to read the lines inside states, and what is left out.
+    pub(super) fn notes(&self) -> impl Iterator<Item = String> {
+        let rules = self.states.iter().flat_map(|state| &state.rules);
+        let key = rules.map(|rule| rule.from != rule.to).max().map(|any_leaves| match any_leaves {
             true => "A line inside a state is a self-loop, or leads to the state after “→”.",
             false => "A line inside a state is a self-loop.",
-        })
+        });
+        key.map(str::to_owned).into_iter().chain(self.omission())
     }
 
-    /// What it leaves out.
-    pub(crate) fn omission(&self) -> Option<String> {
-        let transitions = [self.transitions(), self.all_transitions];
-        omission([self.states.len(), self.all_states], transitions, self.share)
+    fn omission(&self) -> Option<String> {
+        let (states, Self { all_states, all_transitions, .. }) = (self.states.len(), self);
+        let transitions = match &self.folded {
+            Some(folded) => folded.transitions,
+            None => self.arrows.iter().map(|arrow| arrow.symbols.len()).sum(),
+        };
+        // The percentage is rounded down, so that it is 100 only if no event is left out.
+        let carried = self.share.map_or_else(String::new, |share| {
+            format!(", which carry {:.1}% of the events", (1000.0 * share).floor() / 10.0)
+        });
+        (states < *all_states || transitions < *all_transitions).then(|| {
+            format!(
+                "Cut down to {states} of {all_states} states and {transitions} of \
+                 {all_transitions} transitions{carried}."
+            )
+        })
     }
 }
 
@@ -127,27 +148,8 @@ impl Naming {
     }
 }
 
-/// What is left out where so many of all states and transitions carry a `share` of the events.
-pub(super) fn omission(
-    [states, all_states]: [usize; 2],
-    [transitions, all_transitions]: [usize; 2],
-    share: Option<f64>,
-) -> Option<String> {
-    let carried = share.map(|share| {
-        // Rounded down, so that only all is 100%.
-        format!(", which carry {:.1}% of the events", (1000.0 * share).floor() / 10.0)
-    });
-    (states < all_states || transitions < all_transitions).then(|| {
-        format!(
-            "Cut down to {states} of {all_states} states and {transitions} of {all_transitions} \
-             transitions{}.",
-            carried.unwrap_or_default()
-        )
-    })
-}
-
 /// ` ×12`, or nothing for an automaton without counts.
-pub(crate) fn times(count: u64) -> String {
+fn times(count: u64) -> String {
     if count > 0 { format!(" ×{count}") } else { String::new() }
 }
 
@@ -195,8 +197,8 @@ fn length(text: &str) -> usize {
     text.chars().count()
 }
 
-/// `name` with a sign for each character that would not show.
-pub(crate) fn visible(name: &str) -> String {
+/// `name` with a visible sign or an escape for each invisible character.
+pub(super) fn visible(name: &str) -> String {
     if name.is_empty() {
         return "“”".to_owned();
     }
@@ -216,9 +218,9 @@ pub(crate) fn visible(name: &str) -> String {
     shown
 }
 
-/// `text` in lines of at most `columns` characters. It breaks at a blank or after a mark that
-/// joins words, if there is one in the last two thirds of the line.
-pub(crate) fn wrapped(text: &str, columns: usize) -> Vec<String> {
+/// `text` in lines of at most `columns` characters. It breaks at a space or after punctuation,
+/// if there is one in the last two thirds of the line.
+pub(super) fn wrapped(text: &str, columns: usize) -> Vec<String> {
     let (mut lines, mut rest, mut indent) = (Vec::new(), text, "");
     while let Some((end, _)) = rest.char_indices().nth(columns - indent.len()) {
         let after = |marks: &str| {

@@ -1,51 +1,39 @@
-//! The elements of SVG that hold text. Each escapes it, so callers pass users' text as it is.
+//! SVG elements for drawings and charts. They escape their text, so callers pass it unchanged.
 
 use std::fmt;
 
-pub(super) const SANS: &str = "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif";
+pub(crate) const SANS: &str = "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif";
 
-/// Users' text is set in this, so that its width is known without the font.
-pub(super) const MONO: &str = "ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace";
+/// Users' text is set in a monospace font, so that its width is known without measuring it.
+pub(crate) const MONO: &str = "ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace";
 
-pub(super) const INK: &str = "#1c2430";
-pub(super) const MUTED: &str = "#5b6573";
+pub(crate) const INK: &str = "#1c2430";
+pub(crate) const MUTED: &str = "#5b6573";
 
 /// `text` as the content of an element or of a quoted attribute.
 fn escaped(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character {
-            '&' => safe += "&amp;",
-            '<' => safe += "&lt;",
-            '>' => safe += "&gt;",
-            '"' => safe += "&quot;",
-            '\'' => safe += "&#39;",
-            // XML has no way to write most of these.
-            '\0'..='\x1f' | '\x7f'..='\u{9f}' | '\u{fffe}' | '\u{ffff}' => safe.push('\u{fffd}'),
-            other => safe.push(other),
-        }
-    }
-    safe
+    // XML cannot represent most of these characters.
+    let is_illegal = |it: char| it.is_control() || matches!(it, '\u{fffe}' | '\u{ffff}');
+    quick_xml::escape::escape(text.replace(is_illegal, "\u{fffd}")).into_owned()
 }
 
 /// At most `most` characters of `text`, the last an ellipsis if it was longer.
-pub(super) fn shortened(text: &str, most: usize) -> String {
+pub(crate) fn shortened(text: &str, most: usize) -> String {
     match text.chars().nth(most) {
         Some(_) => text.chars().take(most - 1).chain(['…']).collect(),
         None => text.to_owned(),
     }
 }
 
-/// The most room that `text` takes in [`MONO`] of `size` pixels.
+/// An upper bound on the width of `text` in [`MONO`] of `size` pixels.
 pub(super) fn width(text: &str, size: f64) -> f64 {
-    let ems = |character| {
-        if character < '\u{530}' || "…→␣“”".contains(character) { 0.61 } else { 1.25 }
-    };
-    size * text.chars().map(ems).sum::<f64>()
+    // Latin, Greek and Cyrillic fill one cell. Other scripts may come from a wider fallback font.
+    let is_narrow = |character| character < '\u{530}' || "…→␣“”".contains(character);
+    size * text.chars().map(|it| if is_narrow(it) { 0.61 } else { 1.25 }).sum::<f64>()
 }
 
 /// A line of text, centred on `y`.
-pub(super) fn text(x: f64, y: f64, anchor: &str, words: &str) -> String {
+pub(crate) fn text(x: f64, y: f64, anchor: &str, words: &str) -> String {
     styled_text(x, y, anchor, &[(words, "")])
 }
 
@@ -59,13 +47,13 @@ pub(super) fn styled_text(x: f64, y: f64, anchor: &str, runs: &[(&str, &str)]) -
     format!(r#"<text x="{x:.1}" y="{y:.1}" dy=".35em" text-anchor="{anchor}">{content}</text>"#)
 }
 
-/// What pointing at the enclosing element shows.
-pub(super) fn tooltip(words: &str) -> String {
+/// The text that appears when the pointer rests on the enclosing element.
+pub(crate) fn tooltip(words: &str) -> String {
     format!("<title>{}</title>", escaped(words))
 }
 
 /// A finished picture, which a template inserts without escaping it.
-pub(super) struct Svg(pub(super) String);
+pub(crate) struct Svg(pub(crate) String);
 
 impl askama::filters::HtmlSafe for Svg {}
 
@@ -76,7 +64,7 @@ impl fmt::Display for Svg {
 }
 
 /// An SVG picture on white. `name` is what a screen reader calls it.
-pub(super) fn svg(width: f64, height: f64, name: &str, body: &str) -> Svg {
+pub(crate) fn svg(width: f64, height: f64, name: &str, body: &str) -> Svg {
     Svg(format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width:.0}\" height=\"{height:.0}\" \
          viewBox=\"0 0 {width:.0} {height:.0}\" role=\"img\" aria-label=\"{}\" \

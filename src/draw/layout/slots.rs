@@ -4,20 +4,21 @@ use super::Pair;
 
 const BETWEEN_SLOTS: f64 = 12.0;
 
+/// The iterations of each heuristic. They are fixed, which bounds the time of a layout.
 const ORDERING_SWEEPS: usize = 16;
 const STRAIGHTENING_SWEEPS: usize = 60;
 const ALIGNING_SWEEPS: usize = 3;
 
-/// How much more a pinned slot counts than another, which is enough that it does not move.
+/// The weight of a pinned slot, which is large enough that other slots cannot move it.
 const PINNED: f64 = 1e9;
 
-/// The room of a state, of a label, or of an arrow that passes.
+/// The space that a state, a label or a passing arrow takes in one layer.
 #[derive(Clone)]
 pub(super) struct Slot {
     pub(super) layer: usize,
     pub(super) size: Pair,
     pub(super) across: f64,
-    /// The room that it keeps free after itself, for a self-loop.
+    /// The space that it keeps free beside itself, for a self-loop.
     pub(super) aside: Pair,
     /// The slots that it is joined to, and the width of each line.
     pub(super) neighbours: Vec<(usize, f64)>,
@@ -45,8 +46,8 @@ pub(super) fn layers(slots: &[Slot]) -> Vec<Vec<usize>> {
     layers
 }
 
-/// Orders the slots for few crossings, above all of wide lines. Each sweep sorts the layers by
-/// their neighbours' places, and then swaps slots that stand side by side.
+/// Orders the slots to reduce crossings, especially of wide lines. Each sweep sorts the layers by
+/// the barycentre of each slot's neighbours, and then swaps adjacent slots.
 pub(super) fn order(slots: &mut [Slot]) {
     let places = |slots: &[Slot]| slots.iter().map(|slot| slot.across).collect::<Vec<_>>();
     let mut best = (f64::INFINITY, places(slots));
@@ -84,8 +85,8 @@ fn swap_neighbours(slots: &mut [Slot], layer: &mut [usize], on_ties: bool) {
     }
 }
 
-/// The crossings on one side of two slots if `first` stands before `second`, each by the product
-/// of its lines' widths.
+/// The crossings between the lines on one side of two slots, if `first` comes before `second`.
+/// Each crossing is weighted by the product of the widths of its lines.
 fn crossed(slots: &[Slot], first: usize, second: usize, ahead: bool) -> f64 {
     let lines = |slot: usize| {
         let all = slots[slot].neighbours.iter().map(|&(other, width)| (&slots[other], width));
@@ -97,7 +98,7 @@ fn crossed(slots: &[Slot], first: usize, second: usize, ahead: bool) -> f64 {
     lines(first).map(crossing).sum()
 }
 
-/// Those between `layer` and the next.
+/// The weighted crossings between `layer` and the next layer.
 fn crossings(slots: &[Slot], layer: &[usize]) -> f64 {
     let with_later = |(at, &first): (usize, &usize)| {
         layer[at + 1..].iter().map(|&second| crossed(slots, first, second, true)).sum::<f64>()
@@ -105,8 +106,8 @@ fn crossings(slots: &[Slot], layer: &[usize]) -> f64 {
     layer.iter().enumerate().map(with_later).sum()
 }
 
-/// Keeps the order, and straightens the lines, above all those through the slots of each of
-/// `passages`. Returns the breadth.
+/// Straightens the lines without changing the order of the slots, and returns the breadth. Each of
+/// `passages` holds the slots of one link, which are aligned where there is room.
 pub(super) fn straighten(slots: &mut [Slot], passages: &[&[usize]]) -> f64 {
     let layers = layers(slots);
     for layer in (0..STRAIGHTENING_SWEEPS).flat_map(|_| &layers) {
@@ -120,7 +121,7 @@ pub(super) fn straighten(slots: &mut [Slot], passages: &[&[usize]]) -> f64 {
     for &[first, second] in layers.iter().flat_map(|layer| layer.array_windows()) {
         (beside[first][1], beside[second][0]) = (Some(second), Some(first));
     }
-    // The outer ones make room for the inner ones.
+    // Outer passages are aligned first, which makes room for the inner ones.
     let mut passages: Vec<_> = passages.iter().filter(|run| !slots[run[0]].pinned).collect();
     let middle = slots[0].across;
     let distance =
@@ -134,7 +135,7 @@ pub(super) fn straighten(slots: &mut [Slot], passages: &[&[usize]]) -> f64 {
     slots.iter().map(|slot| slot.span()[1]).fold(0.0, f64::max)
 }
 
-/// Lines up as many slots in a row as the slots `beside` each leave room for.
+/// Aligns the longest runs of `passage` for which the slots `beside` them leave room.
 fn align(slots: &mut [Slot], beside: &[[Option<usize>; 2]], mut passage: &[usize]) {
     while !passage.is_empty() {
         let (mut low, mut high, mut count) = (f64::MIN, f64::MAX, 0);
@@ -155,13 +156,14 @@ fn align(slots: &mut [Slot], beside: &[[Option<usize>; 2]], mut passage: &[usize
     }
 }
 
+/// The position that a slot would take if no other were in the way.
 struct Wish {
     slot: usize,
     place: f64,
     weight: f64,
 }
 
-/// Each slot of `layer` wishes to be amid those of its neighbours that count.
+/// For each slot of `layer`, the barycentre of the neighbours that `counts` accepts.
 fn wishes(slots: &[Slot], layer: &[usize], counts: impl Fn(&Slot, &Slot) -> bool) -> Vec<Wish> {
     let wish = |&slot: &usize| {
         let (mut sum, mut weight) = (0.0, 0.0);
@@ -176,9 +178,10 @@ fn wishes(slots: &[Slot], layer: &[usize], counts: impl Fn(&Slot, &Slot) -> bool
     layer.iter().map(wish).collect()
 }
 
-/// Puts slots as near their wishes as their order and sizes allow, by pooling those that collide.
+/// Puts slots as near their wishes as their order and sizes allow, by the pool-adjacent-violators
+/// algorithm of isotonic regression.
 fn pack(slots: &mut [Slot], wishes: &[Wish]) {
-    // The shift, the weight and the number of slots of each.
+    // The shift, the weight and the number of slots of each pool.
     let mut pools: Vec<(f64, f64, usize)> = Vec::new();
     let mut filled = 0.0;
     for wish in wishes {

@@ -11,18 +11,24 @@ mod slots;
 
 use self::slots::{Slot, layers};
 
-/// A place or a size: along the layers' order, and across it.
+/// A position or a size: *along* the direction from layer to layer, and *across* it.
 pub(super) type Pair = [f64; 2];
 
-/// The room between two layers, which grows where arrows are steep.
+/// The gap between two layers is `GAP_PER_RISE` times the largest sideways shift of an arrow
+/// between them, within `BETWEEN_LAYERS`. That keeps the curves from getting steep.
 const BETWEEN_LAYERS: std::ops::Range<f64> = 26.0..90.0;
+const GAP_PER_RISE: f64 = 0.2;
 
-/// The room between two arrows where they meet a state, and how far it grows on a broad one.
+/// The gap between two arrows where they meet a state, and the most it is stretched on a broad one.
 const BETWEEN_ENDS: f64 = 8.0;
 const MOST_SPREAD: f64 = 4.0;
 
-/// The room between a state and the label of its self-loop.
+/// The gap between a state and the label of its self-loop.
 const LOOP_LENGTH: f64 = 26.0;
+
+/// The layout is mirrored if the start lies beyond this share of its breadth, because readers
+/// begin at the top left.
+const MIRROR_BEYOND: f64 = 0.6;
 
 /// A state to be placed: a box with corners of this radius.
 pub(super) struct Node {
@@ -35,7 +41,7 @@ pub(super) struct Link {
     pub(super) from: usize,
     pub(super) to: usize,
     pub(super) label: Pair,
-    /// The width of its line, which is also how much it matters.
+    /// The width of its line, which is also its weight in avoiding crossings.
     pub(super) width: f64,
     /// Whether it is on the main path, which leaves the start and passes no state twice.
     pub(super) main: bool,
@@ -43,12 +49,13 @@ pub(super) struct Link {
 
 pub(super) struct Layout {
     pub(super) size: Pair,
-    /// The centre and the size of each state, which is drawn out across if many arrows meet it.
+    /// The centre and the size of each state, which is widened if many arrows meet it.
     pub(super) states: Vec<(Pair, Pair)>,
     /// One for each link.
     pub(super) courses: Vec<Course>,
 }
 
+/// The path of a link.
 pub(super) struct Course {
     /// The centre of its label.
     pub(super) label: Pair,
@@ -67,7 +74,7 @@ struct Chain<'a> {
     offsets: [f64; 2],
 }
 
-/// Node 0 is the start. The earlier a link stands, the surer it is to point away from there.
+/// Node 0 is the start. Earlier links have priority in pointing away from it.
 pub(super) fn layout(nodes: &[Node], links: &[Link]) -> Layout {
     let depths = depths::of(nodes.len(), links);
     let mut slots: Vec<Slot> =
@@ -103,8 +110,7 @@ pub(super) fn layout(nodes: &[Node], links: &[Link]) -> Layout {
         states: (0..nodes.len()).map(state).collect(),
         courses: links.iter().zip(beside).filter_map(course).collect(),
     };
-    // The start belongs where a reader begins.
-    if layout.states[0].0[1] > 0.6 * breadth {
+    if layout.states[0].0[1] > MIRROR_BEYOND * breadth {
         let lines =
             layout.courses.iter_mut().flat_map(|c| c.corners.iter_mut().chain([&mut c.label]));
         let centres = layout.states.iter_mut().map(|state| &mut state.0);
@@ -133,7 +139,7 @@ fn chains<'a>(slots: &mut Vec<Slot>, links: &[&'a Link]) -> Vec<Chain<'a>> {
             true => (to + 1..from).rev().collect(),
             false => (from + 1..to.max(from + 2)).collect(),
         };
-        // That of the main path stands by the state that it leaves.
+        // A label of the main path stays next to its source.
         let odd = (0..if link.main { 1 } else { crossed.len() }).step_by(2);
         let label = odd.min_by_key(|&at| filled[crossed[at]] as u64).unwrap_or(0);
         if crossed.len() > 1 {
@@ -199,14 +205,11 @@ fn bands(slots: &[Slot]) -> Vec<Pair> {
             let behind = others.filter(|other| other.layer < slot.layer);
             behind.map(|other| (other.across - slot.across).abs())
         });
-        let room =
-            (0.2 * rises.fold(0.0, f64::max)).clamp(BETWEEN_LAYERS.start, BETWEEN_LAYERS.end);
+        let gap = GAP_PER_RISE * rises.fold(0.0, f64::max);
+        let room = gap.clamp(BETWEEN_LAYERS.start, BETWEEN_LAYERS.end);
         let begin = bands.last().map_or(0.0, |band| band[1] + room);
-        let thickness = layer
-            .iter()
-            .map(|&slot| slots[slot].size[0].max(slots[slot].aside[0]))
-            .fold(0.0, f64::max);
-        bands.push([begin, begin + thickness]);
+        let extents = layer.iter().map(|&slot| slots[slot].size[0].max(slots[slot].aside[0]));
+        bands.push([begin, begin + extents.fold(0.0, f64::max)]);
     }
     bands
 }
@@ -223,7 +226,7 @@ impl Placed<'_> {
         [self.bands[layer][0].midpoint(self.bands[layer][1]), across]
     }
 
-    /// It runs out to its label and back.
+    /// A self-loop beside its state, which runs out to its label and back.
     fn self_loop(&self, link: &Link) -> Course {
         let ([along, across], size) = (self.centre(link.from), self.slots[link.from].size);
         let apart = 4.0 + 0.6 * link.width;
@@ -244,7 +247,7 @@ impl Placed<'_> {
             let ([begin, end], [middle, across]) =
                 (self.bands[self.slots[slot].layer], self.centre(slot));
             if from == to {
-                // It turns round under its label.
+                // A link within one layer turns back under its label.
                 let apart = (BETWEEN_ENDS / 2.0 + link.width / 2.0).copysign(back[1] - out[1]);
                 let (there, home) = (across - apart, across + apart);
                 line.extend([[begin, there], [middle, there], [middle, home], [begin, home]]);
@@ -268,7 +271,7 @@ impl Placed<'_> {
     }
 }
 
-/// How far along a box with round corners reaches from its centre, at an `offset` across.
+/// The distance along from the centre of a rounded box to its border, at an `offset` across.
 fn reach(size: Pair, radius: f64, offset: f64) -> f64 {
     let on_curve = (offset.abs() - (size[1] / 2.0 - radius)).clamp(0.0, radius);
     size[0] / 2.0 - radius + (radius * radius - on_curve * on_curve).sqrt()

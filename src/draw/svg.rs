@@ -2,27 +2,34 @@
 
 use std::collections::BTreeSet;
 
+use super::caption::{self, Line, visible, wrapped};
+use super::diagram::{Arrow, Diagram, MOST_ARROWS};
 use super::layout::{Layout, Link, Node, Pair, layout};
 use super::markup::{INK, MONO, MUTED, Svg, styled_text, svg, text, tooltip, width};
+use super::pen::{MAIN, Pen, SUPPORT_BOUNDS, support_class};
+use super::selection::Detail;
 use crate::automaton::Automaton;
-use crate::diagram::caption::{self, Line, times, visible, wrapped};
-use crate::diagram::{
-    Arrow, DEGREES, Detail, Diagram, MAIN, MOST_ARROWS, OTHER, degree, line_width,
-};
 use crate::error::counted;
 use crate::{Error, Model, Result};
 
-/// A drawing runs from left to right unless it would be wider than this.
+/// A drawing runs from left to right unless that is wider than a report's page.
 const PAGE_WIDTH: f64 = 1080.0;
 
-/// The room round the graph, which also holds the arrow into the start.
+/// The space around the graph, which also holds the arrow into the start.
 const MARGIN: f64 = 28.0;
 
-/// The characters in a line of a label, the most that lets the drawing fit the page.
+/// The line lengths of labels that are tried in turn, until the drawing fits the page.
 const COLUMNS: [usize; 3] = [caption::COLUMNS, 30, 22];
+
+/// The lines of the shared self-loops are as long as the graph is wide, within these bounds.
+const LEGEND_COLUMNS: std::ops::Range<f64> = 70.0..140.0;
+
+/// In pixels. The smaller font is that of the names of states.
+const FONT: f64 = 12.0;
+const SMALL_FONT: f64 = 11.0;
 const LINE_HEIGHT: f64 = 15.0;
 
-/// The room round the text of a label, and of a state that holds lines.
+/// The space around the text of a label, and of a state that holds lines.
 const LABEL_PADDING: Pair = [5.0, 2.5];
 const BOX_PADDING: Pair = [9.0, 6.0];
 
@@ -32,12 +39,12 @@ const OUTPUT: &str = "#8a4500";
 /// An SVG picture of one of the model's automata, with its main path and its counts. A large one
 /// is cut down to what carries most of the events, and says so.
 pub fn drawing(model: &Model, automaton: &Automaton) -> String {
-    Diagram::of(model, automaton, None).svg().0
+    Diagram::of(model.view(automaton), None).svg().0
 }
 
-/// A [`drawing`] in so much `detail`. It fails if that takes more than 400 arrows.
+/// A [`drawing`] at the given `detail`. It fails if that takes more than 400 arrows.
 pub fn drawing_in_detail(model: &Model, automaton: &Automaton, detail: Detail) -> Result<String> {
-    let diagram = Diagram::of(model, automaton, Some(detail));
+    let diagram = Diagram::of(model.view(automaton), Some(detail));
     match diagram.arrows.len() {
         ..=MOST_ARROWS => Ok(diagram.svg().0),
         arrows => Err(Error::Setting(format!(
@@ -48,12 +55,12 @@ pub fn drawing_in_detail(model: &Model, automaton: &Automaton, detail: Detail) -
 }
 
 impl Diagram {
-    pub(super) fn svg(&self) -> Svg {
-        let mut sheet = Sheet::new(self, (false, COLUMNS[0]));
-        for way in COLUMNS.map(|columns| (true, columns)) {
+    pub(crate) fn svg(&self) -> Svg {
+        let mut sheet = Sheet::new(self, false, COLUMNS[0]);
+        for columns in COLUMNS {
             if sheet.size()[0] > PAGE_WIDTH {
-                let width = |sheet: &Sheet<'_>| sheet.size()[0] as u64;
-                sheet = std::cmp::min_by_key(sheet, Sheet::new(self, way), width);
+                let downward = Sheet::new(self, true, columns);
+                sheet = std::cmp::min_by_key(sheet, downward, |sheet| sheet.size()[0] as u64);
             }
         }
         let [graph_width, graph_height] = sheet.size();
@@ -68,16 +75,18 @@ impl Diagram {
 
     /// The rows of the key: signs, and what they mean.
     fn key(&self) -> Vec<Vec<(String, String)>> {
-        let stroke = |pen: Pen| format!(r#"<path d="M0 0H24" {}/>"#, pen.attributes());
+        let stroke = |main, width, support_class| {
+            format!(r#"<path d="M0 0H24" {}/>"#, Pen { main, width, support_class }.svg())
+        };
         let disc = |is_final| shape([12.0, 0.0], [18.0; 2], 9.0, is_final, false);
         let quoted = |label| format!("“{}”", visible(label));
-        let (mut lines, mut states, mut degrees) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut lines, mut states, mut dashes) = (Vec::new(), Vec::new(), Vec::new());
         if self.arrows.iter().any(|arrow| arrow.main) {
             let meaning = match self.folded {
                 Some(_) => "a shortest way to the farthest state",
                 None => "the likeliest trace",
             };
-            lines.push((stroke(Pen { main: true, width: 4.0, degree: 0 }), meaning.to_owned()));
+            lines.push((stroke(true, 4.0, 0), meaning.to_owned()));
         }
         if self.arrows.iter().any(|arrow| arrow.uses > 0) {
             lines.push((text(12.0, 0.0, "middle", "×n"), "uses in training".to_owned()));
@@ -92,22 +101,22 @@ impl Diagram {
         } else if self.states.iter().any(|state| state.ends.is_some()) {
             lines.push((disc(true), "traces end here".to_owned()));
         }
-        if self.arrows.iter().any(|arrow| degree(arrow.support) > 0) {
-            let [high, low] = DEGREES;
+        if self.arrows.iter().any(|arrow| support_class(arrow.support) > 0) {
+            let [high, low] = SUPPORT_BOUNDS;
             let meanings = [
                 format!("{high}% or more of the ensemble agrees"),
                 format!("{low}% to {}%", high - 1),
                 format!("under {low}%"),
             ];
-            let sign = |degree| stroke(Pen { main: false, width: 1.5, degree });
-            degrees.extend((0..).map(sign).zip(meanings));
+            dashes.extend((0..).map(|class| stroke(false, 1.5, class)).zip(meanings));
         }
-        [lines, states, degrees].into_iter().filter(|row| !row.is_empty()).collect()
+        [lines, states, dashes].into_iter().filter(|row| !row.is_empty()).collect()
     }
 
-    /// What stands under a graph of this width from `top` down, and its far corner.
+    /// The shared loops, the key and the notes from `top` down, and their bottom right corner.
     fn legend(&self, top: f64, graph_width: f64) -> (String, Pair) {
-        let columns = ((graph_width - 2.0 * MARGIN) / width("x", 12.0)).clamp(70.0, 140.0) as usize;
+        let fitting = (graph_width - 2.0 * MARGIN) / width("x", FONT);
+        let columns = fitting.clamp(LEGEND_COLUMNS.start, LEGEND_COLUMNS.end) as usize;
         let (mut body, mut right, mut y) = (String::new(), 0.0f64, top);
         let loops = self.shared_loops(columns);
         if !loops.is_empty() {
@@ -118,15 +127,15 @@ impl Diagram {
             body += &format!("<g font-family=\"{MONO}\">{frame}{lines}</g>\n");
             (right, y) = (size[0] + 2.0 * MARGIN, y + size[1] + 12.0);
         }
-        let notes = self.key_to_rules().map(str::to_owned).into_iter().chain(self.omission());
+        let notes = self.notes().map(|note| vec![(String::new(), note)]);
         body += &format!(r#"<g fill="{MUTED}">"#);
-        for row in self.key().into_iter().chain(notes.map(|note| vec![(String::new(), note)])) {
+        for row in self.key().into_iter().chain(notes) {
             let mut x = MARGIN;
             for (sign, meaning) in row {
                 let indent = if sign.is_empty() { 0.0 } else { 30.0 };
                 let words = text(indent, 0.0, "start", &meaning);
                 body += &format!("<g transform=\"translate({x:.0} {y:.0})\">{sign}{words}</g>\n");
-                x += indent + width(&meaning, 11.0) + 20.0;
+                x += indent + width(&meaning, SMALL_FONT) + 20.0;
             }
             (right, y) = (right.max(x), y + 22.0);
         }
@@ -134,31 +143,7 @@ impl Diagram {
     }
 }
 
-#[derive(Clone, Copy)]
-struct Pen {
-    main: bool,
-    width: f64,
-    /// Of sureness. The lower, the shorter the dashes.
-    degree: usize,
-}
-
-impl Pen {
-    fn colour(self) -> &'static str {
-        if self.main { MAIN } else { OTHER }
-    }
-
-    fn attributes(self) -> String {
-        let Self { width, degree, .. } = self;
-        let dashes = match degree {
-            0 => String::new(),
-            1 => format!(r#" stroke-dasharray="{:.0} 3""#, 6.0 + width),
-            _ => r#" stroke-dasharray="2 3""#.to_owned(),
-        };
-        format!(r#"fill="none" stroke="{}" stroke-width="{width:.1}"{dashes}"#, self.colour())
-    }
-}
-
-/// The words in a state.
+/// The text inside a state.
 struct Content {
     /// Its name, and its label or its ends.
     heading: Vec<String>,
@@ -167,7 +152,7 @@ struct Content {
 
 impl Content {
     fn node(&self) -> Node {
-        let widest = self.heading.iter().map(|line| width(line, 11.0)).fold(18.0, f64::max);
+        let widest = self.heading.iter().map(|line| width(line, SMALL_FONT)).fold(18.0, f64::max);
         let height = LINE_HEIGHT * self.heading.len() as f64;
         if self.rules.is_empty() {
             let radius = (height / 2.0 + 10.0).min(25.0);
@@ -189,28 +174,19 @@ struct Sheet<'a> {
 }
 
 impl<'a> Sheet<'a> {
-    fn new(diagram: &'a Diagram, (downward, columns): (bool, usize)) -> Self {
+    fn new(diagram: &'a Diagram, downward: bool, columns: usize) -> Self {
         let names_labels = diagram.accepting_labels().len() > 1;
         let content = |place: usize| {
-            let (state, mut heading) = (&diagram.states[place], vec![diagram.name(place)]);
-            let label = state.accepts.as_deref().filter(|_| names_labels);
-            heading.extend(
-                label.map(|label| wrapped(&visible(label), columns / 2)).unwrap_or_default(),
-            );
-            heading.extend(state.ends.map(|ends| format!("end{}", times(ends))));
+            let (state, mut heading) = (&diagram.states[place], diagram.heading(place));
+            if let Some(label) = state.accepts.as_deref().filter(|_| names_labels) {
+                heading.extend(wrapped(&visible(label), columns / 2));
+            }
             Content { heading, rules: diagram.rules(state, columns) }
         };
         let contents: Vec<Content> = (0..diagram.states.len()).map(content).collect();
         let labels: Vec<_> = diagram.arrows.iter().map(|arrow| arrow.lines(columns)).collect();
         let most = diagram.arrows.iter().map(|arrow| arrow.uses).max().unwrap_or(0);
-        let pen = |arrow: &Arrow| {
-            let width = match diagram.folded {
-                Some(_) => arrow.mealy_width(),
-                None => line_width(arrow.uses, most),
-            };
-            Pen { main: arrow.main, width, degree: degree(arrow.support) }
-        };
-        let pens: Vec<Pen> = diagram.arrows.iter().map(pen).collect();
+        let pens: Vec<Pen> = diagram.arrows.iter().map(|arrow| Pen::of(arrow, most)).collect();
 
         let node = |node: Node| Node { size: turned(node.size, downward), ..node };
         let nodes: Vec<Node> = contents.iter().map(Content::node).map(node).collect();
@@ -233,9 +209,9 @@ impl<'a> Sheet<'a> {
     fn svg(&self) -> String {
         let (start, size) = self.layout.states[0];
         let rim = start[0] - size[0] / 2.0;
-        let pen = Pen { main: self.pens.iter().any(|pen| pen.main), width: 2.0, degree: 0 };
+        let pen = Pen { main: self.pens.iter().any(|pen| pen.main), width: 2.0, support_class: 0 };
         let mut body = self.line(&[[rim - 22.0, start[1]], [rim, start[1]]], false, pen);
-        // The important ones are drawn last, over the others.
+        // The important arrows are drawn last, over the others.
         for (course, &pen) in self.layout.courses.iter().zip(&self.pens).rev() {
             body += &self.line(&course.corners, course.sideways, pen);
         }
@@ -271,29 +247,23 @@ impl<'a> Sheet<'a> {
             };
         }
         let head = [tip, [base, tip[1] - barb], [base, tip[1] + barb]].map(point).join("L");
-        let (attributes, colour) = (pen.attributes(), pen.colour());
+        let (attributes, colour) = (pen.svg(), pen.colour());
         format!("<path d=\"{path}\" {attributes}/><path d=\"M{head}Z\" fill=\"{colour}\"/>\n")
     }
 
     fn label(&self, at: usize) -> String {
         let (arrow, lines) = (&self.diagram.arrows[at], &self.labels[at]);
-        let ([x, y], [wide, high]) =
-            (self.at(self.layout.courses[at].label), padded(lines, LABEL_PADDING));
-        let (left, top) = (x - wide / 2.0, y - high / 2.0);
+        let (centre, size) = (self.at(self.layout.courses[at].label), padded(lines, LABEL_PADDING));
         let mut about = arrow.symbols.join(", ");
         about.extend(arrow.output.as_ref().map(|output| format!(" / {output}")));
         about += &format!(": used {} times", arrow.uses);
         if self.diagram.rejecting.is_some() || self.diagram.folded.is_some() {
             about += &format!(", support {}%", arrow.support);
         }
-        format!(
-            "<g>{}<rect x=\"{left:.1}\" y=\"{top:.1}\" width=\"{wide:.1}\" height=\"{high:.1}\" \
-             rx=\"4\" fill=\"{}\" stroke=\"{}\" stroke-opacity=\".45\"/>{}</g>\n",
-            tooltip(&about),
-            if arrow.main { MAIN_WASH } else { "#fff" },
-            self.pens[at].colour(),
-            block(lines, [left + LABEL_PADDING[0], top + LABEL_PADDING[1]], arrow.main)
-        )
+        let (fill, colour) = (if arrow.main { MAIN_WASH } else { "#fff" }, self.pens[at].colour());
+        let style = format!(r#"rx="4" fill="{fill}" stroke="{colour}" stroke-opacity=".45""#);
+        let words = block(lines, inside(centre, size, LABEL_PADDING), arrow.main);
+        format!("<g>{}{}{words}</g>\n", tooltip(&about), rectangle(centre, size, &style))
     }
 
     fn state(&self, place: usize) -> String {
@@ -308,14 +278,13 @@ impl<'a> Sheet<'a> {
         let accepts = state.accepts.as_ref().map(|label| format!(", label {label}"));
         let about =
             format!("state {}: {} visits{}", state.id, state.visits, accepts.unwrap_or_default());
-        let is_final = state.accepts.is_some() || state.ends.is_some();
         let is_on = |arrow: &Arrow| arrow.main && [arrow.from, arrow.to].contains(&place);
         let is_main = self.diagram.arrows.iter().any(is_on);
         let corner = [x - wide / 2.0 + BOX_PADDING[0], row_top(content.heading.len())];
         format!(
-            "<g>{}{}<g font-size=\"11\" font-weight=\"{}\">{}</g>{}</g>\n",
+            "<g>{}{}<g font-size=\"{SMALL_FONT}\" font-weight=\"{}\">{}</g>{}</g>\n",
             tooltip(&about),
-            shape([x, y], turned(size, self.downward), radius, is_final, is_main),
+            shape([x, y], turned(size, self.downward), radius, state.is_final(), is_main),
             if content.rules.is_empty() { 400 } else { 700 },
             content.heading.iter().enumerate().map(heading).collect::<String>(),
             block(&content.rules, corner, false)
@@ -323,13 +292,14 @@ impl<'a> Sheet<'a> {
     }
 }
 
+/// Converts between the axes of the layout and those of the page.
 fn turned([along, across]: Pair, downward: bool) -> Pair {
     if downward { [across, along] } else { [along, across] }
 }
 
-/// The width and the height of `lines` with `padding` round them.
+/// The width and the height of `lines` with `padding` around them.
 fn padded(lines: &[Line], padding: Pair) -> Pair {
-    let widest = lines.iter().map(|line| width(&line.text(), 12.0)).fold(0.0, f64::max);
+    let widest = lines.iter().map(|line| width(&line.text(), FONT)).fold(0.0, f64::max);
     [widest + 2.0 * padding[0], LINE_HEIGHT * lines.len() as f64 + 2.0 * padding[1]]
 }
 
@@ -341,7 +311,7 @@ fn block(lines: &[Line], [left, top]: Pair, main: bool) -> String {
         let weight = if main && row <= first_ends { r#"font-weight="700""# } else { "" };
         let styles = [weight, r#"font-style="italic""#, &output, &note];
         let whole = line.text();
-        let indent = width(&whole, 12.0) - width(whole.trim_start(), 12.0);
+        let indent = width(&whole, FONT) - width(whole.trim_start(), FONT);
         let parts = [&line.symbols, &line.phrase, &line.output, &line.note];
         let mut runs: Vec<_> = parts.map(String::as_str).into_iter().zip(styles).collect();
         runs.retain(|(words, _)| !words.is_empty());
@@ -351,16 +321,23 @@ fn block(lines: &[Line], [left, top]: Pair, main: bool) -> String {
     lines.iter().enumerate().map(row).collect()
 }
 
+/// The top left corner of a box's content.
+fn inside(centre: Pair, size: Pair, padding: Pair) -> Pair {
+    [0, 1].map(|axis| centre[axis] - size[axis] / 2.0 + padding[axis])
+}
+
+fn rectangle(centre: Pair, [wide, high]: Pair, style: &str) -> String {
+    let [x, y] = inside(centre, [wide, high], [0.0; 2]);
+    format!(r#"<rect x="{x:.1}" y="{y:.1}" width="{wide:.1}" height="{high:.1}" {style}/>"#)
+}
+
 /// The outline of a state, which is double for a final one.
-fn shape([x, y]: Pair, size: Pair, radius: f64, is_final: bool, is_main: bool) -> String {
+fn shape(centre: Pair, size: Pair, radius: f64, is_final: bool, is_main: bool) -> String {
     let (colour, pen) = if is_main { (MAIN, 2.0) } else { (INK, 1.0) };
     let ring = |inset: f64, fill, pen: f64| {
-        let [wide, high] = size.map(|extent| extent - 2.0 * inset);
-        let (left, top, round) = (x - wide / 2.0, y - high / 2.0, radius - inset);
-        format!(
-            "<rect x=\"{left:.1}\" y=\"{top:.1}\" width=\"{wide:.1}\" height=\"{high:.1}\" \
-             rx=\"{round:.1}\" fill=\"{fill}\" stroke=\"{colour}\" stroke-width=\"{pen}\"/>"
-        )
+        let rx = radius - inset;
+        let style = format!(r#"rx="{rx:.1}" fill="{fill}" stroke="{colour}" stroke-width="{pen}""#);
+        rectangle(centre, size.map(|extent| extent - 2.0 * inset), &style)
     };
     match is_final {
         true => ring(0.0, "#fff", pen) + &ring(3.5, "#c4ebdd", 1.0),

@@ -1,14 +1,15 @@
-//! How far from the start each state is drawn.
+//! Assigns each state a depth: its distance from the start in the drawing.
 
 use super::Link;
 use crate::automaton::graph::shortest_paths;
 
-/// A drawing may get this deep so that more arrows point ahead, or [`SLACK`] deeper than it must.
-const DEEP: usize = 8;
+/// To make more arrows point forward, a drawing may grow to `FREE_DEPTH`, or to `SLACK` more than
+/// its least possible depth. Beyond that, the length costs more than the backward arrows do.
+const FREE_DEPTH: usize = 8;
 const SLACK: usize = 3;
 
-/// The main path and the shortest routes off it point ahead. So does each other link in turn,
-/// unless it closes a cycle of those that do, or makes the drawing too deep.
+/// The main path and the shortest paths that branch off it point forward. Each other link is then
+/// made to point forward, unless that closes a cycle of forward links or exceeds the allowed depth.
 pub(super) fn of(states: usize, links: &[Link]) -> Vec<usize> {
     let (mut depths, mut ahead) = (vec![0; states], vec![Vec::new(); states]);
     let leaving = |state| {
@@ -21,7 +22,7 @@ pub(super) fn of(states: usize, links: &[Link]) -> Vec<usize> {
             ahead[source].push(state);
         }
     }
-    let deepest = depths.iter().map(|depth| depth + SLACK).fold(DEEP, usize::max);
+    let deepest = depths.iter().map(|depth| depth + SLACK).fold(FREE_DEPTH, usize::max);
     for link in links {
         if let Some(pushed) = pushed(&depths, &ahead, link, deepest) {
             depths = pushed;
@@ -31,7 +32,7 @@ pub(super) fn of(states: usize, links: &[Link]) -> Vec<usize> {
     depths
 }
 
-/// The depths after the target of `link`, and all that is ahead of it, has moved past its source.
+/// The depths after moving the target of `link`, and its forward successors, past its source.
 fn pushed(
     depths: &[usize],
     ahead: &[Vec<usize>],

@@ -1,5 +1,30 @@
-//! Names within a label. AALpy knows no escapes, so whatever needs one is an HTML entity, which
-//! Graphviz draws as the character.
+//! Writes a Mealy machine in the dot dialect of the Automata Wiki, which `mealy_dot` reads.
+//!
+//! AALpy knows no backslash escapes, so special characters in names are written as HTML entities.
+//! Graphviz draws an entity as its character.
+
+use std::io::{self, Write};
+
+use crate::Model;
+use crate::automaton::Automaton;
+
+/// Writes `automaton`, which is a member of `model`. A character that AALpy or LearnLib would
+/// misread becomes an HTML entity, such as `&#47;` for a slash in an input.
+pub fn write(out: &mut impl Write, model: &Model, automaton: &Automaton) -> io::Result<()> {
+    writeln!(out, "digraph mergeforest {{\n__start0 [label=\"\" shape=\"none\"];")?;
+    for state in automaton.state_ids() {
+        writeln!(out, "s{0} [shape=\"circle\" label=\"s{0}\"];", state.0)?;
+    }
+    for state in automaton.state_ids() {
+        for edge in automaton.edges(state) {
+            let Some((target, output)) = edge.target.state().zip(edge.output) else { continue };
+            let input = escaped(model.alphabet().name(edge.symbol.0)).replace('/', "&#47;");
+            let output = escaped(model.outputs().name(output.0));
+            writeln!(out, "s{} -> s{} [label=\"{input}/{output}\"];", state.0, target.0)?;
+        }
+    }
+    writeln!(out, "__start0 -> s0;\n}}")
+}
 
 /// The character that an entity at the start of `text` stands for, and the entity's length.
 fn entity(text: &str) -> Option<(char, usize)> {
@@ -14,7 +39,7 @@ fn entity(text: &str) -> Option<(char, usize)> {
     Some((character, end + 1))
 }
 
-pub(super) fn escaped(name: &str) -> String {
+fn escaped(name: &str) -> String {
     let mut escaped = String::new();
     for (at, character) in name.char_indices() {
         let rest = &name[at..];
@@ -33,7 +58,7 @@ pub(super) fn escaped(name: &str) -> String {
 }
 
 /// The name in `text`, without the blanks that some tools put around the slash.
-pub(super) fn unescaped(text: &str) -> String {
+pub(crate) fn unescaped(text: &str) -> String {
     let (mut name, mut rest) = (String::new(), text);
     while let Some(first) = rest.chars().next() {
         let (character, length) = entity(rest).unwrap_or((first, first.len_utf8()));

@@ -1,0 +1,169 @@
+//! The content of a drawing, without coordinates. Study files store these types as JSON, so a new
+//! field must be an `Option` or have a default.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::selection::{Selection, Step};
+use super::view::View;
+use crate::model::Task;
+use crate::{Label, Model, StateId};
+
+/// The most arrows that are laid out. The time to order them grows with the cube of their number.
+pub(super) const MOST_ARROWS: usize = 400;
+
+/// States and arrows. State 0 is the start.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Diagram {
+    pub(super) states: Vec<State>,
+    /// The most important first.
+    pub(super) arrows: Vec<Arrow>,
+    /// The size of the whole automaton.
+    pub(super) all_states: usize,
+    pub(super) all_transitions: usize,
+    /// The share of the training events that the drawn transitions carry, if it is known.
+    pub(super) share: Option<f64>,
+    /// The size of the ensemble.
+    pub(crate) members: usize,
+    /// The rejecting label, if the drawing shows labels.
+    pub(super) rejecting: Option<String>,
+    /// Only a Mealy machine has this.
+    pub(super) folded: Option<Folded>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct State {
+    pub(super) id: i32,
+    pub(super) visits: u64,
+    /// Its label, unless that is the rejecting one.
+    pub(super) accepts: Option<String>,
+    /// In a drawing without labels, the number of traces that end here, unless it is negligible.
+    pub(super) ends: Option<u64>,
+    /// In a Mealy machine, the transitions that are written inside the state.
+    #[serde(default)]
+    pub(super) rules: Vec<Arrow>,
+    /// In a Mealy machine, the inputs that training never had here, or that are left out.
+    pub(super) lacks: Option<(Naming, Vec<String>)>,
+}
+
+/// Transitions between two states that have the same output, or the same class of support.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Arrow {
+    pub(super) from: usize,
+    pub(super) to: usize,
+    pub(super) symbols: Vec<String>,
+    /// The uses of each symbol. Files of version 1 have only their sum.
+    #[serde(default)]
+    pub(super) counts: Vec<u64>,
+    pub(super) uses: u64,
+    /// The lowest support among the transitions, in percent.
+    pub(super) support: u8,
+    /// Whether it is on the main path.
+    #[serde(default)]
+    pub(super) main: bool,
+    pub(super) output: Option<String>,
+    #[serde(default)]
+    pub(super) naming: Naming,
+}
+
+/// How a group of a state's inputs is named.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Naming {
+    /// One by one.
+    #[default]
+    Each,
+    /// As "any other input": those that neither the state nor the shared loops name.
+    Others,
+    /// As "any input".
+    All,
+}
+
+/// The part of a Mealy machine that has no arrows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Folded {
+    /// The inputs on which most states loop, with their outputs.
+    pub(super) shared_loops: Vec<(String, String)>,
+    /// The number of transitions that the drawing stands for, folded ones included.
+    pub(super) transitions: usize,
+}
+
+impl Diagram {
+    /// The states of `selection`, with `arrows` between them.
+    pub(super) fn new(view: View<'_>, selection: &Selection<'_>, arrows: Vec<Arrow>) -> Self {
+        let View { model, automaton, task, .. } = view;
+        let name = |label: Label| model.labels().name(label.0).to_owned();
+        let rejecting = (task == Task::Labels).then(|| model.rejecting_label());
+        let state = |&id: &StateId| {
+            let state = automaton.states()[id.index()];
+            let accepts = state.label.filter(|&label| rejecting.is_some_and(|it| it != label));
+            State {
+                id: state.id,
+                visits: automaton.visits(id),
+                accepts: accepts.map(name),
+                ends: selection.notable_ends(id).filter(|_| task == Task::Anomalies),
+                ..State::default()
+            }
+        };
+        Self {
+            states: selection.states.iter().map(state).collect(),
+            arrows,
+            all_states: automaton.states().len(),
+            all_transitions: automaton.edge_count(),
+            share: selection.share(),
+            members: model.members().len(),
+            rejecting: rejecting.map(name),
+            folded: None,
+        }
+    }
+
+    /// Whether it can be laid out. A diagram from a file may be damaged.
+    pub(crate) fn is_sound(&self) -> bool {
+        let mut arrows = self.arrows.iter().chain(self.states.iter().flat_map(|s| &s.rules));
+        (1..=MOST_ARROWS + 1).contains(&self.states.len())
+            && self.arrows.len() <= MOST_ARROWS
+            && arrows.all(|arrow| arrow.from.max(arrow.to) < self.states.len())
+    }
+}
+
+impl State {
+    /// Whether it is drawn with a double ring.
+    pub(super) fn is_final(&self) -> bool {
+        self.accepts.is_some() || self.ends.is_some()
+    }
+}
+
+impl Arrow {
+    /// The arrow of a single transition.
+    pub(super) fn of(model: &Model, step: &Step<'_>) -> Self {
+        let Step { from, to, edge, main, support } = *step;
+        Self {
+            from,
+            to,
+            symbols: vec![model.alphabet().name(edge.symbol.0).to_owned()],
+            counts: vec![edge.count],
+            uses: edge.count,
+            support,
+            main,
+            output: edge.output.map(|output| model.outputs().name(output.0).to_owned()),
+            naming: Naming::Each,
+        }
+    }
+
+    /// Joins the arrows that have the same key into one.
+    pub(super) fn grouped<K: Ord>(arrows: impl Iterator<Item = (K, Self)>) -> BTreeMap<K, Self> {
+        let mut groups = BTreeMap::<K, Self>::new();
+        for (key, arrow) in arrows {
+            let Some(group) = groups.get_mut(&key) else {
+                groups.insert(key, arrow);
+                continue;
+            };
+            group.symbols.extend(arrow.symbols);
+            group.counts.extend(arrow.counts);
+            group.uses = group.uses.saturating_add(arrow.uses);
+            group.support = group.support.min(arrow.support);
+            group.main |= arrow.main;
+        }
+        groups
+    }
+}

@@ -1,0 +1,110 @@
+//! Paths from the start to each state, and from each state to the end of a trace.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::iter::successors;
+
+use crate::StateId;
+use crate::automaton::graph::shortest_paths;
+use crate::automaton::{Automaton, Edge};
+
+/// A transition whose target is part of the automaton.
+#[derive(Clone, Copy)]
+pub(super) struct Transition<'a> {
+    pub(super) source: StateId,
+    pub(super) target: StateId,
+    pub(super) edge: &'a Edge,
+}
+
+pub(super) fn exits(
+    automaton: &Automaton,
+    source: StateId,
+) -> impl Iterator<Item = Transition<'_>> {
+    let edges = automaton.edges(source).iter();
+    edges.filter_map(move |edge| Some(Transition { source, target: edge.target.state()?, edge }))
+}
+
+/// A spanning tree that gives one route from the start to each reachable state.
+pub(super) struct Routes<'a> {
+    /// The last transition of each state's route.
+    entries: Vec<Option<Transition<'a>>>,
+    /// The reachable states. Each comes after the states on its route.
+    pub(super) reached: Vec<StateId>,
+}
+
+impl<'a> Routes<'a> {
+    /// The routes that maximise the count of their least used transition, by Prim's algorithm.
+    pub(super) fn widest(automaton: &'a Automaton) -> Self {
+        let mut entries = vec![None; automaton.states().len()];
+        let mut reached = vec![StateId::ROOT];
+        // Of equally used transitions, the one that was offered first wins.
+        let mut offered = Vec::from_iter(exits(automaton, StateId::ROOT));
+        let ranked = |(at, exit): (usize, &Transition<'_>)| (exit.edge.count, Reverse(at));
+        let mut queue = BinaryHeap::from_iter(offered.iter().enumerate().map(ranked));
+        while let Some((_, Reverse(at))) = queue.pop() {
+            let (target, known) = (offered[at].target, offered.len());
+            if target != StateId::ROOT && entries[target.index()].is_none() {
+                entries[target.index()] = Some(offered[at]);
+                reached.push(target);
+                offered.extend(exits(automaton, target));
+                queue.extend(offered.iter().enumerate().skip(known).map(ranked));
+            }
+        }
+        Self { entries, reached }
+    }
+
+    /// The cheapest routes, where `steps` gives the transitions out of a state with their costs.
+    /// The states are ordered by the length of their route, and then by descending cost.
+    pub(super) fn cheapest<I: Iterator<Item = (Transition<'a>, f64)>>(
+        states: usize,
+        steps: impl Fn(StateId) -> I,
+    ) -> Self {
+        let onward = |state| {
+            steps(StateId::new(state)).map(|(step, cost)| (step, step.target.index(), cost))
+        };
+        let (mut entries, mut lengths, mut reached) = (vec![None; states], vec![0; states], vec![]);
+        for (state, entry) in shortest_paths(states, [(0, 0.0)], onward) {
+            entries[state] = entry.map(|(_, step)| step);
+            lengths[state] = entry.map_or(0, |(source, _)| lengths[source] + 1);
+            reached.push(StateId::new(state));
+        }
+        reached.reverse();
+        reached.sort_by_key(|state| lengths[state.index()]);
+        Self { entries, reached }
+    }
+
+    /// The route to `state`, last transition first.
+    pub(super) fn back_from(&self, state: StateId) -> impl Iterator<Item = Transition<'a>> {
+        successors(self.entries[state.index()], |entry| self.entries[entry.source.index()])
+    }
+}
+
+/// For each state, the first transition of its likeliest path to the end of a trace. Dijkstra's
+/// algorithm finds them from the ends backwards, where a step costs -ln(uses / visits).
+pub(super) struct Endings<'a>(Vec<Option<Transition<'a>>>);
+
+impl<'a> Endings<'a> {
+    pub(super) fn of(automaton: &'a Automaton) -> Self {
+        let states = automaton.states().len();
+        let (mut entering, mut endings) = (vec![Vec::new(); states], Vec::new());
+        for state in automaton.state_ids() {
+            let visits = automaton.visits(state);
+            let cost = |uses: u64| libm::log(visits.max(uses) as f64 / uses as f64);
+            for exit in exits(automaton, state).filter(|exit| exit.edge.count > 0) {
+                entering[exit.target.index()].push((exit, state.index(), cost(exit.edge.count)));
+            }
+            let ends = Some(automaton.ends(state)).filter(|&ends| ends > 0);
+            endings.extend(ends.map(|ends| (state.index(), cost(ends))));
+        }
+        let mut next = vec![None; states];
+        let back = |state: usize| entering[state].iter().copied();
+        for (state, entry) in shortest_paths(states, endings, back) {
+            next[state] = entry.map(|(_, exit)| exit);
+        }
+        Self(next)
+    }
+
+    pub(super) fn from(&self, state: StateId) -> impl Iterator<Item = Transition<'a>> {
+        successors(self.0[state.index()], |exit| self.0[exit.target.index()])
+    }
+}
