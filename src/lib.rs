@@ -26,8 +26,7 @@ pub mod automaton;
 #[doc(hidden)]
 pub mod cli;
 mod context;
-
-mod diagram;
+mod draw;
 mod error;
 mod ffi;
 pub mod files;

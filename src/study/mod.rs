@@ -48,7 +48,6 @@ pub(crate) use self::excerpt::Excerpt;
 pub use self::grid::Grid;
 pub use self::metric::*;
 pub use self::plan::{Dataset, Plan, Protocol};
-pub(crate) use self::portrait::Dispute;
 pub(crate) use self::portrait::Portrait;
 pub(crate) use self::results::Origin;
 pub use self::results::{Entrant, LeftOut, ProblemFile, Study, Trial};

@@ -8,7 +8,7 @@ use crate::common::repo;
 
 /// Each uses only those before it. `docs/architecture.md` says what each is for.
 const LAYERS: &str = "ids error limits seed math parallel context files shard settings sample \
-    memory automaton merge model diagram traces metrics learn particle strategy mealy_dot \
+    memory automaton merge model draw traces metrics learn particle strategy mealy_dot \
     generate flexfringe predictor study store stream report ffi";
 
 /// The binary, the crate's root and what only unit tests use.
