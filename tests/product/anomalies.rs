@@ -1,19 +1,18 @@
 //! The flag and its promise, reasons, next events, and the figures of a model of normal traces.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use mergeforest::files::Text;
-use mergeforest::metrics::{Detection, Foresight, auc};
+use mergeforest::metrics::Foresight;
 use mergeforest::model::Score;
 use mergeforest::settings::Strategy;
-use mergeforest::traces::{self, Purpose};
 use mergeforest::{Finding, Fit, Model, Sample, Settings, learn};
 use rand::seq::{IndexedRandom, index};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::Value;
 
-use crate::common::{Folder, column, mean, repo, shared};
+use crate::common::{Folder, column, mean, repo};
 
 type Word = Vec<String>;
 
@@ -125,7 +124,6 @@ fn the_measured_rate_of_false_alarms_is_the_one_asked_for() {
         let (scores, threshold) = (scores(&model, &normal), model.detector().unwrap().threshold());
         // Three standard deviations of the training traces' quantile and of the test's count.
         let noise = 3.0 * (rate / 20_000.0 + rate / 50_000.0).sqrt();
-        println!("{rate}: {}", flagged(&scores));
         assert!((flagged(&scores) - rate).abs() < noise, "{rate}: {}", flagged(&scores));
         assert!(scores.iter().all(|score| score.anomalous == (score.anomaly_score > threshold)));
     }
@@ -176,7 +174,6 @@ fn the_reason_points_to_a_planted_edit() {
         let (scores, reasons) = (scores(&model, &edited), model.reasons(&sample(&edited)));
         let caught = (0..edited.len()).filter(|&row| scores[row].anomalous);
         let near = share(caught.map(|row| reasons[row].position.abs_diff(positions[row]) <= 1));
-        println!("flagged {}, of which {near} within one step", flagged(&scores));
         assert!(flagged(&scores) > 0.75 && near >= 0.9, "{} {near}", flagged(&scores));
     }
 }
@@ -474,106 +471,4 @@ fn evaluate_scores_the_flag_and_the_next_events() {
     }
     folder.fails("evaluate m.final.json t", 1, &["--normal LABEL"]);
     folder.fails("evaluate m.final.json t --normal c", 1, &["no `c`"]);
-}
-
-/// The training, normal and faulty traces of a public log.
-fn public(name: &str) -> [Vec<Word>; 3] {
-    let files = match name {
-        "hdfs" => ["train", "normal_sample", "test_abnormal"].map(|f| format!("hdfs/hdfs_{f}")),
-        _ => ["train", "normal", "abnormal"].map(|file| format!("anomalies/{name}/{file}")),
-    };
-    files.map(|file| {
-        let path = shared(&format!("data/{file}.txt"));
-        let sample = traces::read(path, &Settings::default(), Purpose::Predict).unwrap();
-        let name = |symbol: &mergeforest::Symbol| sample.alphabet().name(symbol.0).to_owned();
-        sample.iter().map(|trace| trace.symbols.iter().map(name).collect()).collect()
-    })
-}
-
-/// The AUC, the recall and the rate of false alarms.
-fn detection(model: &Model, normal: &[Word], faulty: &[Word]) -> [f64; 3] {
-    let mut test = Sample::default();
-    for (label, words) in [("normal", normal), ("faulty", faulty)] {
-        words.iter().for_each(|word| test.push(Some(label), word).unwrap());
-    }
-    let found = Detection::of(model, &test, None).unwrap();
-    [found.auc, found.recall, found.false_alarm_rate].map(Option::unwrap)
-}
-
-#[test]
-#[ignore = "needs ../shared"]
-fn it_flags_the_faults_of_public_logs_even_with_some_in_training() {
-    for (name, least) in
-        [("hdfs", 0.97), ("openstack", 0.99), ("receipt", 0.55), ("helpdesk", 0.88)]
-    {
-        let [mut train, normal, faulty] = public(name);
-        let clean @ [_, recall, false_alarms] = detection(&fit(&train).model, &normal, &faulty);
-        let rng = &mut ChaCha8Rng::seed_from_u64(1);
-        train.extend(faulty.choose_multiple(rng, train.len().div_ceil(1000)).cloned());
-        let mixed = detection(&fit(&train).model, &normal, &faulty);
-        println!("{name}: AUC, recall, false alarms {clean:.4?}; with faults {mixed:.4?}");
-        assert!(recall >= least && false_alarms <= 0.02 && mixed[1] >= least - 0.07);
-    }
-}
-
-#[test]
-#[ignore = "needs ../shared"]
-fn it_finds_the_anomalies_of_hdfs_at_one_false_alarm_in_a_thousand() {
-    let [train, normal, faulty] = public("hdfs");
-    let model = fit(&train).model.with_false_alarms(Some(0.001)).unwrap();
-    let [_, recall, false_alarms] = detection(&model, &normal, &faulty);
-    // The normal traces are a sample of the 553,366 that the published figures use.
-    let f1 = 2.0 * recall / (recall + 1.0 + false_alarms * 553_366.0 / faulty.len() as f64);
-    println!("recall {recall:.4}, false alarms {false_alarms:.5}, estimated F1 {f1:.4}");
-    assert!(f1 >= 0.95, "{f1}");
-}
-
-#[test]
-#[ignore = "needs ../shared"]
-fn it_ranks_attacks_in_long_traces_of_system_calls() {
-    let [train, normal, faulty] = public("adfa");
-    let model = fit(&train).model;
-    let [normal, faulty] = [normal, faulty].map(|words| scores(&model, &words));
-    let cases =
-        |scores: &[Score], kind| Vec::from_iter(scores.iter().map(|s| (s.anomaly_score, kind)));
-    let auc = auc([cases(&normal, false), cases(&faulty, true)].concat()).unwrap();
-    println!(
-        "adfa: AUC {auc:.4}, recall {:.4}, false alarms {:.4}",
-        flagged(&faulty),
-        flagged(&normal)
-    );
-    assert!(auc >= 0.78);
-}
-
-/// How often the next event is the one that most often follows the longest known context of up to
-/// three events.
-fn accuracy_of_a_4_gram(train: &[Word], test: &[Word]) -> f64 {
-    fn steps(word: &Word) -> Vec<Vec<&str>> {
-        let padded: Vec<_> =
-            ["^"; 3].into_iter().chain(word.iter().map(|s| &**s)).chain(["$"]).collect();
-        padded.windows(4).map(Vec::from).collect()
-    }
-    let mut counts: HashMap<Vec<&str>, HashMap<&str, u32>> = HashMap::new();
-    for step in train.iter().flat_map(steps) {
-        for from in 0..4 {
-            *counts.entry(step[from..3].into()).or_default().entry(step[3]).or_default() += 1;
-        }
-    }
-    share(test.iter().flat_map(steps).map(|step| {
-        let followers = (0..4).find_map(|from| counts.get(&step[from..3])).unwrap();
-        *followers.iter().max_by_key(|&(event, count)| (count, event)).unwrap().0 == step[3]
-    }))
-}
-
-#[test]
-#[ignore = "needs ../shared"]
-fn it_foresees_the_next_event_as_often_as_a_4_gram() {
-    let figures = ["receipt", "helpdesk"].map(|name| {
-        let [train, normal, _] = public(name);
-        let ours = Foresight::of(fit(&train).model.detector().unwrap(), &sample(&normal)).unwrap();
-        let theirs = accuracy_of_a_4_gram(&train, &normal);
-        println!("{name}: {ours:.4?} against {theirs:.4}");
-        ours.next_event_accuracy >= theirs
-    });
-    assert_eq!(figures, [true; 2]);
 }

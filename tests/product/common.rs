@@ -2,10 +2,15 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use mergeforest::predictor::{Datum, Wanted};
 use mergeforest::{Model, Predictor, Sample};
 use tempfile::TempDir;
+
+/// How long a test waits for another process before it fails. It only ends a test that would hang,
+/// so it is far longer than any command takes on a busy machine.
+pub const PATIENCE: Duration = Duration::from_secs(180);
 
 /// A file of the repository.
 pub fn repo(path: &str) -> String {
@@ -65,7 +70,7 @@ impl Folder {
     pub fn run(&self, arguments: &str, stdin: &str) -> Outcome {
         let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_mergeforest"));
         command.args(arguments.split_whitespace()).current_dir(self.0.path()).write_stdin(stdin);
-        let output = command.output().unwrap();
+        let output = command.timeout(PATIENCE).output().unwrap();
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Outcome { code: output.status.code(), stdout, stderr }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::common::Folder;
 
-/// An Abbadingo file with so many copies of each trace, under the label `1`.
+/// An Abbadingo file with the given number of copies of each trace, under the label `1`.
 fn abbadingo(traces: &[(usize, &str)]) -> String {
     let line = |&(copies, trace): &(usize, &str)| {
         format!("1 {} {trace}\n", trace.split_whitespace().count()).repeat(copies)
@@ -217,7 +217,7 @@ fn the_penalties_choose_between_a_skip_and_a_jump() {
     assert_eq!(states(""), "[3,4]");
     assert_eq!(column(&folder, RESULT, "alignment"), ["[0,1]"]);
 
-    // So many skips take the product past the range of a float.
+    // These 3,000 skips take the product past the range of a float.
     folder.write("test", abbadingo(&[(1, &format!("a {}b", "z ".repeat(3000)))]));
     assert!(states("").ends_with(",1,2]"));
 }
@@ -329,10 +329,10 @@ fn the_slurm_script_asks_for_cores_and_uses_them() {
     }
     let run = |arguments: &str| {
         let path = format!("{}:{}", folder.path("").display(), std::env::var("PATH").unwrap());
-        let mut script = std::process::Command::new(crate::common::repo("examples/slurm.sh"));
+        let mut script = assert_cmd::Command::new(crate::common::repo("examples/slurm.sh"));
         script.args(arguments.split(' ')).current_dir(folder.path("")).env("PATH", path);
         script.envs([("SLURM_ARRAY_TASK_ID", "2"), ("SLURM_CPUS_ON_NODE", "8")]);
-        script.output().unwrap().status.code()
+        script.timeout(crate::common::PATIENCE).output().unwrap().status.code()
     };
     assert_eq!(run("-c 8 3 train model"), Some(2));
     assert_eq!(run("--cpus-per-task=8 3 train model --seed 4"), Some(0));

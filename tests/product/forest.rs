@@ -1,7 +1,6 @@
-//! The default learner, on generated problems and on the public benchmarks.
+//! The default learner, on generated problems.
 
 use std::collections::BTreeSet;
-use std::fs;
 
 use mergeforest::automaton::Automaton;
 use mergeforest::generate::{Problem, Recipe};
@@ -9,7 +8,6 @@ use mergeforest::learn::Merged;
 use mergeforest::metrics::evaluate;
 use mergeforest::sample;
 use mergeforest::settings::Strategy as Learner;
-use mergeforest::traces::{self, Purpose};
 use mergeforest::{
     Context, Control, Error, Finding, Fit, Learner as _, Model, Sample, Settings, StateId, learn,
 };
@@ -17,8 +15,7 @@ use proptest::prelude::*;
 use rand::{Rng as _, SeedableRng as _};
 use rand_chacha::ChaCha8Rng;
 
-use crate::common::{Folder, column, mean, shared};
-use crate::golden::stamina;
+use crate::common::{Folder, column, mean};
 use crate::properties::{samples, seeded};
 
 fn forest(train: &Sample) -> Fit {
@@ -333,91 +330,4 @@ proptest! {
         let steps = model.detector().unwrap().log_probabilities(&sample_of(longer.chain([prefix.clone()]).map(|word| ("?", word))));
         prop_assert!((steps.iter().map(|steps| steps[prefix.len()].exp()).sum::<f64>() - 1.0).abs() < 1e-9);
     }
-}
-
-fn read(path: &str) -> Sample {
-    traces::read(shared(&format!("data/{path}")), &Settings::default(), Purpose::Learn).unwrap()
-}
-
-/// Every twelfth problem, to stay quick. `docs/results.md` has all hundred.
-#[test]
-#[ignore = "needs ../shared"]
-fn it_solves_stamina_and_its_sure_predictions_are_right() {
-    let (mut accuracies, mut sure) = (Vec::new(), Vec::new());
-    for problem in (5..=100).step_by(12) {
-        let (model, scores) = stamina(problem, &Settings::default());
-        accuracies.push(scores.balanced_accuracy);
-        let test = read(&format!("stamina/{problem}.test.dat"));
-        let predictions = model
-            .predict(&test)
-            .into_iter()
-            .zip(named(&test))
-            .filter(|(prediction, _)| prediction.probability >= 0.95);
-        sure.extend(predictions.map(|(prediction, (truth, _))| {
-            f64::from(model.labels().name(prediction.label.0) == truth)
-        }));
-    }
-    assert!(mean(accuracies.clone()).unwrap() >= 0.96, "{accuracies:?}");
-    assert!(sure.len() > 1000 && mean(sure).unwrap() >= 0.95);
-}
-
-/// The sparsest problems, where a weaker search shows first.
-#[test]
-#[ignore = "needs ../shared"]
-fn it_does_well_on_each_hard_problem_of_stamina() {
-    for (problem, least) in [(12, 0.75), (15, 0.9), (16, 0.75), (17, 0.9), (19, 0.75), (38, 0.85)] {
-        let accuracy = stamina(problem, &Settings::default()).1.balanced_accuracy;
-        assert!(accuracy >= least, "problem {problem}: {accuracy}");
-    }
-}
-
-#[test]
-#[ignore = "needs ../shared"]
-fn it_solves_stamina_with_one_label_in_twenty_flipped() {
-    let accuracies = [6, 10, 26, 31, 46, 51, 66, 71, 86, 91].map(|problem| {
-        let clean = read(&format!("stamina/{problem}.train.dat"));
-        let flipped = named(&clean).into_iter().enumerate().map(|(place, (label, word))| {
-            (if (place % 20 == 0) == (label == "1") { "0" } else { "1" }, word)
-        });
-        accuracy(&sample_of(flipped), &read(&format!("stamina/{problem}.test.dat")))
-    });
-    println!("balanced accuracy {accuracies:.3?}, mean {:.4}", mean(accuracies).unwrap());
-    assert!(mean(accuracies).unwrap() >= 0.94, "{accuracies:?}");
-    assert!(accuracies.iter().all(|&accuracy| accuracy >= 0.9), "{accuracies:?}");
-}
-
-/// Perplexity over its minimum, less one, as the PAutomaC competition scores it.
-fn excess_perplexity(model: &Model, problem: usize) -> f64 {
-    let solution =
-        fs::read_to_string(shared(&format!("data/pautomac/{problem}.solution.txt"))).unwrap();
-    let truths: Vec<f64> =
-        solution.split_whitespace().skip(1).map(|number| number.parse().unwrap()).collect();
-    let ours: Vec<f64> = model
-        .scores(&read(&format!("pautomac/{problem}.test.dat")))
-        .unwrap()
-        .iter()
-        .map(|score| score.log_probability)
-        .collect();
-    let (true_sum, our_sum) =
-        (truths.iter().sum::<f64>(), ours.iter().map(|ours| ours.exp()).sum::<f64>());
-    let divergence = truths
-        .iter()
-        .zip(ours)
-        .map(|(truth, ours)| truth / true_sum * ((truth / true_sum).ln() - ours + our_sum.ln()));
-    divergence.sum::<f64>().exp_m1()
-}
-
-#[test]
-#[ignore = "needs ../shared"]
-fn it_is_close_to_the_least_perplexity_on_pautomac() {
-    let problems = [1, 3, 6, 7, 9, 10, 11, 12, 14, 24, 26, 27, 35, 42];
-    let excess = problems.map(|problem| {
-        100.0
-            * excess_perplexity(
-                &forest(&read(&format!("pautomac/{problem}.train.dat"))).model,
-                problem,
-            )
-    });
-    println!("excess perplexity in percent {excess:.2?}, mean {:.2}", mean(excess).unwrap());
-    assert!(mean(excess).unwrap() <= 0.4, "{excess:?}");
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use mergeforest::metrics::{Evaluation, evaluate};
 use mergeforest::settings::Strategy;
 use mergeforest::traces::{self, Purpose};
-use mergeforest::{Model, Settings, learn};
+use mergeforest::{Settings, learn};
 use serde_json::Value;
 
 use crate::common::{Folder, column, mean, repo, shared};
@@ -131,7 +131,7 @@ fn scores_are_flexfringes_but_for_its_faults() {
     assert!(fallen < ours.len() / 2);
 }
 
-pub fn stamina(problem: usize, settings: &Settings) -> (Model, Evaluation) {
+fn stamina(problem: usize, settings: &Settings) -> Evaluation {
     let read = |part| {
         traces::read(
             shared(&format!("data/stamina/{problem}.{part}.dat")),
@@ -141,8 +141,7 @@ pub fn stamina(problem: usize, settings: &Settings) -> (Model, Evaluation) {
         .unwrap()
     };
     let model = learn(&read("train"), settings, &()).unwrap().model;
-    let scores = evaluate(&model, &read("test")).unwrap();
-    (model, scores)
+    evaluate(&model, &read("test")).unwrap()
 }
 
 #[test]
@@ -156,7 +155,7 @@ fn edsm_reproduces_the_baselines_of_all_stamina_problems() {
             column(&baselines, name).into_iter().zip(column(&baselines, &format!("{name}_states")));
         assert_eq!(expected.len(), 100);
         for (problem, (accuracy, states)) in (1..).zip(expected) {
-            let (_, scores) = stamina(problem, &settings);
+            let scores = stamina(problem, &settings);
             assert_eq!(scores.states.to_string(), states, "{name} {problem}");
             assert!(
                 (scores.balanced_accuracy - accuracy.parse::<f64>().unwrap()).abs() < 0.000_051,
@@ -171,7 +170,7 @@ fn edsm_reproduces_the_baselines_of_all_stamina_problems() {
 fn the_ensembles_score_as_in_the_thesis() {
     for strategy in [Strategy::RandomWalk, Strategy::Bmte] {
         let runs: Vec<_> =
-            (1..=20).map(|problem| stamina(problem, &Settings::for_strategy(strategy)).1).collect();
+            (1..=20).map(|problem| stamina(problem, &Settings::for_strategy(strategy))).collect();
         let accuracy = mean(runs.iter().map(|run| run.balanced_accuracy)).unwrap();
         assert!((accuracy - 0.70).abs() <= 0.025, "{strategy}: {accuracy}");
         // The published entropy of the random walk. docs/results.md explains why BMTE shares it.

@@ -1,5 +1,6 @@
 //! Tests of the product from outside, in one binary so that they link once.
 
+mod accuracy;
 mod anomalies;
 mod automata;
 mod blend;
@@ -23,6 +24,7 @@ mod properties;
 mod reading;
 mod readme;
 mod report;
+mod running;
 mod safety;
 mod scale;
 mod stored;

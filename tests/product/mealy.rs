@@ -364,41 +364,6 @@ fn complete_test_suites_give_the_true_machines() {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
-fn real_protocols_are_learned_with_honest_probabilities() {
-    let mut settings = Settings::default();
-    settings.set("slash", "output").unwrap();
-    let read = |file: String| {
-        traces::read(shared(&format!("data/mealy/{file}.dat")), &settings, Purpose::Learn).unwrap()
-    };
-    let (mut sure, mut right) = (0, 0);
-    for (kind, target) in
-        [("50-clean", 0.78), ("50-noisy", 0.72), ("500-clean", 0.97), ("500-noisy", 0.96)]
-    {
-        let accuracies = PROTOCOLS.map(|name| {
-            let (train, test) =
-                (read(format!("{name}-{kind}.train")), read(format!("{name}.test")));
-            let model = forest(&train);
-            let fit = Conformance::of(&model, &train).unwrap().step_accuracy;
-            assert!(kind.ends_with("noisy") || fit == 1.0, "{name}-{kind}");
-            for (trace, replies) in test.iter().zip(model.replies(&test).unwrap()) {
-                for (output, reply) in
-                    trace.outputs.iter().zip(replies).filter(|it| it.1.probability >= 0.95)
-                {
-                    sure += 1;
-                    right += u32::from(
-                        test.outputs().name(output.0) == model.outputs().name(reply.output.0),
-                    );
-                }
-            }
-            Conformance::of(&model, &test).unwrap().trace_accuracy
-        });
-        assert!(mean(accuracies).unwrap() >= target, "{kind}: {accuracies:?}");
-    }
-    assert!(f64::from(right) >= 0.97 * f64::from(sure) && sure > 100_000, "{right} of {sure}");
-}
-
-#[test]
 fn a_large_machine_is_found_in_noise_and_none_in_coin_flips() {
     let machine = random_machine(40, 3);
     let [train, test] = runs(&machine, 600, 0.02, 1);

@@ -1,8 +1,5 @@
 //! `particle`, `mixture`, streams and cross-validation.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, Command, Stdio};
-
 use mergeforest::metrics::auc;
 use proptest::prelude::{Just, prop_oneof, proptest};
 use rand::seq::IndexedRandom;
@@ -10,7 +7,8 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::Value;
 
-use crate::common::{Folder, column, mean, repo, shared};
+use crate::common::{Folder, column, mean, repo};
+use crate::running::Running;
 
 fn lines(
     count: usize,
@@ -64,12 +62,6 @@ fn stream(folder: &Folder, arguments: &str, feed: &str) -> (String, String) {
     let outcome = folder.run(&format!("stream {arguments}"), feed);
     assert_eq!(outcome.code, Some(0), "{}", outcome.stderr);
     (outcome.stdout, outcome.stderr)
-}
-
-fn spawn(folder: &Folder, arguments: &str) -> Child {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_mergeforest"));
-    command.args(arguments.split_whitespace()).current_dir(folder.path(""));
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap()
 }
 
 proptest! {
@@ -234,18 +226,9 @@ fn a_feed_is_read_as_the_file_would_be() {
 fn a_stream_answers_its_first_trace_without_waiting_for_another() {
     for first in ["a\n", "open close\r", "1 2 a b\n", "9 9\n1 2 0 1\n", "5 5 22\n"] {
         let folder = Folder::new();
-        let mut child = spawn(&folder, "stream");
-        child.stdin.as_ref().unwrap().write_all(first.as_bytes()).unwrap();
-        let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
-        let (sender, receiver) = std::sync::mpsc::channel();
-        std::thread::spawn(move || sender.send(answers.nth(1)));
-        let answer = receiver.recv_timeout(std::time::Duration::from_secs(30));
-        child.kill().unwrap();
-        child.wait().unwrap();
-        assert!(
-            matches!(answer, Ok(Some(Ok(row))) if row.rsplit(',').nth(1) == Some("1")),
-            "{first:?}"
-        );
+        let mut stream = Running::start(&folder, "mergeforest stream");
+        stream.send(first);
+        assert_eq!(column(&stream.answer(), "row"), ["1"], "{first:?}");
     }
 }
 
@@ -258,16 +241,16 @@ fn a_killed_stream_resumes_to_the_same_model() {
         let (whole, _) =
             stream(&folder, &format!("{settings} --checkpoint whole --threads 3"), &feed);
 
-        // Each answer is awaited before the next line is sent, so a stream that lags would hang.
-        let arguments = format!("stream {settings} --checkpoint cut --checkpoint-every 110");
-        let mut child = spawn(&folder, &arguments);
-        let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
-        for (number, line) in feed.lines().enumerate().take(400) {
-            writeln!(child.stdin.as_ref().unwrap(), "{line}").unwrap();
-            answers.nth(usize::from(number == 0 && head == 0)).unwrap().unwrap();
+        // Each answer is awaited before the next line is sent, so a stream that lags fails here.
+        let line = format!("mergeforest stream {settings} --checkpoint cut --checkpoint-every 110");
+        let mut killed = Running::start(&folder, &line);
+        for (number, line) in feed.split_inclusive('\n').enumerate().take(400) {
+            killed.send(line);
+            if number >= head {
+                assert_eq!(column(&killed.answer(), "row"), [(number + 1 - head).to_string()]);
+            }
         }
-        child.kill().unwrap();
-        child.wait().unwrap();
+        killed.kill();
         folder.write("copy", folder.read("cut"));
 
         folder.fails("stream --checkpoint cut", 2, &["--resume"]);
@@ -409,39 +392,4 @@ fn new_tokens_without_end_are_no_drift_and_do_not_make_the_learner_grow() {
         folder.read("c").len() as f64
     };
     assert!(size(30_000) < 1.2 * size(10_000));
-}
-
-#[test]
-#[ignore = "needs ../shared"]
-fn particle_is_within_one_percent_of_the_minimum_perplexity() {
-    for problem in [7, 24, 42] {
-        let folder = Folder::new();
-        let file = |part: &str| shared(&format!("data/pautomac/{problem}.{part}"));
-        folder.copy("train", &file("train.dat")).copy("test", &file("test.dat"));
-        folder.copy("truth", &file("solution.txt"));
-        folder.ok("learn train --heuristic-name particle");
-        let learned =
-            numbers(&folder.ok("predict train.ff.final.json test").stdout, "log_probability");
-        let truth: Vec<f64> =
-            folder.read("truth").split_whitespace().skip(1).map(|p| p.parse().unwrap()).collect();
-        let totals = [truth.iter().sum::<f64>(), learned.iter().map(|log| log.exp()).sum()];
-        let term =
-            |(t, log): (&f64, &f64)| t / totals[0] * ((t / totals[0]).ln() - log + totals[1].ln());
-        let excess = truth.iter().zip(&learned).map(term).sum::<f64>().exp_m1();
-        assert!((0.0..0.01).contains(&excess), "problem {problem}: {excess}");
-    }
-}
-
-#[test]
-#[ignore = "needs ../shared"]
-fn spam_is_told_from_mail_and_unlabelled_mail_helps() {
-    let folder = Folder::new();
-    folder.copy("pu1.csv", &shared("data/pu1/lemm_stop.csv"));
-    let subject = "pu1.csv --fold-column fold --fields label:class,subject:pdfa";
-    let (alone, with_body) =
-        (aucs(&folder, subject), aucs(&folder, &format!("{subject},body:multinomial")));
-    assert!(alone[0] >= 0.96 && with_body[0] >= 0.99, "{alone:?} {with_body:?}");
-    let [using, dropping] = ["", "--unlabelled 0"]
-        .map(|flag| aucs(&folder, &format!("{subject} --labelled 0.1 {flag}"))[0]);
-    assert!(using > dropping + 0.01, "{using} against {dropping}");
 }
