@@ -66,9 +66,9 @@ fn predict_gives_the_vote_of_the_members_and_a_tie_is_a_rejection() {
     ));
     let mut ties = 0;
     for row in csv.lines().skip(1).map(|row| row.split(',').collect::<Vec<_>>()) {
-        let accepting = row[4..8].iter().filter(|&&answer| answer == "1").count();
-        assert_eq!(row[2], if accepting > 2 { "1" } else { "0" });
-        assert_eq!(row[3].parse::<f64>().unwrap(), accepting.max(4 - accepting) as f64 / 4.0);
+        let accepting = row[3..7].iter().filter(|&&answer| answer == "1").count();
+        assert_eq!(row[1], if accepting > 2 { "1" } else { "0" });
+        assert_eq!(row[2].parse::<f64>().unwrap(), accepting.max(4 - accepting) as f64 / 4.0);
         ties += usize::from(accepting == 2);
     }
     assert!(ties > 0);

@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use mergeforest::files::Text;
 use mergeforest::flexfringe::json;
 use mergeforest::generate::Recipe;
-use mergeforest::metrics::{Agreement, evaluate};
+use mergeforest::metrics::{Agreement, Conformance, evaluate};
+use mergeforest::model::Members;
 use mergeforest::sample::Names;
 use mergeforest::settings::Strategy as Learner;
 use mergeforest::{Control, Error, Finding, Label, Model, Sample, Settings, Symbol, learn};
@@ -206,6 +207,83 @@ proptest! {
         let (train, test) = mergeforest::metrics::split(&sample, 0.2, seed).unwrap();
         prop_assert_eq!(train.len() + test.len(), sample.len());
         prop_assert!(train.iter().all(|a| test.iter().all(|b| a.origin != b.origin)));
+    }
+}
+
+/// Runs of a random Mealy machine of up to five states, over three inputs and three outputs.
+fn runs() -> impl Strategy<Value = Sample> {
+    const INPUTS: [&str; 3] = ["a", "GET /a", "say \"hi\""];
+    const OUTPUTS: [&str; 3] = ["200 ok", "x/y", "café"];
+    let machines = (1..=5usize).prop_flat_map(|states| vec(vec((0..states, 0..3usize), 3), states));
+    (machines, vec(vec(0..3usize, 1..9), 1..25)).prop_map(|(machine, words)| {
+        let mut sample = Sample::default();
+        for word in words {
+            let outputs = word.iter().scan(0, |state, &input| {
+                let output;
+                (*state, output) = machine[*state][input];
+                Some(OUTPUTS[output])
+            });
+            sample.push_steps(word.iter().map(|&input| INPUTS[input]), outputs).unwrap();
+        }
+        sample
+    })
+}
+
+/// The settings of any strategy for traces with outputs.
+fn mealy_settings() -> impl Strategy<Value = Settings> {
+    const LEARNERS: [Learner; 5] =
+        [Learner::Forest, Learner::Mealy, Learner::RandomWalk, Learner::Bmte, Learner::BmtePruned];
+    (select(&LEARNERS[..]), 1..8usize, 1..100u64).prop_map(|(learner, members, seed)| {
+        let mut settings = Settings::for_strategy(learner);
+        (settings.learner.members, settings.learner.seed) = (Some(members), seed);
+        settings.learner.effort = 0.05;
+        settings
+    })
+}
+
+proptest! {
+    #![proptest_config(seeded(100))]
+
+    #[test]
+    fn a_saved_mealy_model_replies_as_before(train in runs(), test in runs(), settings in mealy_settings()) {
+        let before = model(&train, &settings);
+        let after = Model::parse(&Text::new("model", &before.to_json())).unwrap();
+        prop_assert_eq!(before.replies(&test).unwrap(), after.replies(&test).unwrap());
+        prop_assert_eq!(before.to_json(), after.to_json());
+    }
+
+    #[test]
+    fn a_mealy_cursor_replies_as_a_batch_does(train in runs(), test in runs(), settings in mealy_settings()) {
+        let model = model(&train, &settings);
+        let transducer = model.transducer().unwrap();
+        for (trace, batch) in test.iter().zip(transducer.replies(&test)) {
+            let (mut cursor, mut replies) = (transducer.start(), Vec::new());
+            for input in trace.symbols.iter().map(|input| model.symbol(test.alphabet().name(input.0))) {
+                replies.push(cursor.reply(input));
+                cursor.push(input);
+            }
+            prop_assert!(replies.iter().all(|reply| reply.probability > 0.0 && reply.probability <= 1.0));
+            prop_assert_eq!(replies, batch);
+        }
+    }
+
+    #[test]
+    fn every_mealy_member_agrees_with_clean_training_traces(train in runs(), settings in mealy_settings()) {
+        let model = model(&train, &settings);
+        let names = Sample::over(model.alphabet().clone(), model.labels().clone()).with_outputs(model.outputs().clone());
+        for member in model.members() {
+            let alone = Model::over(&names, Members::equal(vec![member.clone()]), None).unwrap();
+            prop_assert_eq!(Conformance::of(&alone, &train).unwrap().step_accuracy, 1.0);
+        }
+    }
+
+    #[test]
+    fn threads_do_not_change_a_mealy_model(train in runs(), mut settings in mealy_settings()) {
+        let [one, three] = [1, 3].map(|threads| {
+            settings.run.threads = threads;
+            model(&train, &settings).to_json()
+        });
+        prop_assert_eq!(one, three);
     }
 }
 

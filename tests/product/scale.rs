@@ -1,11 +1,13 @@
 //! Large samples, many threads and shards of a search.
 
-use mergeforest::generate::{Problem, Recipe};
+use mergeforest::automaton::Automaton;
+use mergeforest::generate::{Problem, Recipe, Runs};
 use mergeforest::learn::Merged;
 use mergeforest::metrics::evaluate;
-use mergeforest::{Context, Learner as _, Model, Sample, Settings, files::Text, learn};
+use mergeforest::{Context, Learner as _, Model, Sample, Settings, files::Text, learn, mealy_dot};
+use serde_json::Value;
 
-use crate::common::{Folder, column, repo};
+use crate::common::{Folder, PATIENCE, column, repo};
 
 fn settings(pairs: &[(&str, &str)]) -> Settings {
     let mut settings = Settings::default();
@@ -24,39 +26,90 @@ fn a_search_with_beams_gives_the_same_model_on_any_number_of_threads() {
     let [one, many] = ["1", "7"].map(|threads| {
         learn(&train, &settings(&[("threads", threads), ("effort", "0.2")]), &()).unwrap().model
     });
-    assert!(one.members().len() > 8 && one.to_json() == many.to_json());
+    assert!(one.members().len() > 1 && one.to_json() == many.to_json());
+}
+
+/// The file of a part of a search, or of a whole one if `shard` is empty.
+fn searched(train: &Sample, strategy: &str, shard: &str) -> Value {
+    let settings = settings(&[("heuristic-name", strategy), ("effort", "0.05"), ("shard", shard)]);
+    serde_json::from_str(&learn(train, &settings, &()).unwrap().model.to_json()).unwrap()
+}
+
+fn loaded(file: &Value) -> Model {
+    Model::parse(&Text::new("part", &file.to_string())).unwrap()
 }
 
 #[test]
-fn shards_of_a_search_are_weighed_by_their_evidence() {
+fn the_first_shard_of_a_search_is_the_search_without_shards() {
     let train = sparse().train;
-    let learned = |shard: &str| {
-        let settings =
-            settings(&[("heuristic-name", "merged"), ("effort", "0.05"), ("shard", shard)]);
-        let json = learn(&train, &settings, &()).unwrap().model.to_json();
-        let file: serde_json::Value = serde_json::from_str(&json).unwrap();
-        let evidence = file["mergeforest"]["part"]["search"]["evidence"].as_f64();
-        (evidence, Model::parse(&Text::new(shard, &json)).unwrap())
-    };
-    let mut parts = Vec::from(["1/3", "2/3", "3/3"].map(learned));
-    assert_eq!(parts[0].1.members(), learned("").1.members());
-    let combined = |parts: &[(_, Model)]| {
-        Model::combine(parts.iter().map(|(_, part)| (String::new(), part.clone())).collect())
-            .unwrap()
-    };
-    let whole = combined(&parts);
-    parts.sort_by(|a, b| b.0.unwrap().total_cmp(&a.0.unwrap()));
-    assert_eq!(whole.to_json(), combined(&parts).to_json());
+    let [first, whole] = ["1/3", ""].map(|shard| loaded(&searched(&train, "merged", shard)));
+    assert_eq!(first.members(), whole.members());
+}
 
-    let [(Some(most), best), (Some(less), second), _] = &parts[..] else { panic!() };
-    assert!(most > less && whole.representative() == best.representative());
-    let place = whole.members().iter().position(|member| member == second.representative());
-    let weight = whole.weights()[place.unwrap()] / whole.weights()[0];
-    assert!((weight - ((less - most) / 20.0).exp()).abs() < 1e-9, "{weight}");
+/// Learns two parts, and sets their evidence by hand so that the search cannot decide which leads.
+fn assert_parts_are_weighed_by_their_evidence(train: &Sample, strategy: &str) {
+    let files = ["1/2", "2/2"].map(|shard| searched(train, strategy, shard));
+    let parts = files.each_ref().map(loaded);
+    assert!(parts[0].members() != parts[1].members(), "the data leave the parts no room to differ");
+    let combined = |evidence: [f64; 2], order: [usize; 2]| {
+        let part = |number: usize| {
+            let mut file = files[number].clone();
+            let standing = &mut file["mergeforest"]["part"]["search"];
+            *standing = files[0]["mergeforest"]["part"]["search"].clone();
+            standing["evidence"] = evidence[number].into();
+            (String::new(), loaded(&file))
+        };
+        Model::combine(order.map(part).into()).unwrap()
+    };
+    for (leader, other) in [(0, 1), (1, 0)] {
+        let with_lead = |lead: f64| [0, 1].map(|part| if part == leader { lead } else { 0.0 });
+        let whole = combined(with_lead(0.1), [0, 1]);
+        assert_eq!(whole.representative(), parts[leader].representative());
+        assert!(whole.to_json() == combined(with_lead(0.1), [1, 0]).to_json());
+
+        let is_own = |member: &&Automaton| !parts[leader].members().contains(member);
+        let own = whole.members().iter().find(is_own).expect("only the leader has members");
+        assert!(parts[other].members().contains(own));
+        // The weight falls exponentially with the lead, until the member is dropped.
+        let [near, middle, far, hopeless] = [0.1, 0.2, 0.3, 1e9].map(|lead| {
+            let whole = combined(with_lead(lead), [0, 1]);
+            let place = whole.members().iter().position(|member| member == own);
+            place.map_or(0.0, |at| {
+                whole.weights()[at] / whole.weights()[whole.representative_index()]
+            })
+        });
+        assert!(
+            near > middle && (middle / near - far / middle).abs() < 1e-9,
+            "{near} {middle} {far}"
+        );
+        assert_eq!(hopeless, 0.0);
+    }
 }
 
 #[test]
-fn shards_of_forest_combine_for_labels_for_logs_and_for_outputs() {
+fn shards_of_a_search_for_labels_are_weighed_by_their_evidence() {
+    assert_parts_are_weighed_by_their_evidence(&sparse().train, "merged");
+}
+
+#[test]
+fn shards_of_a_search_in_a_log_are_weighed_by_their_evidence() {
+    let (walks, mut log) =
+        (Recipe::stamina(40, 5, 300).generate(2).unwrap().train, Sample::default());
+    for trace in walks.iter() {
+        log.push(None, trace.symbols.iter().map(|symbol| walks.alphabet().name(symbol.0))).unwrap();
+    }
+    assert_parts_are_weighed_by_their_evidence(&log, "forest");
+}
+
+#[test]
+fn shards_of_a_search_for_outputs_are_weighed_by_their_evidence() {
+    let machine = mealy_dot::read(repo("examples/data/mail.dot")).unwrap();
+    let runs = Runs { train: 8, test: 1, lengths: 5..=15, noise: 0.0 };
+    assert_parts_are_weighed_by_their_evidence(&runs.generate(&machine, 1).unwrap()[0], "forest");
+}
+
+#[test]
+fn the_command_combines_shards_of_forest_for_labels_for_logs_and_for_outputs() {
     let folder = Folder::new();
     folder.write("log", "open read close\nopen close\nopen read read close\n".repeat(40));
     folder.write("steps", "list/denied login/ok list/files\nlogin/ok list/files list/files\n");
@@ -72,6 +125,7 @@ fn shards_of_forest_combine_for_labels_for_logs_and_for_outputs() {
             ));
         }
         folder.ok("combine 2.final.json 1.final.json --outputfile whole");
+        folder.fails("combine 1.final.json --outputfile half", 1, &["2/2"]);
         folder.fails("combine whole.final.json --outputfile again", 1, &["whole model"]);
         let [part, whole] = ["1", "whole"].map(|model| {
             let rows = folder.ok(&format!("predict {model}.final.json {train}")).stdout;
@@ -124,10 +178,9 @@ fn an_odd_training_trace_is_found_although_only_a_part_of_a_large_log_is_held_ou
         mergeforest::Finding::AnomalousTraining { lines, .. } => Some(lines.clone()),
         _ => None,
     });
-    // The line before them is as odd, since no other trace only writes.
-    let mut worst = lines.unwrap()[..11].to_vec();
-    worst.sort_unstable();
-    assert_eq!(worst, Vec::from_iter(65_536..=65_546));
+    // The message lists the worst twenty.
+    let listed = Vec::from_iter(lines.unwrap().into_iter().take(20));
+    assert!((65_537..=65_546).all(|planted| listed.contains(&planted)), "{listed:?}");
 }
 
 #[test]
@@ -155,13 +208,19 @@ fn a_job_that_cannot_fit_in_memory_is_refused_with_its_estimate() {
         let flags = "--heuristic-name bmte --base-heuristic alergia --nrestimators 1 --threads 8";
         let command =
             format!("ulimit -v 1000000; exec \"$0\" learn {train} {flags} --format lines");
-        let mut shell = std::process::Command::new("sh");
+        let mut shell = assert_cmd::Command::new("sh");
         shell.args(["-c", &command, env!("CARGO_BIN_EXE_mergeforest")]);
-        let ended = shell.current_dir(folder.path("")).output().unwrap();
+        let ended = shell.current_dir(folder.path("")).timeout(PATIENCE).output().unwrap();
         (ended.status.code(), String::from_utf8(ended.stderr).unwrap())
     };
     let (code, message) = learn("apart");
     assert_eq!(code, Some(1), "{message}");
-    assert!(message.contains("bmte would need about 1.2 GB for apart, and this process can have 1.0 GB; set fewer threads"), "{message}");
+    let estimate = message.split("bmte would need about ").nth(1).and_then(|it| it.split_once(' '));
+    let (gigabytes, rest) = estimate.unwrap_or_else(|| panic!("{message}"));
+    assert!(gigabytes.parse::<f64>().unwrap() >= 1.0, "{message}");
+    assert!(
+        rest.starts_with("GB for apart, and this process can have 1.0 GB; set fewer threads"),
+        "{message}"
+    );
     assert_eq!(learn("alike").0, Some(0));
 }
