@@ -24,7 +24,8 @@ const ENGINE_NODE: [f64; 2] = [60.0, 110.0];
 /// The engine of a search also keeps the terms of each state.
 const SEARCHING_NODE: f64 = 200.0;
 
-/// The nodes that `forest` searches at a time, and the threads that can each have an engine on them.
+/// The nodes that `forest` searches at a time, and the threads that can each have an engine on
+/// them.
 const SEARCHED_NODES: f64 = 600_000.0;
 const SEARCHING_THREADS: usize = 10;
 

@@ -8,7 +8,8 @@ use super::{Automaton, Builder, NOWHERE, StateTally, majority, span};
 use crate::{Label, Output, Result, Sample, StateId};
 
 impl Builder {
-    /// The automaton over the symbols and labels of `sample`, with its [counts](Automaton::counted).
+    /// The automaton over the symbols and labels of `sample`, with its
+    /// [counts](Automaton::counted).
     pub fn count(self, sample: &Sample) -> Result<Automaton> {
         Ok(self.finish(sample.alphabet().len(), sample.labels().len())?.counted(sample))
     }

@@ -58,7 +58,8 @@ impl Automaton {
         Graph::explore(StateId::ROOT, |state| self.leaving(state))
     }
 
-    /// An automaton over the same symbols, in which one trace ends in each state that has a `label`.
+    /// An automaton over the same symbols, in which one trace ends in each state that has a
+    /// `label`.
     fn of_graph<S: Copy>(
         &self,
         graph: &Graph<S, (Symbol, Option<Output>)>,

@@ -25,9 +25,10 @@ pub struct Args {
     /// The traces. X.train.dat is tested on X.test.dat; any other file is split 80/20
     #[arg(required = true)]
     data: Vec<PathBuf>,
-    /// edsm (FlexFringe's stock setting), edsm_allblue (its best), or any heuristic-name. One
-    /// that the settings name joins them [default: edsm,edsm_allblue,random_walk,bmte,bmte_pruned,forest;
-    /// without labels, alergia,aic,likelihoodratio,particle,forest; with outputs,
+    /// edsm (FlexFringe's stock setting), edsm_allblue (its best), or any heuristic-name. One that
+    /// the settings name joins them [default:
+    /// edsm,edsm_allblue,random_walk,bmte,bmte_pruned,forest; without labels,
+    /// alergia,aic,likelihoodratio,particle,forest; with outputs,
     /// mealy,random_walk,bmte,bmte_pruned,forest; with `fields`, mixture]
     #[arg(long, value_delimiter = ',')]
     strategies: Vec<String>,

@@ -37,8 +37,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let (model, settings) = args.flags.model(&args.model)?;
     let data = io::test_data(&args.test, &model, &settings)?;
-    let mut scoring = Scoring::default();
-    scoring.normal = args.normal.as_deref();
+    let scoring = Scoring { normal: args.normal.as_deref(), ..Scoring::default() };
     if let Some(path) = &args.report {
         let lacking = "a mixture has no automata to report on; leave out --report";
         let automata = model.automata().map_err(|_| Error::Setting(lacking.to_owned()))?;

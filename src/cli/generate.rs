@@ -26,7 +26,8 @@ pub struct Args {
     /// With --machine: the fewest and the most steps of a trace
     #[arg(long, num_args = 2, value_names = ["MIN", "MAX"], default_values_t = [5, 25], requires = "machine")]
     length: Vec<usize>,
-    /// stamina: sparse machines and walks through them; abbadingo: complete machines and uniform words
+    /// stamina: sparse machines and walks through them; abbadingo: complete machines and uniform
+    /// words
     #[arg(long, default_value = "stamina", value_parser = style())]
     style: Style,
     /// About how many states the machine has

@@ -67,7 +67,8 @@ enum Command {
     Export(export::Args),
     /// List the tests most worth running: short inputs on which a Mealy model's members disagree
     Suggest(suggest::Args),
-    /// Make a random problem: PREFIX.train.dat, PREFIX.test.dat and its machine, PREFIX.target.json and .dot
+    /// Make a random problem: PREFIX.train.dat, PREFIX.test.dat and its machine, PREFIX.target.json
+    /// and .dot
     Generate(generate::Args),
     /// Read records or traces from stdin; score each as it comes, then learn from it
     Stream(stream::Args),

@@ -42,9 +42,8 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let (model, settings) = args.flags.model(&args.model)?;
     let data = io::test_data(&args.traces, &model, &settings)?;
-    let mut wanted = Wanted::default();
-    (wanted.members, wanted.explain, wanted.steps) = (args.members, args.explain, args.steps);
-    wanted.next = args.next.map_or(0, usize::from);
+    let (&Args { members, explain, steps, .. }, next) = (args, args.next.map_or(0, usize::from));
+    let wanted = Wanted { members, explain, steps, next, ..Wanted::default() };
     settings.context(&()).install(|| {
         let worst = args.top.map(|count| model.most_anomalous(&data, count.get())).transpose()?;
         let rows = model.rows(worst.as_ref().unwrap_or(&data), &wanted)?;

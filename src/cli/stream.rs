@@ -28,7 +28,8 @@ pub struct Args {
     /// Keep the learner in this file, which is also a model for predict and evaluate
     #[arg(long, value_name = "FILE")]
     checkpoint: Option<PathBuf>,
-    /// Records or events between checkpoints. One is also written each minute, on Ctrl-C, SIGTERM or SIGHUP, and at the end
+    /// Records or events between checkpoints. One is also written each minute, on Ctrl-C, SIGTERM
+    /// or SIGHUP, and at the end
     #[arg(long, value_name = "N", default_value_t = 10_000, requires = "checkpoint")]
     #[arg(value_parser = clap::value_parser!(u64).range(1..))]
     checkpoint_every: u64,

@@ -16,7 +16,8 @@ const LOOKAHEAD_BYTES: usize = 4 << 20;
 
 /// Text that is read a line at a time, in memory that does not grow with it.
 ///
-/// The bytes are UTF-8, or UTF-16 after a byte order mark, and may be gzipped. LF, CRLF and CR each end a line.
+/// The bytes are UTF-8, or UTF-16 after a byte order mark, and may be gzipped. LF, CRLF and CR each
+/// end a line.
 pub struct Source<'a> {
     name: String,
     bytes: Box<dyn Read + 'a>,

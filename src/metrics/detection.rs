@@ -101,8 +101,8 @@ pub struct Detection {
 }
 
 impl Detection {
-    /// Scores the detector of `model` on `sample`, which needs no labels. `normal` is the label of the
-    /// normal traces, if their labels do not make that plain.
+    /// Scores the detector of `model` on `sample`, which needs no labels. `normal` is the label of
+    /// the normal traces, if their labels do not make that plain.
     pub fn of(model: &Model, sample: &Sample, normal: Option<&str>) -> Result<Self> {
         let detector = model.detector()?;
         let scores = detector.scores(sample);

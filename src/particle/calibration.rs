@@ -7,9 +7,9 @@
 //! P(class) ∝ share(class) (1 + trust d / TAIL)^-TAIL
 //! ```
 //!
-//! For a small `d` that is the likelihood to the power `trust`. For a large one it falls more slowly,
-//! so that a few long records that were misjudged do not spoil the rest. `trust` is estimated from
-//! the labelled records, each predicted before it is learned.
+//! For a small `d` that is the likelihood to the power `trust`. For a large one it falls more
+//! slowly, so that a few long records that were misjudged do not spoil the rest. `trust` is
+//! estimated from the labelled records, each predicted before it is learned.
 
 use serde::{Deserialize, Serialize};
 

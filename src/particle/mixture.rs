@@ -155,7 +155,8 @@ impl Mixture {
         Ok(self)
     }
 
-    /// What flags a record: the model's detector for a learner of traces, and else the latest scores.
+    /// What flags a record: the model's detector for a learner of traces, and else the latest
+    /// scores.
     fn flag(&self) -> &Flag {
         self.detector().map_or(&self.memory.scores.flag, |detector| &detector.scorer.flag)
     }

@@ -25,7 +25,8 @@ pub(crate) struct Records<'a> {
 pub struct RecordTable {
     /// The records.
     pub records: Vec<Record>,
-    /// For each record, its cell in the column `id` if there is one, and the line on which it starts.
+    /// For each record, its cell in the column `id` if there is one, and the line on which it
+    /// starts.
     pub(crate) places: Vec<(Option<String>, usize)>,
     pub(crate) notes: Vec<Note>,
 }

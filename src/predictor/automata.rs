@@ -208,7 +208,8 @@ impl<'a> Table<'a, '_> {
         self.rows.add("probability", results, move |it| Some(reply(it)?.probability));
     }
 
-    /// Adds where each row's events stand in the file, and how many of them the model does not know.
+    /// Adds where each row's events stand in the file, and how many of them the model does not
+    /// know.
     fn finish(mut self) -> Rows<'a> {
         let Self { model, data, sample, wanted, .. } = self;
         self.rows.add_places(data, &self.subjects);

@@ -142,8 +142,8 @@ impl Sample {
         self.push_named(None, inputs, outputs, self.next_trace())
     }
 
-    /// Adds a trace by name, with the rest of what it has from `rest`. If that fails, the names that
-    /// it would have added are forgotten.
+    /// Adds a trace by name, with the rest of what it has from `rest`. If that fails, the names
+    /// that it would have added are forgotten.
     fn push_named<S: AsRef<str>, O: AsRef<str>>(
         &mut self,
         label: Option<&str>,

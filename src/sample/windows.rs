@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 use super::Sample;
 use crate::Symbol;
 
-/// The windows of a lone trace are divided into this many stretches, which overlap only at their ends.
+/// The windows of a lone trace are divided into this many stretches, which overlap only at their
+/// ends.
 const STRETCHES: usize = 20;
 
 impl Sample {

@@ -9,8 +9,8 @@ section! {
         /// For mixture: COLUMN:KIND,... with the kinds class, gaussian, exponential, poisson, beta,
         /// multinomial and pdfa
         "fields" fields: Vec<String> = Vec::new(),
-        /// The most components of a mixture for each class; unset, 16 without a class field, and with
-        /// one 8, or 1 if no field holds numbers
+        /// The most components of a mixture for each class; unset, 16 without a class field, and
+        /// with one 8, or 1 if no field holds numbers
         "components" components: Option<usize> = None,
         /// The most states of an automaton; unset, 100 for particle and 8 for a pdfa field
         "states" states: Option<usize> = None,

@@ -79,7 +79,11 @@ fn read_runs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Trial>, D
 
 /// A file does not name the task, but each has a figure that no other has.
 fn read_figures<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Figures, D::Error> {
-    let values = Map::<String, Value>::deserialize(deserializer)?;
+    let mut values = Map::<String, Value>::deserialize(deserializer)?;
+    if values.contains_key("positive_share") && !values.contains_key("auc") {
+        // Version 1 did not measure these.
+        values.extend(["auc", "f1"].map(|key| (key.to_owned(), Value::Null)));
+    }
     let signs = [("trace_accuracy", Task::Outputs), ("anomalous_share", Task::Anomalies)];
     let sign = signs.into_iter().find(|sign| values.contains_key(sign.0));
     Ok(Figures { task: sign.map_or(Task::Labels, |sign| sign.1), values })

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-/// Values to try for some settings. Each combination of them is a variant, so an empty grid has one.
+/// Values to try for some settings. Each combination of them is a variant, so an empty grid has
+/// one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Grid(BTreeMap<String, Vec<String>>);
 

@@ -1,10 +1,10 @@
 //! Compares strategies, on held-out cases or by cross-validation.
 //!
-//! A [`Plan`] names the strategies, a [`Grid`] of settings to vary and a [`Protocol`]. Each strategy
-//! under each combination of the grid is an [`Entrant`]. [`Plan::run`] learns and scores a model for
-//! each entrant, problem, fold and repeat, and gives these [`Trial`]s as a [`Study`]. That is plain
-//! data, so shards of it can be stored and [combined](Study::combine). [`Study::summaries`] gives
-//! its means, and [`report`](crate::report) its tables and figures.
+//! A [`Plan`] names the strategies, a [`Grid`] of settings to vary and a [`Protocol`]. Each
+//! strategy under each combination of the grid is an [`Entrant`]. [`Plan::run`] learns and scores a
+//! model for each entrant, problem, fold and repeat, and gives these [`Trial`]s as a [`Study`].
+//! That is plain data, so shards of it can be stored and [combined](Study::combine).
+//! [`Study::summaries`] gives its means, and [`report`](crate::report) its tables and figures.
 //!
 //! ```
 //! use mergeforest::study::{AUC, Dataset, Plan, Protocol};

@@ -54,7 +54,8 @@ impl Dispute {
 }
 
 impl Portrait {
-    /// The portrait of `model` at its `task` on `sample`, whose normal traces have the label `normal`.
+    /// The portrait of `model` at its `task` on `sample`, whose normal traces have the label
+    /// `normal`.
     pub(super) fn of(
         model: &Model,
         task: Task,

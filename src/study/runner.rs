@@ -31,7 +31,8 @@ impl Plan {
     /// Runs the study on `datasets`, as many runs at once as `context` has threads. The result does
     /// not depend on their number, apart from the seconds.
     ///
-    /// If `context` is [cut short](Context::cut_short), no more runs start and the study lacks them.
+    /// If `context` is [cut short](Context::cut_short), no more runs start and the study lacks
+    /// them.
     pub fn run(&self, datasets: &[Dataset], context: &Context<'_>) -> Result<Study> {
         let task = self.task(datasets)?;
         let (strategies, entrants) = self.entrants(task)?;

@@ -1,5 +1,6 @@
-//! Reads traces, from a file with [`read`] or from a live feed with a [`Feed`](crate::stream::Feed). Data in memory
-//! go through the same rules with [`of_frame`] and [`of_steps`].
+//! Reads traces, from a file with [`read`] or from a live feed with a
+//! [`Feed`](crate::stream::Feed). Data in memory go through the same rules with [`of_frame`] and
+//! [`of_steps`].
 //!
 //! ```
 //! use mergeforest::{Settings, files::Text, traces};

@@ -174,7 +174,7 @@ fn learners_take_typed_options_and_not_settings() {
     assert!(!items.iter().any(|item| item.iter().any(|name| name == "Settings")));
 }
 
-/// The compiler refuses `pub` on a type that users cannot reach, so each of these is in the API.
+/// This takes every type that is marked `pub` to be in the API, even one that users cannot reach.
 #[test]
 fn no_two_public_types_have_one_name() {
     let mut homes = BTreeMap::<String, Vec<String>>::new();
@@ -194,7 +194,8 @@ fn no_two_public_types_have_one_name() {
 
 #[test]
 fn no_text_has_a_vague_amount_in_place_of_a_name() {
-    let places = "README.md CHANGELOG.md docs src python/src python/mergeforest include cpp ini benches examples";
+    let places = "README.md CHANGELOG.md docs src python/src python/mergeforest include cpp ini \
+        benches examples";
     let mut found = Vec::new();
     for path in places.split(' ').flat_map(|place| files(repo(place).as_ref())) {
         let text = fs::read_to_string(&path).unwrap_or_default().to_lowercase();

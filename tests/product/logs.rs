@@ -1,8 +1,6 @@
 //! Logs of events in a stream.
 
 use std::collections::BTreeMap;
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Command, Stdio};
 
 use mergeforest::particle::{Cell, Families};
 use mergeforest::stream::{Batch, Feed, Session};
@@ -14,6 +12,7 @@ use crate::common::{Folder, Outcome, column};
 use crate::files::{mangled, read_with};
 use crate::properties::seeded;
 use crate::reading::assert_has;
+use crate::running::Running;
 
 /// Each trace that a session makes of `feed` as `ID: SYMBOL ...`, or why not, and its notes.
 fn gathered(feed: &str, flags: &[(&str, &str)]) -> mergeforest::Result<(Vec<String>, Vec<Note>)> {
@@ -192,19 +191,13 @@ fn a_trace_is_answered_as_it_ends_and_a_signal_loses_no_other_without_a_word() {
         (xes, "", ""),
     ] {
         let folder = Folder::new();
-        let mut command = Command::new(env!("CARGO_BIN_EXE_mergeforest"));
-        command
-            .args(["stream", "--nrestimators", "1", "--end-symbol", "out"])
-            .args(flags.split_whitespace());
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = command.current_dir(folder.path("")).spawn().unwrap();
-        let mut input = child.stdin.take().unwrap();
-        input.write_all(feed.as_bytes()).unwrap();
-        let answer =
-            BufReader::new(child.stdout.as_mut().unwrap()).lines().nth(1).unwrap().unwrap();
-        assert!(answer.starts_with("A,"), "{answer}");
-        crate::safety::signal(&child, "TERM");
-        assert_has(&String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap(), &[said]);
+        let line = format!("mergeforest stream --nrestimators 1 --end-symbol out {flags}");
+        let mut running = Running::start(&folder, &line);
+        running.send(feed);
+        assert_eq!(column(&running.answer(), "id"), ["A"]);
+        crate::safety::signal(&running.child, "TERM");
+        running.wait();
+        assert_has(&String::from_iter(std::iter::from_fn(|| running.message())), &[said]);
         if !flags.is_empty() {
             let resumed = stream(&folder, "--checkpoint c --resume continue", "id,symb\nB,out\n");
             assert_eq!(

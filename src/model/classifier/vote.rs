@@ -21,7 +21,8 @@ pub struct Classifier {
     pub(crate) blend: Option<Arc<Blend>>,
 }
 
-/// How the members' answers become probabilities. By default, a label gets its share of the weights.
+/// How the members' answers become probabilities. By default, a label gets its share of the
+/// weights.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Vote {
     /// The part of the probability that is spread evenly over the labels, because the members may

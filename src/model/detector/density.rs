@@ -92,7 +92,8 @@ impl Density {
     }
 
     /// The density of the members alone. Its smoothing is the one that predicts the steps of
-    /// `sample` best, each with its own count left out. The sample must use the ensemble's alphabet.
+    /// `sample` best, each with its own count left out. The sample must use the ensemble's
+    /// alphabet.
     pub(crate) fn smoothed(ensemble: Ensemble, sample: &Sample) -> Self {
         let steps = sample.iter().flat_map(|trace| histories(trace.symbols.iter().copied()));
         let bigrams = steps.map(|([.., last], next)| (last, next, 1));
@@ -211,7 +212,8 @@ impl Density {
         Chance { log: self.chain.as_ref().map_or(of_members, mixed), of_members }
     }
 
-    /// The `count` likeliest events at `position`. Of equals, the first in the alphabet comes first.
+    /// The `count` likeliest events at `position`. Of equals, the first in the alphabet comes
+    /// first.
     pub(super) fn likeliest(&self, position: &Position, count: usize) -> Vec<Next> {
         let end = self.ensemble.alphabet.len();
         if count == 0 {

@@ -86,7 +86,8 @@ impl Scorer {
         let known = Vec::from_iter(cases.iter().map(|case| scorer.sum(&case.measures)));
         scorer.flag = Flag::Ranked(Ranks::new(places().map(|place| known[place]).collect()));
 
-        // A trace that was not chosen can still stand out, with one use taken off each of its counts.
+        // A trace that was not chosen can still stand out, with one use taken off each of its
+        // counts.
         let scores = parallel::map_range(sample.len(), |index| match held_out.places[index] {
             Some(place) => known[place as usize],
             None => {

@@ -35,8 +35,8 @@ impl Note {
         )
     }
 
-    /// Says that `file` held a number of cases, which `size` has in words. `labels` has the cases of
-    /// each label, and `columns` the names of the columns that have each role.
+    /// Says that `file` held a number of cases, which `size` has in words. `labels` has the cases
+    /// of each label, and `columns` the names of the columns that have each role.
     pub(crate) fn on_contents(
         file: &str,
         format: Option<Format>,

@@ -96,7 +96,8 @@ impl Reader for Cells<'_> {
     }
 }
 
-/// Tells the cells that are lists. `[a]` is either a list or a symbol, so it must be one throughout.
+/// Tells the cells that are lists. `[a]` is either a list or a symbol, so it must be one
+/// throughout.
 #[derive(Default)]
 struct Lists {
     /// Whether a cell was a list other than JSON's.

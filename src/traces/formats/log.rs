@@ -217,7 +217,8 @@ impl<'a> Log<'a> {
                 let (start, end) = (places.start + window.start, places.start + window.end);
                 label = (labelled_to..end).rev().find_map(|place| event(place).label).or(label);
                 labelled_to = end;
-                // A whole trace starts where its case does, unless sorting moved another event first.
+                // A whole trace starts where its case does, unless sorting moved another event
+                // first.
                 let is_whole =
                     !rules.reading.windows && (times.is_none() || self.table.group().is_some());
                 let line = if start == end || is_whole { origin.line } else { event(start).line };

@@ -1,7 +1,8 @@
 //! The traces of a live log that have begun and are not over.
 //!
 //! A trace is over at one of the end symbols, or once `idle-events` events of other traces have
-//! followed it. Both depend on the events alone and never on a clock, so a replay finds the same traces.
+//! followed it. Both depend on the events alone and never on a clock, so a replay finds the same
+//! traces.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -132,7 +132,8 @@ fn outside_strings(json: &str) -> impl Iterator<Item = (usize, u8)> {
     })
 }
 
-/// Whether `text` is a whole JSON list that could be a trace, since it starts with no list or object.
+/// Whether `text` is a whole JSON list that could be a trace, since it starts with no list or
+/// object.
 pub(crate) fn is_list(text: &str) -> bool {
     text.strip_prefix('[').is_some_and(|rest| !rest.trim_start().starts_with(['{', '[']))
         && serde_json::from_str::<&RawValue>(text).is_ok()

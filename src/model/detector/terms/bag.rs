@@ -13,7 +13,8 @@ use crate::model::flag::Ranks;
 /// finding dropped and added events over finding swapped ones.
 const SHARE: f64 = 0.07;
 
-/// The most that it adds, as a multiple of its surprise. A step that was never seen adds about that.
+/// The most that it adds, as a multiple of its surprise. A step that was never seen adds about
+/// that.
 const LIMIT: f64 = 2.0;
 
 #[derive(Debug)]
