@@ -34,7 +34,7 @@ class Automaton:
     @property
     def states(self) -> list[State]:
         """The states. Only those of a classifier have labels, and not all of them."""
-        labels, is_labelled = self._names.labels, self._model.task() == "Classifier"
+        labels, is_labelled = self._names.labels, self._model.task() == "Labels"
         return [
             State(labels[label] if is_labelled and label is not None else None, ends, visits)
             for label, ends, visits in self._member.states()
@@ -56,7 +56,7 @@ class Automaton:
 
     def to_dot(self) -> str:
         """Graphviz's text. That of a Mealy machine is in the dialect of the Automata Wiki."""
-        return self._member.dot()
+        return self._member.dot(self._model.task() == "Outputs")
 
     def to_networkx(self) -> Any:
         """A `networkx.MultiDiGraph` whose edges have their symbols as keys. Nodes and edges have
@@ -80,7 +80,7 @@ class Automaton:
         from aalpy import automata
 
         task, transitions = self._model.task(), self.transitions
-        if task == "Transducer":
+        if task == "Outputs":
             states = [automata.MealyState(f"s{number}") for number in range(len(self.states))]
             for source, symbol, target, _, output in transitions:
                 states[source].transitions[symbol] = states[target]
@@ -89,7 +89,7 @@ class Automaton:
 
         rejecting = self._names.labels[self._member.rejecting_label()]
         answers: list[Hashable] = [rejecting if s.label is None else s.label for s in self.states]
-        if task == "Detector":
+        if task == "Anomalies":
             kind, state = automata.Dfa, automata.DfaState
             answers, rejecting = [s.ends > 0 for s in self.states], False
         elif len(self._model.labels()) == 2:

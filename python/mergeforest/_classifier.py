@@ -26,7 +26,7 @@ class Classifier(Estimator):
     array([ True])
     """
 
-    _task = "Classifier"
+    _task = "Labels"
     _estimator_type = "classifier"
     _online_strategies = ("mixture",)
 

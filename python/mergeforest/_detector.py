@@ -26,7 +26,7 @@ class Detector(Estimator):
     array([ 1, -1])
     """
 
-    _task = "Detector"
+    _task = "Anomalies"
     _estimator_type = "outlier_detector"
     _online_strategies = ("particle", "mixture")
 
@@ -114,6 +114,13 @@ class Detector(Estimator):
 
     def _scores(self, given: Cases, column: str) -> NDArray[np.float64]:
         return np.array(self._column(given, column), dtype=np.float64)
+
+    def _check_learned(self, model: _native.Model) -> None:
+        if model.threshold() is None:
+            raise ValueError(
+                f"{model.settings().strategy()} learns labels and no probabilities of traces; use "
+                "forest, alergia, aic, likelihoodratio or particle"
+            )
 
     def _current_model(self) -> _native.Model:
         model, rate = self._model, self.false_alarms

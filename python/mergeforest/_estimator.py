@@ -78,7 +78,7 @@ def if_online(method: Method) -> Method:
 class Estimator:
     """The base of `Classifier`, `Detector` and `Transducer`."""
 
-    # What the library calls a model of this class, and what scikit-learn does.
+    # The library's task of this class, and scikit-learn's word for it.
     _task: ClassVar[str]
     _estimator_type: ClassVar[str | None] = None
     # The strategies of `partial_fit`, the default first.
@@ -144,8 +144,8 @@ class Estimator:
 
         return Tags(
             estimator_type=self._estimator_type,
-            target_tags=TargetTags(required=self._task != "Detector"),
-            classifier_tags=ClassifierTags() if self._task == "Classifier" else None,
+            target_tags=TargetTags(required=self._estimator_type != "outlier_detector"),
+            classifier_tags=ClassifierTags() if self._estimator_type == "classifier" else None,
             input_tags=InputTags(categorical=True, string=True),
         )
 
@@ -285,11 +285,7 @@ class Estimator:
                 model, findings, figures = _native.Model.observe(earlier, data, settings, show)
             else:
                 model, findings, figures = _native.Model.learn(data, settings, show)
-        if self._task == "Detector" and model.threshold() is None:
-            raise ValueError(
-                f"{settings.strategy()} learns labels and no probabilities of traces; use forest, "
-                "alergia, aic, likelihoodratio or particle"
-            )
+        self._check_learned(model)
         tell(findings, self.verbose)
         self._adopt((model, findings, figures), names)
         return self
@@ -312,13 +308,13 @@ class Estimator:
 
     def _settings_to_learn(self, online: bool) -> _native.Settings:
         settings = _settings.resolve(self._keywords(), self.ini, self.random_state, self.n_jobs)
-        labelled, strategy = self._task == "Classifier", settings.strategy()
+        labelled, strategy = self._estimator_type == "classifier", settings.strategy()
         if online:
             strategy = strategy or self._online_strategies[0]
             settings = _settings.changed(settings, heuristic_name=strategy)
         if strategy != "mixture":
             return settings
-        if self._task == "Transducer":
+        if strategy not in self._online_strategies:
             raise ValueError("a mixture cannot learn outputs; use forest or mealy")
         if not settings.values()["fields"]:
             settings = _settings.changed(settings.annotated({_OF_TRACES: "1"}), fields="trace:pdfa")
@@ -332,6 +328,9 @@ class Estimator:
         if data.has_outputs():
             raise ValueError("the traces have outputs; use Transducer, or set slash='symbol'")
         return data
+
+    def _check_learned(self, model: _native.Model) -> None:
+        """Refuses a `model` that cannot do the work of this class."""
 
     def _adopt(self, fit: Fit, names: Vocabulary) -> None:
         self._native_model, self.findings_, figures = fit

@@ -21,7 +21,7 @@ class Transducer(Estimator):
     [['on', 'off', 'on']]
     """
 
-    _task = "Transducer"
+    _task = "Outputs"
 
     def fit(self: Self, X: TracesLike, y: Any = None, sample_weight: Any = None) -> Self:
         """Learns from the inputs `X` and the outputs `y`, which for a frame has one for each row.

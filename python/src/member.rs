@@ -73,9 +73,10 @@ impl Member {
         })
     }
 
-    fn dot(&self) -> PyResult<String> {
+    /// In the dialect of the Automata Wiki, or else as a drawing.
+    fn dot(&self, wiki: bool) -> PyResult<String> {
         let mut bytes = Vec::new();
-        match self.model.transducer().is_ok() {
+        match wiki {
             true => mealy_dot::write(&mut bytes, &self.model, self.automaton())?,
             false => dot::write(&mut bytes, self.model.view(self.automaton()))?,
         }

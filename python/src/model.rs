@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use mergeforest::files::Text;
-use mergeforest::model::Task;
+
 use mergeforest::particle::{Families, Mixture};
 use mergeforest::predictor::{Datum, Scoring, Wanted};
 use mergeforest::{AnyModel, Finding, Fit, Result};
@@ -115,13 +115,9 @@ impl Model {
         self.0.settings().false_alarms()
     }
 
-    /// The name of the Python class that it is a model of.
-    fn task(&self) -> &'static str {
-        match self.0.task() {
-            Task::Labels => "Classifier",
-            Task::Anomalies => "Detector",
-            Task::Outputs => "Transducer",
-        }
+    /// `Labels`, `Anomalies` or `Outputs`.
+    fn task(&self) -> String {
+        format!("{:?}", self.0.task())
     }
 
     fn labels(&self) -> Vec<&str> {

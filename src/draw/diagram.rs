@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::selection::{Selection, Step};
 use super::view::View;
-use crate::model::Task;
+
 use crate::{Label, Model, StateId};
 
 /// The most arrows that are laid out. The time to order them grows with the cube of their number.
@@ -91,9 +91,9 @@ pub(super) struct Folded {
 impl Diagram {
     /// The states of `selection`, with `arrows` between them.
     pub(super) fn new(view: View<'_>, selection: &Selection<'_>, arrows: Vec<Arrow>) -> Self {
-        let View { model, automaton, task, .. } = view;
+        let View { model, automaton, rejecting, shows_ends, .. } = view;
         let name = |label: Label| model.labels().name(label.0).to_owned();
-        let rejecting = (task == Task::Labels).then(|| model.rejecting_label());
+
         let state = |&id: &StateId| {
             let state = automaton.states()[id.index()];
             let accepts = state.label.filter(|&label| rejecting.is_some_and(|it| it != label));
@@ -101,7 +101,7 @@ impl Diagram {
                 id: state.id,
                 visits: automaton.visits(id),
                 accepts: accepts.map(name),
-                ends: selection.notable_ends(id).filter(|_| task == Task::Anomalies),
+                ends: selection.notable_ends(id).filter(|_| shows_ends),
                 ..State::default()
             }
         };

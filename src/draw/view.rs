@@ -1,8 +1,8 @@
-//! The input of every drawing and of FlexFringe's files, and the place that asks the kind of model.
+//! The input of every drawing and of FlexFringe's files.
 
 use crate::automaton::{Automaton, Color, StateTally, Target};
 use crate::model::Task;
-use crate::{Model, StateId};
+use crate::{Label, Model, StateId};
 
 /// The most labels whose counts are listed in the text of a state.
 const MOST_LABELS: usize = 50;
@@ -12,8 +12,11 @@ const MOST_LABELS: usize = 50;
 pub struct View<'a> {
     pub(crate) model: &'a Model,
     pub(crate) automaton: &'a Automaton,
-    /// Decides whether a drawing shows labels, the ends of traces, or outputs.
+    /// Decides how a drawing is composed.
     pub(super) task: Task,
+    /// The rejecting label, if a drawing shows labels.
+    pub(super) rejecting: Option<Label>,
+    pub(super) shows_ends: bool,
     pub(super) with_red: bool,
     /// Whether FlexFringe's files have the counts of transitions, as for a probabilistic heuristic.
     pub(crate) with_counts: bool,
@@ -29,7 +32,9 @@ impl Model {
             }
             task => task,
         };
-        View { model: self, automaton, task, with_red: true, with_counts: self.detector().is_ok() }
+        let rejecting = (task == Task::Labels).then(|| self.rejecting_label());
+        let (shows_ends, with_counts) = (task == Task::Anomalies, self.detector().is_ok());
+        View { model: self, automaton, task, rejecting, shows_ends, with_red: true, with_counts }
     }
 }
 

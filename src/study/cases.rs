@@ -53,13 +53,13 @@ impl Divided {
         }
 
         let (train, test) = match cases.sample() {
-            Ok(sample) if task != Task::Anomalies => {
+            Ok(sample) if !task.profile().is_log => {
                 let (train, test) = split(sample, 1.0 / HELD_OUT_OF as f64, seed)?;
                 (train.into(), test.into())
             }
             _ => (cases.select(folds.train(0))?, cases.select(folds.test(0))?),
         };
-        let is_scored = |case| task != Task::Labels || test.label(case).is_some();
+        let is_scored = |case| !task.profile().needs_labels || test.label(case).is_some();
         if train.is_empty() || !(0..test.len()).any(is_scored) {
             return Err(Error::Data(format!(
                 "{name} has too few different traces to set a test part aside"
@@ -108,17 +108,14 @@ impl Divided {
 }
 
 fn folds_of_traces(sample: &Sample, task: Task, count: usize, seed: u64) -> Result<Folds> {
-    match Task::of(sample) {
-        own if own != task => Err(Error::Data(format!(
-            "{} has {}, and the first file has {}; compare them one at a time",
-            sample.name(),
-            own.profile().sign,
-            task.profile().sign
-        ))),
-        Task::Labels => Ok(Folds::of_traces(sample, count, seed)),
-        Task::Anomalies => Ok(Folds::of_log(sample, count, seed)),
-        Task::Outputs => Ok(Folds::of_traces(&*sample.fully_labelled()?, count, seed)),
+    if Task::of(sample) == task {
+        return (task.profile().folds)(sample, count, seed);
     }
+    let (name, [own, first]) =
+        (sample.name(), [Task::of(sample), task].map(|it| it.profile().sign));
+    Err(Error::Data(format!(
+        "{name} has {own}, and the first file has {first}; compare them one at a time"
+    )))
 }
 
 /// Stratified folds, or those that a column names, in order of first appearance.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Grid;
 use crate::files::Text;
 use crate::model::Task;
-use crate::settings::{Heuristic, Merging, Strategy};
+use crate::settings::{Merging, Strategy};
 use crate::traces::{self, Purpose};
 use crate::{Error, Result, Settings};
 
@@ -130,29 +130,26 @@ impl Plan {
             }
             _ => Task::Labels,
         };
-        let needs = [
-            ("--flexfringe", self.flexfringe.is_some(), Task::Labels),
-            ("--normal", self.normal.is_some(), Task::Anomalies),
+        let given = [
+            self.flexfringe.as_ref().map(|_| "--flexfringe"),
+            self.normal.as_ref().map(|_| "--normal"),
         ];
-        match needs.into_iter().find(|&(_, is_given, needed)| is_given && task != needed) {
-            Some((flag, _, needed)) => Err(Error::Setting(format!(
-                "{flag} is for training traces with {}",
-                needed.profile().sign
-            ))),
-            None => Ok(task),
+        for other in Task::ALL.into_iter().filter(|&other| other != task).map(Task::profile) {
+            if let Some(flag) = other.flag.filter(|_| given.contains(&other.flag)) {
+                return Err(Error::Setting(format!(
+                    "{flag} is for training traces with {}",
+                    other.sign
+                )));
+            }
         }
+        Ok(task)
     }
 
     /// Checks the plan, and gives the names of its strategies and the settings of its entrants.
     pub(super) fn entrants(&self, task: Task) -> Result<(Vec<String>, Vec<Settings>)> {
         let wrong = |message: String| Err(Error::Setting(message));
         let (mut names, mut given) = (self.names(task), self.settings.clone());
-        if task == Task::Anomalies {
-            // The ends of traces are scored, so a heuristic that ignored them would lose unfairly.
-            given.statistics.final_prob = true;
-            // The usual heuristic of the merge-tree ensembles learns nothing without labels.
-            given.default_base(Heuristic::Alergia);
-        }
+        (task.profile().prepare)(&mut given);
         let strategies = names.iter().map(|name| strategy(name, &given));
         let mut strategies = strategies.collect::<Result<Vec<_>>>()?;
         if self.flexfringe.is_some() {

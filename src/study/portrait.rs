@@ -8,7 +8,7 @@ use super::{Anomalies, Excerpt};
 use crate::draw::Diagram;
 use crate::error::listed;
 use crate::metrics::Agreement;
-use crate::model::Task;
+
 use crate::{Model, Result, Sample};
 
 /// The most members in a heat map.
@@ -54,31 +54,27 @@ impl Dispute {
 }
 
 impl Portrait {
-    /// The portrait of `model` at its `task` on `sample`, whose normal traces have the label
-    /// `normal`.
-    pub(super) fn of(
-        model: &Model,
-        task: Task,
-        sample: &Sample,
-        normal: Option<&str>,
-    ) -> Result<Self> {
-        let mut portrait = Self {
-            members: Vec::new(),
-            agreement: Vec::new(),
-            disputes: Vec::new(),
-            diagram: Diagram::of(model.view(model.representative()), None),
-            anomalies: None,
-            deviations: Vec::new(),
-        };
-        match task {
-            Task::Labels => portrait.add_votes(model, sample),
-            Task::Anomalies => portrait.anomalies = Some(Anomalies::of(model, sample, normal)?),
-            Task::Outputs => portrait.deviations = deviations(model, sample)?,
-        }
-        Ok(portrait)
+    /// The portrait that has only the drawing of `model`.
+    pub(super) fn new(model: &Model) -> Self {
+        let diagram = Diagram::of(model.view(model.representative()), None);
+        let (members, agreement, disputes, anomalies, deviations) = Default::default();
+        Self { members, agreement, disputes, diagram, anomalies, deviations }
     }
 
-    fn add_votes(&mut self, model: &Model, sample: &Sample) {
+    pub(super) fn add_anomalies(
+        &mut self,
+        model: &Model,
+        sample: &Sample,
+        normal: Option<&str>,
+    ) -> Result<()> {
+        Anomalies::of(model, sample, normal).map(|found| self.anomalies = Some(found))
+    }
+
+    pub(super) fn add_deviations(&mut self, model: &Model, sample: &Sample) -> Result<()> {
+        deviations(model, sample).map(|found| self.deviations = found)
+    }
+
+    pub(super) fn add_votes(&mut self, model: &Model, sample: &Sample) -> Result<()> {
         let (all, agreement) = (model.members().len(), Agreement::of(model, sample));
         let shown = all.min(MOST_MEMBERS);
         let members = (0..shown).map(|place| place * (all - 1) / (shown - 1).max(1));
@@ -87,6 +83,7 @@ impl Portrait {
         self.agreement = rows.collect::<Option<_>>().unwrap_or_default();
         self.members = members.map(|member| member + 1).collect();
         self.disputes = disputes(model, sample);
+        Ok(())
     }
 
     pub(super) fn is_sound(&self) -> bool {

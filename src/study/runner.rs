@@ -48,7 +48,7 @@ impl Plan {
 
         // Each dataset is read once for all entrants that read it alike. Unlabelled traces are
         // first read with the last entrant's settings, which by default are those of `learn`.
-        let mut readers = Vec::from_iter(entrants.last().filter(|_| task == Task::Anomalies));
+        let mut readers = Vec::from_iter(entrants.last().filter(|_| task.profile().is_log));
         let mut reader_of = Vec::new();
         for settings in &entrants {
             let known = readers.iter().position(|reader| Divided::is_read_alike(reader, settings));
@@ -170,9 +170,10 @@ impl Trial {
         if self.figures.get("positive_share").is_some() {
             self.growth = metrics::growth(model, test);
         }
-        self.portrait =
-            (self.repeat == 0).then(|| Portrait::of(model, task, test, normal)).transpose()?;
-        Ok(())
+        if self.repeat > 0 {
+            return Ok(());
+        }
+        (task.profile().portray)(self.portrait.insert(Portrait::new(model)), model, test, normal)
     }
 }
 
@@ -186,7 +187,7 @@ impl Study {
         settings: &Settings,
     ) -> Result<Self> {
         let figures = model.evaluate(data, scoring)?;
-        let wanted = Wanted { steps: model.transducer().is_ok(), ..Wanted::default() };
+        let wanted = Wanted::default();
         let predict =
             || model.rows(data, &wanted).map(|rows| rows.for_each(|row| drop(black_box(row))));
         let (seconds, ()) = Context::default().threads(1).install(|| timed(predict))?;

@@ -192,6 +192,25 @@ fn no_two_public_types_have_one_name() {
     assert_eq!(homes, BTreeMap::new());
 }
 
+/// Other code goes through `Predictor`, or asks for the one kind that it needs and fails without it.
+#[test]
+fn few_modules_branch_on_the_kind_of_model() {
+    let asks = |code: &str| {
+        let code = code.replace(char::is_whitespace, "");
+        let kinds = ["Task::Labels", "Task::Anomalies", "Task::Outputs"];
+        let compares = |kind| ["==", "!="].iter().any(|it| code.contains(&format!("{it}{kind}")));
+        let tests = |kind| {
+            [".ok()", ".is_", ".map", "{"].iter().any(|it| code.contains(&format!("{kind}{it}")))
+        };
+        kinds.iter().any(|kind| compares(kind) || code.contains(&format!("{kind}=>")))
+            || code.contains("Self::Anomalies=>")
+            || [".classifier()", ".detector()", ".transducer()"].iter().any(tests)
+    };
+    let found = modules().into_iter().filter(|(_, code)| asks(code));
+    let found = Vec::from_iter(found.map(|(module, _)| module.join("/")));
+    assert!(found.contains(&"predictor/automata".to_owned()) && found.len() <= 15, "{found:?}");
+}
+
 #[test]
 fn no_text_has_a_vague_amount_in_place_of_a_name() {
     let places = "README.md CHANGELOG.md docs src python/src python/mergeforest include cpp ini \

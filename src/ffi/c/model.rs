@@ -11,7 +11,7 @@ use crate::ffi::handles::{Handle, scored};
 use crate::ffi::relay::{Relay, Verdict};
 use crate::ffi::status::Status;
 use crate::model::Task;
-use crate::{Label, Model, Sample, learn};
+use crate::{Label, Model, Predictor, Sample, learn};
 
 /// Is told the share of the work that is done, from 0 to 1 and never falling, and returns a
 /// mergeforest_control. It may be called often and from any thread, but never twice at once, nor
@@ -83,7 +83,7 @@ pub extern "C" fn mergeforest_model_info(
             labels: model.labels().len() as u32,
             symbols: model.alphabet().len() as u32,
             rejecting_label: model.rejecting_label().0,
-            probabilistic: model.detector().is_ok(),
+            probabilistic: model.threshold().is_some(),
         })
     })
 }
