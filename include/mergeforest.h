@@ -38,11 +38,11 @@ typedef struct mergeforest_model mergeforest_model;
 // One trace of a model, followed an event at a time.
 typedef struct mergeforest_cursor mergeforest_cursor;
 
-// In place of a symbol: the end of the trace.
-#define MERGEFOREST_END 4294967295
-
 // The label of a state that has none. A trace that ends there is rejected.
 #define MERGEFOREST_NO_LABEL 4294967295
+
+// In place of a symbol: the end of the trace.
+#define MERGEFOREST_END 4294967295
 
 // How a call ended. Later releases may add values.
 typedef enum mergeforest_status {
@@ -124,6 +124,28 @@ typedef struct mergeforest_conformance {
   double step_accuracy;
 } mergeforest_conformance;
 
+// One automaton of a model.
+typedef struct mergeforest_member {
+  // Its say in the vote. Only the ratios matter.
+  double weight;
+  // The number of states. State 0 is the start state.
+  size_t states;
+  // The number of transitions.
+  size_t transitions;
+} mergeforest_member;
+
+// A transition of a member.
+typedef struct mergeforest_transition {
+  // The state that it leaves.
+  uint32_t source;
+  // The number of its symbol.
+  uint32_t symbol;
+  // The state that it enters.
+  uint32_t target;
+  // How often the training traces took it.
+  uint64_t count;
+} mergeforest_transition;
+
 // Is told the share of the work that is done, from 0 to 1 and never falling, and returns a
 // mergeforest_control. It may be called often and from any thread, but never twice at once, nor
 // after it has cancelled or mergeforest_learn has returned. It must not throw or longjmp.
@@ -164,28 +186,6 @@ typedef struct mergeforest_metrics {
   // The algebraic connectivity of the members' agreement graph.
   double agreement_connectivity;
 } mergeforest_metrics;
-
-// One automaton of a model.
-typedef struct mergeforest_member {
-  // Its say in the vote. Only the ratios matter.
-  double weight;
-  // The number of states. State 0 is the start state.
-  size_t states;
-  // The number of transitions.
-  size_t transitions;
-} mergeforest_member;
-
-// A transition of a member.
-typedef struct mergeforest_transition {
-  // The state that it leaves.
-  uint32_t source;
-  // The number of its symbol.
-  uint32_t symbol;
-  // The state that it enters.
-  uint32_t target;
-  // How often the training traces took it.
-  uint64_t count;
-} mergeforest_transition;
 
 #ifdef __cplusplus
 extern "C" {
@@ -314,6 +314,30 @@ enum mergeforest_status mergeforest_model_conformance(const mergeforest_model *m
                                                       const mergeforest_sample *sample,
                                                       struct mergeforest_conformance *out);
 
+// Describes a member.
+enum mergeforest_status mergeforest_member_info(const mergeforest_model *model,
+                                                size_t member,
+                                                struct mergeforest_member *out);
+
+// Writes the label of each of a member's states, or MERGEFOREST_NO_LABEL.
+enum mergeforest_status mergeforest_member_labels(const mergeforest_model *model,
+                                                  size_t member,
+                                                  uint32_t *out,
+                                                  size_t capacity);
+
+// Writes a member's transitions, by source and then by symbol.
+enum mergeforest_status mergeforest_member_transitions(const mergeforest_model *model,
+                                                       size_t member,
+                                                       struct mergeforest_transition *out,
+                                                       size_t capacity);
+
+// Writes the label that one member gives each trace of `sample`.
+enum mergeforest_status mergeforest_member_predict(const mergeforest_model *model,
+                                                   size_t member,
+                                                   const mergeforest_sample *sample,
+                                                   uint32_t *out,
+                                                   size_t capacity);
+
 // Writes the output of each of a Mealy machine's transitions, in the order of
 // mergeforest_member_transitions.
 enum mergeforest_status mergeforest_member_outputs(const mergeforest_model *model,
@@ -362,7 +386,8 @@ enum mergeforest_status mergeforest_model_probabilities(const mergeforest_model 
                                                         double *out,
                                                         size_t capacity);
 
-// Writes the vote on each trace of `sample`.
+// Writes the vote on each trace of `sample`. A probabilistic model votes on whether its members
+// accept the trace, so use mergeforest_model_score to find anomalies.
 enum mergeforest_status mergeforest_model_predict(const mergeforest_model *model,
                                                   const mergeforest_sample *sample,
                                                   struct mergeforest_prediction *out,
@@ -385,30 +410,6 @@ enum mergeforest_status mergeforest_model_p_values(const mergeforest_model *mode
 enum mergeforest_status mergeforest_model_evaluate(const mergeforest_model *model,
                                                    const mergeforest_sample *sample,
                                                    struct mergeforest_metrics *out);
-
-// Describes a member.
-enum mergeforest_status mergeforest_member_info(const mergeforest_model *model,
-                                                size_t member,
-                                                struct mergeforest_member *out);
-
-// Writes the label of each of a member's states, or MERGEFOREST_NO_LABEL.
-enum mergeforest_status mergeforest_member_labels(const mergeforest_model *model,
-                                                  size_t member,
-                                                  uint32_t *out,
-                                                  size_t capacity);
-
-// Writes a member's transitions, by source and then by symbol.
-enum mergeforest_status mergeforest_member_transitions(const mergeforest_model *model,
-                                                       size_t member,
-                                                       struct mergeforest_transition *out,
-                                                       size_t capacity);
-
-// Writes the label that one member gives each trace of `sample`.
-enum mergeforest_status mergeforest_member_predict(const mergeforest_model *model,
-                                                   size_t member,
-                                                   const mergeforest_sample *sample,
-                                                   uint32_t *out,
-                                                   size_t capacity);
 
 // Frees a model.
 void mergeforest_model_free(mergeforest_model *model);
