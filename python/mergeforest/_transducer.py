@@ -36,8 +36,8 @@ class Transducer(Estimator):
 
     def predict(self, X: TracesLike) -> list[list[Any]]:
         """For each trace, the likeliest output of each input."""
-        outputs = self._names.outputs
-        return [[outputs[name] for name in steps] for steps in self._steps(X, "predicted_output")]
+        traces, outputs = self._steps(X, "predicted_output"), self._names.outputs
+        return [[outputs[name] for name in steps] for steps in traces]
 
     def confidences(self, X: TracesLike) -> list[list[float]]:
         """The probability of each output that `predict` gives."""
