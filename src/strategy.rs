@@ -1,7 +1,8 @@
 //! Makes the learner that the settings name. A new strategy adds one line to [`learn`].
 
 use crate::learn::{
-    Dealing, Finding, Forest, Greedy, MergeTree, Merged, Rules, Tables, Weighted, with_sinks,
+    Dealing, Finding, Forest, Greedy, MergeTree, Merged, Rules, SearchOptions, Tables, Weighted,
+    with_sinks,
 };
 use crate::merge::MergeSpace;
 use crate::model::{Record, Share};
@@ -28,9 +29,9 @@ pub fn learn(sample: &Sample, settings: &Settings, observer: &dyn Observer) -> R
         with_sinks: settings.run.output_sinks,
     };
     let learner: &dyn Learner = match strategy {
-        Strategy::Forest => &Forest { members, seed, effort, rejecting_label },
-        Strategy::Merged => &Merged { members, seed, effort, rejecting_label },
-        Strategy::Tables => &Tables { members, seed, effort, rejecting_label },
+        Strategy::Forest => &Forest(SearchOptions { members, seed, effort, rejecting_label }),
+        Strategy::Merged => &Merged(SearchOptions { members, seed, effort, rejecting_label }),
+        Strategy::Tables => &Tables(SearchOptions { members, seed, effort, rejecting_label }),
         Strategy::Weighted => &Weighted { seed, rejecting_label },
         Strategy::EvidenceDriven => &greedy(Heuristic::EvidenceDriven),
         Strategy::CountDriven => &greedy(Heuristic::CountDriven),

@@ -229,6 +229,11 @@ impl Finding {
     }
 }
 
+/// At most `most` of `lines`, separated by commas.
+fn listed(lines: &[u32], most: usize) -> String {
+    Vec::from_iter(lines.iter().take(most).map(u32::to_string)).join(", ")
+}
+
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -291,17 +296,15 @@ impl fmt::Display for Finding {
                  {balanced_accuracy:.2}"
             ),
             Self::WrongLabels { file, lines } => {
-                let listed: Vec<_> = lines.iter().take(LISTED_LINES).map(u32::to_string).collect();
+                let listed = listed(lines, LISTED_LINES);
                 match lines.len() {
-                    1 => write!(f, "{file}: the label on line {} looks wrong", listed[0]),
+                    1 => write!(f, "{file}: the label on line {listed} looks wrong"),
                     all @ ..=LISTED_LINES => {
-                        write!(f, "{file}: {all} labels look wrong, on lines {}", listed.join(", "))
+                        write!(f, "{file}: {all} labels look wrong, on lines {listed}")
                     }
-                    all => write!(
-                        f,
-                        "{file}: {all} labels look wrong, the first on lines {}",
-                        listed.join(", ")
-                    ),
+                    all => {
+                        write!(f, "{file}: {all} labels look wrong, the first on lines {listed}")
+                    }
                 }
             }
             Self::Transitions { all, guessed: 0 } => {
@@ -316,15 +319,14 @@ impl fmt::Display for Finding {
                 write!(f, "it agrees with every output, in {}", counted(*steps, "step"))
             }
             Self::WrongOutputs { file, steps, wrong, lines } => {
-                let first: Vec<_> = lines.iter().take(LISTED_TRACES).map(u32::to_string).collect();
                 write!(
                     f,
                     "{file}: {wrong} of {steps} outputs look wrong, or depend on more than the \
                      inputs; their traces start on {} {}{}. `mergeforest predict` on the file shows \
                      them",
                     if lines.len() == 1 { "line" } else { "lines" },
-                    first.join(", "),
-                    if lines.len() > first.len() { " and later" } else { "" }
+                    listed(lines, LISTED_TRACES),
+                    if lines.len() > LISTED_TRACES { " and later" } else { "" }
                 )
             }
             Self::ContradictoryOutputs => write!(
@@ -349,8 +351,7 @@ impl fmt::Display for Finding {
                 (1.0 / rate).ceil() - 1.0
             ),
             Self::AnomalousTraining { file, lines } => {
-                let listed = lines.iter().take(LISTED_SUSPECTS).map(u32::to_string);
-                let listed = listed.collect::<Vec<_>>().join(", ");
+                let listed = listed(lines, LISTED_SUSPECTS);
                 match lines.len() {
                     1 => write!(f, "{file}: the training trace on line {listed} looks anomalous")?,
                     all => write!(

@@ -1,10 +1,10 @@
 //! The default learner: several kinds of automata, blended by how well they predict labels that
 //! they have not seen. `docs/forest.md` explains the method.
 
-use super::blend::{self, Candidate, Cases};
+use super::blend::{self, Candidates, Cases};
 use super::merged::Screened;
 use super::table::Growth;
-use super::{Finding, Fit, Kind, Labelled, Learner, Mealy, Merged, Tables, weighted};
+use super::{Finding, Fit, Kind, Labelled, Learner, Mealy, Merged, SearchOptions, weighted};
 use crate::sample::Contradictions;
 use crate::{Context, Result};
 
@@ -18,42 +18,25 @@ const NEGLIGIBLE: f64 = 0.004;
 /// less work, and a weighted automaton that mended their errors would only blur the rule.
 const NEGLIGIBLE_IF_EXACT: f64 = 0.05;
 
-/// [`Tables`], [`Weighted`](super::Weighted) automata and [`Merged`] machines, the likeliest
-/// to pay first, until nothing is left to explain. With one label, or more than 200, it is `Merged` alone, and
-/// with outputs it is [`Mealy`].
-#[derive(Clone, Debug)]
-pub struct Forest {
-    /// The most members; unset, each kind's own choice.
-    pub members: Option<usize>,
-    /// The seed of all random choices.
-    pub seed: u64,
-    /// Scales the work that the searches may do.
-    pub effort: f64,
-    /// The label of traces that the model cannot place; unset, the data decide.
-    pub rejecting_label: Option<String>,
-}
-
-impl Default for Forest {
-    fn default() -> Self {
-        Self { members: None, seed: 1, effort: 1.0, rejecting_label: None }
-    }
-}
+/// Tries [`Tables`](super::Tables), [`Weighted`](super::Weighted) automata and [`Merged`] machines
+/// in turn, until one predicts nearly all held-out labels, and blends them. With one label, or more
+/// than 200, it is `Merged` alone. With outputs it is [`Mealy`].
+#[derive(Clone, Debug, Default)]
+pub struct Forest(pub SearchOptions);
 
 impl Learner for Forest {
     fn search(&self, sample: Labelled<'_>, context: &Context<'_>) -> Result<Fit> {
-        let Self { members, seed, effort, rejecting_label } = self.clone();
+        let Self(options) = self;
         if sample.has_outputs() {
-            return Mealy { members, seed, effort }.search(sample, context);
+            return Mealy(options.clone()).search(sample, context);
         }
-        let tables = Tables { members, seed, effort, rejecting_label: rejecting_label.clone() };
-        let merged = Merged { members, seed, effort, rejecting_label };
         if !(2..=blend::MOST_LABELS).contains(&sample.labels().len()) {
-            return merged.search(sample, context);
+            return Merged(options.clone()).search(sample, context);
         }
         context.install(|| {
-            let cases = Cases::new(&sample, seed);
-            let candidates = candidates(&cases, &tables, &merged, context)?;
-            let mut fit = blend::fit(&cases, candidates, self.rejecting_label.as_deref())?;
+            let cases = Cases::new(&sample, options.seed);
+            let candidates = candidates(&cases, options, context)?;
+            let mut fit = blend::fit(&cases, candidates, options.rejecting_label.as_deref())?;
             fit.findings.extend(Contradictions::of(&sample).map(Finding::Contradictions));
             Ok(fit)
         })
@@ -64,33 +47,33 @@ impl Learner for Forest {
     }
 }
 
-/// The kinds that are worth trying on `cases`, the tables first.
+/// Learns the kinds that are worth trying on `cases`, the tables first.
 fn candidates(
     cases: &Cases<'_>,
-    tables: &Tables,
-    merged: &Merged,
+    options: &SearchOptions,
     context: &Context<'_>,
-) -> Result<Vec<Candidate>> {
-    let (growth, search) = (Growth::new(tables, cases), context.part(TABLES_DONE, 1.0));
-    let screen = || Screened::new(merged, cases, &search);
+) -> Result<Candidates> {
+    let (growth, search) = (Growth::new(options, cases), context.part(TABLES_DONE, 1.0));
+    let screen = || Screened::new(options, cases, &search);
     let mut screened = (!growth.looks_random).then(screen).transpose()?;
     let shows_walks = screened.as_ref().is_some_and(Screened::shows_walks);
 
-    let tables = growth.candidate(shows_walks, &context.part(0.0, TABLES_DONE))?;
+    let tables = growth.voters(shows_walks, &context.part(0.0, TABLES_DONE))?;
     let enough = if tables.is_exact(cases) { NEGLIGIBLE_IF_EXACT } else { NEGLIGIBLE };
-    let mut candidates = vec![tables];
+    let mut candidates = Candidates { voters: vec![tables], experts: None };
     let later = match shows_walks {
         true => [Kind::Merged, Kind::Weighted],
         false => [Kind::Weighted, Kind::Merged],
     };
     for kind in later {
-        let left = candidates.iter().map(Candidate::unexplained).fold(1.0, f64::min);
+        let left = candidates.unexplained();
         if left <= enough {
             break;
         } else if kind == Kind::Weighted {
-            candidates.push(weighted::candidate(cases, merged.seed, &context.unmeasured())?);
+            candidates.experts =
+                Some(weighted::experts(cases, options.seed, &context.unmeasured())?);
         } else if search.go_on(0.0)? {
-            candidates.extend(screened.take().map_or_else(screen, Ok)?.candidate(cases, left)?);
+            candidates.voters.extend(screened.take().map_or_else(screen, Ok)?.voters(cases, left)?);
         }
     }
     Ok(candidates)

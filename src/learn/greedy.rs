@@ -22,7 +22,7 @@ pub struct Greedy {
 
 impl Learner for Greedy {
     fn search(&self, sample: Labelled<'_>, context: &Context<'_>) -> Result<Fit> {
-        self.rules.run(&sample, Job { options: self, sample: &sample, context })
+        self.rules.run(self, &sample, context)
     }
 
     fn takes_outputs(&self) -> bool {
@@ -30,15 +30,14 @@ impl Learner for Greedy {
     }
 }
 
-struct Job<'a> {
-    options: &'a Greedy,
-    sample: &'a Sample,
-    context: &'a Context<'a>,
-}
-
-impl MergerJob for Job<'_> {
-    fn run<E: Evidence>(self, mut merger: Merger<'_, E>) -> Result<Fit> {
-        let Self { options: Greedy { rules, seed, with_sinks }, sample, context } = self;
+impl MergerJob for Greedy {
+    fn run<E: Evidence>(
+        &self,
+        mut merger: Merger<'_, E>,
+        sample: &Sample,
+        context: &Context<'_>,
+    ) -> Result<Fit> {
+        let Self { rules, seed, with_sinks } = self;
         let complete = greedy(&mut merger, *seed, context)?;
         // The red states alone would forget the traces that learning did not get to.
         let palest = if complete { merger.palest_kept() } else { Color::White };

@@ -10,7 +10,7 @@ use crate::merge::tree::PrefixTree;
 use crate::model::{Detector, Ensemble, Members};
 use crate::sample::Contradictions;
 use crate::settings::{Heuristic, Merging, Statistics};
-use crate::{Error, Model, Result, Sample};
+use crate::{Context, Error, Model, Result, Sample};
 
 /// Which merges are valid, and how good each is.
 #[derive(Clone, Debug)]
@@ -27,7 +27,12 @@ pub struct Rules {
 
 /// Work on a merger of any heuristic. It is a trait because a closure cannot be generic.
 pub(super) trait MergerJob {
-    fn run<E: Evidence>(self, merger: Merger<'_, E>) -> Result<Fit>;
+    fn run<E: Evidence>(
+        &self,
+        merger: Merger<'_, E>,
+        sample: &Sample,
+        context: &Context<'_>,
+    ) -> Result<Fit>;
 }
 
 impl Rules {
@@ -38,22 +43,31 @@ impl Rules {
     }
 
     /// Runs `job` on a merger that holds the prefix tree of `sample`.
-    pub(super) fn run(&self, sample: &Sample, job: impl MergerJob) -> Result<Fit> {
+    pub(super) fn run(
+        &self,
+        job: &impl MergerJob,
+        sample: &Sample,
+        context: &Context<'_>,
+    ) -> Result<Fit> {
         self.check_suits(sample)?;
         let (tree, rules) = (&PrefixTree::new(sample), &self.merging);
         let mut fit = match self.heuristic {
             Heuristic::EvidenceDriven if !rules.keep_labels_apart => {
-                job.run(Merger::new(tree, SharedLabels::new(tree), rules))
+                job.run(Merger::new(tree, SharedLabels::new(tree), rules), sample, context)
             }
-            Heuristic::EvidenceDriven => job.run(Merger::new(tree, Pairs::Agreeing, rules)),
-            Heuristic::CountDriven => job.run(Merger::new(tree, Pairs::All, rules)),
+            Heuristic::EvidenceDriven => {
+                job.run(Merger::new(tree, Pairs::Agreeing, rules), sample, context)
+            }
+            Heuristic::CountDriven => {
+                job.run(Merger::new(tree, Pairs::All, rules), sample, context)
+            }
             Heuristic::Alergia | Heuristic::Aic | Heuristic::LikelihoodRatio => {
                 let evidence = Frequencies::new(tree, self.heuristic, &self.statistics);
-                job.run(Merger::new(tree, evidence, rules))
+                job.run(Merger::new(tree, evidence, rules), sample, context)
             }
             Heuristic::Mealy => {
                 super::require_outputs(sample)?;
-                job.run(Merger::new(tree, Outputs::new(tree, sample), rules))
+                job.run(Merger::new(tree, Outputs::new(tree, sample), rules), sample, context)
             }
         }?;
         if self.heuristic == Heuristic::Mealy {

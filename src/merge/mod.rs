@@ -44,6 +44,22 @@ impl Refinement {
     }
 }
 
+/// Moves from the end of `path` in the merge tree to the end of `target`, by way of the deepest node
+/// that the two share. `step` is called with `None` to undo a refinement, and with `Some` to apply
+/// one. If it fails, `path` holds the refinements that are still in force.
+pub(crate) fn retrace(
+    path: &mut Vec<Refinement>,
+    target: &[Refinement],
+    mut step: impl FnMut(Option<Refinement>) -> Result<()>,
+) -> Result<()> {
+    let shared = path.iter().zip(target).take_while(|(a, b)| a == b).count();
+    while path.len() > shared {
+        step(None)?;
+        path.pop();
+    }
+    target[shared..].iter().try_for_each(|&next| step(Some(next)).map(|()| path.push(next)))
+}
+
 /// A state merger with undo, as the merge-tree strategies see it.
 ///
 /// States keep their ids throughout, and the order of both lists must depend only on the

@@ -5,7 +5,7 @@ use std::fs;
 
 use mergeforest::automaton::Automaton;
 use mergeforest::generate::{Problem, Recipe};
-use mergeforest::learn::Merged;
+use mergeforest::learn::{Merged, SearchOptions};
 use mergeforest::metrics::evaluate;
 use mergeforest::sample;
 use mergeforest::settings::Strategy as Learner;
@@ -88,7 +88,7 @@ fn members_are_distinct_and_as_many_as_asked_for_where_the_data_leave_room() {
     assert_eq!(distinct_members(&settled), settled.members().len());
 
     let sparse = Recipe::stamina(30, 10, 100).generate(1).unwrap().train;
-    let learner = Merged { members: Some(50), effort: 0.1, ..Merged::default() };
+    let learner = Merged(SearchOptions { members: Some(50), effort: 0.1, ..Default::default() });
     let model = learner.fit(&sparse, &Context::default()).unwrap().model;
     assert_eq!((model.members().len(), distinct_members(&model)), (50, 50));
 }

@@ -1,7 +1,7 @@
 //! Large samples, many threads and shards of a search.
 
 use mergeforest::generate::{Problem, Recipe};
-use mergeforest::learn::Merged;
+use mergeforest::learn::{Merged, SearchOptions};
 use mergeforest::metrics::evaluate;
 use mergeforest::{Context, Learner as _, Model, Sample, Settings, files::Text, learn};
 
@@ -106,7 +106,8 @@ fn what_is_rare_in_a_large_sample_is_learned_too() {
             }
         }
     }
-    let model = Merged { effort: 0.05, ..Merged::default() }.fit(&train, &Context::default());
+    let model = Merged(SearchOptions { effort: 0.05, ..Default::default() })
+        .fit(&train, &Context::default());
     assert_eq!(evaluate(&model.unwrap().model, &rare).unwrap().accuracy, 1.0);
 }
 

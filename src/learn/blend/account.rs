@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::candidate::Check;
 use super::cases::Cases;
 use super::repeats::with_copies;
 use crate::learn::{Finding, Kind};
@@ -17,12 +18,8 @@ const TRUSTED: f64 = 0.85;
 
 /// The accuracy on another trace from the same source, which may be a repeat: each training trace
 /// is predicted from the other folds and from its own other copies.
-pub(super) fn expected(
-    cases: &Cases<'_>,
-    held_out: &[Vec<f64>],
-    concentration: f64,
-    unseen: f64,
-) -> Finding {
+pub(super) fn expected(cases: &Cases<'_>, check: &Check, concentration: f64) -> Finding {
+    let (held_out, unseen) = (&check.probabilities, check.balanced_accuracy);
     let (balance, mut tally) = (&cases.balance, Tally::default());
     for (place, same_word) in cases.words() {
         for case in same_word {
@@ -37,15 +34,16 @@ pub(super) fn expected(
     Finding::Expected { balanced_accuracy, unseen }
 }
 
-/// The traces whose labels are unlikely both when they are `held_out` and by the `fitted` model,
+/// The traces whose labels are unlikely both when they are held out and by the `fitted` model,
 /// and are not borne out by their copies.
 pub(super) fn wrong_labels(
     cases: &Cases<'_>,
-    [held_out, fitted]: [&[Vec<f64>]; 2],
+    check: &Check,
+    fitted: &[Vec<f64>],
     concentration: f64,
-    (winner, balanced_accuracy): (Kind, f64),
+    winner: Kind,
 ) -> Option<Finding> {
-    if balanced_accuracy < TRUSTED {
+    if check.balanced_accuracy < TRUSTED {
         return None;
     }
     let unlikely = UNLIKELY[usize::from(winner == Kind::Weighted)] / cases.labels() as f64;
@@ -61,7 +59,7 @@ pub(super) fn wrong_labels(
             };
             // A label with one trace is never predicted for it.
             if cases.counts[case.label.index()] > 1.0
-                && [&held_out[place], &fitted[place]].into_iter().all(is_unlikely)
+                && [&check.probabilities[place], &fitted[place]].into_iter().all(is_unlikely)
             {
                 wrong.insert((case.word, Some(case.label)));
             }

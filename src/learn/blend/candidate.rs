@@ -30,77 +30,79 @@ pub(crate) struct HeldOut {
     pub(crate) representative: Label,
 }
 
-pub(crate) struct Candidate {
+/// Tables or merged machines: members that vote.
+pub(crate) struct Voters {
     pub(super) kind: Kind,
-    /// The members with their vote, unless the kind has experts instead.
-    pub(super) voters: Option<Fit>,
-    pub(super) experts: Vec<Expert>,
-    /// The held-out scores of the vote, or of each expert.
-    pub(super) scores: Vec<Vec<f64>>,
-    /// How it does by itself.
-    pub(super) alone: Check,
-    /// The balanced accuracy of its representative.
+    pub(super) fit: Fit,
+    /// The held-out score of the vote for each case and label.
+    pub(super) scores: Vec<f64>,
+    /// The results of the vote by itself.
+    pub(crate) alone: Check,
+    /// The held-out balanced accuracy of the representative.
     pub(super) representative: f64,
-    /// Whether its members are models of the traces too, and so have evidence besides the labels.
+    /// Whether the members model the traces too, and so have evidence besides the labels.
     pub(crate) explains_traces: bool,
 }
 
-impl Candidate {
+impl Voters {
     /// `held_out` has an entry for each case.
-    pub(crate) fn of_members(
-        kind: Kind,
-        cases: &Cases<'_>,
-        fit: Fit,
-        held_out: &[HeldOut],
-    ) -> Self {
+    pub(crate) fn new(kind: Kind, cases: &Cases<'_>, fit: Fit, held_out: &[HeldOut]) -> Self {
         let probabilities = held_out.iter().flat_map(|case| &case.probabilities);
         let scores: Vec<f64> = probabilities.map(|&probability| vote_score(probability)).collect();
-        Self {
-            kind,
-            voters: Some(fit),
-            experts: Vec::new(),
-            alone: Check::new(cases, &[&scores]),
-            scores: vec![scores],
-            representative: balanced_accuracy(cases, |place| held_out[place].representative),
-            explains_traces: false,
-        }
+        let alone = Check::new(cases, &[&scores]);
+        let representative = balanced_accuracy(cases, |place| held_out[place].representative);
+        Self { kind, fit, scores, alone, representative, explains_traces: false }
     }
 
-    pub(crate) fn of_experts(cases: &Cases<'_>, experts: Vec<Scored>) -> Self {
-        let (experts, scores): (_, Vec<_>) =
-            experts.into_iter().map(|one| (one.expert, one.held_out)).unzip();
-        let alone = Check::new(cases, &scores.iter().map(Vec::as_slice).collect::<Vec<_>>());
-        let representative = 1.0 / cases.labels() as f64;
-        Self {
-            kind: Kind::Weighted,
-            voters: None,
-            experts,
-            scores,
-            alone,
-            representative,
-            explains_traces: false,
-        }
-    }
-
-    /// Whether its representative gives every case its label.
+    /// Whether the representative gives every case its label.
     pub(crate) fn is_exact(&self, cases: &Cases<'_>) -> bool {
-        self.voters.as_ref().map(|fit| fit.model.representative()).is_some_and(|automaton| {
-            cases.cases.iter().all(|case| automaton.answer(case.word) == Some(case.label))
-        })
+        let automaton = self.fit.model.representative();
+        cases.cases.iter().all(|case| automaton.answer(case.word) == Some(case.label))
+    }
+}
+
+/// Weighted automata, each of which gets a weight of its own in the blend.
+pub(crate) struct Experts {
+    pub(super) scored: Vec<Scored>,
+    /// The results of their blend, without any vote.
+    alone: Check,
+}
+
+impl Experts {
+    pub(crate) fn new(cases: &Cases<'_>, scored: Vec<Scored>) -> Self {
+        let scores: Vec<&[f64]> = scored.iter().map(|one| &one.held_out[..]).collect();
+        Self { alone: Check::new(cases, &scores), scored }
+    }
+}
+
+/// Everything that has been learned for a blend.
+pub(crate) struct Candidates {
+    pub(crate) voters: Vec<Voters>,
+    pub(crate) experts: Option<Experts>,
+}
+
+impl Candidates {
+    /// The least [`Check::unexplained`] of any kind.
+    pub(crate) fn unexplained(&self) -> f64 {
+        self.checks().map(|(_, check)| check.unexplained()).fold(1.0, f64::min)
     }
 
-    /// Its errors on held-out labels, as a share of those of a guess.
-    pub(crate) fn unexplained(&self) -> f64 {
-        let guess = 1.0 / self.alone.stack.biases.len() as f64;
-        match self.alone.significant {
-            true => (1.0 - self.alone.balanced_accuracy) / (1.0 - guess),
-            false => 1.0,
-        }
+    /// Each kind with its held-out balanced accuracy, the best first.
+    pub(super) fn ranking(&self) -> Vec<(Kind, f64)> {
+        let mut ranking =
+            Vec::from_iter(self.checks().map(|(kind, it)| (kind, it.balanced_accuracy)));
+        ranking.sort_by(|a, b| b.1.total_cmp(&a.1));
+        ranking
+    }
+
+    fn checks(&self) -> impl Iterator<Item = (Kind, &Check)> {
+        let experts = self.experts.iter().map(|experts| (Kind::Weighted, &experts.alone));
+        self.voters.iter().map(|voters| (voters.kind, &voters.alone)).chain(experts)
     }
 }
 
 /// A blend of some experts, with its results on the held-out cases.
-pub(super) struct Check {
+pub(crate) struct Check {
     pub(super) stack: Stack,
     /// For each case, the probability of each label.
     pub(super) probabilities: Vec<Vec<f64>>,
@@ -109,6 +111,12 @@ pub(super) struct Check {
 }
 
 impl Check {
+    /// The held-out error as a share of the error of guessing: 0 is perfect, and 1 is chance.
+    pub(crate) fn unexplained(&self) -> f64 {
+        let guess = 1.0 / self.stack.biases.len() as f64;
+        if self.significant { (1.0 - self.balanced_accuracy) / (1.0 - guess) } else { 1.0 }
+    }
+
     /// What two blends are compared by, in nats.
     pub(super) fn cost(&self) -> f64 {
         self.stack.loss + ERROR_COST * (1.0 - self.balanced_accuracy) * self.stack.cases

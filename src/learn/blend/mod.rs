@@ -1,8 +1,8 @@
 //! Chooses and blends kinds of automata by how well they predict labels that they have not seen.
 //!
-//! [`cases`] deals the distinct traces into folds. Each kind makes a [`Candidate`]: what it learned
-//! from all traces, and its scores for each fold from the other folds. [`stack`] fits weights to
-//! those scores, [`repeats`] adds what copies of a trace say, and [`account`] tells the user.
+//! [`cases`] deals the distinct traces into folds. Each kind learns from all traces, and also
+//! scores each fold after learning from the others: see [`Candidates`]. [`stack`] fits weights to
+//! those scores, [`repeats`] adds what copies of a trace say, and [`account`] makes the findings.
 
 mod account;
 mod candidate;
@@ -13,13 +13,13 @@ mod stack;
 use std::sync::Arc;
 
 use self::candidate::Check;
-pub(super) use self::candidate::{Candidate, HeldOut, Scored};
+pub(super) use self::candidate::{Candidates, Experts, HeldOut, Scored, Voters};
 pub(super) use self::cases::Cases;
 use self::stack::Stack;
 use super::{Finding, Fit, Kind};
 use crate::automaton::Builder;
 use crate::model::Members;
-use crate::model::classifier::blend::Blend;
+use crate::model::classifier::blend::{Blend, Expert};
 use crate::model::classifier::repeats::Repeats;
 use crate::{Error, Label, Model, Result, Sample, Symbol, parallel};
 
@@ -48,82 +48,67 @@ pub(super) fn check_suits(sample: &Sample, kind: Kind) -> Result<()> {
 /// The model of the best blend of `candidates`, with its findings. It has the members of one kind.
 pub(super) fn fit(
     cases: &Cases<'_>,
-    candidates: Vec<Candidate>,
+    candidates: Candidates,
     rejecting: Option<&str>,
 ) -> Result<Fit> {
-    let mut ranking: Vec<_> =
-        candidates.iter().map(|one| (one.kind, one.alone.balanced_accuracy)).collect();
-    ranking.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let (voting, weighted): (Vec<_>, Vec<_>) =
-        candidates.into_iter().partition(|one| one.voters.is_some());
-    let (experts, scores) =
-        weighted.into_iter().next().map_or_else(Default::default, |one| (one.experts, one.scores));
-    let scores: Vec<&[f64]> = scores.iter().map(Vec::as_slice).collect();
+    let ranking = candidates.ranking();
+    let experts = candidates.experts.map_or_else(Vec::new, |experts| experts.scored);
+    let scores: Vec<&[f64]> = experts.iter().map(|one| &one.held_out[..]).collect();
+    let (voters, is_guess) = choose_voters(cases, candidates.voters, &scores);
+    let vote_scores = voters.iter().map(|voters| &voters.scores[..]);
+    let (mut weights, check) = select(cases, &Vec::from_iter(vote_scores.chain(scores)));
 
-    let nothing_found = !voting.iter().any(|one| one.alone.significant);
-    let guess = voting.iter().position(|one| nothing_found && one.explains_traces);
-    let chosen = match guess {
-        Some(place) => voting.into_iter().nth(place),
-        None => best_voters(cases, voting, &scores),
+    let vote_weight = if voters.is_some() { weights.remove(0) } else { 0.0 };
+    let vote_weight = if is_guess { vote_weight.max(GUESS_WEIGHT) } else { vote_weight };
+    let experts = weights.into_iter().zip(experts.into_iter().map(|one| one.expert));
+    let experts: Vec<_> = experts.filter(|(weight, _)| *weight > 0.0).collect();
+    let (mut fit, kind, representative) = match voters {
+        Some(Voters { fit, kind, representative, .. }) => (fit, kind, representative),
+        None => (one_state(cases.sample, rejecting)?, Kind::Weighted, 1.0 / cases.labels() as f64),
     };
-    let (voters, vote_scores, kind, representative) = match chosen {
-        Some(Candidate { voters: Some(voters), scores, kind, representative, .. }) => {
-            (voters, scores, kind, representative)
-        }
-        _ => (
-            one_state(cases.sample, rejecting)?,
-            Vec::new(),
-            Kind::Weighted,
-            1.0 / cases.labels() as f64,
-        ),
-    };
-    let all: Vec<&[f64]> = vote_scores.iter().map(Vec::as_slice).chain(scores).collect();
-    let (mut weights, check) = select(cases, &all);
-    let least = if guess.is_some() { GUESS_WEIGHT } else { 0.0 };
-    let vote_weight = weights.drain(..vote_scores.len()).sum::<f64>().max(least);
-    let experts: Vec<_> =
-        weights.into_iter().zip(experts).filter(|(weight, _)| *weight > 0.0).collect();
+    // Among shards that found nothing, the costs differ only by chance, and a guess should win.
+    let cost = check.cost() - if is_guess { WORTH_KEEPING } else { 0.0 };
+    fit.standing.iter_mut().for_each(|standing| standing.cost = cost);
+
     let blended = [(kind, vote_weight > 0.0), (Kind::Weighted, !experts.is_empty())];
     let blended = blended.into_iter().filter_map(|(kind, used)| used.then_some(kind)).collect();
-
     let concentration = repeats::concentration(cases, &check.probabilities);
+    let fitted = add_blend(&mut fit.model, cases, (vote_weight, experts), &check, concentration);
+
+    let winner = ranking.first().map_or(kind, |best| best.0);
+    let account = [
+        if check.significant { Finding::Kinds { ranking, blended } } else { Finding::NothingFound },
+        account::expected(cases, &check, concentration),
+        Finding::Representative { kind, balanced_accuracy: representative },
+    ];
+    fit.findings.splice(0..0, account);
+    fit.findings.extend(account::wrong_labels(cases, &check, &fitted, concentration, winner));
+    Ok(fit)
+}
+
+/// Gives `model` its blend. Returns the probabilities of each case before its repeats are counted.
+fn add_blend(
+    model: &mut Model,
+    cases: &Cases<'_>,
+    (vote_weight, experts): (f64, Vec<(f64, Expert)>),
+    check: &Check,
+    concentration: f64,
+) -> Vec<Vec<f64>> {
     let counts = cases.sample.label_counts();
-    let mut fit = voters;
-    // Where nothing is found, the costs differ only by chance, and a guess is the best there is.
-    let cost = check.cost() - if guess.is_some() { WORTH_KEEPING } else { 0.0 };
-    fit.standing.iter_mut().for_each(|standing| standing.cost = cost);
-    let blend = Blend {
+    model.voters.blend = Some(Arc::new(Blend {
         vote_weight,
         experts,
         biases: check.stack.biases.clone(),
         balance: cases.balance.clone(),
         shares: counts.iter().map(|&count| count as f64 / cases.sample.len() as f64).collect(),
         repeats: Repeats { concentration, counts: Vec::new() },
-    };
-    fit.model.voters.blend = Some(blend.into());
-    let of_case = |place: usize| probabilities(&fit.model, cases.cases[place].word);
+    }));
+    let of_case = |place: usize| probabilities(model, cases.cases[place].word);
     let fitted = parallel::map_range(cases.cases.len(), of_case);
-    if let Some(blend) = &mut fit.model.voters.blend {
+    if let Some(blend) = &mut model.voters.blend {
         Arc::make_mut(blend).repeats = repeats::worth_keeping(cases, &fitted, concentration);
     }
-
-    let (held_out, accuracy) = (&check.probabilities[..], check.balanced_accuracy);
-    let winner = ranking.first().map_or(kind, |best| best.0);
-    let verdict =
-        if check.significant { Finding::Kinds { ranking, blended } } else { Finding::NothingFound };
-    let account = [
-        verdict,
-        account::expected(cases, held_out, concentration, accuracy),
-        Finding::Representative { kind, balanced_accuracy: representative },
-    ];
-    fit.findings.splice(0..0, account);
-    fit.findings.extend(account::wrong_labels(
-        cases,
-        [held_out, &fitted],
-        concentration,
-        (winner, accuracy),
-    ));
-    Ok(fit)
+    fitted
 }
 
 /// The probability that `model` gives each label for `word`.
@@ -132,18 +117,25 @@ pub(super) fn probabilities(model: &Model, word: &[Symbol]) -> Vec<f64> {
     (0..model.labels().len()).map(|label| probabilities.of(Label::new(label))).collect()
 }
 
-/// The kind whose vote adds most to the weighted `experts`, or else does best by itself. A later
-/// kind has larger automata, and so has to be clearly better.
-fn best_voters(
+/// The voters that add most to the weighted `experts`, or else do best by themselves. A later kind
+/// has larger automata, and so has to be clearly better.
+///
+/// If no vote is significant, voters that explain the traces are chosen as a *guess*. The second
+/// result says whether that happened.
+fn choose_voters(
     cases: &Cases<'_>,
-    candidates: Vec<Candidate>,
+    mut candidates: Vec<Voters>,
     experts: &[&[f64]],
-) -> Option<Candidate> {
-    if candidates.len() < 2 {
-        return candidates.into_iter().next();
+) -> (Option<Voters>, bool) {
+    if !candidates.iter().any(|one| one.alone.significant)
+        && let Some(guess) = candidates.iter().position(|one| one.explains_traces)
+    {
+        return (Some(candidates.swap_remove(guess)), true);
+    } else if candidates.len() < 2 {
+        return (candidates.pop(), false);
     }
     let scored = parallel::map(candidates, |one| {
-        let blended = Check::new(cases, &[&[&one.scores[0][..]], experts].concat());
+        let blended = Check::new(cases, &[&[&one.scores[..]], experts].concat());
         ([&blended, &one.alone].map(Check::cost), one)
     });
     let best = scored.into_iter().reduce(|best, next| {
@@ -151,7 +143,7 @@ fn best_voters(
         let clear = gains.find(|gain| gain.abs() > WORTH_KEEPING);
         if clear > Some(0.0) { next } else { best }
     });
-    best.map(|(_, candidate)| candidate)
+    (best.map(|(_, voters)| voters), false)
 }
 
 /// The weight of each of `experts`, after those that do not pay have gone, the last first.

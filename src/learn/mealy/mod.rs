@@ -25,7 +25,7 @@ use self::chain::Machine;
 use self::search::Search;
 use self::steps::Steps;
 use self::table::START;
-use super::{Finding, Fit, Labelled, Learner};
+use super::{Finding, Fit, Labelled, Learner, SearchOptions};
 use crate::automaton::graph::Graph;
 use crate::automaton::{Automaton, Builder};
 use crate::model::{Members, Standing};
@@ -60,21 +60,8 @@ const MOST_PAIRS: usize = 20_000;
 /// assert_eq!(model.outputs().name(replies[0][2].output.0), "files");
 /// # Ok::<(), mergeforest::Error>(())
 /// ```
-#[derive(Clone, Debug)]
-pub struct Mealy {
-    /// The most members; unset, 48. Equal machines make one member.
-    pub members: Option<usize>,
-    /// The seed of all random choices.
-    pub seed: u64,
-    /// Scales the work that the search may do.
-    pub effort: f64,
-}
-
-impl Default for Mealy {
-    fn default() -> Self {
-        Self { members: None, seed: 1, effort: 1.0 }
-    }
-}
+#[derive(Clone, Debug, Default)]
+pub struct Mealy(pub SearchOptions);
 
 impl Learner for Mealy {
     fn search(&self, sample: Labelled<'_>, context: &Context<'_>) -> Result<Fit> {
@@ -93,9 +80,9 @@ impl Learner for Mealy {
         context.install(|| {
             let unmeasured = context.unmeasured();
             let merge = |exact| merging::targets(&part, steps.pairs.len(), exact, &unmeasured);
-            let draws = self.members.unwrap_or(MEMBERS).saturating_sub(1);
+            let draws = self.0.members.unwrap_or(MEMBERS).saturating_sub(1);
             let (machines, cost) =
-                Search::new(&steps, &merge, context, self.seed, self.effort).run(draws)?;
+                Search::new(&steps, &merge, context, self.0.seed, self.0.effort).run(draws)?;
             let model = Model::over(&sample, members(&machines, &steps, &sample)?, None)?;
             let findings = findings(&model, &sample)?;
             let standing = Some(Standing::new("Mealy machines", -cost, TEMPERATURE));

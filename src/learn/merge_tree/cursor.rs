@@ -6,10 +6,9 @@
 use rand::{Rng as _, RngCore};
 use rustc_hash::FxHashSet;
 
-use crate::Context;
-use crate::Result;
-use crate::merge::{MergeSpace, Refinement};
+use crate::merge::{MergeSpace, Refinement, retrace};
 use crate::seed::QuickRng as Rng;
+use crate::{Context, Result};
 
 /// A state merger and the refinements in force.
 pub(super) struct Cursor<'s, S: MergeSpace + ?Sized> {
@@ -44,11 +43,11 @@ impl<'s, S: MergeSpace + ?Sized> Cursor<'s, S> {
         Ok(())
     }
 
-    /// Moves to the end of `path`, by way of the deepest node that it shares with this one.
     pub(super) fn go_to(&mut self, path: &[Refinement]) -> Result<()> {
-        let shared = self.path.iter().zip(path).take_while(|(a, b)| a == b).count();
-        self.climb_to(shared)?;
-        path[shared..].iter().try_for_each(|&refinement| self.descend(refinement))
+        retrace(&mut self.path, path, |step| match step {
+            Some(refinement) => self.space.apply(refinement),
+            None => self.space.undo(),
+        })
     }
 
     /// Steps to a uniformly drawn child that is not `pruned`. Says whether there was one.

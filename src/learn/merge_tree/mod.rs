@@ -11,6 +11,7 @@ mod tests;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use self::cursor::Cursor;
+pub use self::plan::Dealing;
 use self::plan::Plan;
 use super::rules::MergerJob;
 use super::{Finding, Fit, Labelled, Learner, Rules, fit_with};
@@ -39,20 +40,9 @@ pub struct MergeTree {
     pub shard: Option<Shard>,
 }
 
-/// How members are spread over the merge tree.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dealing {
-    /// `random_walk`: each draws its refinements uniformly.
-    Independent,
-    /// `bmte`: at each node they are dealt evenly over the children.
-    Balanced,
-    /// `bmte_pruned`: as `Balanced`, but without the refinements that finished members used.
-    Pruned,
-}
-
 impl Learner for MergeTree {
     fn search(&self, sample: Labelled<'_>, context: &Context<'_>) -> Result<Fit> {
-        self.rules.run(&sample, Job { options: self, sample: &sample, context })
+        self.rules.run(self, &sample, context)
     }
 
     fn takes_outputs(&self) -> bool {
@@ -73,11 +63,10 @@ impl MergeTree {
         context: &Context<'_>,
     ) -> Result<Fit> {
         fit_with(sample, context, |sample| {
-            let job = Job { options: self, sample: &sample, context };
             let mut cursor = Cursor::new(space);
-            let fit = job.plan(&mut cursor).and_then(|work| {
-                let automata = job.members(&work, &work.own, &mut cursor)?;
-                job.fit(&work, automata)
+            let fit = Job::new(self, &sample, context, &mut cursor).and_then(|job| {
+                let members = job.own.iter().map(|&member| job.member(member, &mut cursor));
+                job.fit(members.map_while(Result::transpose).collect::<Result<_>>()?)
             });
             let restored = cursor.go_to(&[]);
             fit.and_then(|fit| restored.map(|()| fit))
@@ -85,83 +74,89 @@ impl MergeTree {
     }
 }
 
+impl MergerJob for MergeTree {
+    fn run<E: Evidence>(
+        &self,
+        mut merger: Merger<'_, E>,
+        sample: &Sample,
+        context: &Context<'_>,
+    ) -> Result<Fit> {
+        let mut cursor = Cursor::new(&mut merger);
+        let job = Job::new(self, sample, context, &mut cursor)?;
+        cursor.go_to(&[])?;
+        // A task for each member keeps all threads busy to the end.
+        let mergers = Spares::new();
+        let build = |&member: &usize| {
+            let in_merger = |merger: &mut Merger<'_, E>| {
+                let mut cursor = Cursor::new(merger);
+                let automaton = job.member(member, &mut cursor);
+                cursor.go_to(&[])?;
+                automaton
+            };
+            mergers.with(|| merger.clone(), in_merger)
+        };
+        let automata = context.install(|| parallel::try_map(&job.own, build))?;
+        job.fit(automata.into_iter().flatten().collect())
+    }
+}
+
+/// The plan of the whole ensemble, and the members of it that this run builds.
 struct Job<'a> {
     options: &'a MergeTree,
     sample: &'a Sample,
     context: &'a Context<'a>,
-}
-
-/// The plan of the whole ensemble, and the members of it that this run builds.
-struct Work {
     plan: Plan,
     own: Vec<usize>,
     finished: AtomicUsize,
 }
 
-impl MergerJob for Job<'_> {
-    fn run<E: Evidence>(self, mut merger: Merger<'_, E>) -> Result<Fit> {
-        let mut cursor = Cursor::new(&mut merger);
-        let work = self.plan(&mut cursor)?;
-        cursor.go_to(&[])?;
-        // A task for each member keeps all threads busy to the end.
-        let mergers = Spares::new();
-        let build = |run: &[usize]| {
-            let in_merger = |merger: &mut Merger<'_, E>| {
-                let mut cursor = Cursor::new(merger);
-                let automata = self.members(&work, run, &mut cursor);
-                cursor.go_to(&[])?;
-                automata
-            };
-            mergers.with(|| merger.clone(), in_merger)
-        };
-        let runs = self.context.install(|| parallel::try_map(work.own.chunks(1), build))?;
-        self.fit(&work, runs.into_iter().flatten().collect())
-    }
-}
-
-impl Job<'_> {
-    fn plan<S: MergeSpace + ?Sized>(&self, cursor: &mut Cursor<'_, S>) -> Result<Work> {
-        let MergeTree { dealing, members, seed, shard, .. } = *self.options;
+impl<'a> Job<'a> {
+    fn new<S: MergeSpace + ?Sized>(
+        options: &'a MergeTree,
+        sample: &'a Sample,
+        context: &'a Context<'a>,
+        cursor: &mut Cursor<'_, S>,
+    ) -> Result<Self> {
+        let MergeTree { dealing, members, seed, shard, .. } = *options;
         if !(1..=limits::MEMBERS).contains(&members) {
-            return Err(Error::Setting(format!(
-                "there must be from 1 to {} members",
-                limits::MEMBERS
-            )));
+            let most = limits::MEMBERS;
+            return Err(Error::Setting(format!("there must be from 1 to {most} members")));
         }
-        let plan = Plan::new(cursor, dealing, members, seed, self.context)?;
-        if shard.is_some_and(|shard| shard.count() > plan.len()) {
-            let members = plan.len();
+        let plan = Plan::new(cursor, dealing, members, seed, context)?;
+        let members = plan.len();
+        if shard.is_some_and(|shard| shard.count() > members) {
             return Err(Error::Setting(format!(
                 "there are more shards than the {members} members"
             )));
         }
-        let own =
-            (0..plan.len()).filter(|&member| shard.is_none_or(|shard| shard.contains(member)));
-        Ok(Work { own: own.collect(), plan, finished: AtomicUsize::new(0) })
+        let own = (0..members).filter(|&member| shard.is_none_or(|shard| shard.contains(member)));
+        Ok(Self {
+            options,
+            sample,
+            context,
+            plan,
+            own: own.collect(),
+            finished: AtomicUsize::new(0),
+        })
     }
 
-    /// Finishes `members` until time is up. The first of the whole run is always finished.
-    fn members<S: MergeSpace + ?Sized>(
+    /// Finishes `member`, unless time is up. The first member of the run is always finished.
+    fn member<S: MergeSpace + ?Sized>(
         &self,
-        work: &Work,
-        members: &[usize],
+        member: usize,
         cursor: &mut Cursor<'_, S>,
-    ) -> Result<Vec<Automaton>> {
-        let mut automata = Vec::new();
-        for &member in members {
-            let done = work.finished.load(Ordering::Relaxed) as f64 / work.own.len() as f64;
-            if !self.context.go_on(done)? && member > work.own[0] {
-                break;
-            }
-            automata
-                .push(work.plan.finish(cursor, member, self.context, done)?.count(self.sample)?);
-            work.finished.fetch_add(1, Ordering::Relaxed);
+    ) -> Result<Option<Automaton>> {
+        let done = self.finished.load(Ordering::Relaxed) as f64 / self.own.len() as f64;
+        if !self.context.go_on(done)? && member > self.own[0] {
+            return Ok(None);
         }
-        Ok(automata)
+        let automaton = self.plan.finish(cursor, member, self.context, done)?.count(self.sample)?;
+        self.finished.fetch_add(1, Ordering::Relaxed);
+        Ok(Some(automaton))
     }
 
-    fn fit(&self, work: &Work, automata: Vec<Automaton>) -> Result<Fit> {
-        let (leaves, wanted) = (work.plan.len(), self.options.members);
+    fn fit(&self, automata: Vec<Automaton>) -> Result<Fit> {
+        let (leaves, wanted) = (self.plan.len(), self.options.members);
         let mut model = self.options.rules.model(automata, self.sample)?;
         if let Some(shard) = self.options.shard {
             model = model.into_part(shard, Share::Members(leaves), self.sample);

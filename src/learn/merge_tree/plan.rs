@@ -5,15 +5,24 @@
 use rand::seq::IndexedRandom;
 use rustc_hash::FxHashSet;
 
-use super::Dealing;
 use super::cursor::Cursor;
-use crate::Context;
-use crate::Result;
 use crate::automaton::Builder;
 use crate::merge::{MergeSpace, Refinement};
 use crate::seed::{self, QuickRng as Rng};
+use crate::{Context, Result};
 
 type Path = Vec<Refinement>;
+
+/// How members are spread over the merge tree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dealing {
+    /// `random_walk`: each draws its refinements uniformly.
+    Independent,
+    /// `bmte`: at each node they are dealt evenly over the children.
+    Balanced,
+    /// `bmte_pruned`: as `Balanced`, but without the refinements that finished members used.
+    Pruned,
+}
 
 /// For each member, the refinements that are settled before it walks at random.
 pub(super) struct Plan {

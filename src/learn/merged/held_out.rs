@@ -13,9 +13,9 @@
 use rustc_hash::FxHashSet;
 
 use super::search::{self, Job, Outcome, Screening};
-use super::{Merged, examples, tuning, vote};
-use crate::learn::blend::{self, Candidate, Cases, HeldOut};
-use crate::learn::{Finding, Kind};
+use super::{examples, tuning, vote};
+use crate::learn::blend::{self, Cases, HeldOut, Voters};
+use crate::learn::{Finding, Kind, SearchOptions};
 use crate::{Context, Result, Sample, Symbol, parallel};
 
 /// A search for merged machines that has had a first look at the data.
@@ -27,11 +27,11 @@ pub(crate) struct Screened<'a> {
 impl<'a> Screened<'a> {
     /// The search is to report to `context`.
     pub(crate) fn new(
-        options: &'a Merged,
+        options: &'a SearchOptions,
         cases: &Cases<'a>,
         context: &'a Context<'a>,
     ) -> Result<Self> {
-        let job = options.job(cases.sample, context)?;
+        let job = Job::new(options, cases.sample, context)?;
         let unmeasured = Job { context: &context.unmeasured(), ..job };
         let screening = Screening::new(&unmeasured, examples::of(cases.sample), cases.is_nested)?;
         Ok(Self { screening, job })
@@ -44,11 +44,7 @@ impl<'a> Screened<'a> {
 
     /// Other kinds have left the share `unexplained` of the errors of a guess. There is no candidate
     /// if they do well, and nothing shows that a machine could.
-    pub(crate) fn candidate(
-        self,
-        cases: &Cases<'_>,
-        unexplained: f64,
-    ) -> Result<Option<Candidate>> {
+    pub(crate) fn voters(self, cases: &Cases<'_>, unexplained: f64) -> Result<Option<Voters>> {
         let Self { job, mut screening } = self;
         // The budget is set for two labels. More tell states apart sooner, and make a step dearer.
         let needed =
@@ -76,13 +72,13 @@ impl<'a> Screened<'a> {
             Ok(cases.interleave(parallel::try_map(0..cases.folds.count(), of_fold)?))
         };
         let dropped = if outcome.beats_null { 0.0 } else { tuning::HELD_OUT_UNPROVEN_SHARE };
-        let warm = Candidate::of_members(Kind::Merged, cases, fit.clone(), &held_out(dropped)?);
-        let mut candidate = match (tuning::HELD_OUT_WEAK..1.0).contains(&warm.unexplained()) {
-            true => Candidate::of_members(Kind::Merged, cases, fit, &held_out(1.0)?),
+        let warm = Voters::new(Kind::Merged, cases, fit.clone(), &held_out(dropped)?);
+        let mut voters = match (tuning::HELD_OUT_WEAK..1.0).contains(&warm.alone.unexplained()) {
+            true => Voters::new(Kind::Merged, cases, fit, &held_out(1.0)?),
             false => warm,
         };
-        candidate.explains_traces = outcome.hypothesis.rejected().is_some();
-        Ok(Some(candidate))
+        voters.explains_traces = outcome.hypothesis.rejected().is_some();
+        Ok(Some(voters))
     }
 }
 
@@ -105,15 +101,9 @@ fn predict(
         let blind = HeldOut { probabilities, representative: job.usual_rejecting };
         return Ok(vec![blind; cases.in_fold(fold).count()]);
     }
-    let (job, examples) = (
-        Job {
-            sample: &sample,
-            members: None,
-            budget_share: job.budget_share * tuning::HELD_OUT_VARIANTS,
-            ..*job
-        },
-        examples::of(&sample),
-    );
+    let budget_share = job.budget_share * tuning::HELD_OUT_VARIANTS;
+    let job = Job { sample: &sample, members: None, budget_share, ..*job };
+    let examples = examples::of(&sample);
     let outcome = search::again(&job, &examples, outcome, dropped)?;
     let mut model = vote::fit(&job, &examples, &outcome)?.model;
     model.voters.vote.uniform_share = 0.0;

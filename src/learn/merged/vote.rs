@@ -16,7 +16,7 @@ use crate::model::{Classifier, Detector, Ensemble, Members, Standing};
 use crate::sample::Contradictions;
 use crate::{Label, Result, Sample, parallel};
 
-/// The model of `outcome`, with its findings. It must run within a thread pool.
+/// The model of `outcome`, with its findings.
 pub(super) fn fit(job: &Job<'_>, examples: &[Example<'_>], outcome: &Outcome) -> Result<Fit> {
     let Job { sample, named_rejecting, usual_rejecting, .. } = *job;
     let traces = if sample.labels().len() < 2 { outcome.traces } else { 0 };

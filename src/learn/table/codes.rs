@@ -11,8 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::dirichlet::Dirichlet;
 use super::kernel::CODES;
-use super::problem::Example;
-use crate::Symbol;
+use crate::{Label, Symbol};
 
 /// The codes that go to the commonest symbols, whatever their association. Few more can each be in
 /// most traces of a usual length.
@@ -20,6 +19,13 @@ const COMMON: usize = 16;
 
 /// The code of all symbols that have none of their own, if there are any.
 pub(super) const OTHER: u8 = CODES as u8 - 1;
+
+/// A labelled trace.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Example<'a> {
+    pub(super) symbols: &'a [Symbol],
+    pub(super) label: Label,
+}
 
 /// A numbering of symbols by bytes.
 #[derive(Clone)]

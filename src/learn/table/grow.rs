@@ -4,13 +4,12 @@
 //! fold's search learns of the others is how long to go on. The work comes in stages, and the later
 //! ones run only where tables have a chance against the other learners.
 
-use super::Tables;
 use super::background::Background;
-use super::problem::Example;
+use super::codes::Example;
 use super::search::{Rounds, Search};
 use super::vote::Vote;
-use crate::learn::blend::{Candidate, Cases, HeldOut};
-use crate::learn::{Fit, Kind};
+use crate::learn::blend::{Cases, HeldOut, Voters};
+use crate::learn::{Fit, Kind, SearchOptions};
 use crate::{Context, Model, Result, parallel};
 
 /// The most members, unless the options say otherwise. More seldom have any weight.
@@ -68,7 +67,7 @@ const SHARED_PREFIXES: f64 = 0.3;
 
 /// The searches for the tables of a sample, and for those of its folds.
 pub(crate) struct Growth<'a> {
-    options: &'a Tables,
+    options: &'a SearchOptions,
     cases: &'a Cases<'a>,
     whole: Search<'a>,
     folds: Vec<Search<'a>>,
@@ -78,8 +77,9 @@ pub(crate) struct Growth<'a> {
 }
 
 impl<'a> Growth<'a> {
-    pub(crate) fn new(options: &'a Tables, cases: &'a Cases<'a>) -> Self {
-        let (&Tables { seed, effort, .. }, symbols) = (options, cases.sample.alphabet().len());
+    pub(crate) fn new(options: &'a SearchOptions, cases: &'a Cases<'a>) -> Self {
+        let (&SearchOptions { seed, effort, .. }, symbols) =
+            (options, cases.sample.alphabet().len());
         let search = |fold: Option<usize>| {
             let place = fold.map_or(0, |fold| fold as u64 + 1);
             Search::new(outside(cases, fold).collect(), symbols, seed, place, effort)
@@ -93,10 +93,10 @@ impl<'a> Growth<'a> {
 
     /// The tables of all traces, with the predictions of each fold by tables that never saw it. If
     /// another kind `is_likelier`, they get little work unless they soon explain most labels.
-    pub(crate) fn candidate(self, is_likelier: bool, context: &Context<'_>) -> Result<Candidate> {
+    pub(crate) fn voters(self, is_likelier: bool, context: &Context<'_>) -> Result<Voters> {
         let cases = self.cases;
         let (fit, held_out) = self.grow(is_likelier, context)?;
-        Ok(Candidate::of_members(Kind::Tables, cases, fit, &held_out))
+        Ok(Voters::new(Kind::Tables, cases, fit, &held_out))
     }
 
     pub(super) fn grow(

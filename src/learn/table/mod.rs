@@ -25,8 +25,8 @@ mod transitions;
 mod vote;
 
 pub(super) use self::grow::Growth;
-use super::blend::{self, Cases};
-use super::{Fit, Kind, Labelled, Learner};
+use super::blend::{self, Candidates, Cases};
+use super::{Fit, Kind, Labelled, Learner, SearchOptions};
 use crate::{Context, Result};
 
 /// Small complete automata, weighted by their evidence. They find the few events that decide a
@@ -48,31 +48,17 @@ use crate::{Context, Result};
 /// assert_eq!(model.representative().states().len(), 3);
 /// # Ok::<(), mergeforest::Error>(())
 /// ```
-#[derive(Clone, Debug)]
-pub struct Tables {
-    /// The seed of all random choices.
-    pub seed: u64,
-    /// Scales the work that the search may do.
-    pub effort: f64,
-    /// The most members; unset, 8.
-    pub members: Option<usize>,
-    /// The label of states in which no training trace ends; unset, the data decide.
-    pub rejecting_label: Option<String>,
-}
-
-impl Default for Tables {
-    fn default() -> Self {
-        Self { seed: 1, effort: 1.0, members: None, rejecting_label: None }
-    }
-}
+#[derive(Clone, Debug, Default)]
+pub struct Tables(pub SearchOptions);
 
 impl Learner for Tables {
     fn search(&self, sample: Labelled<'_>, context: &Context<'_>) -> Result<Fit> {
         blend::check_suits(&sample, Kind::Tables)?;
         context.install(|| {
-            let cases = Cases::new(&sample, self.seed);
-            let candidates = vec![Growth::new(self, &cases).candidate(false, context)?];
-            blend::fit(&cases, candidates, self.rejecting_label.as_deref())
+            let cases = Cases::new(&sample, self.0.seed);
+            let voters = vec![Growth::new(&self.0, &cases).voters(false, context)?];
+            let candidates = Candidates { voters, experts: None };
+            blend::fit(&cases, candidates, self.0.rejecting_label.as_deref())
         })
     }
 }

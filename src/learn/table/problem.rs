@@ -4,13 +4,13 @@ use std::cmp::Reverse;
 
 use rand::seq::SliceRandom;
 
-use super::codes::Codes;
+use super::codes::{Codes, Example};
 use super::dirichlet::Dirichlet;
 use super::kernel::{Batch, Ends, Kernel};
 use super::transitions::Table;
+use crate::Label;
 use crate::sample::common_length;
 use crate::seed::Rng;
-use crate::{Label, Symbol};
 
 /// The symbols and traces in a part. More would not fit the first-level cache.
 const EVENTS: usize = 48_000;
@@ -28,13 +28,6 @@ const SHORT: usize = 256;
 
 /// The most labels that a search tells apart. The rarest of any more count as one.
 const LABELS: usize = 64;
-
-/// A labelled trace.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Example<'a> {
-    pub(super) symbols: &'a [Symbol],
-    pub(super) label: Label,
-}
 
 /// Examples that are ready for the kernel.
 pub(super) struct Problem<'a> {

@@ -3,9 +3,10 @@ use rand::Rng as _;
 
 use super::aim::Aim;
 use super::background::Background;
+use super::codes::Example;
 use super::moves::propose;
 use super::prior::log_prior;
-use super::problem::{Example, Problem};
+use super::problem::Problem;
 use super::transitions::{LARGEST, Table};
 use super::*;
 use crate::automaton::Automaton;
@@ -166,8 +167,8 @@ fn a_fold_is_predicted_without_its_own_labels() {
         (word.clone(), if number < 300 { by_rule } else { *label })
     };
     let train = sample(traces.iter().enumerate().map(relabel));
-    let (tables, cases) = (Tables::default(), Cases::in_folds(&train, folds, false, 1));
-    let (fit, held_out) = Growth::new(&tables, &cases).grow(false, &Context::default()).unwrap();
+    let (options, cases) = (SearchOptions::default(), Cases::in_folds(&train, folds, false, 1));
+    let (fit, held_out) = Growth::new(&options, &cases).grow(false, &Context::default()).unwrap();
     assert!(fit.model.representative().states().len() > 1);
     assert_eq!(held_out.len(), 600);
     for (case, held_out) in cases.cases.iter().zip(held_out) {
@@ -180,7 +181,7 @@ fn a_fold_is_predicted_without_its_own_labels() {
 fn the_model_does_not_depend_on_the_threads() {
     let rule = |word: &[u32]| word.iter().step_by(3).filter(|&&symbol| symbol < 2).count() / 3;
     let train = labelled(300, 4, 1, rule);
-    let tables = Tables { effort: 0.2, ..Tables::default() };
+    let tables = Tables(SearchOptions { effort: 0.2, ..SearchOptions::default() });
     let [one, three] = [1, 3]
         .map(|threads| tables.fit(&train, &Context::default().threads(threads)).unwrap().model);
     assert!(one.members().len() > 1);
@@ -282,7 +283,7 @@ fn odd_samples_are_counted_in_full() {
     ];
     for traces in cases {
         let train = sample(traces);
-        let tables = Tables { effort: 0.05, ..Tables::default() };
+        let tables = Tables(SearchOptions { effort: 0.05, ..SearchOptions::default() });
         let model = tables.fit(&train, &Context::default()).unwrap().model;
         assert_eq!(ends(model.representative()), train.len());
     }
@@ -294,8 +295,8 @@ proptest! {
     #[test]
     fn members_are_complete_distinct_and_count_every_trace(train in samples(60)) {
         let cases = Cases::new(&train, 1);
-        let tables = Tables { effort: 0.01, ..Tables::default() };
-        let (fit, held_out) = Growth::new(&tables, &cases).grow(false, &Context::default()).unwrap();
+        let options = SearchOptions { effort: 0.01, ..SearchOptions::default() };
+        let (fit, held_out) = Growth::new(&options, &cases).grow(false, &Context::default()).unwrap();
         let members = fit.model.members();
         prop_assert!(fit.model.weights().is_sorted_by(|a, b| a >= b));
         for (position, member) in members.iter().enumerate() {

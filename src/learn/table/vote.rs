@@ -1,10 +1,10 @@
 //! The best tables of a search, counted on all its examples and weighted by their posterior.
 
 use super::anneal::{Objective, Scored};
-use super::codes::Codes;
+use super::codes::{Codes, Example};
 use super::dirichlet::{log_evidence, posterior};
 use super::prior::log_prior;
-use super::problem::{Example, Problem};
+use super::problem::Problem;
 use super::product::product;
 use super::search::Search;
 use super::transitions::Table;

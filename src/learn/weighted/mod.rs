@@ -5,7 +5,7 @@ mod linear;
 
 use rustc_hash::FxHashMap;
 
-use super::blend::{self, Candidate, Cases, Scored};
+use super::blend::{self, Candidates, Cases, Experts, Scored};
 use super::{Fit, Kind, Labelled, Learner};
 use crate::model::classifier::blend::Expert;
 use crate::model::classifier::chains::Chains;
@@ -28,22 +28,22 @@ impl Learner for Weighted {
         blend::check_suits(&sample, Kind::Weighted)?;
         context.install(|| {
             let cases = Cases::new(&sample, self.seed);
-            let candidates = vec![candidate(&cases, self.seed, context)?];
+            let experts = Some(experts(&cases, self.seed, context)?);
+            let candidates = Candidates { voters: Vec::new(), experts };
             blend::fit(&cases, candidates, self.rejecting_label.as_deref())
         })
     }
 }
 
 /// The experts, each learned from all cases and scored on held-out folds.
-pub(super) fn candidate(cases: &Cases<'_>, seed: u64, context: &Context<'_>) -> Result<Candidate> {
+pub(super) fn experts(cases: &Cases<'_>, seed: u64, context: &Context<'_>) -> Result<Experts> {
     const EXPERTS: [Option<Features>; 4] =
         [Some(Features::Pairs), Some(Features::Ngrams), Some(Features::Positions), None];
     let expert = |features: Option<Features>| {
         context.go_on(0.0)?;
         Ok(features.map_or_else(|| chains(cases), |features| linear::fit(cases, features, seed)))
     };
-    let experts = parallel::try_map(EXPERTS, expert)?;
-    Ok(Candidate::of_experts(cases, experts))
+    Ok(Experts::new(cases, parallel::try_map(EXPERTS, expert)?))
 }
 
 fn chains(cases: &Cases<'_>) -> Scored {

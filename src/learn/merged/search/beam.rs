@@ -17,29 +17,36 @@ use super::preview::Previewer;
 use crate::Result;
 use crate::learn::merged::objective::targets::Surroundings;
 use crate::learn::merged::tuning;
-use crate::merge::Refinement;
 use crate::merge::engine::{Engine, Trial};
+use crate::merge::{Refinement, retrace};
 use crate::parallel::{self, Spares};
 
-/// The last decision of a line.
+/// A way to extend a line by one decision.
 #[derive(Clone, Copy)]
-struct Line {
-    /// The place of the line that it extends, among those of the step before.
-    parent: usize,
+struct Offer<'l> {
+    /// The decisions of the line that it extends.
+    earlier: &'l [Refinement],
     decision: Refinement,
-    /// The log odds that all its decisions are right.
+    /// The log odds that all these decisions are right.
     score: f64,
-    /// The part of that score that a fold of its last merge is to replace.
+    /// The part of that score that comes from a preview, and that a fold will replace.
     estimate: f64,
 }
 
-/// What became of some lines in a step.
+/// An [`Offer`] that was chosen for the beam.
+struct Line {
+    decisions: Vec<Refinement>,
+    score: f64,
+    estimate: f64,
+}
+
+/// The result of extending some lines.
 #[derive(Default)]
-struct Outcome {
-    /// The ways to extend them.
-    offers: Vec<Line>,
-    /// The score and the place of each that goes no further.
-    ends: Vec<(f64, usize)>,
+struct Extensions<'l> {
+    offers: Vec<Offer<'l>>,
+    /// The score and the decisions of each line that goes no further.
+    ends: Vec<(f64, Vec<Refinement>)>,
+    /// It leaves out the work of moving between lines, which depends on the cursor that a task gets.
     work: u64,
 }
 
@@ -53,140 +60,113 @@ pub(super) fn search(
 ) -> Result<(Vec<Vec<Refinement>>, u64)> {
     // Any cursor gives the same result for a line.
     let (cursors, new) = (Spares::new(), || Cursor::new(engine, options));
-    let (mut offers, mut steps, mut ends, mut work) = (Vec::new(), Vec::new(), Vec::new(), 0);
-    cursors.with(new, |cursor| cursor.offer(0, 0.0, f64::NEG_INFINITY, &mut offers));
-    while !offers.is_empty() {
-        let lines = best_lines(offers, width);
-        let is_last = steps.len() + 1 >= tuning::BEAM_DEPTH || !go_on()?;
-        let bar = match lines.get(width - 1) {
-            Some(_) if !is_last => {
-                lines.iter().map(|line| line.score).fold(f64::INFINITY, f64::min)
-                    - tuning::BEAM_SLACK
-            }
-            _ => f64::NEG_INFINITY,
-        };
-        let count = lines.len();
-        steps.push(lines);
-        let outcomes = parallel::map((0..count).step_by(tuning::BEAM_TASK), |first| {
-            let (lines, mut outcome) =
-                (first..count.min(first + tuning::BEAM_TASK), Outcome::default());
+    let (mut first, mut ends, mut work) = (Vec::new(), Vec::new(), 0);
+    cursors.with(new, |cursor| cursor.offer(&[], 0.0, f64::NEG_INFINITY, &mut first));
+    let mut lines = best_lines(&first, width);
+    while let Some(line) = lines.first() {
+        let is_last = line.decisions.len() >= tuning::BEAM_DEPTH || !go_on()?;
+        let lowest = lines.iter().map(|line| line.score).fold(f64::INFINITY, f64::min);
+        let prunes = lines.len() >= width && !is_last;
+        let bar = if prunes { lowest - tuning::BEAM_SLACK } else { f64::NEG_INFINITY };
+        let results = parallel::try_map(lines.chunks(tuning::BEAM_TASK), |lines| {
+            let mut found = Extensions::default();
             cursors.with(new, |cursor| {
-                lines.for_each(|line| cursor.extend(&steps, line, bar, is_last, &mut outcome));
-            });
-            outcome
-        });
-        offers = Vec::new();
-        for outcome in outcomes {
-            offers.extend(outcome.offers);
-            ends.extend(outcome.ends.iter().map(|&(score, line)| (score, steps.len(), line)));
-            work += outcome.work;
+                lines.iter().try_for_each(|line| cursor.extend(line, bar, is_last, &mut found))
+            })?;
+            Ok(found)
+        })?;
+        let mut offers = Vec::new();
+        for found in results {
+            offers.extend(found.offers);
+            ends.extend(found.ends);
+            work += found.work;
         }
+        lines = best_lines(&offers, width);
     }
     ends.sort_by(|a, b| b.0.total_cmp(&a.0));
     let count = width.div_ceil(tuning::BEAM_LINES_PER_END).min(tuning::BEAM_ENDS);
     let stride = ((ends.len() as f64 * tuning::BEAM_ENDS_SHARE) as usize / count).max(1);
-    let paths = ends.iter().step_by(stride).take(count).map(|&(_, length, line)| {
-        let mut path = Vec::from_iter(ancestors(&steps[..length], line).map(|(_, it)| it.decision));
-        path.reverse();
-        path
-    });
-    Ok((paths.collect(), work))
+    Ok((ends.into_iter().step_by(stride).take(count).map(|(_, path)| path).collect(), work))
 }
 
 /// The best `offers`. They keep their order, so neighbours share most of their decisions.
-fn best_lines(offers: Vec<Line>, width: usize) -> Vec<Line> {
+fn best_lines(offers: &[Offer<'_>], width: usize) -> Vec<Line> {
+    let Some(rank) = width.min(offers.len()).checked_sub(1) else { return Vec::new() };
     let mut scores: Vec<f64> = offers.iter().map(|offer| offer.score).collect();
-    let (better, &mut last, _) =
-        scores.select_nth_unstable_by(width.min(offers.len()) - 1, |a, b| b.total_cmp(a));
+    let (better, &mut last, _) = scores.select_nth_unstable_by(rank, |a, b| b.total_cmp(a));
     let bar = last.max(better.iter().copied().fold(last, f64::max) - tuning::BEAM_LAG);
     // A fold may refuse any merge, so the best promotion stays too.
-    let is_promotion = |offer: &&Line| matches!(offer.decision, Refinement::Promote { .. });
+    let is_promotion = |offer: &&Offer<'_>| matches!(offer.decision, Refinement::Promote { .. });
     let safe = offers.iter().filter(is_promotion).max_by(|a, b| a.score.total_cmp(&b.score));
-    // Ties could make the beam any wider.
+    // Without a limit, ties could make the beam arbitrarily wide.
     let kept = offers.iter().filter(|offer| offer.score >= bar).take(2 * width);
-    kept.chain(safe.filter(|safe| safe.score < bar)).copied().collect()
+    let line = |&Offer { earlier, decision, score, estimate }: &Offer<'_>| Line {
+        decisions: [earlier, &[decision]].concat(),
+        score,
+        estimate,
+    };
+    kept.chain(safe.filter(|safe| safe.score < bar)).map(line).collect()
 }
 
-/// A `line` of the last of `steps`, and then those that it extends, each with its place.
-fn ancestors(steps: &[Vec<Line>], line: usize) -> impl Iterator<Item = (usize, &Line)> {
-    steps.iter().rev().scan(line, |place, lines| {
-        let line = &lines[*place];
-        Some((std::mem::replace(place, line.parent), line))
-    })
-}
-
-/// An engine, and the line that is in force on it.
+/// An engine, and the decisions that are in force on it.
 struct Cursor<'a, 't> {
     engine: Engine<'t, Gains>,
     options: &'a RebuildOptions,
     previewer: Previewer,
-    /// The place of that line in each step.
-    places: Vec<usize>,
+    path: Vec<Refinement>,
 }
 
 impl<'a, 't> Cursor<'a, 't> {
     fn new(engine: &Engine<'t, Gains>, options: &'a RebuildOptions) -> Self {
-        Self {
-            engine: engine.clone(),
-            options,
-            previewer: Previewer::default(),
-            places: Vec::new(),
-        }
+        Self { engine: engine.clone(), options, previewer: Previewer::default(), path: Vec::new() }
     }
 
-    /// Moves to a `line` of the last of `steps`.
-    fn follow(&mut self, steps: &[Vec<Line>], line: usize) {
-        let apart = (0..steps.len()).rev().zip(ancestors(steps, line));
-        let apart = apart.take_while(|&(step, (place, _))| self.places.get(step) != Some(&place));
-        let apart = Vec::from_iter(apart.map(|(_, (place, line))| (place, line.decision)));
-        self.places.drain(steps.len() - apart.len()..).for_each(|_| self.engine.undo());
-        for (place, decision) in apart.into_iter().rev() {
-            self.engine.apply(decision, &Trial::WHOLE);
-            self.places.push(place);
-        }
+    /// Puts `decisions` in force, and resets the engine's count of work.
+    fn go_to(&mut self, decisions: &[Refinement]) -> Result<()> {
+        retrace(&mut self.path, decisions, |step| {
+            match step {
+                Some(decision) => _ = self.engine.apply(decision, &Trial::WHOLE),
+                None => self.engine.undo(),
+            }
+            Ok(())
+        })?;
+        self.engine.evidence.work = 0;
+        Ok(())
     }
 
-    /// Folds the last merge of the line at `place`. Unless that leaves it below the `bar`, it makes
-    /// its offers.
-    fn extend(
+    /// Folds the last merge of `line`. Unless that leaves its score below `bar`, adds its offers.
+    fn extend<'l>(
         &mut self,
-        steps: &[Vec<Line>],
-        place: usize,
+        line: &'l Line,
         bar: f64,
         is_last: bool,
-        outcome: &mut Outcome,
-    ) {
-        let Some((lines, earlier)) = steps.split_last() else { return };
-        let Line { parent, decision, mut score, estimate } = lines[place];
-        if let Refinement::Merge { red, blue } = decision {
-            self.follow(earlier, parent);
-            let gain = self.counted(outcome, |this, _| folded(&mut this.engine, red, blue));
-            score += gain.unwrap_or(f64::NEG_INFINITY) - estimate;
+        found: &mut Extensions<'l>,
+    ) -> Result<()> {
+        let mut score = line.score;
+        if let [ref earlier @ .., Refinement::Merge { red, blue }] = line.decisions[..] {
+            self.go_to(earlier)?;
+            score +=
+                folded(&mut self.engine, red, blue).unwrap_or(f64::NEG_INFINITY) - line.estimate;
+            found.work += self.engine.evidence.work;
         }
         if score > bar {
-            self.follow(steps, place);
-            let offer = |this: &mut Self, offers: &mut _| this.offer(place, score, bar, offers);
-            if is_last || self.counted(outcome, offer).is_none() {
-                outcome.ends.push((score, place));
+            self.go_to(&line.decisions)?;
+            if is_last || self.offer(&line.decisions, score, bar, &mut found.offers).is_none() {
+                found.ends.push((score, line.decisions.clone()));
             }
+            found.work += self.engine.evidence.work;
         }
+        Ok(())
     }
 
-    /// Adds the work of `job` to `outcome`. That of moving is left out, since it depends on which
-    /// cursor a task gets.
-    fn counted<T>(
+    /// Offers the promotion and the likely merges of the busiest blue state, if there is one.
+    fn offer<'l>(
         &mut self,
-        outcome: &mut Outcome,
-        job: impl FnOnce(&mut Self, &mut Vec<Line>) -> T,
-    ) -> T {
-        let before = self.engine.evidence.work;
-        let result = job(self, &mut outcome.offers);
-        outcome.work += self.engine.evidence.work - before;
-        result
-    }
-
-    /// Offers what could become of the busiest blue state, if there is one.
-    fn offer(&mut self, parent: usize, score: f64, bar: f64, offers: &mut Vec<Line>) -> Option<()> {
+        earlier: &'l [Refinement],
+        score: f64,
+        bar: f64,
+        offers: &mut Vec<Offer<'l>>,
+    ) -> Option<()> {
         let Self { engine, previewer, options, .. } = self;
         let busiest = engine.blues().iter().filter_map(|&blue| rank(engine, blue)).max();
         let (_, std::cmp::Reverse(blue)) = busiest?;
@@ -194,7 +174,7 @@ impl<'a, 't> Cursor<'a, 't> {
         let states = reds.len() as f64 + tuning::BEAM_UNMET_STATES;
         let promoted = score + log(tuning::BEAM_UNMET_STATES / states) + options.promotion;
         let decision = Refinement::Promote { blue };
-        offers.push(Line { parent, decision, score: promoted, estimate: 0.0 });
+        offers.push(Offer { earlier, decision, score: promoted, estimate: 0.0 });
 
         let (previews, prospects) = previewer.gains(engine, &reds, blue, options);
         // Some of a merge's gain is not its own: the children would have it after a promotion too.
@@ -206,7 +186,7 @@ impl<'a, 't> Cursor<'a, 't> {
             if estimate > least {
                 let prior = options.targets.ln_odds(surroundings.choice(red), states);
                 let (decision, score) = (Refinement::Merge { red, blue }, score + prior + estimate);
-                offers.push(Line { parent, decision, score, estimate });
+                offers.push(Offer { earlier, decision, score, estimate });
             }
         }
         Some(())

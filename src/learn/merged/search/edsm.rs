@@ -107,7 +107,8 @@ mod tests {
     use rand::Rng as _;
 
     use super::*;
-    use crate::learn::merged::{Merged, examples};
+    use crate::learn::SearchOptions;
+    use crate::learn::merged::examples;
     use crate::seed;
 
     #[test]
@@ -118,8 +119,8 @@ mod tests {
                 let word = (0..length).map(|_| rng.random_range(0..symbols).to_string());
                 sample.push(Some(["0", "1"][trace % 2]), word).unwrap();
             }
-            let (options, context) = (Merged::default(), Context::default());
-            let job = options.job(&sample, &context).unwrap();
+            let (options, context) = (SearchOptions::default(), Context::default());
+            let job = Job::new(&options, &sample, &context).unwrap();
             let (machine, work) = machine(&job, &examples::of(&sample)).unwrap();
             let budget = tuning::EDSM_WORK_PER_TRACE * traces as f64;
             assert!(machine.is_none() && work as f64 <= 1.01 * budget, "{symbols}: {work}");

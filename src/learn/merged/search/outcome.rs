@@ -33,9 +33,9 @@ impl Outcome {
             (winner.agreement, winner.beats_null(), winner.surplus());
         let (overrules, is_solved) = (overrules_labels(&winner), winner.is_solved());
         let (score, traces) = (winner.score(), winner.stage.examples.len());
+        let error_rate = if overrules { winner.error_rate() } else { 0.0 };
         let Population { problem, elite, consistent, .. } = winner;
         let mut elite = if overrules { elite } else { consistent };
-        let error_rate = if overrules { problem.error_rate(elite[0].mistakes) } else { 0.0 };
         match job.members {
             Some(members) => fill(job, &problem, &mut elite, members)?,
             None if is_solved || problem.hypothesis == Hypothesis::Walks(None) => {}
@@ -78,13 +78,8 @@ fn fill(job: &Job<'_>, problem: &Problem, elite: &mut Vec<Chain>, members: usize
     for round in 0.. {
         let known = elite.len();
         if known < members {
-            add_variants(
-                job,
-                problem,
-                elite,
-                (members - known).max(tuning::VARIANT_REPEATS),
-                round,
-            )?;
+            let count = (members - known).max(tuning::VARIANT_REPEATS);
+            add_variants(job, problem, elite, count, round)?;
         }
         if elite.len() == known {
             break;

@@ -129,7 +129,7 @@ impl<'a> Population<'a> {
 
     /// Fits the chains to traces that are new to them, and gives the work done.
     pub(super) fn settle(&mut self) -> Result<u64> {
-        let is_noisy = self.chains[0].mistakes > 0 && self.problem.hypothesis.rejected().is_some();
+        let is_noisy = self.error_rate() > 0.0 && self.problem.hypothesis.rejected().is_some();
         // A second generation is what sets aside the wrong labels among them.
         (0..1 + usize::from(is_noisy)).map(|_| self.advance(1.0)).sum()
     }
@@ -167,8 +167,7 @@ impl<'a> Population<'a> {
         }
         let (work, island_size) = (self.work_of_a_chain(), self.island_size());
         // On clean data a beam that allows for wrong labels finds far less.
-        let is_noisy = self.elite.first().map_or(0.0, |best| problem.error_rate(best.mistakes))
-            > tuning::NOISY_RATE;
+        let is_noisy = self.error_rate() > tuning::NOISY_RATE;
         let is_proven = self.beats_null();
         let islands = self.chains.chunks_mut(island_size).enumerate();
         let restarts = parallel::try_map(islands, |(number, island)| {
@@ -210,6 +209,12 @@ impl<'a> Population<'a> {
         };
         let share = self.problem.hypothesis.choose(tuning::NULL_LABEL_SHARE);
         (self.evidence() - ln_words - share * ln_labels) / self.stage.examples.len() as f64
+    }
+
+    /// The share of labels that the best machine takes to be wrong. Before the first generation,
+    /// that is the machine of the first chain.
+    pub(super) fn error_rate(&self) -> f64 {
+        self.problem.error_rate(self.elite.first().unwrap_or(&self.chains[0]).mistakes)
     }
 
     pub(super) fn beats_null(&self) -> bool {
@@ -264,7 +269,7 @@ impl<'a> Population<'a> {
             _ => tuning::PATIENCE,
         };
         // Setting wrong labels aside takes some generations, however good the machine is.
-        let is_noisy = self.problem.error_rate(self.elite[0].mistakes) > 0.0;
+        let is_noisy = self.error_rate() > 0.0;
         let patience = if is_noisy { patience.max(tuning::PATIENCE_NOISY) } else { patience };
         self.stalled as f64 >= patience * self.job.effort.max(1.0)
     }

@@ -23,6 +23,7 @@ use crate::seed::Rng;
 use crate::{Result, StateId};
 
 /// A blue state and what could become of it.
+#[derive(Default)]
 struct Candidate {
     blue: StateId,
     /// Its merges that beat promotion, the best last.
@@ -99,8 +100,7 @@ impl<'t> Rebuilder<'t> {
         // What a round costs besides folding, so that rounds on a tiny tree use up a budget too.
         let replayed = earlier.transitions.len() as u64;
         self.add_work(tuning::WORK_PER_ROUND + tuning::WORK_PER_TRANSITION * replayed);
-        self.scorer().ln_mistake = options.ln_mistake;
-        self.engine.restart();
+        self.restart(options);
         if !earlier.states.is_empty() {
             self.replay(earlier, dropped);
         }
@@ -114,8 +114,7 @@ impl<'t> Rebuilder<'t> {
         width: usize,
         go_on: GoOn<'_>,
     ) -> Result<Vec<Vec<Refinement>>> {
-        self.scorer().ln_mistake = options.ln_mistake;
-        self.engine.restart();
+        self.restart(options);
         let (paths, work) = beam::search(&self.engine, options, width, go_on)?;
         self.add_work(work);
         Ok(paths)
@@ -129,10 +128,15 @@ impl<'t> Rebuilder<'t> {
         rng: &mut Rng,
         go_on: GoOn<'_>,
     ) -> Result<Option<Machine>> {
-        self.scorer().ln_mistake = options.ln_mistake;
-        self.engine.restart();
+        self.restart(options);
         path.iter().for_each(|&decision| _ = self.engine.apply(decision, &Trial::WHOLE));
         self.finish(options, rng, go_on)
+    }
+
+    /// Returns to the prefix tree, and scores wrong labels as `options` say.
+    fn restart(&mut self, options: &RebuildOptions) {
+        self.scorer().ln_mistake = options.ln_mistake;
+        self.engine.restart();
     }
 
     /// Decides the remaining blue states.
@@ -212,14 +216,7 @@ impl<'t> Rebuilder<'t> {
                     };
                     self.queue.push((least, Reverse(window.swap_remove(place).blue)));
                 }
-                window.push(Candidate {
-                    blue,
-                    merges: Vec::new(),
-                    promotion: 0.0,
-                    visits: 0,
-                    reds: 0,
-                    decisions: 0,
-                });
+                window.push(Candidate { blue, ..Candidate::default() });
             }
             self.queue.pop();
         }

@@ -98,7 +98,7 @@ impl Screening<'_> {
 /// gets wrong. But if some labels are wrong, those would be mostly the wrong ones.
 fn additions<'a>(winner: &Population<'_>, rest: &[Example<'a>]) -> Vec<Example<'a>> {
     let (best, rejected) = (&winner.elite[0], winner.problem.hypothesis.rejected());
-    let is_noisy = winner.problem.error_rate(best.mistakes) > 0.0;
+    let is_noisy = winner.error_rate() > 0.0;
     let is_new = parallel::map_range(rest.len(), |place| {
         let Example { word, label, .. } = rest[place];
         is_noisy || best.machine.end(word).and_then(Visits::verdict).or(rejected) != Some(label)
