@@ -11,11 +11,11 @@ use crate::{Context, Result};
 /// The share of the work that is done once the tables are.
 const TABLES_DONE: f64 = 0.2;
 
-/// If a kind leaves this share of the errors of a guess, no later kind is tried.
+/// No later kind is tried once the held-out error is at most this share of a guess's.
 const NEGLIGIBLE: f64 = 0.004;
 
-/// This share is enough if a table fits every training label. The folds' tables had less data and
-/// less work, and a weighted automaton that mended their errors would only blur the rule.
+/// Replaces [`NEGLIGIBLE`] if a table fits every training label. The folds' tables had less data
+/// and less work, and a weighted automaton that corrected their errors would only blur the rule.
 const NEGLIGIBLE_IF_EXACT: f64 = 0.05;
 
 /// Tries [`Tables`](super::Tables), [`Weighted`](super::Weighted) automata and [`Merged`] machines

@@ -12,7 +12,7 @@ pub(crate) struct Outputs {
 }
 
 impl Outputs {
-    /// Those of `sample`, whose tree is `tree`. Where they contradict each other, the last counts.
+    /// The outputs of `sample`, whose tree is `tree`. Where they contradict each other, the last counts.
     pub(crate) fn new(tree: &PrefixTree, sample: &Sample) -> Self {
         let mut outputs = Table::new(tree.len(), tree.symbols + 1);
         for trace in sample.iter() {

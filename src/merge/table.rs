@@ -93,7 +93,7 @@ impl Table {
         self.old_values.clear();
     }
 
-    /// The same once the table is filled, when the memory of its undo log is better given back.
+    /// Makes all writes permanent, and frees the undo log. Call it once the table is filled.
     pub(crate) fn settle(&mut self) {
         (self.old_rows, self.old_values) = Default::default();
     }

@@ -3,7 +3,7 @@
 use super::table::{NONE, Table};
 use crate::{Label, Sample, StateId, Symbol};
 
-/// Room is reserved for so many nodes at most.
+/// The most nodes for which room is reserved in advance.
 const RESERVED_NODES: usize = 1 << 16;
 
 /// A node for each distinct prefix, numbered as FlexFringe does: in the order of creation.

@@ -8,9 +8,9 @@ use super::repeats::with_copies;
 use crate::learn::{Finding, Kind};
 use crate::metrics::Tally;
 
-/// A label looks wrong if it gets less than this part of an even share, with all labels made
-/// equally common. So no label looks wrong just for being rare. The first number is for labels that
-/// an automaton decides, and the second for distributions, where odd traces are to be expected.
+/// A label looks wrong if its probability is below `UNLIKELY / labels`, after all labels are made
+/// equally common. So no label looks wrong just for being rare. The first number applies where an
+/// automaton won, and the second where weighted automata did, since odd traces are then expected.
 const UNLIKELY: [f64; 2] = [0.3, 0.02];
 
 /// Below this balanced accuracy, a surprising label is likelier the model's fault than the data's.

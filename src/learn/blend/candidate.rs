@@ -15,18 +15,18 @@ const SIGNIFICANT: f64 = 4.0;
 /// alone, one that is often in doubt would beat one that is right far more often.
 const ERROR_COST: f64 = 2.0;
 
-/// An expert, with the score of each case and label under its like from the other folds.
+/// An expert, with the score of each case and label from a fit to the other folds.
 pub(crate) struct Scored {
     pub(crate) expert: Expert,
     pub(crate) held_out: Vec<f64>,
 }
 
-/// What members that have not seen a case make of it.
+/// The prediction for a case by members that have not seen it.
 #[derive(Clone)]
 pub(crate) struct HeldOut {
-    /// Of each label, by their vote.
+    /// The probability of each label, by their vote.
     pub(crate) probabilities: Vec<f64>,
-    /// The answer of the best one.
+    /// The label that the best member gives.
     pub(crate) representative: Label,
 }
 
@@ -144,7 +144,7 @@ impl Check {
     }
 }
 
-/// That of the label which `answer` gives the case at each position.
+/// The balanced accuracy of `answer`, which gives a label for the case at each position.
 fn balanced_accuracy(cases: &Cases<'_>, answer: impl Fn(usize) -> Label) -> f64 {
     let results = cases
         .cases

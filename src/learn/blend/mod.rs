@@ -146,7 +146,8 @@ fn choose_voters(
     (best.map(|(_, voters)| voters), false)
 }
 
-/// The weight of each of `experts`, after those that do not pay have gone, the last first.
+/// The weight of each of `experts`, by backward elimination: from the last to the first, an expert
+/// is dropped unless it gains [`WORTH_KEEPING`].
 fn select(cases: &Cases<'_>, experts: &[&[f64]]) -> (Vec<f64>, Check) {
     let scores = |kept: &[usize]| kept.iter().map(|&expert| experts[expert]).collect::<Vec<_>>();
     let all = Stack::fit(cases, experts);

@@ -25,7 +25,7 @@ const WEIGHT_PRECISION: f64 = 1e-3;
 const SHARE_PRECISION: f64 = 0.25;
 const BIAS_PRECISION: f64 = 2.0;
 
-/// Newton's method ends when a step gains fewer nats than this, or after so many steps.
+/// Newton's method ends when a step gains less than `TOLERANCE` nats, or after `MOST_STEPS` steps.
 const TOLERANCE: f64 = 1e-2;
 const MOST_STEPS: usize = 40;
 

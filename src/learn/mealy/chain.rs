@@ -8,13 +8,14 @@ use super::prior::Prior;
 use super::table::Table;
 use crate::seed::Rng;
 
-/// The prior is slow, so it is not asked where it would have to gain more than this from a move,
-/// and this for each state that goes, or where a new state would have to cost less than this.
+/// The prior is slow, so a move is rejected without it if even an optimistic bound would not save
+/// the move. The bound is a gain of `MOST_PRIOR_GAIN` plus `MOST_STATE` for each state removed, or
+/// a cost of `LEAST_STATE` for each state added.
 const MOST_PRIOR_GAIN: f64 = 6.0;
 const MOST_STATE: f64 = 30.0;
 const LEAST_STATE: f64 = 2.0;
 
-/// The entries that no step takes are guessed anew after so many moves.
+/// The moves after which the entries that no step takes are guessed again.
 const MOVES_PER_GUESS: u64 = 1000;
 
 /// Copying the states on the way to a step takes time in proportion to its depth times all steps.
@@ -47,7 +48,7 @@ impl<'a> Chain<'a> {
         chain
     }
 
-    /// The negative log posterior of its table, but for a constant.
+    /// The negative log posterior of its table, up to a constant.
     pub(super) fn cost(&self) -> f64 {
         self.misfit + self.complexity
     }
@@ -67,7 +68,7 @@ impl<'a> Chain<'a> {
         self.moves.renew(&self.table);
     }
 
-    /// Makes moves by Metropolis' rule until so much `work` is done.
+    /// Makes moves by the Metropolis rule until they have taken `work`.
     pub(super) fn run(&mut self, work: u64, temperature: f64, rng: &mut Rng) {
         (self.table.work, self.prior.work) = (0, 0);
         let mut moves = 0;

@@ -17,7 +17,7 @@ const FLIP: f64 = 2.0;
 /// Each gain is lowered by up to this share at random, so that attempts differ.
 const JITTER: f64 = 0.5;
 
-/// The targets of `table` with a flag added, if a flag helps. It takes about so much `work`.
+/// The targets of `table` with a flag added, if a flag helps. `work` bounds the search.
 pub(super) fn with_flag(
     table: &Table<'_>,
     likelihood: Likelihood,

@@ -25,7 +25,7 @@ pub(super) struct Likelihood {
 }
 
 impl Likelihood {
-    /// The costs under the rate that so many `misses` among `steps` suggest.
+    /// The costs under the rate of wrong outputs that is estimated from `misses` among `steps`.
     pub(super) fn new(steps: &Steps, misses: u64) -> Self {
         let others = steps.outputs.max(2) as f64 - 1.0;
         let rate =
@@ -34,7 +34,7 @@ impl Likelihood {
         Self { odds: log((1.0 - rate) / rate), choice, strictness: 1.0, mixes: false }
     }
 
-    /// The same, with misses so many times as dear.
+    /// The same, with the cost of a miss multiplied by `strictness`.
     pub(super) fn strict(self, strictness: f64) -> Self {
         Self { strictness, ..self }
     }
@@ -60,12 +60,12 @@ impl Likelihood {
 }
 
 /// In recorded traffic the inputs of a state are Dirichlet-multinomial. This is the part of their
-/// cost that belongs to an input with this overall `share` and so many `uses`.
+/// cost that belongs to an input with the overall `share` that the state has seen `uses` times.
 pub(super) fn of_input(share: f64, uses: u32) -> f64 {
     -ln_rising(INPUT_SMOOTHING * share, uses)
 }
 
-/// The part that belongs to a state with so many `visits`.
+/// The part of that cost that depends only on the `visits` to the state.
 pub(super) fn of_state(visits: u32) -> f64 {
     ln_rising(INPUT_SMOOTHING, visits)
 }

@@ -10,8 +10,8 @@ use crate::merge::tree::PrefixTree;
 use crate::settings::{Bound, Merging};
 use crate::{Context, Result, Sample, StateId, Symbol, limits};
 
-/// Merging gives up at so many states, or once a table of them would have so many counts. Outputs
-/// that no machine explains would otherwise take quadratic time.
+/// Merging gives up at `MOST_STATES` states, or once their table would have `MOST_COUNTS` counts.
+/// Outputs that no machine explains would otherwise take quadratic time.
 const MOST_STATES: usize = 3000;
 const MOST_COUNTS: usize = 1 << 23;
 
@@ -20,13 +20,13 @@ const MOST_COUNTS: usize = 1 << 23;
 const AGREEING: f64 = 0.45;
 const DIFFERING: f64 = -1.9;
 
-/// A merge is refused once its log odds fall below this, or if two outputs differ that each have
-/// so many steps behind them.
+/// A merge is refused once its log odds fall below `HOPELESS`, or if two outputs differ that each
+/// lead their vote by `SURE` steps.
 const HOPELESS: f64 = -6.0;
 const SURE: u32 = 3;
 
-/// The targets of the machine that greedy merging finds in `sample`, which has so many `pairs` of
-/// an input and an output. It is either `exact`, or allows for noise.
+/// The targets of the machine that greedy merging finds in `sample`. `pairs` is the number of
+/// distinct pairs of an input and an output. Merging is either `exact`, or allows for noise.
 pub(super) fn targets(
     sample: &Sample,
     pairs: usize,

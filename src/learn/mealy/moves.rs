@@ -23,7 +23,7 @@ const COPYING: f64 = 0.5;
 const FURTHER: f64 = 0.6;
 const FARTHEST: usize = 32;
 
-/// A fitting target is chosen by so many of an entry's nodes, and so many steps after each.
+/// A target is judged on `LOOKED_AT` of the entry's nodes, and `LOOKAHEAD` steps after each.
 const LOOKED_AT: usize = 16;
 const LOOKAHEAD: usize = 20;
 

@@ -14,7 +14,8 @@ use super::table::{START, Table};
 use crate::math::Product;
 use crate::seed::Rng;
 
-/// So many of the most visited states serve as models, and so many as guesses of a target.
+/// The `MODELS` most visited states serve as models, and the `GUESSES` most visited as guessed
+/// targets.
 const MODELS: usize = 16;
 const GUESSES: usize = 64;
 
@@ -41,7 +42,7 @@ const OLD_STATE: f32 = 1.5;
 /// Added to each weight, which keeps it from becoming subnormal and slow.
 const LEAST_WEIGHT: f32 = 1e-12;
 
-/// Predicting an entry takes as long as looking at so many nodes.
+/// The work of predicting an entry, in nodes looked at.
 const ENTRY_WORK: u64 = 10;
 
 const UNKNOWN: u32 = u32::MAX;

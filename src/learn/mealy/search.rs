@@ -17,43 +17,44 @@ use crate::{Context, Result, parallel};
 
 const CHAINS: usize = 6;
 
-/// The work of a chain in one round, for so many nodes. It grows with their square root.
+/// The work of a chain in one round is `WORK × sqrt(nodes / USUAL_NODES)`.
 const WORK: f64 = 1.2e6;
 const USUAL_NODES: f64 = 1000.0;
 
-/// A stage has at most so many rounds. It ends once so many have not lowered the cost by so much.
+/// A stage ends after `ROUNDS` rounds, or after `PATIENCE` rounds in a row that lower the cost by
+/// less than `PROGRESS` nats.
 const ROUNDS: usize = 12;
 const PATIENCE: usize = 3;
 const PROGRESS: f64 = 2.0;
 
-/// A round starts with misses so many times as dear, which grows states, and at this temperature.
-/// Both fall to 1 in so many steps, which prunes the states again.
+/// A round starts at the temperature `HOT`, with the cost of a miss multiplied by `STRICT`, which
+/// grows states. Both fall to 1 in `STEPS` steps, which prunes the states again.
 const STRICT: f64 = 2.5;
 const HOT: f64 = 2.0;
 const STEPS: usize = 3;
 
-/// A chain keeps the result of a round if that is no more than this worse, and is replaced if it
-/// is this far behind the best.
+/// A chain keeps the result of a round unless that is `SLACK` nats worse, and is replaced if it is
+/// `BEHIND` nats behind the best chain.
 const SLACK: f64 = 4.0;
 const BEHIND: f64 = 15.0;
 
 /// A chain that has misses tries a flag in this share of its rounds.
 const FLAGGING: f64 = 0.5;
 
-/// A round with a jump has so many times the work, since its table starts out too large.
+/// Multiplies the work of a round with a jump, whose table starts out too large.
 const JUMP: f64 = 2.0;
 
-/// The steps count as free of noise if a table without misses costs no more than the best table
-/// and this much, plus this share of its prior cost, since the search for it is the harder one.
+/// The steps count as free of noise if a table without misses costs at most `MARGIN + MARGIN_SHARE
+/// × prior cost` more than the best table. The margin makes up for the harder search.
 const MARGIN: f64 = 20.0;
 const MARGIN_SHARE: f64 = 0.2;
 
-/// A few misses are mostly rare behaviour, and noise makes more. So the margin is this much wider,
-/// less this much for each miss.
+/// A few misses are mostly rare behaviour, since noise makes more. So the margin is widened by
+/// `max(0, FEW_MISSES - PER_MISS × misses)`.
 const FEW_MISSES: f64 = 60.0;
 const PER_MISS: f64 = 8.0;
 
-/// What misses cost while a table without any is sought, and once it is found.
+/// The factors on the cost of a miss while a table without any is sought, and once it is found.
 const PRESSING: f64 = 3.0;
 const EXACT: f64 = 1e4;
 

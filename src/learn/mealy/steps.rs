@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use crate::{Output, Symbol};
 
-/// Traces are traffic if inputs that make up this share of the steps never come first, though
-/// chance would have put them first in so many more traces than twice their number.
+/// Traces are traffic if the inputs that never come first make up a share `s > TRAFFIC_SHARE` of
+/// the steps, and chance cannot explain that: `s × traces > 2 s × inputs + TRAFFIC_TRACES`.
 const TRAFFIC_SHARE: f64 = 0.2;
 const TRAFFIC_TRACES: f64 = 4.0;
 
@@ -41,7 +41,7 @@ pub(super) struct Steps {
 }
 
 impl Steps {
-    /// The steps of `traces`, over so many `inputs`.
+    /// The steps of `traces`, over an alphabet of `inputs` symbols.
     pub(super) fn new<'a>(
         traces: impl Iterator<Item = (&'a [Symbol], &'a [Output])>,
         inputs: usize,

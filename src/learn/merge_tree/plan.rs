@@ -130,7 +130,8 @@ fn taken_children(sorted: &[Path], node: &[Refinement]) -> Vec<Refinement> {
 ///
 /// Below a node where some blue state must be promoted, but that promotion is in memory, every
 /// path is a dead end, and the algorithm as printed launches members there for exponential time.
-/// So only `members` launches are made in all; members that are still stranded at a dead end are left to `top_up`.
+/// So only `members` launches are made in all; members that are still stranded at a dead end are
+/// left to `top_up`.
 pub(super) fn deal<S: MergeSpace + ?Sized>(
     cursor: &mut Cursor<'_, S>,
     members: usize,

@@ -84,7 +84,7 @@ pub(super) fn first<'e, 'a>(examples: &'e [Example<'a>], size: usize) -> &'e [Ex
     &examples[..fitting.count()]
 }
 
-/// The first examples, as many as a prefix tree of about so many `nodes` holds.
+/// The first examples whose prefix tree has at most about `nodes` nodes.
 pub(super) fn within_nodes<'e, 'a>(
     sample: &Sample,
     examples: &'e [Example<'a>],

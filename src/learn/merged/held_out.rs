@@ -4,11 +4,12 @@
 //! often miss a machine that the search of all traces has found. So each fold starts from a part of
 //! that machine, and learns the rest again without the fold:
 //!
-//! - A machine that beats the null, its own description included, keeps its much used transitions.
-//!   No few labels can have put those there.
-//! - Any other also loses a random share of those. The other folds lead back to a true machine,
-//!   but not to one that fitted the labels by chance.
-//! - If the result is so weak that what was kept could account for it, the folds start afresh.
+//! - A machine that beats the null, its own description included, keeps its often used transitions.
+//!   The labels of one fold are too few to have caused those.
+//! - Any other machine also loses a random share of them. The other folds lead back to a true
+//!   machine, but not to one that fitted the labels by chance.
+//! - If the held-out accuracy is low enough to be due to the kept transitions alone, the folds
+//!   start afresh.
 
 use rustc_hash::FxHashSet;
 
@@ -42,8 +43,9 @@ impl<'a> Screened<'a> {
         self.screening.shows_walks()
     }
 
-    /// Other kinds have left the share `unexplained` of the errors of a guess. There is no candidate
-    /// if they do well, and nothing shows that a machine could.
+    /// Runs the search and its folds. `unexplained` is the error of the best other kind, as a share
+    /// of a guess's. Gives nothing if that error is small and the screening shows no sign of a
+    /// machine.
     pub(crate) fn voters(self, cases: &Cases<'_>, unexplained: f64) -> Result<Option<Voters>> {
         let Self { job, mut screening } = self;
         // The budget is set for two labels. More tell states apart sooner, and make a step dearer.
@@ -82,8 +84,9 @@ impl<'a> Screened<'a> {
     }
 }
 
-/// The predictions for the cases of `fold`, by a search that has `dropped` a share of the machine.
-/// It learns from the traces of the other folds that are among `words`.
+/// The predictions for the cases of `fold`, by a search that starts from `outcome` without the
+/// share `dropped` of its transitions. It learns from the traces of the other folds that are among
+/// `words`.
 fn predict(
     job: &Job<'_>,
     (outcome, dropped): (&Outcome, f64),

@@ -1,8 +1,9 @@
 //! Every tuned number of the search for merged machines, with what it trades off.
 //!
 //! They were chosen on generated problems and on splits of training files. Evidence is in nats,
-//! and work in pairs of states that are compared or joined. The numbers that a saved model needs
-//! in order to predict belong to its format, and are in `model::classifier::unseen`.
+//! and work in pairs of states that are compared or joined. "More" and "less" say what a larger or
+//! smaller value would do. The numbers that a saved model needs in order to predict belong to its
+//! format, and are in `model::classifier::unseen`.
 
 use std::ops::RangeInclusive;
 
@@ -16,44 +17,43 @@ pub(super) const MAX_VOTES: u32 = 8;
 
 /// The Dirichlet weights of a symbol that are tried on the prefix tree. More cost time at the start.
 pub(super) const CONCENTRATIONS: [f64; 4] = [0.2, 1.0, 4.0, 32.0];
-/// The weight of a symbol where nothing is fitted. It only has to be valid.
+/// The Dirichlet weight of a symbol where nothing is fitted. It only has to be valid.
 pub(super) const INITIAL_CONCENTRATION: f64 = 2.0;
-/// Bounds on that weight. Wider ones let a small machine overfit it.
+/// Bounds on the concentration. Wider ones let a small machine overfit it.
 pub(super) const CONCENTRATION_RANGE: RangeInclusive<f64> = 1.0 / 64.0..=64.0;
 /// The end's weight, relative to a symbol's, from which fitting starts.
 pub(super) const INITIAL_END_WEIGHT: f64 = 0.5;
-/// Bounds on it, which keep samples with next to no ends, or only ends, finite.
+/// Bounds on the end's weight, which keep it finite if there are almost no ends, or only ends.
 pub(super) const END_WEIGHT_RANGE: RangeInclusive<f64> = 1e-3..=1e3;
 /// The share of states where walks may end, from which fitting starts.
 pub(super) const INITIAL_ACCEPTING: f64 = 0.5;
-/// Bounds on it. Wider ones make a state of the rarer kind too dear to find.
+/// Bounds on the share of accepting states. Wider ones make a state of the rarer kind too costly.
 pub(super) const ACCEPTING_RANGE: RangeInclusive<f64> = 0.02..=0.95;
 /// The mean number of symbols of a state, before the data are seen.
 pub(super) const PRIOR_DEGREE: f64 = 2.0;
-/// That belief counts as this many states. More steadies small machines, and biases them.
+/// The weight of [`PRIOR_DEGREE`], in states. More steadies small machines, and biases them.
 pub(super) const PRIOR_DEGREE_STATES: f64 = 8.0;
 /// Degrees below this have a fitted probability each; a geometric tail has the rest. More overfits.
 pub(super) const FITTED_DEGREES: usize = 16;
 /// The first prior is fitted to at most this many nodes. More is steadier and slower.
 pub(super) const FITTED_NODES: usize = 2000;
-/// The steps of EM in that fit. More converge further, and are slower.
+/// The EM iterations that fit the first prior. More converge further, and are slower.
 pub(super) const DEGREE_STEPS: usize = 3;
-/// The steps on the end's weight after each of them, with the same trade-off.
+/// The updates of the end's weight after each EM iteration, with the same trade-off.
 pub(super) const END_WEIGHT_STEPS: usize = 6;
-/// The factors by which a refit changes the concentration. Finer ones take more steps.
+/// The factor by which a refit changes the concentration. A finer one takes more steps.
 pub(super) const CONCENTRATION_FACTOR: f64 = 2.0;
-/// The same for the end's weight.
+/// The factor by which a refit changes the end's weight.
 pub(super) const END_WEIGHT_FACTOR: f64 = 1.3;
-/// A chain's priors are fitted again once its evidence has moved this far. Less keeps them exacter, and
-/// throws away more of the terms that were worked out.
+/// A chain refits its priors once its evidence has changed by this. Less clears caches more often.
 pub(super) const REFIT_GAIN: f64 = 10.0;
-/// The sum over degrees ends at a term this far below the largest. More is exacter and slower.
+/// The sum over degrees ends at a term this far below the largest. More is more exact and slower.
 pub(super) const NEGLIGIBLE_TERM: f64 = 8.0;
-/// In that sum, a degree stands for one more neighbour for every so many unseen symbols. More is
-/// exacter, and slower over large alphabets.
+/// The step of the sum over degrees is `1 + unseen symbols / DEGREE_RESOLUTION`. More is more
+/// exact, and slower over large alphabets.
 pub(super) const DEGREE_RESOLUTION: u32 = 4;
-/// That sum is taken for 2 to the power of this many numbers of visits in each octave, and
-/// interpolated between. More is exacter and slower.
+/// The sum over degrees is computed for `2^EXACT_BITS` numbers of visits in each octave, and
+/// interpolated between them. More is more exact and slower.
 pub(super) const EXACT_BITS: u32 = 3;
 
 // Censoring.
@@ -73,7 +73,7 @@ pub(super) const LN_REJECTION_BONUS: f64 = 0.6;
 pub(super) const LN_UNEXPLAINED_END: f64 = -2.3;
 /// The log prior odds that a sample has any wrong labels. More overrules right ones sooner.
 pub(super) const LN_NOISY_ODDS: f64 = -5.0;
-/// If it has, their rate is Beta(1, this). More expects fewer.
+/// The rate of wrong labels has the prior `Beta(1, NOISE_PRIOR_RIGHT)`. More expects fewer.
 pub(super) const NOISE_PRIOR_RIGHT: f64 = 30.0;
 /// A wrong label costs at least what it would at this rate. More copes with more noise, but lets a
 /// machine that explains nothing call a third of the labels wrong.
@@ -83,18 +83,20 @@ pub(super) const LN_VETO: f64 = -40.0;
 /// A machine should agree with this share of every label's votes. More fits the noise in a rare
 /// label, which can be most of it.
 pub(super) const MIN_KEPT_SHARE: f64 = 0.5;
-/// What each vote short of that adds. Less lets a rare label go; more memorises stray ones.
+/// The penalty for each vote short of [`MIN_KEPT_SHARE`]. A milder one treats a rare label as
+/// noise, and a harsher one memorises stray labels.
 pub(super) const LN_WRITTEN_OFF: f64 = -10.0;
 /// Traces are set aside only if the machine contradicts this many labels. Fewer doubts clean data.
 pub(super) const MIN_MISTAKES_TO_SUSPECT: u32 = 2;
-/// A machine that was found overrules labels if it gains this much by that. Less overrules rare
+/// A machine may contradict labels if it gains this much evidence by that. Less overrules rare
 /// behaviour; more fits noise.
 pub(super) const OVERRULE_MARGIN: f64 = 8.0;
-/// The margin if no machine was found, whose failures are little reason to doubt a label.
+/// Replaces [`OVERRULE_MARGIN`] if no machine was found, since a poor one is no reason to doubt a
+/// label.
 pub(super) const UNFOUND_OVERRULE_MARGIN: f64 = 20.0;
-/// What each overruled label then adds to the margin.
+/// What each contradicted label adds to [`UNFOUND_OVERRULE_MARGIN`].
 pub(super) const UNFOUND_MARGIN_PER_LABEL: f64 = 2.0;
-/// A machine that does not beat the null counts as found for this if the islands agree so far.
+/// At this agreement of the islands, [`OVERRULE_MARGIN`] applies even if the null is not beaten.
 pub(super) const OVERRULE_AGREEMENT: f64 = 0.9;
 
 // The target prior. Each triple is for a self-loop, a sibling's target and a return.
@@ -105,25 +107,25 @@ pub(super) const INITIAL_TARGET_SHARES: [f64; 3] = [0.09, 0.12, 0.07];
 pub(super) const MAX_TARGET_SHARES: [f64; 3] = [0.3, 0.45, 0.15];
 /// Each share is fitted with this pseudo-count. More keeps an unused kind of target in play.
 pub(super) const TARGET_PSEUDO_COUNT: f64 = 0.5;
-/// That is out of this many transitions. More pulls small machines towards uniform targets.
+/// The pseudo-count of all transitions. More pulls small machines towards uniform targets.
 pub(super) const TARGET_PSEUDO_TOTAL: f64 = 10.0;
-/// A rebuild looks at this many siblings. More is exacter, and slower over large alphabets.
+/// A rebuild looks at this many siblings. More is more exact, and slower over large alphabets.
 pub(super) const MAX_SIBLINGS: usize = 64;
 
 // The background model.
 
-/// Its contexts have fewer symbols than this. More makes a stronger null, and takes more memory.
+/// The order of the n-gram model. More makes a stronger null, and takes more memory.
 pub(super) const BACKGROUND_CONTEXTS: usize = 5;
 /// The weight that a context leaves to a shorter one. More learns more slowly, and overfits less.
 pub(super) const BACKGROUND_BACKOFF: f64 = 2.0;
-/// What each different outcome of the context adds to that weight.
+/// What each distinct outcome of a context adds to [`BACKGROUND_BACKOFF`].
 pub(super) const BACKGROUND_BACKOFF_PER_OUTCOME: f64 = 3.0;
 
 // Scoring a merge.
 
 /// A preview ends once its gain is below this. Lower finds merges that start badly, and is slower.
 pub(super) const PREVIEW_CUTOFF: f32 = -10.0;
-/// The same for a trial fold.
+/// A trial fold ends once its gain is below this, with the same trade-off.
 pub(super) const FOLD_CUTOFF: f64 = -20.0;
 /// A trial fold ends after this many pairs without a label, or each would take as long as the
 /// longest trace.
@@ -134,13 +136,13 @@ pub(super) const FOLD_RUN: u32 = 2000;
 
 /// The busiest blue states that compete to be decided next. More finds clearer decisions, slowly.
 pub(super) const WINDOW: [usize; 2] = [6, 40];
-/// For walks, a preview looks at between this many nodes and ten times as many. More is exacter.
+/// For walks, a preview looks at between this many nodes and ten times as many. More is more exact.
 pub(super) const WALK_PREVIEW_NODES: f64 = 100.0;
-/// For labels alone, it looks at this many.
+/// For labels alone, a preview looks at this many nodes.
 pub(super) const LABEL_PREVIEW_NODES: usize = 4000;
 /// For walks, a promotion scores between 0 and this. More gives more states and fewer wrong merges.
 pub(super) const MAX_WALK_PROMOTION: f64 = 2.0;
-/// For labels alone, it scores this.
+/// The score of a promotion for labels alone.
 pub(super) const LABEL_PROMOTION: f64 = -1.0;
 /// The scale of the Gumbel noise on a score. More explores, and spoils more rounds.
 pub(super) const SCORE_NOISE: [f64; 2] = [0.1, 0.2];
@@ -151,13 +153,14 @@ pub(super) const TRANSITION_COST: [f64; 2] = [5.0, f64::INFINITY];
 pub(super) const UNCROWDED_DEGREE: f64 = 16.0;
 /// A merge whose preview is this far below a promotion is dropped. More is slower.
 pub(super) const BELOW_PROMOTION: f64 = 5.0;
-/// So is one this far below the best preview. More leaves more to fall back on.
+/// A merge whose preview is this far below the best is dropped. More leaves more to fall back on.
 pub(super) const BELOW_BEST: f64 = 8.0;
-/// A merge whose fold is this far below its preview is ranked again. Less is exacter and slower.
+/// A merge whose fold is this far below its preview is ranked again. Less is more exact and slower.
 pub(super) const FOLD_SHORTFALL: f64 = 4.0;
 /// After a decision, this many of a blue state's merges are scored again. More is slower.
 pub(super) const RESCORED_MERGES: usize = 4;
-/// All are, once its visits have grown by this factor. Less is exacter and slower.
+/// All of a blue state's merges are scored again once its visits have grown by this factor. Less is
+/// more exact and slower.
 pub(super) const RESCORING_GROWTH: f64 = 1.5;
 /// The share of a tolerant chain's rounds that allow for wrong labels without having met any. More
 /// finds noise sooner, and wastes rounds on clean data.
@@ -170,11 +173,11 @@ pub(super) const TOLERANT_ROUNDS: f64 = 0.1;
 pub(super) const POOR_RUIN_SHARE: f64 = 0.5;
 /// A transition predicts poorly if it gains less than a threshold between 0 and this.
 pub(super) const MAX_POOR_GAIN: f64 = 15.0;
-/// The scale of the logistic noise on that threshold.
+/// The scale of the logistic noise on the threshold of [`MAX_POOR_GAIN`].
 pub(super) const POOR_GAIN_NOISE: f64 = 3.0;
-/// The weight of each further step in that gain. More blames a transition for later faults.
+/// The discount for each further step in a transition's gain. More blames it for later faults.
 pub(super) const GAIN_DISCOUNT: f64 = 0.6;
-/// The visits by which the overall frequencies smooth a state's predictions in that gain.
+/// The pseudo-count by which the overall symbol frequencies smooth a state's predictions.
 pub(super) const GAIN_SMOOTHING: f64 = 2.0;
 /// Rarely used means up to this many times the uses of a random transition.
 pub(super) const MAX_RARE_FACTOR: f64 = 6.0;
@@ -185,11 +188,12 @@ pub(super) const LOCAL_RUIN: f64 = 16.0;
 
 // Beam restarts.
 
-/// While no machine is found, there is one every so many generations. Fewer starves the chains.
+/// The generations between beam restarts, while no machine is found. Fewer starves the chains.
 pub(super) const BEAM_PERIOD: usize = 2;
 /// The lines of the first beam. Time grows in proportion.
 pub(super) const BEAM_WIDTH: f64 = 160.0;
-/// Each later one is so many times as wide. One wide beam finds more than several narrow ones.
+/// The largest factor by which a beam is wider than the last. One wide beam beats several narrow
+/// ones.
 pub(super) const BEAM_WIDENING: f64 = 3.0;
 /// Past this many nodes, a larger tree gets a narrower beam, so that its cost stays the same.
 pub(super) const BEAM_NODES: f64 = 4000.0;
@@ -201,11 +205,13 @@ pub(super) const BEAM_DEPTH: usize = 70;
 pub(super) const BEAM_LAG: f64 = 60.0;
 /// A line makes no offers if a fold leaves it this far below the last one chosen. More is slower.
 pub(super) const BEAM_SLACK: f64 = 2.0;
-/// The lines that are finished. A dozen gain as much as a beam that is four times as wide.
+/// The most lines that are finished into machines. Twelve gain as much as a beam four times as
+/// wide.
 pub(super) const BEAM_ENDS: usize = 12;
-/// A narrow beam finishes only one in so many, since that costs as much as the lines themselves.
+/// At most `width / BEAM_LINES_PER_END` lines are finished, or finishing would cost more than the
+/// beam.
 pub(super) const BEAM_LINES_PER_END: usize = 8;
-/// They are spread over this share of the last lines. The very best differ too little.
+/// The finished lines are spread over this share of the last lines. The very best are too alike.
 pub(super) const BEAM_ENDS_SHARE: f64 = 0.7;
 /// A line takes the machine to have this many states besides the red ones. More promotes more.
 pub(super) const BEAM_UNMET_STATES: f64 = 20.0;
@@ -219,26 +225,29 @@ pub(super) const BEAM_MIN_PREVIEW: f64 = -5.0;
 pub(super) const BEAM_PROMOTION: f64 = 0.3;
 /// The least share of a promotion's prospects that a line holds against a merge. More promotes more.
 pub(super) const BEAM_MIN_CAUTION: f64 = 0.15;
-/// Up to this much is added at random, so that restarts fail in different ways.
+/// The most that is added to [`BEAM_MIN_CAUTION`] at random, so that restarts fail in different
+/// ways.
 pub(super) const BEAM_CAUTION_SPREAD: f64 = 0.35;
 /// [`TRANSITION_COST`] for a beam over walks.
 pub(super) const BEAM_TRANSITION_COST: f64 = 3.5;
 /// The rate of wrong labels that a tolerant beam allows for. More lets wrong merges pass.
 pub(super) const BEAM_ERROR_RATE: f64 = 0.02;
-/// A beam is tolerant only while the best machine takes a larger share of the labels to be wrong.
+/// A beam allows for wrong labels only if the best machine contradicts more than this share.
 pub(super) const NOISY_RATE: f64 = 0.01;
-/// There are no more beams once the islands agree so far on a machine that beats the null.
+/// Beam restarts end at this agreement of the islands, if the machine beats the null.
 pub(super) const BEAM_AGREEMENT: f64 = 0.98;
 
 // A population.
 
-/// Its chains, once it has no rival. More explore more, and each gets less of the budget.
+/// The chains of a hypothesis that has no rival. More explore more, and each gets less of the
+/// budget.
 pub(super) const CHAINS: usize = 4;
-/// While its machine is in doubt, this many share the same work, which keeps more threads busy.
+/// While the machine is in doubt, this many chains share the same work, to keep more threads busy.
 pub(super) const MOST_CHAINS: usize = 8;
-/// That holds for a tree of up to so many nodes.
+/// [`MOST_CHAINS`] applies to trees of fewer nodes than this. On larger ones a round takes too
+/// long.
 pub(super) const DIVIDED_NODES: usize = 10_000;
-/// The random walks by which two machines are compared. More is exacter and slower.
+/// The random walks by which two machines are compared. More is more exact and slower.
 pub(super) const PROBES: u32 = 300;
 /// The most steps of such a walk, which bounds the time on long traces.
 pub(super) const PROBE_STEPS: usize = 1000;
@@ -248,19 +257,20 @@ pub(super) const PROBE_STEPS: usize = 1000;
 
 /// Among many labels, this many of the commonest are tried as the rejected one. More is slower.
 pub(super) const REJECTED_CANDIDATES: usize = 4;
-/// The evidence that it takes to reject by another label than other strategies would. Less lets
-/// chance decide on sparse data.
+/// The handicap of a hypothesis that rejects by another label than the usual one. Less lets chance
+/// decide on sparse data.
 pub(super) const UNUSUAL_REJECTION: f64 = 25.0;
-/// Until it beats the null, such a hypothesis is charged this much more for each trace.
+/// Until it beats the null, each trace adds this to [`UNUSUAL_REJECTION`].
 pub(super) const UNPROVEN_UNUSUAL: f64 = 0.1;
-/// The same for labels alone, which look better than walks until a machine is found.
+/// The handicap per trace of labels alone until they beat the null. They look better than walks
+/// until a machine is found.
 pub(super) const UNPROVEN_LABELS: f64 = 0.4;
 /// The null is charged this share of the labels' code length. Less is a higher bar; walks get the
 /// higher one, since even a wrong machine catches some of their statistics.
 pub(super) const NULL_LABEL_SHARE: [f64; 2] = [0.7, 0.9];
 /// A hypothesis that is this far behind the leader is dropped. Less may drop an unlucky true one.
 pub(super) const HYPOTHESIS_LAG: f64 = 60.0;
-/// What each trace adds to that lag.
+/// What each trace adds to [`HYPOTHESIS_LAG`].
 pub(super) const HYPOTHESIS_LAG_PER_TRACE: f64 = 0.2;
 /// The leader's rivals work in one of this many generations. Fewer starves the leader.
 pub(super) const RIVAL_PERIOD: usize = 3;
@@ -272,37 +282,38 @@ pub(super) const BUDGET: f64 = 130e6;
 /// The work that EDSM may do for each trace at an `effort` of 1, besides the [`BUDGET`]. A
 /// machine of 500 states takes a third of it.
 pub(super) const EDSM_WORK_PER_TRACE: f64 = 5000.0;
-/// The most that it may do in all.
+/// The most work that EDSM may do in all.
 pub(super) const EDSM_BUDGET: f64 = 500e6;
 /// From this many states on, EDSM's machine is only refined. A smaller one gets a whole search, which
 /// often finds a better one.
 pub(super) const LARGE_MACHINE: usize = 100;
 /// The symbols of the part of the sample on which hypotheses are screened.
 pub(super) const SCREENING_SYMBOLS: usize = 12_000;
-/// The most symbols of that part, where there are many labels.
+/// The most symbols that are screened, where there are many labels.
 pub(super) const MAX_SCREENING_SYMBOLS: usize = 24_000;
 /// The symbols of the part on which the search runs.
 pub(super) const SEARCH_SYMBOLS: usize = 400_000;
-/// Those where there is no sign of a machine yet. A round that finds none takes time out of all
-/// proportion to the tree.
+/// Replaces [`SEARCH_SYMBOLS`] if the screening shows no sign of a machine. A round that finds none
+/// takes time out of all proportion to the tree.
 pub(super) const UNPROVEN_SYMBOLS: usize = 120_000;
-/// With one label, it sees only so much of the start of a trace.
+/// With one label, the search sees only this many symbols of a trace.
 pub(super) const LONGEST_WALK: usize = 200_000;
-/// The most symbols that join it afterwards, from the traces that its best machine gets wrong.
+/// The most symbols that are added after the search, from traces that the best machine gets wrong.
 pub(super) const ADDED_SYMBOLS: usize = 400_000;
 /// The nodes of the tree on which EDSM runs. More find larger machines, and take more memory.
 pub(super) const EDSM_NODES: usize = 1_000_000;
 /// A chain's work in a generation of screening, for each node of the tree.
 pub(super) const SCREENING_PACE: f64 = 25.0;
-/// The same in the search.
+/// A chain's work in a generation of the search, for each node of the tree.
 pub(super) const SEARCH_PACE: f64 = 50.0;
-/// A search that goes on without beams has so many times that pace.
+/// Multiplies [`SEARCH_PACE`] where no work goes to beams.
 pub(super) const PACE_WITHOUT_BEAMS: f64 = 2.5;
 /// Past this many nodes, a larger tree gets no more work in a generation.
 pub(super) const PACED_NODES: f64 = 3500.0;
-/// A smaller gain is no progress. Less searches on for trifles.
+/// The least gain in evidence that counts as progress. Less searches on for trifles.
 pub(super) const PROGRESS: f64 = 3.0;
-/// With one label, each trace adds this to it, since probabilities can always be polished.
+/// With one label, each trace adds this to [`PROGRESS`], since probabilities can always be
+/// polished.
 pub(super) const PROGRESS_PER_TRACE: f64 = 0.005;
 /// With this much evidence over the null for each trace, the machine is found, and what the islands
 /// differ on is left open by the data. Less stops on machines that are partly wrong.
@@ -311,17 +322,17 @@ pub(super) const AMPLE_SURPLUS: f64 = 0.8;
 pub(super) const FULL_AGREEMENT: f64 = 0.995;
 /// Islands that agree this far have found its core.
 pub(super) const CLOSE_AGREEMENT: f64 = 0.95;
-/// The generations without progress after which the search ends, with one label.
+/// The *patience* is the generations without progress that end the search. This is for one label.
 pub(super) const PATIENCE_ONE_LABEL: f64 = 2.0;
-/// The same with an [`AMPLE_SURPLUS`]. At [`FULL_AGREEMENT`] too, it ends at once.
+/// The patience with an [`AMPLE_SURPLUS`]. At [`FULL_AGREEMENT`] too, the search ends at once.
 pub(super) const PATIENCE_AMPLE: f64 = 4.0;
-/// The same with that agreement alone.
+/// The patience at [`FULL_AGREEMENT`] alone.
 pub(super) const PATIENCE_AGREED: f64 = 2.0;
-/// The same at [`CLOSE_AGREEMENT`], or if the machine beats the null.
+/// The patience at [`CLOSE_AGREEMENT`], or if the machine beats the null.
 pub(super) const PATIENCE_FOUND: f64 = 4.0;
-/// The least of these, where the machine takes labels to be wrong.
+/// The least patience where the machine takes labels to be wrong.
 pub(super) const PATIENCE_NOISY: f64 = 3.0;
-/// The same otherwise.
+/// The patience otherwise.
 pub(super) const PATIENCE: f64 = 8.0;
 
 // What counts as work besides pairs of states, so that a budget takes about as long on any input.
@@ -341,9 +352,9 @@ pub(super) const WORK_PER_POLL: u64 = 1_000_000;
 
 /// The entries of a scorer of one machine.
 pub(super) const SMALL_CACHE: usize = 1 << 6;
-/// Those of a scorer of single traces, and the counts whose terms are tabulated.
+/// The entries of a scorer of single traces, and the counts whose terms are tabulated.
 pub(super) const MEDIUM_CACHE: usize = 1 << 10;
-/// Those of a scorer of many merges.
+/// The entries of a scorer of many merges.
 pub(super) const LARGE_CACHE: usize = 1 << 13;
 
 // The vote.
@@ -351,22 +362,23 @@ pub(super) const LARGE_CACHE: usize = 1 << 13;
 /// The most members that come from the chains, unless the options say otherwise. More is slower to
 /// predict with.
 pub(super) const MEMBERS: usize = 24;
-/// The most variants that join them, where the data leave the machine open.
+/// The most variants that join the members, where the data leave the machine open.
 pub(super) const VARIANTS: usize = 64;
-/// Each takes a pass over the tree, so there are no more than make up this many nodes.
+/// There are at most `VARIANT_NODES / nodes` variants, since each takes a pass over the tree.
 pub(super) const VARIANT_NODES: f64 = 200_000.0;
-/// They are variants of this many of the best machines.
+/// Variants are drawn from this many of the best machines.
 pub(super) const VARIANT_BASES: usize = 4;
-/// A variant redraws the transitions with at most 1 to 1 + this many uses. More differs more.
+/// A variant redraws the transitions with up to `1 + u × VARIANT_USES` uses, for a uniform `u`.
 pub(super) const VARIANT_USES: f64 = 12.0;
-/// A task draws this many. Fewer keep more threads busy, and each has to set up an engine.
+/// The variants of a task. Fewer keep more threads busy, but each task sets up an engine.
 pub(super) const VARIANTS_OF_A_TASK: usize = 4;
 /// After this many known variants in a row, there are taken to be no others. More finds rarer ones.
 pub(super) const VARIANT_REPEATS: usize = 20;
 /// A member with this much less evidence has 1/e of the weight. Bayes's rule has 1, but the search
 /// is no fair sample of the posterior.
 pub(super) const TEMPERATURE: f64 = 20.0;
-/// With one label, each trace adds this, since probabilities gain from averaging unlike machines.
+/// With one label, each trace adds this to [`TEMPERATURE`], since probabilities gain from
+/// averaging.
 pub(super) const TEMPERATURE_PER_TRACE: f64 = 0.1;
 /// The log of the least weight, which keeps it above 0.
 pub(super) const LN_MIN_WEIGHT: f64 = -30.0;
@@ -376,19 +388,20 @@ pub(super) const ACCEPTANCE_WEIGHT: f64 = 20.0;
 /// The share of rejected training traces that may pass the unseen-step test. More trades
 /// specificity for sensitivity.
 pub(super) const UNSEEN_FALSE_POSITIVES: f64 = 0.05;
-/// The edits that this test expects in a rejected trace. More makes a trace with one odd step pass.
+/// The edits that the unseen-step test expects in a rejected trace. More passes traces with one odd
+/// step.
 pub(super) const UNSEEN_EDITS: f64 = 4.0;
-/// Its chance that a transition with one use has the wrong target. More lets more traces pass.
+/// The chance that a transition with one use has the wrong target. More lets more traces pass.
 pub(super) const UNSEEN_MISPLACED: f64 = 0.7;
-/// The most rejected traces that set its threshold. More is exacter and slower.
+/// The most rejected traces that set the test's threshold. More is more exact and slower.
 pub(super) const UNSEEN_CALIBRATION_TRACES: usize = 10_000;
 /// Past this many transitions there is no such test, as its time for a trace grows with them.
 pub(super) const UNSEEN_MAX_TRANSITIONS: usize = 5_000;
 /// The most that disagreeing islands add to the uniform share of a machine that beats the null.
 pub(super) const MAX_PROVEN_DISSENT: f64 = 0.1;
-/// Otherwise they add their disagreement times this. More is less sure of right answers too.
+/// If the null is not beaten, the islands' disagreement times this is added to the uniform share.
 pub(super) const UNPROVEN_DISSENT: f64 = 1.5;
-/// Under labels alone, they then add at least this. Less trusts a machine that only memorises.
+/// The least that is then added under labels alone. Less trusts a machine that only memorises.
 pub(super) const MIN_GUESSING_DISSENT: f64 = 0.5;
 /// The largest uniform share, which leaves the vote a say.
 pub(super) const MAX_UNIFORM_SHARE: f64 = 0.95;
@@ -400,19 +413,20 @@ pub(super) const SPARSE_UNIFORM_SHARE: f64 = 0.4;
 /// The search gets its whole budget if other kinds leave this share of a guess's errors, and less in
 /// proportion. More saves time where they do well, and may miss a machine that does better.
 pub(super) const WHOLE_BUDGET_ERRORS: f64 = 0.5;
-/// It always gets this share, which is enough for a machine that is easy to find.
+/// The least share of its budget that the search gets. It is enough for a machine that is easy to
+/// find.
 pub(super) const MIN_BUDGET_SHARE: f64 = 0.08;
-/// With less than this share, it ends after EDSM unless the screening shows some promise. Labels alone
-/// seldom lead to a machine that neither found.
+/// With a smaller share of its budget, the search ends after EDSM unless the screening shows
+/// promise. Labels alone seldom lead to a machine that neither found.
 pub(super) const UNPROMISING_SHARE: f64 = 0.5;
 /// For a fold, transitions with at most this many uses are learned again. Fewer lets the held-out
 /// labels show through; more may not find the machine again.
 pub(super) const HELD_OUT_USES: u32 = 6;
-/// So is this share of the others, if the machine does not beat the null. At 0.15, one that only
-/// fits noise comes back; at 1, one that is true but was hard to find does not.
+/// If the machine does not beat the null, a fold also drops this share of the other transitions. At
+/// 0.15 a machine that fits noise comes back; at 1 a true one that was hard to find does not.
 pub(super) const HELD_OUT_UNPROVEN_SHARE: f64 = 0.4;
-/// With this share of the errors of a guess, or more, the folds start afresh. On random labels, what
-/// they keep has brought it down to 0.9.
+/// If the held-out error is at least this share of a guess's, the folds start afresh. On random
+/// labels, the kept transitions alone can bring that share down to 0.9.
 pub(super) const HELD_OUT_WEAK: f64 = 0.8;
 /// A chain's work on a fold, for each node of the tree. More is slower.
 pub(super) const HELD_OUT_PACE: f64 = 20.0;

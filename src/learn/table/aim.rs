@@ -20,7 +20,7 @@ const AIMED: f64 = 0.6;
 /// The steps to aim at that are drawn at a time: enough for a sweep not to repeat itself much.
 const STEPS: usize = 64;
 
-/// Each is drawn by weight from so many steps of its trace, which is cheaper than from all.
+/// Each is drawn by weight from this many steps of its trace, which is cheaper than from all.
 const CANDIDATES: usize = 6;
 
 /// Where a move applies.

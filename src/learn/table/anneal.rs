@@ -94,7 +94,7 @@ impl Objective<'_> {
             .map_or(0.0, |source| BACKGROUND_WEIGHT * source.log_ratio(table, ends.counts()))
     }
 
-    /// The best table that a run from `start` meets within so much `work`.
+    /// The best table that a run from `start` meets before it has taken `work`.
     pub(super) fn anneal(self, start: Table, work: usize, rng: &mut Rng) -> Scored {
         let hot = if start.states() == 1 { HOT } else { WARM };
         let mut best = self.score(start);

@@ -22,7 +22,7 @@ use super::transitions::{CLASSES, STATES, Table};
 /// that only lacks a pattern is well below it, and most walks through a machine are above.
 const DEPENDENCE: f64 = 0.01;
 
-/// Chance is the mean of χ² plus so many standard deviations, which matter among many symbols.
+/// The χ² that is put down to chance: its mean plus this many standard deviations.
 const DEVIATIONS: f64 = 3.0;
 
 /// Fewer pairs cannot show that symbols are independent.

@@ -38,7 +38,7 @@ pub(super) struct Codes {
 }
 
 impl Codes {
-    /// The codes for `examples` over so many `symbols` and `labels`.
+    /// The codes for `examples`; `symbols` and `labels` are the sizes of the sample's alphabets.
     pub(super) fn new(examples: &[Example<'_>], symbols: usize, labels: usize) -> Self {
         let test = Association::new(examples, labels);
         let (mut associations, mut holders) = (vec![f64::NEG_INFINITY; symbols], vec![0; symbols]);
@@ -52,7 +52,7 @@ impl Codes {
         let mut own: Vec<Symbol> =
             (0..symbols).filter(|&symbol| holders[symbol] > 0).map(Symbol::new).collect();
         if symbols > CODES {
-            // There are so many more pairs than symbols that the best is higher by chance.
+            // A symbol is in many pairs, so the best of them is higher by chance.
             let chance = libm::log(symbols as f64);
             test.each(
                 |word| word.windows(2).map(|pair| [pair[0], pair[1]]),

@@ -18,7 +18,7 @@ pub(super) struct Dirichlet {
 }
 
 impl Dirichlet {
-    /// For so many labels, and at most so many traces.
+    /// Tabulates the counts up to `traces`, for `labels` different labels.
     pub(super) fn new(labels: usize, traces: usize) -> Self {
         let table = |alpha| (0..=traces as u32).map(|count| ln_rising(alpha, count)).collect();
         Self { labels, of_label: table(ALPHA), of_total: table(ALPHA * labels as f64) }

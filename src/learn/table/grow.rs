@@ -22,7 +22,8 @@ const FOLD_MEMBERS: usize = 4;
 struct Stage {
     /// The share of the labels that must be explained for it to run, if the traces look random.
     if_random: f64,
-    /// The same otherwise. Tables explain up to two thirds of what merging explains in full.
+    /// The share that is needed otherwise. On walks through a machine, tables explain up to two
+    /// thirds.
     otherwise: f64,
     each_fold: Rounds,
     whole: Rounds,

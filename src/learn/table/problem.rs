@@ -15,14 +15,14 @@ use crate::seed::Rng;
 /// The symbols and traces in a part. More would not fit the first-level cache.
 const EVENTS: usize = 48_000;
 
-/// A part has this many traces, however long they are.
+/// The least traces of a part, however long they are.
 const TRACES: usize = 128;
 
 /// Longer traces are left out of the search: a run would have time for too few moves.
 const LONGEST: usize = 1 << 14;
 
-/// So is a trace of more than so many times the median length of its label, since the longest trace
-/// sets the cost of a move. Those up to the second length are always cheap enough.
+/// A trace longer than both `SHORT` and `OUTLIER` times the median of its label is left out too,
+/// since the longest trace sets the cost of a move.
 const OUTLIER: usize = 16;
 const SHORT: usize = 256;
 
@@ -42,7 +42,7 @@ pub(super) struct Problem<'a> {
 }
 
 impl<'a> Problem<'a> {
-    /// The problem of `examples`, which are spelled in an alphabet of so many `symbols`.
+    /// The problem of `examples`, over an alphabet of size `symbols`.
     pub(super) fn new(examples: Vec<Example<'a>>, symbols: usize, rng: &mut Rng) -> Self {
         let (part, labels) = draw_part(examples, rng);
         let count = labels.len().max(1);

@@ -22,7 +22,7 @@ const SAME: f64 = 1e-3;
 /// The work of a first run: some 7,000 moves on 1,000 short traces, enough for a simple pattern.
 const WORK: f64 = 6e6;
 
-/// Each run adds this share of that, since the tables grow, up to so many times the first.
+/// Since the tables grow, run `n` has the work `WORK × min(1 + GROWTH × n, LONGEST_RUN)`.
 const GROWTH: f64 = 0.075;
 const LONGEST_RUN: f64 = 4.0;
 
@@ -62,9 +62,9 @@ pub(super) struct Rounds {
     runs: usize,
     /// Whether an exact table gets rounds in which to become smaller.
     shrinks: bool,
-    /// After so many rounds in a row without progress.
+    /// The rounds in a row without progress after which it pauses.
     patience: usize,
-    /// After so many more rounds in any case.
+    /// The most rounds before it pauses in any case.
     most: usize,
 }
 

@@ -25,7 +25,7 @@ pub(super) struct Table {
 }
 
 impl Table {
-    /// The table with one state, and one class of so many symbols.
+    /// The table with one state, and one class for an alphabet of size `symbols`.
     pub(super) fn one_state(symbols: usize) -> Self {
         let mut sizes = [0; CLASSES];
         sizes[LARGEST] = symbols as u32;

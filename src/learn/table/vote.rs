@@ -43,7 +43,7 @@ struct Voter {
 }
 
 impl Vote {
-    /// The vote of at `most` so many tables of `search`, whose part was drawn from `examples`.
+    /// The vote of the best `most` tables of `search`, whose part was drawn from `examples`.
     pub(super) fn new<'a>(
         search: &Search<'_>,
         examples: impl Iterator<Item = Example<'a>> + Clone,

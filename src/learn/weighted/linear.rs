@@ -106,7 +106,7 @@ fn vectors(cases: &Cases<'_>, features: Features) -> (Vocabulary, Vec<Vector>) {
     (vocabulary, vectors)
 }
 
-/// The weights of the first so many `labels`, row by row, from the cases outside `fold`. It is
+/// The weights of the first `labels` labels, row by row, from the cases outside `fold`. It is
 /// inlined so that the loops over a single label vanish.
 #[inline(always)]
 fn solve(

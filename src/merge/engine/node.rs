@@ -3,7 +3,8 @@
 use crate::StateId;
 use crate::merge::tree::PrefixTree;
 
-/// Suffixes are numbered by length and then by symbols, and so many have a bit in a signature.
+/// Suffixes are numbered by length and then by symbols. The first `SUFFIXES` have a bit in a
+/// signature.
 pub(super) const SUFFIXES: u32 = 32;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -18,7 +19,7 @@ pub(super) struct Node {
 }
 
 impl Node {
-    /// Those of `tree`. They know of labels only if those are to be kept apart.
+    /// The nodes of `tree`. They know of labels only if those are to be kept apart.
     pub(super) fn all(tree: &PrefixTree, keep_labels_apart: bool) -> Vec<Self> {
         let mut nodes =
             Vec::from_iter(tree.sizes.iter().map(|&size| Self { size, ..Self::default() }));

@@ -88,7 +88,8 @@ fn ln_independent<'a>(words: impl Iterator<Item = &'a [Symbol]>, symbols: usize)
     [ln_categorical(lengths.into_values(), longest + 1), ln_categorical(uses.into_iter(), symbols)]
 }
 
-/// The log probability of a sequence with these counts, of so many kinds, under Jeffreys's prior.
+/// The log probability of a sequence with these `counts` over `kinds` categories, under Jeffreys's
+/// prior.
 fn ln_categorical(counts: impl Iterator<Item = u32>, kinds: usize) -> f64 {
     let (total, sum) =
         counts.fold((0, 0.0), |(total, sum), count| (total + count, sum + ln_rising(0.5, count)));

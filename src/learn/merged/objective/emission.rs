@@ -122,7 +122,7 @@ impl EmissionPrior {
         Self { mean_degree: sum / count, degrees: degrees.map(|seen| seen / count), ..*self }
     }
 
-    /// The log probability that a state has `degree` of so many `symbols`.
+    /// The log probability that a state has `degree` symbols, in an alphabet of size `symbols`.
     fn ln_degree(&self, degree: u32, symbols: u32) -> f64 {
         let ratio = self.mean_degree / (1.0 + self.mean_degree);
         let within = 1.0 - libm::pow(ratio, f64::from(symbols) + 1.0);
@@ -192,7 +192,7 @@ impl Emissions {
         self.ends.get(count as usize).copied().unwrap_or_else(|| ln_rising(weight, count))
     }
 
-    /// The term of a state with so many visits and different symbols.
+    /// `ln T(N)` for a state with `N = visits` that has emitted `distinct` different symbols.
     #[inline(always)]
     pub(crate) fn ln_totals(&mut self, visits: u32, distinct: u32, status: Status) -> f64 {
         let (key, slot) = self.place(visits, distinct, status);
@@ -330,7 +330,7 @@ impl Emissions {
 #[derive(Clone)]
 struct Degree {
     ln_factorial: f64,
-    /// The ways to draw so many from the alphabet, in order.
+    /// The number of ways to draw `degree` symbols from the alphabet, in order.
     ln_orders: f64,
     /// For a state where walks may end and for one where they may not: the Dirichlet weight of
     /// all its outcomes, and the part of its term that the visits do not change.

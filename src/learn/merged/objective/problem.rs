@@ -15,7 +15,7 @@ use crate::math::ln_rising;
 use crate::merge::tree::PrefixTree;
 use crate::{Sample, StateId};
 
-/// Traces left out for being in no walk's class, although their label says so.
+/// Traces that are labelled as walks, but are left out as rejected traces with a wrong label.
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct SetAside {
     /// Their positions among the examples, rising.
@@ -107,8 +107,8 @@ impl Problem {
         best.map_or(EmissionPrior::INITIAL, |(_, prior)| prior)
     }
 
-    /// The log probability of the traces set aside and of so many more wrong labels. Most samples
-    /// have none; the others have a rate of a few in a hundred, which is integrated out.
+    /// The log probability of the traces set aside and of `mistakes` further wrong labels. Most
+    /// samples have none; the others have a rate of a few in a hundred, which is integrated out.
     fn ln_mistakes(&self, mistakes: u32) -> f64 {
         let wrong = mistakes + self.set_aside.places.len() as u32;
         let likely =
@@ -143,7 +143,7 @@ impl Problem {
         tuning::LN_WRITTEN_OFF * self.label_votes.iter().zip(kept).map(missing).sum::<f64>()
     }
 
-    /// The share of wrong labels, if a machine takes so many to be wrong.
+    /// The share of wrong labels: `mistakes` votes, and the traces set aside.
     pub(crate) fn error_rate(&self, mistakes: u32) -> f64 {
         (f64::from(mistakes) + self.set_aside.places.len() as f64) / f64::from(self.total_votes)
     }

@@ -34,7 +34,7 @@ impl TargetPrior {
         Self { looping, parallel, returning }
     };
 
-    /// The log odds of `choice` against a uniform choice among so many states.
+    /// The log odds of `choice` against a uniform choice among `states` targets.
     pub(crate) fn ln_odds(self, choice: Choice, states: f64) -> f64 {
         log(self.shares(choice, states).iter().sum())
     }

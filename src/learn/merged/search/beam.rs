@@ -1,7 +1,7 @@
 //! Makes the first decisions of a round by beam search.
 //!
 //! Where traces are few, the first merges have little evidence, and a wrong one spoils all later
-//! ones. So many lines of decisions are followed side by side, until the right one pulls ahead.
+//! ones. The beam follows many *lines* of decisions side by side, until the right one pulls ahead.
 //! A line is scored with its undecided nodes as states of their own, since finishing it would add
 //! more noise than there is signal.
 //!

@@ -36,9 +36,10 @@ pub(crate) struct Chain {
 pub(super) struct Mode {
     /// Whether it tries machines that contradict labels without having met a wrong one.
     pub(super) tolerant: bool,
-    /// Whether its ruins are small, because a large one would lose what EDSM took long to find.
+    /// Whether its ruins are kept small, because a large one would lose what EDSM took long to
+    /// find.
     pub(super) local: bool,
-    /// Whether its machine was scored on these very traces. If not, its first round does that.
+    /// Whether its machine was scored on these traces. If not, the first round scores it.
     pub(super) scored: bool,
 }
 
@@ -159,8 +160,8 @@ impl Chain {
         Ok((best, work))
     }
 
-    /// So many machines that differ from this one where few traces decide, drawn roughly as the
-    /// evidence would have it. The search is too greedy to show how open those decisions are.
+    /// Draws `count` machines that differ from this one in rarely used transitions, roughly from
+    /// the posterior. The search itself is too greedy to show how uncertain those transitions are.
     pub(super) fn variants(
         &self,
         problem: &Problem,

@@ -59,8 +59,8 @@ fn by_majority<'a>(sample: &'a Sample, examples: &[Example<'a>]) -> Vec<(&'a [Sy
         .collect()
 }
 
-/// The size from which a machine is longer to describe than labels of so many `nats`. With two
-/// transitions each, `n` states take about `n ln n`.
+/// The number of states from which describing a machine takes more than `nats`. With two
+/// transitions each, `n` states take about `n ln n` nats.
 fn most_states(nats: f64) -> u32 {
     (1..u32::MAX).find(|&n| f64::from(n) * log(n.into()) > nats).unwrap_or(u32::MAX)
 }

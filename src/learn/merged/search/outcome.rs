@@ -17,9 +17,9 @@ pub(crate) struct Outcome {
     pub(crate) traces: usize,
     /// The share of walks on which both islands agree with the best machine.
     pub(crate) agreement: f64,
-    /// Whether the best machine pays for itself.
+    /// Whether the best machine explains the data better than the null model does.
     pub(crate) beats_null: bool,
-    /// By how many nats a trace it does.
+    /// The log probability per trace by which the best machine exceeds the null.
     pub(crate) surplus: f64,
     /// The share of labels that it takes to be wrong.
     pub(crate) error_rate: f64,
@@ -61,7 +61,7 @@ impl Outcome {
     }
 }
 
-/// Whether contradicting some labels clearly pays.
+/// Whether the best machine is clearly better than the best that agrees with every label.
 fn overrules_labels(population: &Population<'_>) -> bool {
     let best = &population.elite[0];
     let margin = if population.beats_null() || population.agreement > tuning::OVERRULE_AGREEMENT {
@@ -73,7 +73,7 @@ fn overrules_labels(population: &Population<'_>) -> bool {
     population.consistent.first().is_none_or(|rival| rival.evidence < best.evidence - margin)
 }
 
-/// Adds variants until there are so many `members`, or no new one turns up.
+/// Adds variants until `elite` has `members` machines, or no new one turns up.
 fn fill(job: &Job<'_>, problem: &Problem, elite: &mut Vec<Chain>, members: usize) -> Result<()> {
     for round in 0.. {
         let known = elite.len();

@@ -26,7 +26,7 @@ pub(super) struct Stage<'a> {
     pace: f64,
 }
 
-/// What tells how good a machine is.
+/// What a machine's evidence is compared with.
 #[derive(Clone, Copy)]
 pub(super) enum Standard {
     Null(Null),
@@ -59,7 +59,8 @@ pub(super) struct Population<'a> {
     pub(super) elite: Vec<Chain>,
     /// The best of those that agree with every label.
     pub(super) consistent: Vec<Chain>,
-    /// How far the island that agrees less agrees with the best machine.
+    /// The share of random walks on which an island agrees with the best machine, for the worse
+    /// island.
     pub(super) agreement: f64,
     /// Whether only labels count, and the chains improve on a large machine of EDSM.
     pub(super) refines_edsm: bool,
@@ -201,7 +202,7 @@ impl<'a> Population<'a> {
         self.ln_background + self.problem.counts.ln_censoring + best
     }
 
-    /// By how many nats a trace the data are likelier with the machine than under the null.
+    /// The log probability per trace by which the best machine exceeds the null model.
     pub(super) fn surplus(&self) -> f64 {
         let Null { ln_words, ln_labels } = match self.stage.standard {
             Standard::Null(null) => null,
@@ -221,8 +222,8 @@ impl<'a> Population<'a> {
         self.surplus() > 0.0
     }
 
-    /// Whether the core of the machine is found, whatever the islands differ on. EDSM's is only
-    /// taken if it beats the null, which it does not after a wrong early merge.
+    /// Whether the core of the machine is found, whatever the islands differ on. EDSM's machine is
+    /// only refined if it beats the null, which it does not after a wrong early merge.
     fn is_past_doubt(&self) -> bool {
         self.refines_edsm || self.surplus() > tuning::AMPLE_SURPLUS
     }
@@ -255,7 +256,7 @@ impl<'a> Population<'a> {
         self.is_past_doubt() && self.agreement > tuning::FULL_AGREEMENT
     }
 
-    /// Whether more search is unlikely to help: soon if the islands agree, else after long.
+    /// Whether the search has run out of patience, which is shorter the surer the machine is.
     pub(super) fn has_converged(&self) -> bool {
         let agreed = self.agreement > tuning::FULL_AGREEMENT;
         let patience: f64 = match self.problem.hypothesis {

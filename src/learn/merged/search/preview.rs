@@ -126,7 +126,7 @@ impl Previewer {
     }
 
     /// The sum over the blue state's children of the most that each has shown it could gain by
-    /// itself, in the first so many `groups`.
+    /// itself, among the first `groups` groups.
     fn prospects(&mut self, groups: usize, transition_cost: f32) -> f64 {
         let (mut sum, merges) = (0.0, self.gains.len() as u32);
         for group in self.groups[..groups].iter().skip(1).rev() {

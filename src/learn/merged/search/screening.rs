@@ -36,7 +36,7 @@ impl<'a> Screening<'a> {
             (..2, false) => (examples, vec![Hypothesis::Walks(None)]),
             (..2, true) => (examples::without_prefixes(&examples), vec![Hypothesis::Walks(None)]),
             (_, false) => (examples, hypotheses(job)),
-            // The words are no separate walks, and a label at every step makes up for that.
+            // Prefixes of each other are not independent walks, but they give a label at every step.
             (_, true) => (examples, vec![Hypothesis::LabelsOnly]),
         };
         let part = examples::first(&examples, tuning::SEARCH_SYMBOLS);
@@ -49,7 +49,7 @@ impl<'a> Screening<'a> {
         self.finalists[0].beats_null && self.finalists[0].hypothesis != Hypothesis::LabelsOnly
     }
 
-    /// Whether it has left a hypothesis that explains the words, or one that has proved itself.
+    /// Whether a hypothesis of walks is left, or one that beats the null.
     pub(crate) fn is_promising(&self) -> bool {
         let promises = |one: &Finalist| one.beats_null || one.hypothesis != Hypothesis::LabelsOnly;
         self.finalists.iter().any(promises)
@@ -90,7 +90,7 @@ fn screen(
     Ok((finalists.collect(), work.iter().sum()))
 }
 
-/// Walks with each likely label as that of the traces that are none, and labels alone.
+/// The hypotheses to compare: walks with each likely rejected label, and labels alone.
 fn hypotheses(job: &Job<'_>) -> Vec<Hypothesis> {
     let counts = job.sample.label_counts();
     let mut labels: Vec<Label> = (0..counts.len()).map(Label::new).collect();

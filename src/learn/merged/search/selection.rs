@@ -42,8 +42,8 @@ impl Screening<'_> {
         self.conclude(job, populations)
     }
 
-    /// The better of `winner` and the walks that start from its machine, and the work done. They may
-    /// have lost only because another hypothesis came upon the machine first.
+    /// Restarts the other hypotheses of walks from the machine of `winner`, since they may have
+    /// lost only because it found the machine first. Gives the best population, and the work done.
     fn reconsider<'a>(
         &self,
         job: &'a Job<'a>,
@@ -107,7 +107,7 @@ fn additions<'a>(winner: &Population<'_>, rest: &[Example<'a>]) -> Vec<Example<'
     examples::first(&Vec::from_iter(new), tuning::ADDED_SYMBOLS).to_vec()
 }
 
-/// Walks that beat the null show far more than the labels that EDSM goes by.
+/// Whether EDSM is worth running. Walks that beat the null have far more evidence than its labels.
 fn may_need_edsm(leader: &Finalist) -> bool {
     match leader.hypothesis {
         Hypothesis::LabelsOnly => true,

@@ -10,7 +10,7 @@ pub(super) const LANES: usize = 64;
 /// Fills the lane of a trace that has ended. Vector blends test this bit.
 pub(super) const ENDED: u8 = 0x80;
 
-/// A position takes as long as so many steps, however few blocks reach it.
+/// The least cost of a position in vector steps, however few blocks reach it.
 const LATENCY: usize = 8;
 
 /// One byte for each trace of a block.
@@ -70,7 +70,7 @@ impl Batch {
         self.label_masks.len()
     }
 
-    /// About what it costs to walk and count through so many `states`, in vector steps. It does
+    /// About what it costs to walk and count a table of `states` rows, in vector steps. It does
     /// not depend on the kernel, so neither does a search that is bounded by it.
     pub fn work(&self, states: usize) -> usize {
         let counts = states * self.labels();
