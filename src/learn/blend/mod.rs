@@ -58,8 +58,8 @@ pub(super) fn fit(
     let vote_scores = voters.iter().map(|voters| &voters.scores[..]);
     let (mut weights, check) = select(cases, &Vec::from_iter(vote_scores.chain(scores)));
 
-    let vote_weight = if voters.is_some() { weights.remove(0) } else { 0.0 };
-    let vote_weight = if is_guess { vote_weight.max(GUESS_WEIGHT) } else { vote_weight };
+    let least = if is_guess { GUESS_WEIGHT } else { 0.0 };
+    let vote_weight = weights.drain(..voters.iter().len()).sum::<f64>().max(least);
     let experts = weights.into_iter().zip(experts.into_iter().map(|one| one.expert));
     let experts: Vec<_> = experts.filter(|(weight, _)| *weight > 0.0).collect();
     let (mut fit, kind, representative) = match voters {
