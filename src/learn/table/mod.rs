@@ -3,9 +3,9 @@
 //!
 //! From the outside in: [`grow`] shares the work between a [`search`] for each fold and one for the
 //! whole sample, and each ends in a [`vote`]. A search works on a [`problem`], which is a bounded
-//! part of the traces in byte [`codes`]. Its runs [`anneal`] a table of [`transitions`], or the
-//! [`product`] of two, by [`moves`] that [`aim`] at errors. A table's score is its [`prior`], the
-//! [`dirichlet`] evidence of the labels that the [`kernel`] counts, and at times a [`background`].
+//! part of the traces in byte [`codes`]. Its runs [`anneal`] a table of [`transitions`] by
+//! [`moves`] that [`aim`] at errors. A table's score is its [`prior`], the [`dirichlet`] evidence of
+//! the labels that the [`kernel`] counts, and at times a [`background`].
 
 mod aim;
 mod anneal;
@@ -17,7 +17,6 @@ pub mod kernel;
 mod moves;
 mod prior;
 mod problem;
-mod product;
 mod search;
 #[cfg(test)]
 mod tests;

@@ -55,13 +55,6 @@ impl<'a> Problem<'a> {
         Self { part, labels, codes, batch, dirichlet, kernel: Kernel::fastest() }
     }
 
-    /// The problem of the traces that end in `state` of `table`.
-    pub(super) fn within(&self, table: &Table, state: usize, rng: &mut Rng) -> Self {
-        let ends_there =
-            |example: &&Example<'_>| table.run(self.codes.spell(example.symbols)) == state;
-        Self::new(self.part.iter().filter(ends_there).copied().collect(), self.codes.symbols(), rng)
-    }
-
     /// Whether no table can beat that of one state, for lack of symbols or of a second label.
     pub(super) fn is_trivial(&self) -> bool {
         self.labels.len() < 2 || self.codes.own().is_empty()

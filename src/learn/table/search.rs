@@ -1,20 +1,15 @@
 //! Many runs on one problem, which build on each other.
 //!
-//! One run finds a simple pattern. A label that depends on several needs their product, which is
-//! many moves from any one of them. So most runs *extend* a known table: they pick a state whose
-//! labels are mixed, grow a second table on the traces that end there, and anneal the product.
+//! One run finds a simple pattern. A label that depends on several takes more, so most runs start
+//! from a table that an earlier run found.
 
 use rand::Rng as _;
 
-use self::Start::{Extended, Known, OneState};
 use super::anneal::{Objective, Scored};
 use super::background::Background;
 use super::codes::Example;
 use super::problem::Problem;
-use super::product::product;
-use super::transitions::Table;
-use crate::seed::{self, Rng};
-use crate::{Context, Label, Result, parallel};
+use crate::{Context, Label, Result, parallel, seed};
 
 /// Scores that are closer than this are of the same table, or of equivalent ones.
 const SAME: f64 = 1e-3;
@@ -25,9 +20,6 @@ const WORK: f64 = 6e6;
 /// Since the tables grow, run `n` has the work `WORK × min(1 + GROWTH × n, LONGEST_RUN)`.
 const GROWTH: f64 = 0.075;
 const LONGEST_RUN: f64 = 4.0;
-
-/// The share of an extension's work that goes to the second table, which has fewer traces.
-const SECOND_TABLE: f64 = 0.4;
 
 /// The chance that a run builds on the best table. Any other may lead out of its local optimum.
 const FROM_BEST: f64 = 0.6;
@@ -41,19 +33,8 @@ const ADOPTED: usize = 2;
 /// Below this log ratio the sample was hardly selected by label, and the background adds nothing.
 const SELECTED: f64 = 50.0;
 
-/// Where a run starts.
-#[derive(Clone, Copy)]
-enum Start {
-    OneState,
-    Known,
-    Extended,
-}
-
-/// The starts that runs take in turn. Extensions pay most while there are labels to explain.
-const STARTS: &[Start] = &[Extended, Extended, Extended, Known, Extended, OneState];
-
-/// With a background, most of the gain is in lengthening the patterns of a known table.
-const BACKGROUND_STARTS: &[Start] = &[Known, Extended, Known, OneState];
+/// One run in this many starts again from one state. The others start from a known table.
+const RESTART_PERIOD: usize = 6;
 
 /// When a search pauses.
 #[derive(Clone, Copy, Debug)]
@@ -204,40 +185,15 @@ impl<'a> Search<'a> {
 
     fn run(&self, number: usize) -> Scored {
         let rng = &mut seed::stream(self.seed, b"tab runs", [self.place, number as u64]);
-        let starts = if self.background.is_some() { BACKGROUND_STARTS } else { STARTS };
-        let knows_nothing = self.found[0].table.states() == 1;
-        let start = if knows_nothing { OneState } else { starts[number % starts.len()] };
         let work = WORK * self.scale * LONGEST_RUN.min(1.0 + GROWTH * self.runs as f64);
-        let rank = if rng.random_bool(FROM_BEST) {
-            0
-        } else {
-            rng.random_range(0..self.found.len() as u32)
+        let known = self.found.len() as u32;
+        let rank = if rng.random_bool(FROM_BEST) { 0 } else { rng.random_range(0..known) };
+        let restarts =
+            self.found[0].table.states() == 1 || (number + 1).is_multiple_of(RESTART_PERIOD);
+        let start = match restarts {
+            true => self.problem.one_state(),
+            false => self.found[rank as usize].table.clone(),
         };
-        let known = &self.found[rank as usize].table;
-        let (table, work) = match start {
-            OneState => (self.problem.one_state(), work),
-            Known => (known.clone(), work),
-            Extended => {
-                let extended = self.extend(known, (work * SECOND_TABLE) as usize, rng);
-                (extended.unwrap_or_else(|| known.clone()), work * (1.0 - SECOND_TABLE))
-            }
-        };
-        self.objective().anneal(table, work as usize, rng)
-    }
-
-    /// The product of `table` and one that is grown on the traces of one of its states. A state is
-    /// drawn in proportion to the description length of its labels.
-    fn extend(&self, table: &Table, work: usize, rng: &mut Rng) -> Option<Table> {
-        let ends = self.problem.ends(table);
-        let dirichlet = &self.problem.dirichlet;
-        let mut drawn = rng.random::<f64>() * dirichlet.log_evidence(ends.counts());
-        let state = ends.counts().chunks_exact(self.problem.batch.labels()).position(|counts| {
-            drawn -= dirichlet.log_evidence(counts);
-            drawn >= 0.0
-        })?;
-        let within = self.problem.within(table, state, rng);
-        let second =
-            Objective { problem: &within, background: None }.anneal(within.one_state(), work, rng);
-        product(&self.problem, table, &self.problem.adopt(&second.table, &within))
+        self.objective().anneal(start, work as usize, rng)
     }
 }

@@ -2,10 +2,9 @@
 
 use super::anneal::{Objective, Scored};
 use super::codes::{Codes, Example};
-use super::dirichlet::{log_evidence, posterior};
+use super::dirichlet::{log_evidence, majority, posterior};
 use super::prior::log_prior;
 use super::problem::Problem;
-use super::product::product;
 use super::search::Search;
 use super::transitions::Table;
 use crate::automaton::Builder;
@@ -145,10 +144,16 @@ fn temper(labels: f64) -> f64 {
 
 /// `table` with its equivalent states merged, unless they differ enough in the odds of their label.
 fn minimal(problem: &Problem<'_>, table: &Table) -> Table {
-    let objective = Objective { problem, background: None };
-    let merged = product(problem, table, &problem.one_state()).map(|table| objective.score(table));
-    let score = objective.score(table.clone()).score();
-    merged
-        .filter(|merged| merged.score() > score)
-        .map_or_else(|| table.clone(), |merged| merged.table)
+    let (ends, labels) = (problem.ends(table), problem.batch.labels());
+    let label = |state: usize| majority(&ends.counts()[state * labels..][..labels]).unwrap_or(0);
+    let row = |state| (0..table.classes()).map(move |class| (class, table.next(state, class)));
+    let Graph { states, edges } = Graph::explore(table.start(), row).minimal(label);
+    let mut merged = table.clone();
+    for (&state, row) in states.iter().zip(edges) {
+        row.into_iter().for_each(|(class, target)| merged.set_next(state, class, states[target]));
+    }
+    merged.tidy();
+    let score =
+        |table: &Table| Objective { problem, background: None }.score(table.clone()).score();
+    if score(&merged) > score(table) { merged } else { table.clone() }
 }
