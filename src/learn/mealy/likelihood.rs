@@ -15,13 +15,11 @@ const INPUT_SMOOTHING: f64 = 3.0;
 /// The costs under one rate of wrong outputs.
 #[derive(Clone, Copy)]
 pub(super) struct Likelihood {
-    /// The log odds against a wrong output, and the log of the number of outputs that it can be.
-    odds: f64,
-    choice: f64,
+    /// The cost of a miss: the log odds against a wrong output, plus the log of the number of
+    /// outputs that it can be.
+    miss: f64,
     /// Scales the cost of a miss, to press for a machine without any.
     strictness: f64,
-    /// Whether an entry may have several outputs.
-    mixes: bool,
 }
 
 impl Likelihood {
@@ -30,8 +28,7 @@ impl Likelihood {
         let others = steps.outputs.max(2) as f64 - 1.0;
         let rate =
             ((misses as f64 + 0.5) / (steps.total as f64 + 1.0)).min(others / (others + 1.0));
-        let choice = log(others);
-        Self { odds: log((1.0 - rate) / rate), choice, strictness: 1.0, mixes: false }
+        Self { miss: log((1.0 - rate) / rate) + log(others), strictness: 1.0 }
     }
 
     /// The same, with the cost of a miss multiplied by `strictness`.
@@ -39,23 +36,10 @@ impl Likelihood {
         Self { strictness, ..self }
     }
 
-    /// The same, but an entry's outputs may be drawn by a Chinese restaurant process, at a cost of
-    /// `ln n! - Σ ln (nₒ - 1)!`. That rewards a change which only begins to sort them.
-    pub(super) fn mixing(self) -> Self {
-        Self { mixes: true, ..self }
-    }
-
-    /// The cost of the outputs of an entry, which have these `counts`.
+    /// The cost of an entry's `misses`.
     #[inline]
-    pub(super) fn of_outputs(&self, counts: &[u32], uses: u32, misses: u32) -> f64 {
-        let miss = self.odds + self.choice;
-        let noise = f64::from(misses) * (miss + (self.strictness - 1.0) * miss.max(LEAST_PRESSURE));
-        if !self.mixes || misses < 2 {
-            return noise;
-        }
-        let outputs = counts.iter().filter(|&&count| count > 0);
-        let outputs: f64 = outputs.map(|&count| self.choice - ln_rising(1.0, count - 1)).sum();
-        noise.min(self.odds + ln_rising(1.0, uses) + outputs - self.choice)
+    pub(super) fn of_misses(&self, misses: u32) -> f64 {
+        f64::from(misses) * (self.miss + (self.strictness - 1.0) * self.miss.max(LEAST_PRESSURE))
     }
 }
 

@@ -2,10 +2,9 @@
 //!
 //! [`steps`] holds the data and [`table`] a machine. [`likelihood`] and [`prior`] score it,
 //! [`moves`] change it, and a [`chain`] anneals it. [`search`] runs the chains, which now and then
-//! jump to what [`merging`] or a [`flag`] finds.
+//! jump to what [`merging`] finds.
 
 mod chain;
-mod flag;
 mod likelihood;
 mod merging;
 mod moves;

@@ -1,13 +1,10 @@
 //! The search for tables, and the sample of them that becomes the ensemble.
 //!
-//! A few chains anneal side by side, in rounds. In each round a chain may jump, to a table that
-//! merging found or to its own with a flag added, and keeps the result unless it is worse. If the
-//! steps could be free of noise, a second stage looks for a table that misses none.
-
-use rand::Rng as _;
+//! A few chains anneal side by side, in rounds. In the first rounds one of them *jumps* to a table
+//! that merging found. If the steps could be free of noise, a second stage looks for a table that
+//! misses none.
 
 use super::chain::{Chain, Machine};
-use super::flag::with_flag;
 use super::likelihood::Likelihood;
 use super::reduce::reduced;
 use super::steps::Steps;
@@ -37,9 +34,6 @@ const STEPS: usize = 3;
 /// `BEHIND` nats behind the best chain.
 const SLACK: f64 = 4.0;
 const BEHIND: f64 = 15.0;
-
-/// A chain that has misses tries a flag in this share of its rounds.
-const FLAGGING: f64 = 0.5;
 
 /// Multiplies the work of a round with a jump, whose table starts out too large.
 const JUMP: f64 = 2.0;
@@ -212,21 +206,12 @@ impl<'a> Search<'a> {
         let Population { likelihood, strictness, .. } = *population;
         let (steps, work) = (self.steps, self.work);
         self.in_parallel(population, |chain, place, rng| {
-            let start =
-                |targets| Chain::new(Table::new(steps, targets, likelihood.strict(strictness)));
-            let jump = match merged.filter(|_| place + 1 == CHAINS) {
-                Some(targets) => {
-                    let merged = start(targets.to_vec());
-                    if merged.cost() < chain.cost() {
-                        *chain = merged.clone();
-                    }
-                    Some(merged)
-                }
-                None if chain.table.misses() > 1 && rng.random_bool(FLAGGING) => {
-                    with_flag(&chain.table, likelihood, (JUMP * work) as u64, rng).map(start)
-                }
-                None => None,
-            };
+            let jump = merged.filter(|_| place + 1 == CHAINS).map(|targets| {
+                Chain::new(Table::new(steps, targets.to_vec(), likelihood.strict(strictness)))
+            });
+            if let Some(jump) = jump.as_ref().filter(|jump| jump.cost() < chain.cost()) {
+                *chain = jump.clone();
+            }
             let work = if jump.is_some() { JUMP * work } else { work };
             let mut tried = jump.unwrap_or_else(|| chain.clone());
             for step in (0..STEPS).rev() {

@@ -212,7 +212,7 @@ impl<'a> Table<'a> {
             self.work += pairs.len() as u64 / 2;
         }
         tally.misses = tally.uses - most;
-        let mut cost = self.likelihood.of_outputs(&counts[pairs], tally.uses, tally.misses);
+        let mut cost = self.likelihood.of_misses(tally.misses);
         if let Some(shares) = self.steps.traffic.as_ref().filter(|_| tally.uses > 0) {
             cost += likelihood::of_input(shares[entry % shares.len()], tally.uses);
             self.work += 8;
