@@ -320,15 +320,10 @@ pub(super) const PROGRESS_PER_TRACE: f64 = 0.005;
 pub(super) const AMPLE_SURPLUS: f64 = 0.8;
 /// Islands that agree this far have found the same machine.
 pub(super) const FULL_AGREEMENT: f64 = 0.995;
-/// Islands that agree this far have found its core.
-pub(super) const CLOSE_AGREEMENT: f64 = 0.95;
 /// The *patience* is the generations without progress that end the search. This is for one label.
 pub(super) const PATIENCE_ONE_LABEL: f64 = 2.0;
-/// The patience with an [`AMPLE_SURPLUS`]. At [`FULL_AGREEMENT`] too, the search ends at once.
-pub(super) const PATIENCE_AMPLE: f64 = 4.0;
-/// The patience at [`FULL_AGREEMENT`] alone.
-pub(super) const PATIENCE_AGREED: f64 = 2.0;
-/// The patience at [`CLOSE_AGREEMENT`], or if the machine beats the null.
+/// The patience if the machine beats the null. With an [`AMPLE_SURPLUS`] and [`FULL_AGREEMENT`], the
+/// search ends at once.
 pub(super) const PATIENCE_FOUND: f64 = 4.0;
 /// The least patience where the machine takes labels to be wrong.
 pub(super) const PATIENCE_NOISY: f64 = 3.0;

@@ -258,15 +258,10 @@ impl<'a> Population<'a> {
 
     /// Whether the search has run out of patience, which is shorter the surer the machine is.
     pub(super) fn has_converged(&self) -> bool {
-        let agreed = self.agreement > tuning::FULL_AGREEMENT;
         let patience: f64 = match self.problem.hypothesis {
             Hypothesis::Walks(None) => tuning::PATIENCE_ONE_LABEL,
             _ if self.is_solved() => 0.0,
-            _ if self.is_past_doubt() => tuning::PATIENCE_AMPLE,
-            _ if agreed => tuning::PATIENCE_AGREED,
-            _ if self.beats_null() || self.agreement > tuning::CLOSE_AGREEMENT => {
-                tuning::PATIENCE_FOUND
-            }
+            _ if self.is_past_doubt() || self.beats_null() => tuning::PATIENCE_FOUND,
             _ => tuning::PATIENCE,
         };
         // Setting wrong labels aside takes some generations, however good the machine is.
