@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::time::Instant;
 
-use mergeforest::learn::kernel::{Batch, CODES, Ends, Kernel, Packed};
+use mergeforest::learn::kernel::{CODES, Ends, Kernel, Packed, TraceBatch};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -32,12 +32,12 @@ fn main() {
     }
 }
 
-fn batch(symbols: u8, rng: &mut impl Rng) -> Batch {
+fn batch(symbols: u8, rng: &mut impl Rng) -> TraceBatch {
     let trace = |number| {
         let codes = (0..rng.random_range(20..30)).map(|_| rng.random_range(0..symbols));
         (codes.collect(), (number % LABELS) as u8)
     };
-    Batch::new((0..TRACES).map(trace).collect(), LABELS)
+    TraceBatch::new((0..TRACES).map(trace).collect(), LABELS)
 }
 
 fn table(states: usize, classes: usize, rng: &mut impl Rng) -> Packed {
@@ -53,7 +53,7 @@ fn dense(table: &Packed) -> Vec<[u8; CODES]> {
 }
 
 /// One look-up for each symbol, trace by trace.
-fn plain_loop(dense: &[[u8; CODES]], batch: &Batch, counts: &mut [u32]) {
+fn plain_loop(dense: &[[u8; CODES]], batch: &TraceBatch, counts: &mut [u32]) {
     counts.fill(0);
     for (codes, label) in batch.traces() {
         let step = |state: usize, &code| usize::from(dense[state][usize::from(code) % CODES]);

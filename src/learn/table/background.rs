@@ -15,7 +15,7 @@
 //! background, so the data must show one.
 
 use super::dirichlet::majority;
-use super::kernel::{Batch, CODES};
+use super::kernel::{CODES, TraceBatch};
 use super::transitions::{CLASSES, STATES, Table};
 
 /// Adjacent symbols pass as independent up to this mean square contingency beyond chance. A label
@@ -43,7 +43,7 @@ pub(super) struct Background {
 impl Background {
     /// Fits a label whose symbols look independent, if there is one. Selection lowers the entropy,
     /// so among several it takes that with the highest.
-    pub(super) fn fit(batch: &Batch) -> Option<Self> {
+    pub(super) fn fit(batch: &TraceBatch) -> Option<Self> {
         let traces = batch.traces();
         let mut pairs = vec![Pairs([[0; CODES]; CODES]); batch.labels()];
         let mut lengths = vec![0.0; traces.first()?.0.len() + 1];

@@ -6,7 +6,7 @@ use rand::seq::SliceRandom;
 
 use super::codes::{Codes, Example};
 use super::dirichlet::Dirichlet;
-use super::kernel::{Batch, Ends, Kernel};
+use super::kernel::{Ends, Kernel, TraceBatch};
 use super::transitions::Table;
 use crate::Label;
 use crate::sample::common_length;
@@ -36,7 +36,7 @@ pub(super) struct Problem<'a> {
     /// The sample's label for each number.
     pub(super) labels: Vec<Label>,
     pub(super) codes: Codes,
-    pub(super) batch: Batch,
+    pub(super) batch: TraceBatch,
     pub(super) dirichlet: Dirichlet,
     kernel: Kernel,
 }
@@ -50,7 +50,7 @@ impl<'a> Problem<'a> {
         let spell = |example: &Example<'_>| {
             (codes.spell(example.symbols).collect(), example.label.index() as u8)
         };
-        let batch = Batch::new(part.iter().map(spell).collect(), count);
+        let batch = TraceBatch::new(part.iter().map(spell).collect(), count);
         let dirichlet = Dirichlet::new(count, part.len());
         Self { part, labels, codes, batch, dirichlet, kernel: Kernel::fastest() }
     }

@@ -9,7 +9,7 @@
 use std::arch::x86_64::*;
 
 use super::batch::Lanes;
-use super::{Batch, Ends, Packed, count_by_block};
+use super::{Ends, Packed, TraceBatch, count_by_block};
 
 const PIECE: usize = 16;
 
@@ -21,7 +21,7 @@ pub(super) fn is_available() -> bool {
 }
 
 #[target_feature(enable = "avx2,popcnt")]
-pub(super) fn run(table: &Packed, batch: &Batch, ends: &mut Ends) {
+pub(super) fn run(table: &Packed, batch: &TraceBatch, ends: &mut Ends) {
     match (table.states * table.classes).div_ceil(PIECE) {
         ..=1 => walk(table, batch, ends, look_up::<1>(&table.next)),
         2 => walk(table, batch, ends, look_up::<2>(&table.next)),
@@ -46,7 +46,7 @@ pub(super) fn run(table: &Packed, batch: &Batch, ends: &mut Ends) {
 
 #[inline]
 #[target_feature(enable = "avx2")]
-fn walk(table: &Packed, batch: &Batch, ends: &mut Ends, next: impl Fn(__m256i) -> __m256i) {
+fn walk(table: &Packed, batch: &TraceBatch, ends: &mut Ends, next: impl Fn(__m256i) -> __m256i) {
     if batch.codes() <= PIECE {
         walk_with(batch, ends, look_up::<1>(&table.offsets), next);
     } else {
@@ -57,7 +57,7 @@ fn walk(table: &Packed, batch: &Batch, ends: &mut Ends, next: impl Fn(__m256i) -
 #[inline]
 #[target_feature(enable = "avx2")]
 fn walk_with(
-    batch: &Batch,
+    batch: &TraceBatch,
     ends: &mut Ends,
     offset: impl Fn(__m256i) -> __m256i,
     next: impl Fn(__m256i) -> __m256i,

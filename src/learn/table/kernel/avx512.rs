@@ -5,7 +5,7 @@
 use std::arch::x86_64::*;
 
 use super::batch::LANES;
-use super::{Batch, Ends, Packed, count_by_block};
+use super::{Ends, Packed, TraceBatch, count_by_block};
 
 pub(super) fn is_available() -> bool {
     is_x86_feature_detected!("avx512bw")
@@ -14,7 +14,7 @@ pub(super) fn is_available() -> bool {
 }
 
 #[target_feature(enable = "avx512bw,avx512vbmi,popcnt")]
-pub(super) fn run(table: &Packed, batch: &Batch, ends: &mut Ends) {
+pub(super) fn run(table: &Packed, batch: &TraceBatch, ends: &mut Ends) {
     let (quarters, _) = table.next.as_chunks();
     let [a, b, c, d] = [0, 1, 2, 3].map(|quarter| load(&quarters[quarter]));
     match table.states * table.classes {
@@ -33,7 +33,7 @@ pub(super) fn run(table: &Packed, batch: &Batch, ends: &mut Ends) {
 
 #[inline]
 #[target_feature(enable = "avx512bw,avx512vbmi")]
-fn walk(table: &Packed, batch: &Batch, ends: &mut Ends, look_up: impl Fn(__m512i) -> __m512i) {
+fn walk(table: &Packed, batch: &TraceBatch, ends: &mut Ends, look_up: impl Fn(__m512i) -> __m512i) {
     let offsets = load(&table.offsets);
     batch.walk(&mut ends.states, |states, codes| {
         let (before, codes) = (load(&states.0), load(&codes.0));

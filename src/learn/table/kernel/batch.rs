@@ -20,7 +20,7 @@ pub(super) struct Lanes(pub(super) [u8; LANES]);
 
 /// Labelled traces, numbered from the longest to the shortest.
 #[derive(Clone, Debug)]
-pub struct Batch {
+pub struct TraceBatch {
     traces: Vec<(Vec<u8>, u8)>,
     /// The first codes of all blocks, then the second codes of the blocks that have any, and so on.
     steps: Vec<Lanes>,
@@ -33,7 +33,7 @@ pub struct Batch {
     codes: usize,
 }
 
-impl Batch {
+impl TraceBatch {
     /// Lays out `traces`, whose codes must be below [`CODES`] and labels below `labels`.
     pub fn new(mut traces: Vec<(Vec<u8>, u8)>, labels: usize) -> Self {
         traces.sort_by_key(|(codes, _)| Reverse(codes.len()));

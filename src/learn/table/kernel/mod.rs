@@ -1,6 +1,6 @@
 //! Walks many traces through a table at once, and counts the labels that end in each state.
 //!
-//! A [`Batch`] stores its traces by position, longest first, one byte for each symbol. A step of 64
+//! A [`TraceBatch`] stores its traces by position, longest first, one byte for each symbol. A step of 64
 //! traces is then two byte shuffles, from symbol to column and from column and state to state. The
 //! steps of one position are independent, so the processor overlaps them. All versions of the
 //! [`Kernel`] give the same counts.
@@ -16,7 +16,7 @@ mod portable;
 #[cfg(test)]
 mod tests;
 
-pub use self::batch::Batch;
+pub use self::batch::TraceBatch;
 use self::batch::{LANES, Lanes};
 
 /// The most codes that traces are spelled in: one 64-byte shuffle maps them to columns.
@@ -105,7 +105,7 @@ impl Kernel {
     }
 
     /// Walks `batch` through `table`, and overwrites `ends` with the result.
-    pub fn run(self, table: &Packed, batch: &Batch, ends: &mut Ends) {
+    pub fn run(self, table: &Packed, batch: &TraceBatch, ends: &mut Ends) {
         ends.states.clear();
         ends.states.resize(batch.blocks(), Lanes([table.start; LANES]));
         ends.counts.clear();
@@ -125,7 +125,7 @@ impl Kernel {
 /// Counts the ends by compare and popcount. `equal` gives a bit for each lane that holds a state.
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
-fn count_by_block(batch: &Batch, ends: &mut Ends, equal: impl Fn(&Lanes, u8) -> u64) {
+fn count_by_block(batch: &TraceBatch, ends: &mut Ends, equal: impl Fn(&Lanes, u8) -> u64) {
     if ends.counts.len() > FEW_COUNTS {
         return portable::count(batch, ends);
     }

@@ -1,9 +1,9 @@
 //! The kernel without vector instructions.
 
 use super::batch::ENDED;
-use super::{Batch, CODES, Ends, Packed};
+use super::{CODES, Ends, Packed, TraceBatch};
 
-pub(super) fn run(table: &Packed, batch: &Batch, ends: &mut Ends) {
+pub(super) fn run(table: &Packed, batch: &TraceBatch, ends: &mut Ends) {
     batch.walk(&mut ends.states, |states, codes| {
         for (state, &code) in states.0.iter_mut().zip(&codes.0) {
             if code != ENDED {
@@ -16,7 +16,7 @@ pub(super) fn run(table: &Packed, batch: &Batch, ends: &mut Ends) {
 }
 
 /// Counts the ends trace by trace.
-pub(super) fn count(batch: &Batch, ends: &mut Ends) {
+pub(super) fn count(batch: &TraceBatch, ends: &mut Ends) {
     let labels = batch.labels();
     for (states, block) in ends.states.iter().zip(batch.trace_labels().chunks(super::LANES)) {
         for (&state, &label) in states.0.iter().zip(block) {

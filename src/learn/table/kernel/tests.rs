@@ -21,11 +21,11 @@ fn tables() -> impl Strategy<Value = Packed> {
 }
 
 /// Up to four blocks of traces of mixed lengths, some of them empty.
-fn batches() -> impl Strategy<Value = Batch> {
+fn batches() -> impl Strategy<Value = TraceBatch> {
     let codes = prop_oneof![1..=CODES as u8, 16..=17u8, Just(CODES as u8)];
     (codes, prop_oneof![1..4u8, 4..=64u8]).prop_flat_map(|(codes, labels)| {
         vec((vec(0..codes, 0..20), 0..labels), 0..200)
-            .prop_map(move |traces| Batch::new(traces, labels.into()))
+            .prop_map(move |traces| TraceBatch::new(traces, labels.into()))
     })
 }
 
