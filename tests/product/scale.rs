@@ -2,7 +2,7 @@
 
 use mergeforest::automaton::Automaton;
 use mergeforest::generate::{Problem, Recipe, Runs};
-use mergeforest::learn::Merged;
+use mergeforest::learn::{Merged, SearchOptions};
 use mergeforest::metrics::evaluate;
 use mergeforest::{Context, Learner as _, Model, Sample, Settings, files::Text, learn, mealy_dot};
 use serde_json::Value;
@@ -160,7 +160,8 @@ fn what_is_rare_in_a_large_sample_is_learned_too() {
             }
         }
     }
-    let model = Merged { effort: 0.05, ..Merged::default() }.fit(&train, &Context::default());
+    let model = Merged(SearchOptions { effort: 0.05, ..Default::default() })
+        .fit(&train, &Context::default());
     assert_eq!(evaluate(&model.unwrap().model, &rare).unwrap().accuracy, 1.0);
 }
 

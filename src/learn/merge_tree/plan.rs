@@ -5,15 +5,24 @@
 use rand::seq::IndexedRandom;
 use rustc_hash::FxHashSet;
 
-use super::Dealing;
 use super::cursor::Cursor;
-use crate::Context;
-use crate::Result;
 use crate::automaton::Builder;
 use crate::merge::{MergeSpace, Refinement};
 use crate::seed::{self, QuickRng as Rng};
+use crate::{Context, Result};
 
 type Path = Vec<Refinement>;
+
+/// How members are spread over the merge tree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dealing {
+    /// `random_walk`: each draws its refinements uniformly.
+    Independent,
+    /// `bmte`: at each node they are dealt evenly over the children.
+    Balanced,
+    /// `bmte_pruned`: as `Balanced`, but without the refinements that finished members used.
+    Pruned,
+}
 
 /// For each member, the refinements that are settled before it walks at random.
 pub(super) struct Plan {
@@ -121,7 +130,8 @@ fn taken_children(sorted: &[Path], node: &[Refinement]) -> Vec<Refinement> {
 ///
 /// Below a node where some blue state must be promoted, but that promotion is in memory, every
 /// path is a dead end, and the algorithm as printed launches members there for exponential time.
-/// So only `members` launches are made in all; members that are still stranded at a dead end are left to `top_up`.
+/// So only `members` launches are made in all; members that are still stranded at a dead end are
+/// left to `top_up`.
 pub(super) fn deal<S: MergeSpace + ?Sized>(
     cursor: &mut Cursor<'_, S>,
     members: usize,

@@ -15,14 +15,14 @@
 //! background, so the data must show one.
 
 use super::dirichlet::majority;
-use super::kernel::{Batch, CODES};
+use super::kernel::{CODES, TraceBatch};
 use super::transitions::{CLASSES, STATES, Table};
 
 /// Adjacent symbols pass as independent up to this mean square contingency beyond chance. A label
 /// that only lacks a pattern is well below it, and most walks through a machine are above.
 const DEPENDENCE: f64 = 0.01;
 
-/// Chance is the mean of χ² plus so many standard deviations, which matter among many symbols.
+/// The χ² that is put down to chance: its mean plus this many standard deviations.
 const DEVIATIONS: f64 = 3.0;
 
 /// Fewer pairs cannot show that symbols are independent.
@@ -43,7 +43,7 @@ pub(super) struct Background {
 impl Background {
     /// Fits a label whose symbols look independent, if there is one. Selection lowers the entropy,
     /// so among several it takes that with the highest.
-    pub(super) fn fit(batch: &Batch) -> Option<Self> {
+    pub(super) fn fit(batch: &TraceBatch) -> Option<Self> {
         let traces = batch.traces();
         let mut pairs = vec![Pairs([[0; CODES]; CODES]); batch.labels()];
         let mut lengths = vec![0.0; traces.first()?.0.len() + 1];

@@ -11,8 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::dirichlet::Dirichlet;
 use super::kernel::CODES;
-use super::problem::Example;
-use crate::Symbol;
+use crate::{Label, Symbol};
 
 /// The codes that go to the commonest symbols, whatever their association. Few more can each be in
 /// most traces of a usual length.
@@ -21,18 +20,23 @@ const COMMON: usize = 16;
 /// The code of all symbols that have none of their own, if there are any.
 pub(super) const OTHER: u8 = CODES as u8 - 1;
 
+/// A labelled trace.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Example<'a> {
+    pub(super) symbols: &'a [Symbol],
+    pub(super) label: Label,
+}
+
 /// A numbering of symbols by bytes.
 #[derive(Clone)]
 pub(super) struct Codes {
     of_symbol: Vec<u8>,
     /// The symbols that have a code of their own, by code.
     own: Vec<Symbol>,
-    /// Their associations.
-    associations: Vec<f64>,
 }
 
 impl Codes {
-    /// The codes for `examples` over so many `symbols` and `labels`.
+    /// The codes for `examples`; `symbols` and `labels` are the sizes of the sample's alphabets.
     pub(super) fn new(examples: &[Example<'_>], symbols: usize, labels: usize) -> Self {
         let test = Association::new(examples, labels);
         let (mut associations, mut holders) = (vec![f64::NEG_INFINITY; symbols], vec![0; symbols]);
@@ -46,7 +50,7 @@ impl Codes {
         let mut own: Vec<Symbol> =
             (0..symbols).filter(|&symbol| holders[symbol] > 0).map(Symbol::new).collect();
         if symbols > CODES {
-            // There are so many more pairs than symbols that the best is higher by chance.
+            // A symbol is in many pairs, so the best of them is higher by chance.
             let chance = libm::log(symbols as f64);
             test.each(
                 |word| word.windows(2).map(|pair| [pair[0], pair[1]]),
@@ -65,8 +69,7 @@ impl Codes {
         }
         let mut of_symbol = vec![OTHER; symbols];
         (0..).zip(&own).for_each(|(code, symbol)| of_symbol[symbol.index()] = code);
-        let associations = own.iter().map(|symbol| associations[symbol.index()]).collect();
-        Self { of_symbol, own, associations }
+        Self { of_symbol, own }
     }
 
     pub(super) fn spell(&self, word: &[Symbol]) -> impl Iterator<Item = u8> {
@@ -76,11 +79,6 @@ impl Codes {
     /// The symbols that have a code of their own, by code.
     pub(super) fn own(&self) -> &[Symbol] {
         &self.own
-    }
-
-    /// Their associations with the labels.
-    pub(super) fn associations(&self) -> &[f64] {
-        &self.associations
     }
 
     /// The size of the alphabet.

@@ -4,37 +4,30 @@ use std::cmp::Reverse;
 
 use rand::seq::SliceRandom;
 
-use super::codes::Codes;
+use super::codes::{Codes, Example};
 use super::dirichlet::Dirichlet;
-use super::kernel::{Batch, Ends, Kernel};
+use super::kernel::{Ends, Kernel, TraceBatch};
 use super::transitions::Table;
+use crate::Label;
 use crate::sample::common_length;
 use crate::seed::Rng;
-use crate::{Label, Symbol};
 
 /// The symbols and traces in a part. More would not fit the first-level cache.
 const EVENTS: usize = 48_000;
 
-/// A part has this many traces, however long they are.
+/// The least traces of a part, however long they are.
 const TRACES: usize = 128;
 
 /// Longer traces are left out of the search: a run would have time for too few moves.
 const LONGEST: usize = 1 << 14;
 
-/// So is a trace of more than so many times the median length of its label, since the longest trace
-/// sets the cost of a move. Those up to the second length are always cheap enough.
+/// A trace longer than both `SHORT` and `OUTLIER` times the median of its label is left out too,
+/// since the longest trace sets the cost of a move.
 const OUTLIER: usize = 16;
 const SHORT: usize = 256;
 
 /// The most labels that a search tells apart. The rarest of any more count as one.
 const LABELS: usize = 64;
-
-/// A labelled trace.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Example<'a> {
-    pub(super) symbols: &'a [Symbol],
-    pub(super) label: Label,
-}
 
 /// Examples that are ready for the kernel.
 pub(super) struct Problem<'a> {
@@ -43,13 +36,13 @@ pub(super) struct Problem<'a> {
     /// The sample's label for each number.
     pub(super) labels: Vec<Label>,
     pub(super) codes: Codes,
-    pub(super) batch: Batch,
+    pub(super) batch: TraceBatch,
     pub(super) dirichlet: Dirichlet,
     kernel: Kernel,
 }
 
 impl<'a> Problem<'a> {
-    /// The problem of `examples`, which are spelled in an alphabet of so many `symbols`.
+    /// The problem of `examples`, over an alphabet of size `symbols`.
     pub(super) fn new(examples: Vec<Example<'a>>, symbols: usize, rng: &mut Rng) -> Self {
         let (part, labels) = draw_part(examples, rng);
         let count = labels.len().max(1);
@@ -57,16 +50,9 @@ impl<'a> Problem<'a> {
         let spell = |example: &Example<'_>| {
             (codes.spell(example.symbols).collect(), example.label.index() as u8)
         };
-        let batch = Batch::new(part.iter().map(spell).collect(), count);
+        let batch = TraceBatch::new(part.iter().map(spell).collect(), count);
         let dirichlet = Dirichlet::new(count, part.len());
         Self { part, labels, codes, batch, dirichlet, kernel: Kernel::fastest() }
-    }
-
-    /// The problem of the traces that end in `state` of `table`.
-    pub(super) fn within(&self, table: &Table, state: usize, rng: &mut Rng) -> Self {
-        let ends_there =
-            |example: &&Example<'_>| table.run(self.codes.spell(example.symbols)) == state;
-        Self::new(self.part.iter().filter(ends_there).copied().collect(), self.codes.symbols(), rng)
     }
 
     /// Whether no table can beat that of one state, for lack of symbols or of a second label.

@@ -1,11 +1,12 @@
 use proptest::prelude::*;
 use rand::Rng as _;
 
-use super::aim::Aim;
 use super::background::Background;
+use super::codes::Example;
+use super::draws::Draws;
 use super::moves::propose;
 use super::prior::log_prior;
-use super::problem::{Example, Problem};
+use super::problem::Problem;
 use super::transitions::{LARGEST, Table};
 use super::*;
 use crate::automaton::Automaton;
@@ -166,8 +167,8 @@ fn a_fold_is_predicted_without_its_own_labels() {
         (word.clone(), if number < 300 { by_rule } else { *label })
     };
     let train = sample(traces.iter().enumerate().map(relabel));
-    let (tables, cases) = (Tables::default(), Cases::in_folds(&train, folds, false, 1));
-    let (fit, held_out) = Growth::new(&tables, &cases).grow(false, &Context::default()).unwrap();
+    let (options, cases) = (SearchOptions::default(), Cases::in_folds(&train, folds, false, 1));
+    let (fit, held_out) = Growth::new(&options, &cases).grow(false, &Context::default()).unwrap();
     assert!(fit.model.representative().states().len() > 1);
     assert_eq!(held_out.len(), 600);
     for (case, held_out) in cases.cases.iter().zip(held_out) {
@@ -180,7 +181,7 @@ fn a_fold_is_predicted_without_its_own_labels() {
 fn the_model_does_not_depend_on_the_threads() {
     let rule = |word: &[u32]| word.iter().step_by(3).filter(|&&symbol| symbol < 2).count() / 3;
     let train = labelled(300, 4, 1, rule);
-    let tables = Tables { effort: 0.2, ..Tables::default() };
+    let tables = Tables(SearchOptions { effort: 0.2, ..SearchOptions::default() });
     let [one, three] = [1, 3]
         .map(|threads| tables.fit(&train, &Context::default().threads(threads)).unwrap().model);
     assert!(one.members().len() > 1);
@@ -245,14 +246,13 @@ fn walks_through_a_machine_have_no_background() {
 fn moves_keep_a_table_sound() {
     let train = planted(100, 80, 2, &[0, 1], false, 1);
     let (problem, rng) = (problem(&train), &mut rng(2));
-    let mut aim = Aim::new(&problem, rng);
+    let mut draws = Draws::new(&problem, rng);
     let symbols: Vec<Symbol> = (0..train.alphabet().len()).map(Symbol::new).collect();
     let (mut table, mut largest) = (problem.one_state(), 0);
-    aim.at_errors(&table);
     for _ in 0..20_000 {
         let mut moved = problem.one_state();
         moved.copy_from(&table);
-        let Some(()) = propose(&mut moved, &mut aim) else { continue };
+        let Some(()) = propose(&mut moved, &mut draws) else { continue };
         table = moved;
         let mut sizes = vec![0; table.classes()];
         problem.codes.spell(&symbols).for_each(|code| sizes[table.class_of(code)] += 1);
@@ -282,7 +282,7 @@ fn odd_samples_are_counted_in_full() {
     ];
     for traces in cases {
         let train = sample(traces);
-        let tables = Tables { effort: 0.05, ..Tables::default() };
+        let tables = Tables(SearchOptions { effort: 0.05, ..SearchOptions::default() });
         let model = tables.fit(&train, &Context::default()).unwrap().model;
         assert_eq!(ends(model.representative()), train.len());
     }
@@ -294,8 +294,8 @@ proptest! {
     #[test]
     fn members_are_complete_distinct_and_count_every_trace(train in samples(60)) {
         let cases = Cases::new(&train, 1);
-        let tables = Tables { effort: 0.01, ..Tables::default() };
-        let (fit, held_out) = Growth::new(&tables, &cases).grow(false, &Context::default()).unwrap();
+        let options = SearchOptions { effort: 0.01, ..SearchOptions::default() };
+        let (fit, held_out) = Growth::new(&options, &cases).grow(false, &Context::default()).unwrap();
         let members = fit.model.members();
         prop_assert!(fit.model.weights().is_sorted_by(|a, b| a >= b));
         for (position, member) in members.iter().enumerate() {

@@ -26,7 +26,7 @@ pub(super) struct Stage<'a> {
     pace: f64,
 }
 
-/// What tells how good a machine is.
+/// What a machine's evidence is compared with.
 #[derive(Clone, Copy)]
 pub(super) enum Standard {
     Null(Null),
@@ -59,7 +59,8 @@ pub(super) struct Population<'a> {
     pub(super) elite: Vec<Chain>,
     /// The best of those that agree with every label.
     pub(super) consistent: Vec<Chain>,
-    /// How far the island that agrees less agrees with the best machine.
+    /// The share of random walks on which an island agrees with the best machine, for the worse
+    /// island.
     pub(super) agreement: f64,
     /// Whether only labels count, and the chains improve on a large machine of EDSM.
     pub(super) refines_edsm: bool,
@@ -129,7 +130,7 @@ impl<'a> Population<'a> {
 
     /// Fits the chains to traces that are new to them, and gives the work done.
     pub(super) fn settle(&mut self) -> Result<u64> {
-        let is_noisy = self.chains[0].mistakes > 0 && self.problem.hypothesis.rejected().is_some();
+        let is_noisy = self.error_rate() > 0.0 && self.problem.hypothesis.rejected().is_some();
         // A second generation is what sets aside the wrong labels among them.
         (0..1 + usize::from(is_noisy)).map(|_| self.advance(1.0)).sum()
     }
@@ -167,8 +168,7 @@ impl<'a> Population<'a> {
         }
         let (work, island_size) = (self.work_of_a_chain(), self.island_size());
         // On clean data a beam that allows for wrong labels finds far less.
-        let is_noisy = self.elite.first().map_or(0.0, |best| problem.error_rate(best.mistakes))
-            > tuning::NOISY_RATE;
+        let is_noisy = self.error_rate() > tuning::NOISY_RATE;
         let is_proven = self.beats_null();
         let islands = self.chains.chunks_mut(island_size).enumerate();
         let restarts = parallel::try_map(islands, |(number, island)| {
@@ -202,7 +202,7 @@ impl<'a> Population<'a> {
         self.ln_background + self.problem.counts.ln_censoring + best
     }
 
-    /// By how many nats a trace the data are likelier with the machine than under the null.
+    /// The log probability per trace by which the best machine exceeds the null model.
     pub(super) fn surplus(&self) -> f64 {
         let Null { ln_words, ln_labels } = match self.stage.standard {
             Standard::Null(null) => null,
@@ -212,12 +212,18 @@ impl<'a> Population<'a> {
         (self.evidence() - ln_words - share * ln_labels) / self.stage.examples.len() as f64
     }
 
+    /// The share of labels that the best machine takes to be wrong. Before the first generation,
+    /// that is the machine of the first chain.
+    pub(super) fn error_rate(&self) -> f64 {
+        self.problem.error_rate(self.elite.first().unwrap_or(&self.chains[0]).mistakes)
+    }
+
     pub(super) fn beats_null(&self) -> bool {
         self.surplus() > 0.0
     }
 
-    /// Whether the core of the machine is found, whatever the islands differ on. EDSM's is only
-    /// taken if it beats the null, which it does not after a wrong early merge.
+    /// Whether the core of the machine is found, whatever the islands differ on. EDSM's machine is
+    /// only refined if it beats the null, which it does not after a wrong early merge.
     fn is_past_doubt(&self) -> bool {
         self.refines_edsm || self.surplus() > tuning::AMPLE_SURPLUS
     }
@@ -250,21 +256,16 @@ impl<'a> Population<'a> {
         self.is_past_doubt() && self.agreement > tuning::FULL_AGREEMENT
     }
 
-    /// Whether more search is unlikely to help: soon if the islands agree, else after long.
+    /// Whether the search has run out of patience, which is shorter the surer the machine is.
     pub(super) fn has_converged(&self) -> bool {
-        let agreed = self.agreement > tuning::FULL_AGREEMENT;
         let patience: f64 = match self.problem.hypothesis {
             Hypothesis::Walks(None) => tuning::PATIENCE_ONE_LABEL,
             _ if self.is_solved() => 0.0,
-            _ if self.is_past_doubt() => tuning::PATIENCE_AMPLE,
-            _ if agreed => tuning::PATIENCE_AGREED,
-            _ if self.beats_null() || self.agreement > tuning::CLOSE_AGREEMENT => {
-                tuning::PATIENCE_FOUND
-            }
+            _ if self.is_past_doubt() || self.beats_null() => tuning::PATIENCE_FOUND,
             _ => tuning::PATIENCE,
         };
         // Setting wrong labels aside takes some generations, however good the machine is.
-        let is_noisy = self.problem.error_rate(self.elite[0].mistakes) > 0.0;
+        let is_noisy = self.error_rate() > 0.0;
         let patience = if is_noisy { patience.max(tuning::PATIENCE_NOISY) } else { patience };
         self.stalled as f64 >= patience * self.job.effort.max(1.0)
     }

@@ -10,7 +10,7 @@ pub(super) const LANES: usize = 64;
 /// Fills the lane of a trace that has ended. Vector blends test this bit.
 pub(super) const ENDED: u8 = 0x80;
 
-/// A position takes as long as so many steps, however few blocks reach it.
+/// The least cost of a position in vector steps, however few blocks reach it.
 const LATENCY: usize = 8;
 
 /// One byte for each trace of a block.
@@ -20,7 +20,7 @@ pub(super) struct Lanes(pub(super) [u8; LANES]);
 
 /// Labelled traces, numbered from the longest to the shortest.
 #[derive(Clone, Debug)]
-pub struct Batch {
+pub struct TraceBatch {
     traces: Vec<(Vec<u8>, u8)>,
     /// The first codes of all blocks, then the second codes of the blocks that have any, and so on.
     steps: Vec<Lanes>,
@@ -33,7 +33,7 @@ pub struct Batch {
     codes: usize,
 }
 
-impl Batch {
+impl TraceBatch {
     /// Lays out `traces`, whose codes must be below [`CODES`] and labels below `labels`.
     pub fn new(mut traces: Vec<(Vec<u8>, u8)>, labels: usize) -> Self {
         traces.sort_by_key(|(codes, _)| Reverse(codes.len()));
@@ -70,7 +70,7 @@ impl Batch {
         self.label_masks.len()
     }
 
-    /// About what it costs to walk and count through so many `states`, in vector steps. It does
+    /// About what it costs to walk and count a table of `states` rows, in vector steps. It does
     /// not depend on the kernel, so neither does a search that is bounded by it.
     pub fn work(&self, states: usize) -> usize {
         let counts = states * self.labels();
