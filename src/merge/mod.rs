@@ -44,9 +44,9 @@ impl Refinement {
     }
 }
 
-/// Moves from the end of `path` in the merge tree to the end of `target`, by way of the deepest node
-/// that the two share. `step` is called with `None` to undo a refinement, and with `Some` to apply
-/// one. If it fails, `path` holds the refinements that are still in force.
+/// Moves from the end of `path` in the merge tree to the end of `target`, by way of the deepest
+/// node that the two share. `step` is called with `None` to undo a refinement, and with `Some` to
+/// apply one. If it fails, `path` holds the refinements that are still in force.
 pub(crate) fn retrace(
     path: &mut Vec<Refinement>,
     target: &[Refinement],

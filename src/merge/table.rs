@@ -12,8 +12,8 @@ const MASK_BITS: usize = 64;
 
 /// Holds the transitions of a prefix tree, or counts of them.
 ///
-/// Over few symbols, a state with one entry has one cell, and a state with more has a cell for every
-/// symbol. Most states of a tree are of the first kind. Over many, the entries are hashed.
+/// Over few symbols, a state with one entry has one cell, and a state with more has a cell for
+/// every symbol. Most states of a tree are of the first kind. Over many, the entries are hashed.
 #[derive(Clone, Debug)]
 pub(crate) struct Table {
     /// The number of symbols, or 0 if entries are hashed.

@@ -11,8 +11,8 @@ use crate::model::classifier::blend::{Expert, vote_score};
 /// shares do. Chance gives that about once in fifty samples.
 const SIGNIFICANT: f64 = 4.0;
 
-/// Between two blends, each error on a held-out label counts as this many nats more. By the log loss
-/// alone, one that is often in doubt would beat one that is right far more often.
+/// Between two blends, each error on a held-out label counts as this many nats more. By the log
+/// loss alone, one that is often in doubt would beat one that is right far more often.
 const ERROR_COST: f64 = 2.0;
 
 /// An expert, with the score of each case and label from a fit to the other folds.

@@ -30,8 +30,8 @@ pub(super) const MOST_LABELS: usize = 200;
 /// likely to be noise, and costs time and space.
 const WORTH_KEEPING: f64 = 2.0;
 
-/// The weight of a vote that the labels do not bear out, but the traces do. It decides between labels
-/// that are about equally common, and moves a probability by 0.05 at most.
+/// The weight of a vote that the labels do not bear out, but the traces do. It decides between
+/// labels that are about equally common, and moves a probability by 0.05 at most.
 const GUESS_WEIGHT: f64 = 0.028;
 
 /// Refuses a sample on which `kind` cannot be checked.

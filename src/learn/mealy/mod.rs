@@ -33,8 +33,8 @@ use crate::{Context, Error, Model, Result, Sample, Symbol, parallel, seed};
 /// Enough draws for the vote on a transition that no step shows to be steady.
 const MEMBERS: usize = 48;
 
-/// Among shards, one whose best machine costs this much more has 1/e of the weight. That is about how
-/// far the costs of draws from one posterior lie apart.
+/// Among shards, one whose best machine costs this much more has 1/e of the weight. That is about
+/// how far the costs of draws from one posterior lie apart.
 const TEMPERATURE: f64 = 5.0;
 
 /// About the most steps that the search sees. The members count all.

@@ -1,6 +1,6 @@
-//! Two phases of an ensemble. [`Plan::new`] decides, on one thread, where each member sets out alone.
-//! [`Plan::finish`] walks one member from there to a leaf with a random stream of its own, so
-//! members can be finished in any order, on any thread or machine.
+//! Two phases of an ensemble. [`Plan::new`] decides, on one thread, where each member sets out
+//! alone. [`Plan::finish`] walks one member from there to a leaf with a random stream of its own,
+//! so members can be finished in any order, on any thread or machine.
 
 use rand::seq::IndexedRandom;
 use rustc_hash::FxHashSet;

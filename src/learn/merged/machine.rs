@@ -97,8 +97,8 @@ pub(super) struct Machine {
 }
 
 impl Machine {
-    /// The machine of some `states`, the first being the start. `row` gives the transitions of each,
-    /// which must lead to one of them.
+    /// The machine of some `states`, the first being the start. `row` gives the transitions of
+    /// each, which must lead to one of them.
     pub(super) fn without_counts<R>(states: &[StateId], row: impl Fn(StateId) -> R) -> Self
     where
         R: Iterator<Item = (Symbol, StateId)>,

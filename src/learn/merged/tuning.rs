@@ -66,8 +66,8 @@ pub(super) const MAX_SHALLOW_EVIDENCE: f64 = 0.4;
 
 // Labels.
 
-/// The most that a rejected trace gains by ending in a rejecting state: about ln 2, since half of the
-/// traces that stay in a machine are rejected. More lets rejected traces drive merges.
+/// The most that a rejected trace gains by ending in a rejecting state: about ln 2, since half of
+/// the traces that stay in a machine are rejected. More lets rejected traces drive merges.
 pub(super) const LN_REJECTION_BONUS: f64 = 0.6;
 /// The log probability that a walk stops in a rejecting state. More makes it cheaper to overrule it.
 pub(super) const LN_UNEXPLAINED_END: f64 = -2.3;
@@ -284,8 +284,8 @@ pub(super) const BUDGET: f64 = 130e6;
 pub(super) const EDSM_WORK_PER_TRACE: f64 = 5000.0;
 /// The most work that EDSM may do in all.
 pub(super) const EDSM_BUDGET: f64 = 500e6;
-/// From this many states on, EDSM's machine is only refined. A smaller one gets a whole search, which
-/// often finds a better one.
+/// From this many states on, EDSM's machine is only refined. A smaller one gets a whole search,
+/// which often finds a better one.
 pub(super) const LARGE_MACHINE: usize = 100;
 /// The symbols of the part of the sample on which hypotheses are screened.
 pub(super) const SCREENING_SYMBOLS: usize = 12_000;
@@ -322,8 +322,8 @@ pub(super) const AMPLE_SURPLUS: f64 = 0.8;
 pub(super) const FULL_AGREEMENT: f64 = 0.995;
 /// The *patience* is the generations without progress that end the search. This is for one label.
 pub(super) const PATIENCE_ONE_LABEL: f64 = 2.0;
-/// The patience if the machine beats the null. With an [`AMPLE_SURPLUS`] and [`FULL_AGREEMENT`], the
-/// search ends at once.
+/// The patience if the machine beats the null. With an [`AMPLE_SURPLUS`] and [`FULL_AGREEMENT`],
+/// the search ends at once.
 pub(super) const PATIENCE_FOUND: f64 = 4.0;
 /// The least patience where the machine takes labels to be wrong.
 pub(super) const PATIENCE_NOISY: f64 = 3.0;
@@ -405,8 +405,8 @@ pub(super) const SPARSE_UNIFORM_SHARE: f64 = 0.4;
 
 // As one kind of a forest.
 
-/// The search gets its whole budget if other kinds leave this share of a guess's errors, and less in
-/// proportion. More saves time where they do well, and may miss a machine that does better.
+/// The search gets its whole budget if other kinds leave this share of a guess's errors, and less
+/// in proportion. More saves time where they do well, and may miss a machine that does better.
 pub(super) const WHOLE_BUDGET_ERRORS: f64 = 0.5;
 /// The least share of its budget that the search gets. It is enough for a machine that is easy to
 /// find.
@@ -427,6 +427,6 @@ pub(super) const HELD_OUT_WEAK: f64 = 0.8;
 pub(super) const HELD_OUT_PACE: f64 = 20.0;
 /// A fold draws this share of the variants. Fewer makes its vote unlike the real one.
 pub(super) const HELD_OUT_VARIANTS: f64 = 0.25;
-/// A fold may go on for this share of the search's work, if the machine does not beat the null. With
-/// less it does not get back to a true machine, and the blend gives that too little weight.
+/// A fold may go on for this share of the search's work, if the machine does not beat the null.
+/// With less it does not get back to a true machine, and the blend gives that too little weight.
 pub(super) const HELD_OUT_WORK: f64 = 0.025;

@@ -72,8 +72,8 @@ pub(crate) struct Growth<'a> {
     cases: &'a Cases<'a>,
     whole: Search<'a>,
     folds: Vec<Search<'a>>,
-    /// Whether the traces have independent symbols and few common prefixes. Then neither merging nor
-    /// a model of each label's traces has much to go on.
+    /// Whether the traces have independent symbols and few common prefixes. Then neither merging
+    /// nor a model of each label's traces has much to go on.
     pub(crate) looks_random: bool,
 }
 

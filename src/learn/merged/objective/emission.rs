@@ -63,8 +63,8 @@ impl EmissionPrior {
         prior
     }
 
-    /// A prior that suits `states` better, and the `evidence` under it: a step of EM on the degrees,
-    /// and then coordinate ascent on the two weights.
+    /// A prior that suits `states` better, and the `evidence` under it: a step of EM on the
+    /// degrees, and then coordinate ascent on the two weights.
     pub(crate) fn fitted(
         &self,
         states: &[Visits],

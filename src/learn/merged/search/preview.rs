@@ -2,8 +2,8 @@
 //! nearest pairs first, and with no pair seeing the counts of another.
 //!
 //! The search spends most of its time here. So the blue state's subtree is gone through once, and
-//! each of its nodes meets its partners under all red states in one loop. The turns of that loop are
-//! alike and independent, which a processor is several times as fast at.
+//! each of its nodes meets its partners under all red states in one loop. The turns of that loop
+//! are alike and independent, which a processor is several times as fast at.
 
 use std::ops::Range;
 

@@ -94,8 +94,8 @@ impl Screening<'_> {
     }
 }
 
-/// The examples among the `rest` that have most to teach the best machine of `winner`: those that it
-/// gets wrong. But if some labels are wrong, those would be mostly the wrong ones.
+/// The examples among the `rest` that have most to teach the best machine of `winner`: those that
+/// it gets wrong. But if some labels are wrong, those would be mostly the wrong ones.
 fn additions<'a>(winner: &Population<'_>, rest: &[Example<'a>]) -> Vec<Example<'a>> {
     let (best, rejected) = (&winner.elite[0], winner.problem.hypothesis.rejected());
     let is_noisy = winner.error_rate() > 0.0;

@@ -1,9 +1,9 @@
 //! Walks many traces through a table at once, and counts the labels that end in each state.
 //!
-//! A [`TraceBatch`] stores its traces by position, longest first, one byte for each symbol. A step of 64
-//! traces is then two byte shuffles, from symbol to column and from column and state to state. The
-//! steps of one position are independent, so the processor overlaps them. All versions of the
-//! [`Kernel`] give the same counts.
+//! A [`TraceBatch`] stores its traces by position, longest first, one byte for each symbol. A step
+//! of 64 traces is then two byte shuffles, from symbol to column and from column and state to
+//! state. The steps of one position are independent, so the processor overlaps them. All versions
+//! of the [`Kernel`] give the same counts.
 
 #![allow(unsafe_code)]
 
