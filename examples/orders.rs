@@ -17,7 +17,7 @@ const FAULTS: [(&str, &[&str]); 4] = [
     ("deliver", &["deliver", "deliver"]),
 ];
 
-/// One test order in so many has a fault.
+/// The number of test orders for each one that has a fault.
 const FAULTY_OF: usize = 50;
 
 fn order(rng: &mut impl Rng) -> Vec<&'static str> {
