@@ -4,8 +4,8 @@
 //! the higher, so that a table can try out states long before they pay for themselves. The run ends
 //! cold on both, which prunes those that never do.
 
+use super::aim::Aim;
 use super::background::Background;
-use super::draws::Draws;
 use super::kernel::Ends;
 use super::moves::propose;
 use super::prior::log_prior;
@@ -32,7 +32,7 @@ const BACKGROUND_WEIGHT: f64 = 0.1;
 /// A move that falls short by more nats without the background is not worth the cost of asking it.
 const BACKGROUND_SLACK: f64 = 20.0;
 
-/// The moves between two updates of the temperatures.
+/// The moves between two updates of the temperatures and the aim, which cost about ten moves.
 const SWEEP: usize = 256;
 
 /// Work is counted in vector steps. Making and scoring a proposal costs about this much, and more
@@ -101,14 +101,14 @@ impl Objective<'_> {
         if self.problem.is_trivial() {
             return best;
         }
-        let mut draws = Draws::new(self.problem, rng);
+        let mut aim = Aim::new(self.problem, rng);
         let (current, proposal) = (best.clone(), best.table.clone());
         let mut run = Run { objective: self, current, proposal, ends: Ends::default(), work: 0 };
         while run.work < work {
             let temperatures = Temperatures::at(run.work as f64 / work as f64, hot);
+            aim.at_errors(&run.current.table);
             for _ in 0..SWEEP {
-                if run.step(&mut draws, temperatures).is_some()
-                    && run.current.score() > best.score()
+                if run.step(&mut aim, temperatures).is_some() && run.current.score() > best.score()
                 {
                     best = run.current.clone();
                 }
@@ -129,14 +129,14 @@ struct Run<'a> {
 impl Run<'_> {
     /// Tries one move, and gives none if it is rejected. The Metropolis threshold is drawn first,
     /// so that each part of the score is computed only if the move can still reach it.
-    fn step(&mut self, draws: &mut Draws<'_>, temperatures: Temperatures) -> Option<()> {
+    fn step(&mut self, aim: &mut Aim<'_>, temperatures: Temperatures) -> Option<()> {
         let Objective { problem, background } = self.objective;
         self.work += MOVE_WORK + ENTRY_WORK * self.current.table.entries();
         let table = &mut self.proposal;
         table.copy_from(&self.current.table);
-        propose(table, draws)?;
+        propose(table, aim)?;
         let prior = log_prior(table);
-        let allowed = f64::from(libm::logf(draws.uniform() as f32))
+        let allowed = f64::from(libm::logf(aim.uniform() as f32))
             - (prior - self.current.prior) / temperatures.prior;
         let change = temperatures.fit * allowed;
         let least_labels =

@@ -33,6 +33,8 @@ pub(super) struct Codes {
     of_symbol: Vec<u8>,
     /// The symbols that have a code of their own, by code.
     own: Vec<Symbol>,
+    /// Their associations.
+    associations: Vec<f64>,
 }
 
 impl Codes {
@@ -69,7 +71,8 @@ impl Codes {
         }
         let mut of_symbol = vec![OTHER; symbols];
         (0..).zip(&own).for_each(|(code, symbol)| of_symbol[symbol.index()] = code);
-        Self { of_symbol, own }
+        let associations = own.iter().map(|symbol| associations[symbol.index()]).collect();
+        Self { of_symbol, own, associations }
     }
 
     pub(super) fn spell(&self, word: &[Symbol]) -> impl Iterator<Item = u8> {
@@ -79,6 +82,11 @@ impl Codes {
     /// The symbols that have a code of their own, by code.
     pub(super) fn own(&self) -> &[Symbol] {
         &self.own
+    }
+
+    /// Their associations with the labels.
+    pub(super) fn associations(&self) -> &[f64] {
+        &self.associations
     }
 
     /// The size of the alphabet.

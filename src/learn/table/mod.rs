@@ -4,14 +4,14 @@
 //! From the outside in: [`grow`] shares the work between a [`search`] for each fold and one for the
 //! whole sample, and each ends in a [`vote`]. A search works on a [`problem`], which is a bounded
 //! part of the traces in byte [`codes`]. Its runs [`anneal`] a table of [`transitions`] by
-//! [`moves`] with random [`draws`]. A table's score is its [`prior`], the [`dirichlet`] evidence of
+//! [`moves`] that [`aim`] at errors. A table's score is its [`prior`], the [`dirichlet`] evidence of
 //! the labels that the [`kernel`] counts, and at times a [`background`].
 
+mod aim;
 mod anneal;
 mod background;
 mod codes;
 mod dirichlet;
-mod draws;
 mod grow;
 pub mod kernel;
 mod moves;

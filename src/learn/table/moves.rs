@@ -2,11 +2,11 @@
 //!
 //! A new state alone seldom changes the score, so the moves that add one also give it a use.
 
-use super::draws::Draws;
+use super::aim::{Aim, Site};
 use super::transitions::{LARGEST, Table};
 
 /// Changes a table, or gives up if the table has no room or nothing to change.
-type Move = fn(&mut Table, &mut Draws<'_>) -> Option<()>;
+type Move = fn(&mut Table, &mut Aim<'_>) -> Option<()>;
 
 /// The moves, each with its weight. Those that add states gain most, so they are tried most.
 const MOVES: [(Move, usize); 7] = [
@@ -36,57 +36,56 @@ const SINK: f64 = 0.15;
 const COUNTER_VALUES: usize = 5;
 
 /// Makes one random move in `table`, and tidies it. If there is none, `table` may be spoiled.
-pub(super) fn propose(table: &mut Table, draws: &mut Draws<'_>) -> Option<()> {
-    let drawn = draws.below(MOVES.iter().map(|(_, weight)| weight).sum());
+pub(super) fn propose(table: &mut Table, aim: &mut Aim<'_>) -> Option<()> {
+    let drawn = aim.below(MOVES.iter().map(|(_, weight)| weight).sum());
     let mut total = 0;
     let (change, _) = MOVES.iter().find(|(_, weight)| {
         total += weight;
         drawn < total
     })?;
-    change(table, draws)?;
+    change(table, aim)?;
     table.tidy();
     Some(())
 }
 
 /// Gives an entry another target.
-fn redirect(table: &mut Table, draws: &mut Draws<'_>) -> Option<()> {
-    let state = draws.below(table.states());
-    let class = class_to_change(table, draws)?;
-    table.set_next(state, class, other_target(table, draws, state, class)?);
+fn redirect(table: &mut Table, aim: &mut Aim<'_>) -> Option<()> {
+    let Site { state, code, .. } = aim.site(table);
+    let class = class_to_change(table, aim, code)?;
+    table.set_next(state, class, other_target(table, aim, state, class)?);
     Some(())
 }
 
-/// Leads an entry to a copy of its target, which differs from it on one class.
-fn split(table: &mut Table, draws: &mut Draws<'_>) -> Option<()> {
-    let state = draws.below(table.states());
-    let class = class_to_change(table, draws)?;
-    let copy = copy_state(table, draws, table.next(state, class))?;
+/// Leads an entry to a copy of its target, which differs on a symbol that comes later.
+fn split(table: &mut Table, aim: &mut Aim<'_>) -> Option<()> {
+    let Site { state, code, rest } = aim.site(table);
+    let class = class_to_change(table, aim, code)?;
+    let copy = copy_state(table, aim, table.next(state, class))?;
     table.set_next(state, class, copy);
-    if draws.chance(DIVERGE) {
-        let class = class_to_change(table, draws)?;
-        let target = if draws.chance(SINK) {
-            table.add_sink()
-        } else {
-            other_target(table, draws, copy, class)
-        };
+    if aim.chance(DIVERGE) {
+        let later = aim.code_from(table, rest);
+        let class = class_to_change(table, aim, later)?;
+        let target =
+            if aim.chance(SINK) { table.add_sink() } else { other_target(table, aim, copy, class) };
         table.set_next(copy, class, target?);
     }
     Some(())
 }
 
 /// Makes a transition need one more symbol, before or after its own.
-fn lengthen(table: &mut Table, draws: &mut Draws<'_>) -> Option<()> {
-    let added = class_to_change(table, draws)?;
-    let (state, class) = unusual_entry(table, draws)?;
+fn lengthen(table: &mut Table, aim: &mut Aim<'_>) -> Option<()> {
+    let code = aim.code(table);
+    let added = class_to_change(table, aim, code)?;
+    let (state, class) = unusual_entry(table, aim)?;
     let target = table.next(state, class);
-    let otherwise = match draws.chance(0.5) {
+    let otherwise = match aim.chance(0.5) {
         true => table.next(state, LARGEST),
-        false => other_target(table, draws, state, class)?,
+        false => other_target(table, aim, state, class)?,
     };
     table.set_next(state, class, otherwise);
-    let between = copy_state(table, draws, state)?;
-    let (first, second) = if draws.chance(0.5) { (class, added) } else { (added, class) };
-    if draws.chance(0.5) {
+    let between = copy_state(table, aim, state)?;
+    let (first, second) = if aim.chance(0.5) { (class, added) } else { (added, class) };
+    if aim.chance(0.5) {
         table.set_next(between, first, between);
     }
     table.set_next(state, first, between);
@@ -96,12 +95,13 @@ fn lengthen(table: &mut Table, draws: &mut Draws<'_>) -> Option<()> {
 
 /// Multiplies the table by a counter of one class, which wraps around or stops at its top, and
 /// counts in all states or in one.
-fn count(table: &mut Table, draws: &mut Draws<'_>) -> Option<()> {
-    let counted = class_to_change(table, draws)?;
+fn count(table: &mut Table, aim: &mut Aim<'_>) -> Option<()> {
+    let code = aim.code(table);
+    let counted = class_to_change(table, aim, code)?;
     let states = table.states();
-    let values = 2 + if draws.chance(0.5) { draws.below(COUNTER_VALUES - 1) } else { 0 };
-    let after_top = if draws.chance(0.5) { 0 } else { values - 1 };
-    let only = draws.chance(0.5).then(|| draws.below(states));
+    let values = 2 + if aim.chance(0.5) { aim.below(COUNTER_VALUES - 1) } else { 0 };
+    let after_top = if aim.chance(0.5) { 0 } else { values - 1 };
+    let only = aim.chance(0.5).then(|| aim.below(states));
     while table.states() < states * values {
         table.add_sink()?;
     }
@@ -120,37 +120,33 @@ fn count(table: &mut Table, draws: &mut Draws<'_>) -> Option<()> {
 }
 
 /// Drops a state for another, which is often its neighbour.
-fn merge_states(table: &mut Table, draws: &mut Draws<'_>) -> Option<()> {
-    let state = draws.below(table.states());
-    let next = table.next(state, draws.below(table.classes()));
-    let other = if next != state && draws.chance(0.5) {
-        next
-    } else {
-        draws.other(table.states(), state)?
-    };
-    let (dropped, kept) = if draws.chance(0.5) { (state, other) } else { (other, state) };
+fn merge_states(table: &mut Table, aim: &mut Aim<'_>) -> Option<()> {
+    let state = aim.below(table.states());
+    let next = table.next(state, aim.below(table.classes()));
+    let other =
+        if next != state && aim.chance(0.5) { next } else { aim.other(table.states(), state)? };
+    let (dropped, kept) = if aim.chance(0.5) { (state, other) } else { (other, state) };
     table.merge_state(dropped, kept);
     Some(())
 }
 
 /// Moves a symbol to another class.
-fn reclassify(table: &mut Table, draws: &mut Draws<'_>) -> Option<()> {
-    let code = if draws.chance(0.5) { draws.any_code() } else { draws.code(table) };
-    table.set_class(code, draws.other(table.classes(), table.class_of(code))?);
+fn reclassify(table: &mut Table, aim: &mut Aim<'_>) -> Option<()> {
+    let code = if aim.chance(0.5) { aim.any_code() } else { aim.site(table).code };
+    table.set_class(code, aim.other(table.classes(), table.class_of(code))?);
     Some(())
 }
 
-fn merge_classes(table: &mut Table, draws: &mut Draws<'_>) -> Option<()> {
-    let class = draws.below(table.classes());
-    table.merge_class(class, draws.other(table.classes(), class)?);
+fn merge_classes(table: &mut Table, aim: &mut Aim<'_>) -> Option<()> {
+    let class = aim.below(table.classes());
+    table.merge_class(class, aim.other(table.classes(), class)?);
     Some(())
 }
 
-/// The class of a random symbol, which may first be given a class of its own.
-fn class_to_change(table: &mut Table, draws: &mut Draws<'_>) -> Option<usize> {
-    let code = draws.code(table);
+/// The class of `code`, which may first be given one of its own.
+fn class_to_change(table: &mut Table, aim: &mut Aim<'_>, code: u8) -> Option<usize> {
     let class = table.class_of(code);
-    if table.sizes()[class] > 1 && draws.chance(ISOLATE[usize::from(class != LARGEST)]) {
+    if table.sizes()[class] > 1 && aim.chance(ISOLATE[usize::from(class != LARGEST)]) {
         let own = table.copy_class(class)?;
         table.set_class(code, own);
     }
@@ -158,27 +154,27 @@ fn class_to_change(table: &mut Table, draws: &mut Draws<'_>) -> Option<usize> {
 }
 
 /// A target that the entry does not have.
-fn other_target(table: &Table, draws: &mut Draws<'_>, state: usize, class: usize) -> Option<usize> {
-    if draws.chance(NEARBY) {
-        let neighbour = table.next(state, draws.below(table.classes()));
-        let target = match draws.below(4) {
+fn other_target(table: &Table, aim: &mut Aim<'_>, state: usize, class: usize) -> Option<usize> {
+    if aim.chance(NEARBY) {
+        let neighbour = table.next(state, aim.below(table.classes()));
+        let target = match aim.below(4) {
             0 => state,
             1 => neighbour,
             2 => table.next(neighbour, class),
-            _ => table.next(draws.below(table.states()), class),
+            _ => table.next(aim.below(table.states()), class),
         };
         if target != table.next(state, class) {
             return Some(target);
         }
     }
-    draws.other(table.states(), table.next(state, class))
+    aim.other(table.states(), table.next(state, class))
 }
 
 /// Adds a copy of `state`. Where that loops, the copy loops too, so that it is remembered; or leads
 /// back, so that it lasts one step; or loops only on the classes that change no state.
-fn copy_state(table: &mut Table, draws: &mut Draws<'_>, state: usize) -> Option<usize> {
+fn copy_state(table: &mut Table, aim: &mut Aim<'_>, state: usize) -> Option<usize> {
     let copy = table.add_sink()?;
-    let memory = draws.below(3);
+    let memory = aim.below(3);
     for class in 0..table.classes() {
         let target = table.next(state, class);
         let is_idle = || (0..).zip(table.column(class)).all(|(from, &to)| from == to);
@@ -190,10 +186,9 @@ fn copy_state(table: &mut Table, draws: &mut Draws<'_>, state: usize) -> Option<
 }
 
 /// An entry that neither loops nor just follows the largest class, if a few tries find one.
-fn unusual_entry(table: &Table, draws: &mut Draws<'_>) -> Option<(usize, usize)> {
+fn unusual_entry(table: &Table, aim: &mut Aim<'_>) -> Option<(usize, usize)> {
     const TRIES: usize = 8;
-    let mut entries =
-        (0..TRIES).map(|_| (draws.below(table.states()), draws.below(table.classes())));
+    let mut entries = (0..TRIES).map(|_| (aim.below(table.states()), aim.below(table.classes())));
     entries.find(|&(state, class)| {
         let target = table.next(state, class);
         target != state && (class == LARGEST || target != table.next(state, LARGEST))

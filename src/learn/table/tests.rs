@@ -1,9 +1,9 @@
 use proptest::prelude::*;
 use rand::Rng as _;
 
+use super::aim::Aim;
 use super::background::Background;
 use super::codes::Example;
-use super::draws::Draws;
 use super::moves::propose;
 use super::prior::log_prior;
 use super::problem::Problem;
@@ -246,13 +246,14 @@ fn walks_through_a_machine_have_no_background() {
 fn moves_keep_a_table_sound() {
     let train = planted(100, 80, 2, &[0, 1], false, 1);
     let (problem, rng) = (problem(&train), &mut rng(2));
-    let mut draws = Draws::new(&problem, rng);
+    let mut aim = Aim::new(&problem, rng);
     let symbols: Vec<Symbol> = (0..train.alphabet().len()).map(Symbol::new).collect();
     let (mut table, mut largest) = (problem.one_state(), 0);
+    aim.at_errors(&table);
     for _ in 0..20_000 {
         let mut moved = problem.one_state();
         moved.copy_from(&table);
-        let Some(()) = propose(&mut moved, &mut draws) else { continue };
+        let Some(()) = propose(&mut moved, &mut aim) else { continue };
         table = moved;
         let mut sizes = vec![0; table.classes()];
         problem.codes.spell(&symbols).for_each(|code| sizes[table.class_of(code)] += 1);
