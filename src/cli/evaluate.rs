@@ -38,7 +38,7 @@ pub fn run(args: &Args) -> Result<()> {
     let (model, settings) = args.flags.model(&args.model)?;
     let data = io::test_data(&args.test, &model, &settings)?;
     let scoring = Scoring { normal: args.normal.as_deref(), ..Scoring::default() };
-    if let Some(path) = &args.report {
+    let figures = if let Some(path) = &args.report {
         let lacking = "a mixture has no automata to report on; leave out --report";
         let automata = model.automata().map_err(|_| Error::Setting(lacking.to_owned()))?;
         [&args.model, &args.test]
@@ -47,8 +47,10 @@ pub fn run(args: &Args) -> Result<()> {
         Outputs::check_kind(path, FileKind::Html)?;
         let study = Study::of_model(automata, &data, &scoring, &settings)?;
         compare::write_report(path, &study, Subject::Model(&args.model.display().to_string()))?;
-    }
-    let figures = settings.context(&()).install(|| model.evaluate(&data, &scoring))?;
+        study.runs[0].figures.clone()
+    } else {
+        settings.context(&()).install(|| model.evaluate(&data, &scoring))?
+    };
     match args.json {
         true => io::print_json(&figures),
         false => io::print(|out| table::write(out, 1, &figures.table())),

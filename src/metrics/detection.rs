@@ -38,8 +38,17 @@ pub struct Foresight {
 impl Foresight {
     /// The figures of `detector` on all of `sample`, unless that is empty.
     pub fn of(detector: &Detector, sample: &Sample) -> Option<Self> {
+        Self::of_scored(detector, sample, detector.scores(sample).iter())
+    }
+
+    /// As [`of`](Self::of), where the `scores` of the traces are known.
+    fn of_scored<'a>(
+        detector: &Detector,
+        sample: &Sample,
+        scores: impl Iterator<Item = &'a Score>,
+    ) -> Option<Self> {
         let steps = (sample.total_length() + sample.len()) as f64;
-        let log: f64 = detector.scores(sample).iter().map(|score| score.log_probability).sum();
+        let log: f64 = scores.map(|score| score.log_probability).sum();
         let foreseen: usize = detector.foreseen(sample).iter().sum();
         (!sample.is_empty()).then(|| Self {
             perplexity: libm::exp(-log / steps),
@@ -122,8 +131,9 @@ impl Detection {
         let (found, wrong) = (count((true, true)), count((true, false)) + count((false, true)));
         let (recall, false_alarm_rate) = (flagged_among(true), flagged_among(false));
 
-        let usual = sample.select((0..sample.len()).filter(|&at| truths[at] != Some(true)))?;
-        let foresight = Foresight::of(detector, &usual);
+        let not_faulty = (0..sample.len()).filter(|&at| truths[at] != Some(true));
+        let usual = sample.select(not_faulty.clone())?;
+        let foresight = Foresight::of_scored(detector, &usual, not_faulty.map(|at| &scores[at]));
         let normal = truths.iter().position(|&truth| truth == Some(false));
         let normal = normal.and_then(|index| sample.trace(index).label);
         Ok(Self {

@@ -186,7 +186,7 @@ impl Study {
         scoring: &Scoring<'_>,
         settings: &Settings,
     ) -> Result<Self> {
-        let figures = model.evaluate(data, scoring)?;
+        let figures = settings.context(&()).install(|| model.evaluate(data, scoring))?;
         let wanted = Wanted::default();
         let predict =
             || model.rows(data, &wanted).map(|rows| rows.for_each(|row| drop(black_box(row))));
