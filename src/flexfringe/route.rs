@@ -29,7 +29,7 @@ impl<'a> Router<'a> {
             let added_to_seen = seen * (common + f64::from(results.correction_seen));
             (added, counts.sum::<u64>() as f64 + added_to_seen + added)
         };
-        let probabilistic = model.view(automaton).with_counts;
+        let probabilistic = model.detector().is_ok();
         let outcomes = (model.alphabet().len() + 2) as f64;
         Self {
             automaton,

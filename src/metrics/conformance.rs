@@ -44,9 +44,7 @@ impl Conformance {
             return Err(Error::Data(format!("{} has no steps to score", sample.name())));
         }
         let wrong = parallel::map_range(traces, |index| {
-            let trace = spelled.trace(index);
-            let truths = trace.outputs.iter().map(|output| truths[output.index()]);
-            transducer.wrong_steps(trace.symbols, truths).count()
+            transducer.wrong_steps(spelled.trace(index), &truths).count()
         });
         let variety = variety(model, &spelled, &truths);
         Ok(Self {

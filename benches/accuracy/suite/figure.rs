@@ -29,10 +29,14 @@ impl Figure {
         Self { total: Total::Sum, places: 0, ..Self::new(column, value) }
     }
 
-    /// The share of `cases` that hold. Its total pools the cases of all problems.
-    pub fn pooled(column: &'static str, cases: &[bool]) -> Self {
-        let value = share(cases.iter().copied());
-        Self { total: Total::Mean(cases.len() as f64), places: 4, ..Self::new(column, value) }
+    /// The number of sure `predictions`, and the share of those that are right. Each is given as
+    /// its probability and whether it is right. The total of the share pools all problems.
+    pub fn sure(predictions: impl Iterator<Item = (f64, bool)>) -> [Self; 2] {
+        /// A prediction with at least this probability counts as sure.
+        const SURE: f64 = 0.95;
+        let sure = Vec::from_iter(predictions.filter(|it| it.0 >= SURE).map(|it| it.1));
+        let (count, right) = (sure.len() as f64, Self::new("sure and right", share(sure)));
+        [Self::sum("sure", count), Self { total: Total::Mean(count), places: 4, ..right }]
     }
 
     /// The same figure, printed with this number of decimal places.

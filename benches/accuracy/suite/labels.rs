@@ -13,9 +13,6 @@ use super::figure::{Figure, mean};
 use super::files::{file, names, settings};
 use super::{Problem, Result};
 
-/// A prediction with at least this probability counts as sure.
-const SURE: f64 = 0.95;
-
 /// STAMINA counts a problem as solved at this balanced accuracy.
 const SOLVED: f64 = 0.99;
 
@@ -65,18 +62,19 @@ fn figures(Fit { model, findings, .. }: &Fit, test: &Sample) -> Vec<Figure> {
     });
     let predictions = model.predict(test);
     let probability = mean(predictions.iter().map(|prediction| prediction.probability));
-    let sure = predictions.iter().zip(test.iter()).filter(|(it, _)| it.probability >= SURE);
-    let sure = Vec::from_iter(sure.filter_map(|(prediction, trace)| {
-        Some(model.labels().name(prediction.label.0) == test.labels().name(trace.label?.0))
-    }));
+    let [sure, right] =
+        Figure::sure(predictions.iter().zip(test.iter()).filter_map(|(it, trace)| {
+            let truth = test.labels().name(trace.label?.0);
+            Some((it.probability, model.labels().name(it.label.0) == truth))
+        }));
     let gap = |claim: Option<f64>, truth: Option<f64>| Some((claim? - truth?).abs());
     vec![
         Figure::new("forest", balanced_accuracy),
         Figure::new("announced", announced),
         Figure::new("announced gap", gap(announced, balanced_accuracy)),
         Figure::new("probability gap", gap(probability, accuracy)),
-        Figure::sum("sure", sure.len() as f64),
-        Figure::pooled("sure and right", &sure),
+        sure,
+        right,
     ]
 }
 

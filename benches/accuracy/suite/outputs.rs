@@ -13,9 +13,6 @@ use super::figure::Figure;
 use super::files::{file, names, settings};
 use super::{Problem, Result};
 
-/// An output with at least this probability counts as sure.
-const SURE: f64 = 0.95;
-
 /// A problem is called `MACHINE-TRACES-NOISE`, and those of one machine share a test file.
 pub fn mealy(folder: &Path) -> Result<Vec<Problem>> {
     let baselines = Baselines::read(folder)?;
@@ -64,15 +61,14 @@ pub fn machines(folder: &Path) -> Result<Vec<Problem>> {
 fn figures(model: &Model, train: &Sample, test: &Sample) -> Result<Vec<Figure>> {
     let replies = model.transducer()?.replies(test);
     let steps = test.iter().zip(replies).flat_map(|(trace, it)| trace.outputs.iter().zip(it));
-    let sure = steps.filter(|(_, reply)| reply.probability >= SURE);
-    let sure = Vec::from_iter(sure.map(|(output, reply)| {
-        test.outputs().name(output.0) == model.outputs().name(reply.output.0)
+    let [sure, right] = Figure::sure(steps.map(|(output, reply)| {
+        (reply.probability, test.outputs().name(output.0) == model.outputs().name(reply.output.0))
     }));
     Ok(vec![
         Figure::new("forest", Conformance::of(model, test)?.trace_accuracy),
         Figure::new("training steps", Conformance::of(model, train)?.step_accuracy),
-        Figure::sum("sure", sure.len() as f64),
-        Figure::pooled("sure and right", &sure),
+        sure,
+        right,
     ])
 }
 

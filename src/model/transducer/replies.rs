@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use crate::automaton::{Automaton, Edge};
 use crate::model::Ensemble;
 use crate::model::ensemble::add_vote;
-use crate::sample::Names;
+use crate::sample::{Names, Trace};
 use crate::{Error, Output, Result, Sample, StateId, Symbol, parallel};
 
 /// The pseudocount of steps with another output, which keeps a rare transition from being certain.
@@ -116,9 +116,7 @@ impl Transducer {
     pub fn deviations(&self, sample: &Sample) -> Result<Vec<Option<Deviation>>> {
         let (spelled, truths) = (sample.spelled_in(&self.ensemble.alphabet), self.truths(sample)?);
         Ok(parallel::map_range(sample.len(), |index| {
-            let trace = spelled.trace(index);
-            let truths = trace.outputs.iter().map(|output| truths[output.index()]);
-            self.wrong_steps(trace.symbols, truths).next()
+            self.wrong_steps(spelled.trace(index), &truths).next()
         }))
     }
 
@@ -133,12 +131,13 @@ impl Transducer {
         Ok(sample.outputs().iter().map(|name| self.outputs().number(name).map(Output)).collect())
     }
 
-    /// The steps at which the replies to `inputs` are not the `truths`.
+    /// The steps of `trace` whose reply is not its output, as numbered by [`truths`](Self::truths).
     pub(crate) fn wrong_steps(
         &self,
-        inputs: &[Symbol],
-        truths: impl Iterator<Item = Option<Output>>,
+        Trace { symbols: inputs, outputs, .. }: Trace<'_>,
+        truths: &[Option<Output>],
     ) -> impl Iterator<Item = Deviation> {
+        let truths = outputs.iter().map(|output| truths[output.index()]);
         let steps = self.replies_to(inputs).zip(inputs.iter().zip(truths)).enumerate();
         steps.filter_map(|(position, (expected, (&input, truth)))| {
             let is_right = input != Symbol::UNKNOWN && truth == Some(expected.output);
