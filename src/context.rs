@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use crate::parallel::in_pool;
-use crate::{Error, Result};
+use crate::{Error, Result, address_space};
 
 /// An [`Observer`]'s answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,7 +83,8 @@ impl<'a> Context<'a> {
         if in_pool() {
             return work();
         }
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads);
+        let pool =
+            rayon::ThreadPoolBuilder::new().num_threads(address_space::threads(self.threads));
         let failed = |cause| Error::Setting(format!("cannot start threads: {cause}; set fewer"));
         pool.build_scoped(|thread| thread.run(), |pool| pool.install(work)).map_err(failed)?
     }

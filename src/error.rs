@@ -3,6 +3,8 @@
 use std::io;
 use std::path::Path;
 
+use crate::text::visible;
+
 /// The result of anything that can fail in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -86,16 +88,7 @@ pub(crate) fn listed(names: &[String]) -> String {
 }
 
 fn quoted_up_to(longest: usize, text: &str) -> String {
-    let mut shown = String::from('`');
-    for character in text.chars().take(longest) {
-        if character.is_control() {
-            shown.extend(character.escape_default());
-        } else {
-            shown.push(character);
-        }
-    }
-    if text.chars().nth(longest).is_some() {
-        shown.push('…');
-    }
-    shown + "`"
+    let (shown, rest) =
+        text.split_at(text.char_indices().nth(longest).map_or(text.len(), |it| it.0));
+    format!("`{}{}`", visible(shown), if rest.is_empty() { "" } else { "…" })
 }

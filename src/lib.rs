@@ -21,6 +21,7 @@
 #[cfg(feature = "cli")]
 extern crate self as mergeforest;
 
+mod address_space;
 pub mod automaton;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
@@ -55,6 +56,7 @@ pub mod stream;
 pub mod study;
 #[cfg(test)]
 mod testing;
+mod text;
 pub mod traces;
 
 #[cfg(doctest)]
@@ -71,3 +73,4 @@ pub use crate::predictor::{AnyModel, Data, Predictor};
 pub use crate::sample::Sample;
 pub use crate::settings::Settings;
 pub use crate::strategy::{learn, learn_in};
+pub use crate::text::visible;

@@ -4,6 +4,8 @@
 
 use libm::{exp, lgamma, log, log1p};
 
+use crate::Symbol;
+
 /// The log of the sum of the numbers that have these logs.
 pub(crate) fn log_sum(logs: impl Iterator<Item = f64> + Clone) -> f64 {
     let top = logs.clone().fold(f64::NEG_INFINITY, f64::max);
@@ -68,6 +70,12 @@ pub(crate) fn split_mix(start: u64, number: u32) -> u64 {
     let z = (z ^ z >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
     let z = (z ^ z >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
     z ^ z >> 31
+}
+
+/// The hash of a word, in the 53 bits that any reader of JSON keeps. Files hold these, so it must
+/// never change.
+pub(crate) fn hash_word(word: &[Symbol]) -> u64 {
+    word.iter().fold(0, |hash, &symbol| split_mix(hash, symbol.0)) >> 11
 }
 
 /// The log of `start (start + 1) ...` with `count` factors: `ln Γ(start + count) - ln Γ(start)`.

@@ -5,6 +5,7 @@
 
 use sysinfo::{MemoryRefreshKind, ProcessesToUpdate, RefreshKind, System};
 
+use crate::address_space::{self, cores};
 use crate::sample::common_length;
 use crate::settings::Strategy;
 use crate::{Error, Result, Sample, Settings};
@@ -29,18 +30,24 @@ const SEARCHING_NODE: f64 = 200.0;
 const SEARCHED_NODES: f64 = 600_000.0;
 const SEARCHING_THREADS: usize = 10;
 
+/// What a blend keeps for each label and each of its cases, and the most such pairs.
+const SCORE: f64 = 100.0;
+const MOST_SCORES: f64 = 12e6;
+
 /// Fails if learning from `sample` needs more memory than this process can have.
 pub(crate) fn check(sample: &Sample, settings: &Settings) -> Result<()> {
-    let threads = || match settings.run.threads {
-        0 => std::thread::available_parallelism().map_or(1, usize::from),
-        threads => threads,
-    };
     // Shared prefixes take a sort to count, so that is done only where it matters.
     let needed = |nodes, threads| estimate(sample, settings, nodes, threads);
-    if needed(sample.total_length(), SEARCHING_THREADS) < NEGLIGIBLE {
+    if needed(sample.total_length(), SEARCHING_THREADS) < NEGLIGIBLE
+        && address_space::limit().is_none()
+    {
         return Ok(());
     }
-    let (threads, limit) = (threads(), limit());
+    let threads = Some(address_space::threads(settings.run.threads))
+        .filter(|&threads| threads > 0)
+        .unwrap_or_else(cores);
+    let addresses = address_space::left(threads);
+    let limit = limit().min(addresses.unwrap_or(f64::INFINITY)).max(0.0);
     if needed(sample.total_length(), threads) < limit {
         return Ok(());
     }
@@ -54,7 +61,7 @@ pub(crate) fn check(sample: &Sample, settings: &Settings) -> Result<()> {
         None => "use a part of the traces, or more memory",
     };
     Err(Error::Data(format!(
-        "{} would need about {:.1} GB for {}, and this process can have {:.1} GB; {fix}",
+        "{} would need about {:.2} GB for {}, and this process has {:.2} GB for that; {fix}",
         settings.learner.strategy,
         needed(nodes, threads) / 1e9,
         sample.name(),
@@ -84,7 +91,14 @@ fn estimate(sample: &Sample, settings: &Settings, nodes: usize, threads: usize) 
             )
         }
     };
+    let blends = matches!(strategy, Strategy::Forest | Strategy::Tables | Strategy::Weighted);
+    let scores = if blends {
+        (sample.len() as f64 * sample.labels().len() as f64).min(MOST_SCORES)
+    } else {
+        0.0
+    };
     SYMBOL * sample.total_length() as f64
+        + SCORE * scores
         + per_trace * sample.len() as f64
         + nodes * (NODE + engines)
 }
@@ -97,7 +111,7 @@ fn prefixes(sample: &Sample) -> usize {
     sample.total_length() - shared
 }
 
-/// The least of the machine's memory, a container's or a job's, and `ulimit -v`, in bytes.
+/// The least of the machine's memory and a container's or a job's, in bytes.
 fn limit() -> f64 {
     let memory = RefreshKind::nothing().with_memory(MemoryRefreshKind::everything());
     let mut system = System::new_with_specifics(memory).ok();
@@ -108,8 +122,6 @@ fn limit() -> f64 {
     let limits = [
         system.map(|system| system.total_memory() + system.total_swap()).filter(|&bytes| bytes > 0),
         own.map(|limits| limits.total_memory),
-        #[cfg(unix)]
-        rustix::process::getrlimit(rustix::process::Resource::As).current,
     ];
     limits.into_iter().flatten().min().map_or(f64::INFINITY, |bytes| bytes as f64)
 }

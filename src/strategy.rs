@@ -5,7 +5,7 @@ use crate::learn::{
     with_sinks,
 };
 use crate::merge::MergeSpace;
-use crate::model::{Record, Share};
+use crate::model::{Fingerprint, Record, Share};
 use crate::particle::Particles;
 use crate::settings::{Heuristic, Learning, Strategy};
 use crate::{Error, Fit, Learner, Observer, Result, Sample, Settings, memory, sample};
@@ -19,7 +19,8 @@ pub fn learn(sample: &Sample, settings: &Settings, observer: &dyn Observer) -> R
         settings.default_base(Heuristic::Mealy);
     }
     let settings = &settings;
-    let Learning { strategy, members, seed, effort, ref rejecting_label, .. } = settings.learner;
+    let Learning { strategy, members, seed, effort, class_weight, ref rejecting_label, .. } =
+        settings.learner;
     let rejecting_label = rejecting_label.clone();
     let shard = settings.run.shard;
     let seed = shard.map_or(seed, |shard| shard.seed(seed));
@@ -29,10 +30,16 @@ pub fn learn(sample: &Sample, settings: &Settings, observer: &dyn Observer) -> R
         with_sinks: settings.run.output_sinks,
     };
     let learner: &dyn Learner = match strategy {
-        Strategy::Forest => &Forest(SearchOptions { members, seed, effort, rejecting_label }),
-        Strategy::Merged => &Merged(SearchOptions { members, seed, effort, rejecting_label }),
-        Strategy::Tables => &Tables(SearchOptions { members, seed, effort, rejecting_label }),
-        Strategy::Weighted => &Weighted { seed, rejecting_label },
+        Strategy::Forest => {
+            &Forest(SearchOptions { members, seed, effort, class_weight, rejecting_label })
+        }
+        Strategy::Merged => {
+            &Merged(SearchOptions { members, seed, effort, class_weight, rejecting_label })
+        }
+        Strategy::Tables => {
+            &Tables(SearchOptions { members, seed, effort, class_weight, rejecting_label })
+        }
+        Strategy::Weighted => &Weighted { seed, class_weight, rejecting_label },
         Strategy::EvidenceDriven => &greedy(Heuristic::EvidenceDriven),
         Strategy::CountDriven => &greedy(Heuristic::CountDriven),
         Strategy::Alergia => &greedy(Heuristic::Alergia),
@@ -119,9 +126,13 @@ fn recorded(mut fit: Fit, sample: &Sample, settings: &Settings) -> Result<Fit> {
     let mut settings = settings.clone();
     settings.learned.format = sample.provenance.format.unwrap_or(settings.learned.format);
     let part = model.record().part.clone();
-    *model = model.clone().with_record(Record { part, ..Record::of(&settings)? });
+    *model = model.clone().with_record(Record {
+        part,
+        fingerprint: Some(Fingerprint::of(sample).into()),
+        ..Record::of(&settings)?
+    });
     let left_out = findings.iter().find_map(|finding| match finding {
-        Finding::Unlabelled { traces } => Some(*traces),
+        Finding::Unlabelled { traces, .. } => Some(*traces),
         _ => None,
     });
     let size = Finding::Size {

@@ -6,10 +6,11 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
+from . import _native, _settings
 from ._data import TracesLike, Vocabulary, as_list
 from ._estimator import Estimator, Fit, if_online, weighted_mean
 from ._names import as_array
+from ._notes import tell
 
 Self = TypeVar("Self", bound="Classifier")
 
@@ -19,6 +20,9 @@ class Classifier(Estimator):
 
     `X` is a sequence of traces, a data frame of events, or the `pathlib.Path` of a file. Once
     fitted, `classes_` holds the labels in the order of the columns of `predict_proba`.
+
+    With `class_weight=None`, `predict` gives the likeliest label. With `"balanced"` it gives the
+    one that is likeliest relative to its share of the training traces, as the command line does.
 
     >>> from mergeforest import Classifier
     >>> X, y = [["open", "close"], ["open"], ["close"], []], [True, False, False, True]
@@ -31,6 +35,7 @@ class Classifier(Estimator):
     _online_strategies = ("mixture",)
 
     classes_: NDArray[Any]
+    class_weight: str | None
 
     def fit(self: Self, X: TracesLike, y: Any = None, sample_weight: Any = None) -> Self:
         """Learns from the traces `X` and their labels `y`.
@@ -59,11 +64,7 @@ class Classifier(Estimator):
         return self
 
     def predict(self, X: TracesLike) -> NDArray[Any]:
-        """The label of each trace.
-
-        `forest` picks the label that is likeliest relative to its share of the training traces.
-        With unequal shares, that need not be the highest in `predict_proba`.
-        """
+        """The label of each trace, as `class_weight` chose at the last `fit`."""
         places = self._places()
         predicted = [places[name] for name in self._column(self._read(X), "predicted")]
         labels: NDArray[Any] = self.classes_[np.array(predicted, dtype=np.intp)]
@@ -72,6 +73,7 @@ class Classifier(Estimator):
     def predict_proba(self, X: TracesLike) -> NDArray[np.float64]:
         """A row for each trace, with the probability of each of `classes_`."""
         given = self._read(X)
+        tell(self._model.probability_notes())
         places = {f"probability_{name}": place for name, place in self._places().items()}
         probabilities = np.zeros((len(given.data), len(self.classes_)))
         for name, cells in self._columns(given, list(places)).items():
@@ -90,8 +92,22 @@ class Classifier(Estimator):
         return self._evaluate(self._read(X, y))
 
     def explain(self, X: TracesLike) -> list[str]:
-        """For each trace, the step that decided its label, in words."""
+        """For each trace, what decided its label, in words."""
         return self._column(self._read(X), "reason", explain=True)
+
+    @property
+    def signs_(self) -> dict[Any, list[str]]:
+        """For each label, the events and runs of events that speak most for it, the strongest
+        first. It is empty where the automata alone decide, which `to_svg` draws."""
+        return {self._names.labels[label]: signs for label, signs in self._model.signs()}
+
+    def _settings_to_learn(self, online: bool) -> _native.Settings:
+        if self.class_weight not in (None, "balanced", "none"):
+            raise ValueError(f"class_weight must be None or 'balanced', not {self.class_weight!r}")
+        settings = super()._settings_to_learn(online)
+        if self.class_weight is not None or _settings.names_class_weight(self.ini):
+            return settings
+        return _settings.changed(settings, class_weight="none")
 
     def _prepared(self, data: _native.Data, online: bool) -> _native.Data:
         count = len(set(super()._prepared(data, online).labels()) - {None})
@@ -101,7 +117,10 @@ class Classifier(Estimator):
                 "for traces without labels, use Detector"
             )
         if count == 1 and not online:
-            raise ValueError("y has only one class; give two or more, or use Detector")
+            raise ValueError(
+                "y has only one class; give two or more, set blank_label if the blank cells of "
+                "label_column are another, or use Detector"
+            )
         return data
 
     def _adopt(self, fit: Fit, names: Vocabulary) -> None:

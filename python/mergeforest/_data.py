@@ -19,7 +19,8 @@ STRINGS = "python.strings"
 
 # The settings that change the traces themselves, and not only where they are found.
 _SHAPING = ("slidingwindow", "swsize", "swstride", "swtype", "reversetraces")
-_COLUMNS = ("id_column", "symbol_column", "label_column", "output_column", "time_column")
+_COLUMNS = [f"{role}_column" for role in ("id", "symbol", "label", "output", "time", "group")]
+
 
 
 class Traces(Sequence[list[str]]):

@@ -33,8 +33,8 @@ class Detector(Estimator):
     false_alarms: float | str | None
 
     def fit(self: Self, X: TracesLike, y: Any = None, sample_weight: Any = None) -> Self:
-        """Learns from the normal traces `X`, and ignores `y`. A whole weight is a number of copies
-        of the trace; other weights are scaled and rounded to such numbers."""
+        """Learns from the normal traces `X`, and ignores `y`. `sample_weight` says how often
+        each trace occurred, or how much it matters."""
         return self._learn(X, sample_weight)
 
     @if_online
@@ -45,12 +45,13 @@ class Detector(Estimator):
     def fit_predict(
         self, X: TracesLike, y: Any = None, sample_weight: Any = None
     ) -> NDArray[np.int64]:
-        """`fit` and then `predict` on the same traces."""
-        return self.fit(X, sample_weight=sample_weight).predict(X)
+        """`fit` and then `predict` on the same traces, each by its score when it was held out."""
+        self.fit(X, sample_weight=sample_weight)
+        return self._flags(self._read(X, quietly=True))
 
     def predict(self, X: TracesLike) -> NDArray[np.int64]:
         """-1 for each anomalous trace, and 1 for the others."""
-        return np.where(self._scores(self._read(X), "anomalous") > 0, -1, 1)
+        return self._flags(self._read(X))
 
     def score_samples(self, X: TracesLike) -> NDArray[np.float64]:
         """The opposite of each trace's anomaly score: about 0 if it is typical, whatever its
@@ -59,7 +60,11 @@ class Detector(Estimator):
 
     def decision_function(self, X: TracesLike) -> NDArray[np.float64]:
         """`score_samples` less `offset_`, which is negative for the anomalous traces."""
-        return self.score_samples(X) - self.offset_
+        columns = self._columns(self._read(X), ["anomaly_score", "anomalous"])
+        margins = -np.array(columns["anomaly_score"], dtype=np.float64) - self.offset_
+        # A training trace is ranked among the others, so the one that sets the offset is flagged.
+        flagged = np.minimum(margins, -np.finfo(np.float64).tiny)
+        return np.where(np.array(columns["anomalous"]) > 0, flagged, margins)
 
     @property
     def offset_(self) -> float:
@@ -111,6 +116,9 @@ class Detector(Estimator):
         return [
             [(name and symbols[name], p) for name, p in row] for row in zip(*events, strict=True)
         ]
+
+    def _flags(self, given: Cases) -> NDArray[np.int64]:
+        return np.where(self._scores(given, "anomalous") > 0, -1, 1)
 
     def _scores(self, given: Cases, column: str) -> NDArray[np.float64]:
         return np.array(self._column(given, column), dtype=np.float64)

@@ -167,8 +167,8 @@ class Estimator:
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # A later release may have more settings.
-        state = dict.fromkeys(_settings.HELP) | state
+        # A later release may have more settings. Before `class_weight`, it was always balanced.
+        state = dict.fromkeys(_settings.HELP) | {"class_weight": "balanced"} | state
         if "_native_model" in state:
             try:
                 text = zlib.decompress(state["_native_model"]).decode()
@@ -355,12 +355,14 @@ class Estimator:
             given["threads"] = _settings.threads(self.n_jobs)
         return _settings.changed(settings, **given)
 
-    def _read(self, X: TracesLike, y: Any = None, outputs: Any = None) -> Cases:
+    def _read(
+        self, X: TracesLike, y: Any = None, outputs: Any = None, quietly: bool = False
+    ) -> Cases:
         settings, names = self._settings_to_read(), self._copied_names()
         given = _data.cases(
             X, settings, names, learning=False, y=y, outputs=outputs, records=_has_records(settings)
         )
-        tell(given.data.notes(self._model))
+        tell([] if quietly else given.data.notes(self._model))
         return given
 
     def _evaluate(self, given: Cases, normal: str | None = None) -> dict[str, Any]:
@@ -429,4 +431,7 @@ def learned_keywords(model: _native.Model) -> dict[str, str]:
     values = settings.values()
     if _OF_TRACES in settings.annotations():
         values["fields"] = ""
-    return {key: values[key] for key in _settings.HELP if values[key] != _settings.DEFAULTS[key]}
+    usual = _settings.DEFAULTS
+    if model.task() == "Labels":
+        usual = usual | {"class_weight": "none"}
+    return {key: values[key] for key in _settings.HELP if values[key] != usual[key]}

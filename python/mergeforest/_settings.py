@@ -59,6 +59,12 @@ def changed(settings: _native.Settings, ini: Any = None, **keywords: Any) -> _na
     return settings
 
 
+def names_class_weight(ini: Any) -> bool:
+    """Whether the file `ini` sets the command line's `class_weight`, which is not Python's."""
+    unweighted = changed(_native.Settings(), class_weight="none")
+    return changed(unweighted, ini).values()["class_weight"] != "none"
+
+
 def resolve(
     keywords: Mapping[str, Any], ini: Any, random_state: Any, n_jobs: Any
 ) -> _native.Settings:
@@ -116,6 +122,8 @@ def documentation() -> str:
     entries = []
     for key, meaning in HELP.items():
         default = f" None stands for {DEFAULTS[key]}." if DEFAULTS[key] else ""
+        if key == "class_weight":
+            default = " None stands for none."
         if key in ("seed", "threads"):
             default = f" An alternative to {'random_state' if key == 'seed' else 'n_jobs'}."
         entries.append(

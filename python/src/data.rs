@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use mergeforest::particle::{Families, Fields};
-use mergeforest::sample::{Trace, repeat_by_weight};
+use mergeforest::sample::Trace;
 use mergeforest::traces::{self, Purpose};
 use mergeforest::{Result, Sample, Source};
 use pyo3::exceptions::PyIndexError;
@@ -36,7 +36,7 @@ impl Data {
 }
 
 fn fields(settings: &Settings) -> Result<Fields> {
-    Fields::new(&settings.0.online.fields, &Families::default())
+    Fields::of(&settings.0, &Families::default())
 }
 
 #[pymethods]
@@ -146,7 +146,7 @@ impl Data {
     }
 
     fn weighted(&self, py: Python<'_>, weights: Vec<f64>) -> PyResult<Self> {
-        detached(py, || self.0.select(repeat_by_weight(&weights)?).map(Self))
+        detached(py, || self.0.weighted(&weights).map(Self))
     }
 
     /// What the command line would say on reading it to learn, or else for `model` to predict.

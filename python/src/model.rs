@@ -6,8 +6,10 @@ use std::path::PathBuf;
 
 use mergeforest::files::Text;
 
+use mergeforest::model::Classifier;
 use mergeforest::particle::{Families, Mixture};
 use mergeforest::predictor::{Datum, Scoring, Wanted};
+use mergeforest::traces::Note;
 use mergeforest::{AnyModel, Finding, Fit, Result};
 use pyo3::prelude::*;
 
@@ -132,6 +134,17 @@ impl Model {
 
     fn members(&self) -> Vec<Member> {
         self.0.automata().map(Member::all).unwrap_or_default()
+    }
+
+    /// For each label, the events and n-grams that speak most for it.
+    fn signs(&self) -> Vec<(String, Vec<String>)> {
+        let classifier = self.0.automata().and_then(mergeforest::Model::classifier);
+        classifier.map(Classifier::strongest_signs).unwrap_or_default()
+    }
+
+    /// What to know of its probabilities of labels.
+    fn probability_notes(&self) -> Vec<String> {
+        self.0.automata().ok().and_then(Note::on_probabilities).iter().map(worded).collect()
     }
 
     /// The anomaly score above which a case is flagged.

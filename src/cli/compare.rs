@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use mergeforest::files::{FileKind, Outputs, with_suffix};
 use mergeforest::report::{self, Subject, Table};
 use mergeforest::study::{Dataset, Plan, Protocol, Study};
-use mergeforest::{Context, Error, Result, Settings};
+use mergeforest::{Context, Error, Result, Settings, visible};
 
 use super::flags::{ALL, Flags};
-use super::progress::Progress;
+use super::progress::{self, Progress};
 use super::{io, table};
 
 #[derive(clap::Args)]
@@ -68,7 +68,7 @@ struct CrossValidation {
     labelled: Option<f64>,
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[group(id = "study_output")]
 pub struct Output {
     /// Print every run, and the means and standard deviations, as JSON
@@ -109,13 +109,31 @@ pub fn run(args: &Args) -> Result<()> {
     let datasets = args.data.iter().filter(|&path| !tests.contains(path)).map(open);
     let datasets = datasets.collect::<Result<Vec<_>>>()?;
 
-    let study = plan.run(&datasets, &Context::new(&Progress::new("comparing")).threads(threads))?;
+    progress::finish_on_interrupt();
+    let progress = Progress::new("comparing");
+    let context = Context::new(&progress).threads(threads);
+    let study = plan.run(&datasets, &context)?;
+    let (is_unfinished, mut output) = (context.cut_short(), args.output.clone());
+    drop(progress);
     study.warnings().for_each(io::say);
+    // What an interrupted study has must not replace a whole one.
+    let rename = |prefix: &PathBuf| with_suffix(prefix, &[".unfinished", Study::SUFFIX].concat());
+    let file =
+        if is_unfinished { plan.settings.run.output_file.as_ref().map(rename) } else { file };
+    if is_unfinished {
+        output.report = output
+            .report
+            .filter(|path| !path.exists() || path.is_file())
+            .map(|path| path.with_extension("unfinished.html"));
+    }
     if let Some(path) = &file {
         study.save(path)?;
         io::say(format_args!("wrote {}", path.display()));
     }
-    if shard.is_some() { Ok(()) } else { args.output.write(&study) }
+    if shard.is_none() && !(is_unfinished && study.runs.is_empty()) {
+        output.write(&study)?;
+    }
+    if is_unfinished { Err(Error::Cancelled) } else { Ok(()) }
 }
 
 impl Args {
@@ -161,7 +179,7 @@ impl Output {
             Self { csv: true, .. } => io::print(|out| report::write_csv(study, out)),
             _ => io::print(|out| {
                 for means in Table::all(study) {
-                    writeln!(out, "{}", means.title())?;
+                    writeln!(out, "{}", visible(&means.title()))?;
                     table::write(out, means.name_columns(), &means.text())?;
                     writeln!(out)?;
                 }

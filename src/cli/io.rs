@@ -1,12 +1,12 @@
 //! The standard streams.
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, StdoutLock, Write};
+use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 use std::path::Path;
 
 use mergeforest::files::Text;
 
-use mergeforest::{AnyModel, Data, Error, Model, Result, Settings, Source};
+use mergeforest::{AnyModel, Data, Error, Model, Result, Settings, Source, visible};
 
 /// What messages call the standard input.
 pub const STDIN: &str = "stdin";
@@ -39,12 +39,46 @@ pub fn test_data(path: &Path, model: &AnyModel, settings: &Settings) -> Result<D
 
 /// Writes a message to stderr. If that is closed, there is nobody to tell.
 pub fn say(message: impl Display) {
-    let _ = writeln!(io::stderr(), "{message}");
+    let _ = writeln!(io::stderr(), "{}", visible(&message.to_string()));
+}
+
+/// The standard output. A terminal gets users' text made [`visible`], and a file or a pipe gets it as
+/// it is.
+pub struct Stdout {
+    out: StdoutLock<'static>,
+    /// For a terminal, the start of a line that is yet to be written.
+    line: Option<Vec<u8>>,
+}
+
+impl Stdout {
+    pub fn lock() -> Self {
+        Self { out: io::stdout().lock(), line: io::stdout().is_terminal().then(Vec::new) }
+    }
+}
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let Some(line) = &mut self.line else { return self.out.write(bytes) };
+        for part in bytes.split_inclusive(|&byte| byte == b'\n') {
+            line.extend_from_slice(part);
+            if line.pop_if(|byte| *byte == b'\n').is_some() {
+                let text = String::from_utf8_lossy(&std::mem::take(line)).into_owned();
+                writeln!(self.out, "{}", Vec::from_iter(text.split('\t').map(visible)).join("\t"))?;
+            }
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let rest = self.line.as_mut().map(std::mem::take).unwrap_or_default();
+        write!(self.out, "{}", visible(&String::from_utf8_lossy(&rest)))?;
+        self.out.flush()
+    }
 }
 
 /// Writes a command's result to stdout.
-pub fn print(write: impl FnOnce(&mut BufWriter<StdoutLock<'_>>) -> io::Result<()>) -> Result<()> {
-    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+pub fn print(write: impl FnOnce(&mut BufWriter<Stdout>) -> io::Result<()>) -> Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, Stdout::lock());
     let written = write(&mut out).and_then(|()| out.flush());
     written.map_err(stdout_failed)
 }

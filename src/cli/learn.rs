@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use mergeforest::store::ModelFiles;
 
-use mergeforest::{AnyModel, Data, Error, Result, Settings};
+use mergeforest::{AnyModel, Data, Error, Finding, Result, Settings};
 
 use super::flags::{ALL, Flags};
 use super::io;
@@ -32,17 +32,22 @@ pub fn learn(train: &Path, settings: &Settings) -> Result<()> {
         return Err(Error::Setting("traces from stdin need --outputfile PREFIX".to_owned()));
     }
     settings.check_shard()?;
-    let files = ModelFiles::for_training(train, settings)?;
+    let mut files = ModelFiles::for_training(train, settings)?;
     let data = Data::read(io::source(train)?, settings)?;
     files.paths().try_for_each(|path| io::check_not_input(&path, train))?;
     files.check()?;
     progress::finish_on_interrupt();
     data.notes().iter().for_each(io::say);
-    let learned = AnyModel::learn(&data, settings, &Progress::new("learning"))?;
+    let mut learned = AnyModel::learn(&data, settings, &Progress::new("learning"))?;
+    let is_unfinished =
+        progress::is_interrupted() && learned.findings.contains(&Finding::StoppedEarly);
+    if is_unfinished {
+        (files, learned.model) = (files.unfinished(), learned.model.unfinished());
+    }
     files.write(&learned.model, learned.with_sinks.as_ref())?;
     learned.report().for_each(io::say);
     say_written(&files);
-    Ok(())
+    if is_unfinished { Err(Error::Cancelled) } else { Ok(()) }
 }
 
 pub fn say_written(files: &ModelFiles) {

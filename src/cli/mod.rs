@@ -112,6 +112,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Ok(()) => 0,
         // The reader, such as `head`, has seen enough.
         Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => 0,
+        Err(Error::Cancelled) => signals::INTERRUPTED as u8,
         Err(error) => {
             io::say(format_args!("error: {error}"));
             if matches!(error, Error::Setting(_)) { 2 } else { 1 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use mergeforest::Result;
 use mergeforest::predictor::Wanted;
+use mergeforest::traces::Note;
 
 use super::flags::{FOR_READING, Flags};
 use super::io;
@@ -42,6 +43,8 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let (model, settings) = args.flags.model(&args.model)?;
     let data = io::test_data(&args.traces, &model, &settings)?;
+    model.automata().ok().and_then(Note::on_probabilities).into_iter().for_each(io::say);
+    let model = if args.top.is_some() { model.for_data(&data) } else { model };
     let (&Args { members, explain, steps, .. }, next) = (args, args.next.map_or(0, usize::from));
     let wanted = Wanted { members, explain, steps, next, ..Wanted::default() };
     settings.context(&()).install(|| {

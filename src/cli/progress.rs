@@ -16,7 +16,7 @@ const QUIET_AT_FIRST: Duration = Duration::from_millis(300);
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
-/// From now on a first Ctrl-C or other request to stop finishes with the best model so far, and
+/// From now on a first Ctrl-C or other request to stop finishes with what is done so far, and
 /// a second one quits.
 pub fn finish_on_interrupt() {
     signals::on_stop(|| {
@@ -24,6 +24,11 @@ pub fn finish_on_interrupt() {
             std::process::exit(signals::INTERRUPTED);
         }
     });
+}
+
+/// Whether there has been a request to stop.
+pub fn is_interrupted() -> bool {
+    INTERRUPTED.load(Ordering::Relaxed)
 }
 
 /// The bar is cleared when this is dropped.
@@ -42,7 +47,7 @@ impl Observer for Progress {
         if let Some(bar) = self.0.as_ref().filter(|bar| bar.elapsed() > QUIET_AT_FIRST) {
             bar.set_position(bar.position().max((done * STEPS as f64) as u64));
         }
-        if INTERRUPTED.load(Ordering::Relaxed) { Control::Finish } else { Control::Continue }
+        if is_interrupted() { Control::Finish } else { Control::Continue }
     }
 }
 

@@ -96,7 +96,7 @@ fn close_on_stop(session: &Arc<Mutex<Session>>) {
 fn follow(args: &Args, session: &Arc<Mutex<Session>>, settings: &Settings) -> Result<()> {
     let learner = lock(session).learner().clone();
     let mut feed = Feed::open(Source::live(STDIN, std::io::stdin().lock())?, &learner, settings)?;
-    let mut rows = Rows { csv: CsvWriter::new(std::io::stdout().lock()), malformed: 0 };
+    let mut rows = Rows { csv: CsvWriter::new(io::Stdout::lock()), malformed: 0 };
     let header = rows.csv.row(learner.stream_row(None).names());
     header.and_then(|()| rows.csv.flush()).map_err(io::stdout_failed)?;
     drop(learner);

@@ -204,10 +204,9 @@ pub(super) fn visible(name: &str) -> String {
     }
     let mut shown = String::with_capacity(name.len());
     for (at, character) in name.char_indices() {
-        let is_unseen = character.is_control()
+        let is_unseen = crate::text::is_invisible(character)
             || character.is_whitespace()
-            || matches!(character, '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}')
-            || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}');
+            || matches!(character, '\u{ad}' | '\u{200b}' | '\u{2060}'..='\u{2065}' | '\u{feff}');
         match character {
             ' ' if at == 0 || at + 1 == name.len() || shown.ends_with(' ') => shown.push('␣'),
             ' ' => shown.push(' '),

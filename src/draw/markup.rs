@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::text::visible;
+
 pub(crate) const SANS: &str = "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif";
 
 /// Users' text is set in a monospace font, so that its width is known without measuring it.
@@ -12,9 +14,9 @@ pub(crate) const MUTED: &str = "#5b6573";
 
 /// `text` as the content of an element or of a quoted attribute.
 fn escaped(text: &str) -> String {
-    // XML cannot represent most of these characters.
-    let is_illegal = |it: char| it.is_control() || matches!(it, '\u{fffe}' | '\u{ffff}');
-    quick_xml::escape::escape(text.replace(is_illegal, "\u{fffd}")).into_owned()
+    // XML cannot represent these characters.
+    quick_xml::escape::escape(visible(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}"))
+        .into_owned()
 }
 
 /// At most `most` characters of `text`, the last an ellipsis if it was longer.

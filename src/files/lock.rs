@@ -19,10 +19,15 @@ pub(crate) struct Lock {
 impl Lock {
     /// Fails if another process, or another lock of this one, has that right for `path`.
     pub(crate) fn take(path: &Path) -> Result<Self> {
-        Self::try_take(path).map_err(|cause| Error::writing(path, cause))
+        Self::try_take(path, File::try_lock).map_err(|cause| Error::writing(path, cause))
     }
 
-    fn try_take(path: &Path) -> io::Result<Self> {
+    /// Waits until no other has that right for `path`. There is none if locks cannot be had there.
+    pub(crate) fn wait_for(path: &Path) -> Option<Self> {
+        Self::try_take(path, |file| file.lock().map_err(TryLockError::Error)).ok()
+    }
+
+    fn try_take(path: &Path, lock: fn(&File) -> Result<(), TryLockError>) -> io::Result<Self> {
         let Destination::File(target) = Destination::of(path)? else {
             return Err(io::Error::other("it is not a regular file"));
         };
@@ -30,7 +35,7 @@ impl Lock {
         let path = target.with_file_name(format!(".{name}.lock"));
         loop {
             let file = File::options().append(true).create(true).open(&path)?;
-            match file.try_lock() {
+            match lock(&file) {
                 // The last holder removed it between our opening and locking it.
                 Ok(()) if is_removed(&file)? => {}
                 Ok(()) => return Ok(Self { path, _held: file }),

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
 use super::destination::{Destination, open_stream};
+use super::lock::Lock;
 use crate::{Error, Result};
 
 /// Files that replace their namesakes together, once all are complete. Dropping them before
@@ -101,8 +102,11 @@ impl Outputs {
         self.add(path, |out| out.write_all(content))
     }
 
-    /// Moves every file into place.
+    /// Moves every file into place. If another process does the same with the same files, all of
+    /// them come from one of the two.
     pub fn commit(self) -> Result<()> {
+        let _turn =
+            if let [(_, first), _, ..] = &self.staged[..] { Lock::wait_for(first) } else { None };
         for (file, path) in self.staged {
             file.persist(&path).map_err(|failed| Error::writing(&path, failed.error))?;
         }

@@ -2,9 +2,11 @@
 
 use std::fmt;
 
+use rustc_hash::FxHashSet;
+
 use crate::error::{counted, quoted};
 use crate::model::Task;
-use crate::sample::Contradictions;
+use crate::sample::{Contradictions, Trace};
 use crate::settings::{Heuristic, Strategy};
 use crate::{Model, Sample};
 
@@ -16,6 +18,9 @@ const LISTED_SUSPECTS: usize = 20;
 
 /// The same for traces with wrong outputs, which `predict` shows in full.
 const LISTED_TRACES: usize = 10;
+
+/// The most labels that a sentence lists.
+const LISTED_LABELS: usize = 10;
 
 /// Two accuracies that are closer than this are not both worth telling.
 const SAME_ACCURACY: f64 = 0.02;
@@ -82,12 +87,37 @@ pub enum Finding {
     },
     /// No kind predicts held-out labels better than chance.
     NothingFound,
-    /// What to expect of the model, by cross-validation.
+    /// As [`NothingFound`](Self::NothingFound), but traces recur, and keep their labels when they do.
+    OnlyRepeats,
+    /// What to expect of the model, by cross-validation. Labels that are [`Unchecked`](Self::Unchecked) do not count.
     Expected {
         /// On new traces from the same source, which may repeat training traces.
         balanced_accuracy: f64,
+        /// The lowest and the highest that this is likely to be.
+        range: [f64; 2],
         /// The same on those that repeat none.
         unseen: f64,
+    },
+    /// Labels that have too few independent traces to be checked.
+    Unchecked {
+        /// Their names.
+        labels: Vec<String>,
+    },
+    /// For each label, the events and n-grams that speak most for it, in words.
+    Signs(Vec<(String, Vec<String>)>),
+    /// There are more labels than `forest` can blend, so it has learned merged machines alone.
+    TooManyLabels {
+        /// The labels of the sample.
+        labels: usize,
+        /// The limit.
+        most: usize,
+    },
+    /// The sample seems to hold its traces several times over, and was learned from as one export.
+    Repeated {
+        /// How many times.
+        times: usize,
+        /// The traces that were left.
+        traces: usize,
     },
     /// What to expect of the representative alone.
     Representative {
@@ -102,6 +132,8 @@ pub enum Finding {
         file: String,
         /// Their lines, rising.
         lines: Vec<u32>,
+        /// Their ids, in the same order, if the traces have ids.
+        ids: Vec<String>,
     },
     /// The transitions of the representative of Mealy machines.
     Transitions {
@@ -125,6 +157,8 @@ pub enum Finding {
         wrong: usize,
         /// The lines on which their traces start, rising.
         lines: Vec<u32>,
+        /// Their ids, in the same order, if the traces have ids.
+        ids: Vec<String>,
     },
     /// The same inputs have different outputs, which the heuristic `mealy` does not allow for.
     ContradictoryOutputs,
@@ -139,12 +173,14 @@ pub enum Finding {
         /// The setting `false-alarms`.
         rate: f64,
     },
-    /// Training traces that score far above the others when they are held out.
+    /// Training traces that are flagged when they are held out, and score far above the others.
     AnomalousTraining {
         /// The name of the sample.
         file: String,
         /// Their lines, the worst first.
         lines: Vec<u32>,
+        /// Their ids, in the same order, if the traces have ids.
+        ids: Vec<String>,
     },
     /// How a search for merged machines ended.
     Search {
@@ -157,6 +193,8 @@ pub enum Finding {
     Unlabelled {
         /// How many.
         traces: usize,
+        /// The first cell of a label column that was taken for no label, unless the user meant that.
+        cell: Option<String>,
     },
     /// Some traces stand under two labels.
     Contradictions(Contradictions),
@@ -188,8 +226,9 @@ impl Finding {
         };
         let too_few =
             detector.held_out_scores().and_then(|n| Self::too_few(n, detector.false_alarms));
-        let (file, lines) = (sample.name().to_owned(), detector.suspects.to_vec());
-        let suspects = (!lines.is_empty()).then_some(Self::AnomalousTraining { file, lines });
+        let (file, lines, ids) =
+            places(sample, detector.suspects(sample).into_iter().map(|at| sample.trace(at)));
+        let suspects = (!lines.is_empty()).then_some(Self::AnomalousTraining { file, lines, ids });
         too_few.into_iter().chain(suspects).collect()
     }
 
@@ -201,8 +240,10 @@ impl Finding {
     /// The accuracies that it announces, by name.
     pub fn figures(&self) -> Vec<(&'static str, f64)> {
         match *self {
-            Self::Expected { balanced_accuracy, unseen } => vec![
+            Self::Expected { balanced_accuracy, range: [low, high], unseen } => vec![
                 ("expected_balanced_accuracy", balanced_accuracy),
+                ("expected_balanced_accuracy_low", low),
+                ("expected_balanced_accuracy_high", high),
                 ("unseen_balanced_accuracy", unseen),
             ],
             Self::Representative { balanced_accuracy, .. } => {
@@ -220,6 +261,7 @@ impl Finding {
                 | Self::Mixture { .. }
                 | Self::Kinds { .. }
                 | Self::Expected { .. }
+                | Self::Signs(_)
                 | Self::Representative { .. }
                 | Self::Probabilistic
                 | Self::Transitions { .. }
@@ -229,9 +271,34 @@ impl Finding {
     }
 }
 
-/// At most `most` of `lines`, separated by commas.
-fn listed(lines: &[u32], most: usize) -> String {
-    Vec::from_iter(lines.iter().take(most).map(u32::to_string)).join(", ")
+/// The name of `sample`, and the lines and ids of some of its `traces` in order, each line once.
+pub(super) fn places<'s>(
+    sample: &'s Sample,
+    traces: impl IntoIterator<Item = Trace<'s>>,
+) -> (String, Vec<u32>, Vec<String>) {
+    let mut seen = FxHashSet::default();
+    let traces = Vec::from_iter(traces.into_iter().filter(|trace| seen.insert(trace.origin.line)));
+    let ids = traces.iter().filter_map(|&trace| sample.id(trace).map(str::to_owned)).collect();
+    (sample.name().to_owned(), traces.iter().map(|trace| trace.origin.line).collect(), ids)
+}
+
+/// At most `most` of some traces: by their `ids` if they have any, and else by their `lines`.
+fn listed(lines: &[u32], ids: &[String], most: usize) -> String {
+    let (noun, mut names) = match ids {
+        [] => ("on line", Vec::from_iter(lines.iter().take(most).map(u32::to_string))),
+        _ => ("with the id", ids.iter().take(most).map(|id| quoted(id)).collect()),
+    };
+    // The windows of a trace have its id.
+    let mut seen = FxHashSet::default();
+    names.retain(|name| seen.insert(name.clone()));
+    format!("{noun}{} {}", if names.len() == 1 { "" } else { "s" }, names.join(", "))
+}
+
+/// At most [`LISTED_LABELS`] of `items` on labels, with `glue` between them.
+fn some_of(items: impl ExactSizeIterator<Item = String>, glue: &str) -> String {
+    let others = items.len().checked_sub(LISTED_LABELS).filter(|&others| others > 0);
+    let others = others.map(|others| format!("and {}", counted(others, "more label")));
+    Vec::from_iter(items.take(LISTED_LABELS).chain(others)).join(glue)
 }
 
 impl fmt::Display for Finding {
@@ -280,10 +347,37 @@ impl fmt::Display for Finding {
                 "found nothing that predicts the label of a new trace, so predictions are guesses \
                  at about the labels' shares; add traces, or check what was read"
             ),
-            Self::Expected { balanced_accuracy, unseen } => {
+            Self::OnlyRepeats => write!(
+                f,
+                "the same traces recur with the same labels, so the model knows those by heart; any \
+                 other trace gets a guess at about the labels' shares"
+            ),
+            Self::Unchecked { labels } => write!(
+                f,
+                "too few independent traces to check {}, so the accuracy to expect leaves {} out; add traces",
+                some_of(labels.iter().map(|label| quoted(label)), ", "),
+                if labels.len() == 1 { "that label" } else { "these labels" }
+            ),
+            Self::Signs(labels) => {
+                let signs = labels
+                    .iter()
+                    .map(|(label, signs)| format!("of {}: {}", quoted(label), signs.join(", ")));
+                write!(f, "the strongest signs {}", some_of(signs, "; "))
+            }
+            Self::TooManyLabels { labels, most } => write!(
+                f,
+                "there are {labels} labels, and forest can check and blend {most}, so it has learned \
+                 only merged machines, which may be far less accurate; join the rarest labels"
+            ),
+            Self::Repeated { times, traces } => write!(
+                f,
+                "the traces come in sets of {times} copies, as in a log that was exported {times} \
+                 times, so each set counts as one trace; that leaves {traces}"
+            ),
+            Self::Expected { balanced_accuracy, range: [low, high], unseen } => {
                 write!(
                     f,
-                    "expect a balanced accuracy of about {balanced_accuracy:.2} on new traces"
+                    "expect a balanced accuracy of about {balanced_accuracy:.2} on new traces (likely {low:.2} to {high:.2})"
                 )?;
                 if (balanced_accuracy - unseen).abs() > SAME_ACCURACY {
                     write!(f, ", and {unseen:.2} on those that repeat no training trace")?;
@@ -295,16 +389,17 @@ impl fmt::Display for Finding {
                 "the representative alone, which FlexFringe and the drawing use, would score about \
                  {balanced_accuracy:.2}"
             ),
-            Self::WrongLabels { file, lines } => {
-                let listed = listed(lines, LISTED_LINES);
+            Self::WrongLabels { file, lines, ids } => {
+                let listed = listed(lines, ids, LISTED_LINES);
                 match lines.len() {
-                    1 => write!(f, "{file}: the label on line {listed} looks wrong"),
+                    1 => write!(f, "{file}: the label of the trace {listed} looks wrong"),
                     all @ ..=LISTED_LINES => {
-                        write!(f, "{file}: {all} labels look wrong, on lines {listed}")
+                        write!(f, "{file}: {all} labels look wrong, those of the traces {listed}")
                     }
-                    all => {
-                        write!(f, "{file}: {all} labels look wrong, the first on lines {listed}")
-                    }
+                    all => write!(
+                        f,
+                        "{file}: {all} labels look wrong, first those of the traces {listed}"
+                    ),
                 }
             }
             Self::Transitions { all, guessed: 0 } => {
@@ -318,14 +413,13 @@ impl fmt::Display for Finding {
             Self::AgreesWithAll { steps } => {
                 write!(f, "it agrees with every output, in {}", counted(*steps, "step"))
             }
-            Self::WrongOutputs { file, steps, wrong, lines } => {
+            Self::WrongOutputs { file, steps, wrong, lines, ids } => {
                 write!(
                     f,
                     "{file}: {wrong} of {steps} outputs look wrong, or depend on more than the \
-                     inputs; their traces start on {} {}{}. `mergeforest predict` on the file shows \
-                     them",
-                    if lines.len() == 1 { "line" } else { "lines" },
-                    listed(lines, LISTED_TRACES),
+                     inputs; they are in the {} {}{}. `mergeforest predict` on the file shows them",
+                    if lines.len() == 1 { "trace" } else { "traces" },
+                    listed(lines, ids, LISTED_TRACES),
                     if lines.len() > LISTED_TRACES { " and later" } else { "" }
                 )
             }
@@ -350,13 +444,13 @@ impl fmt::Display for Finding {
                  traces or raise false-alarms",
                 (1.0 / rate).ceil() - 1.0
             ),
-            Self::AnomalousTraining { file, lines } => {
-                let listed = listed(lines, LISTED_SUSPECTS);
+            Self::AnomalousTraining { file, lines, ids } => {
+                let listed = listed(lines, ids, LISTED_SUSPECTS);
                 match lines.len() {
-                    1 => write!(f, "{file}: the training trace on line {listed} looks anomalous")?,
+                    1 => write!(f, "{file}: the training trace {listed} looks anomalous")?,
                     all => write!(
                         f,
-                        "{file}: {all} training traces look anomalous, the worst on lines {listed}"
+                        "{file}: {all} training traces look anomalous, the worst {listed}"
                     )?,
                 }
                 f.write_str("; remove any faults, since they make the flag less sensitive")
@@ -368,8 +462,13 @@ impl fmt::Display for Finding {
                 100.0 * agreement,
                 100.0 * wrong_labels
             ),
-            Self::Unlabelled { traces } => {
-                write!(f, "{traces} traces without a label were left out")
+            Self::Unlabelled { traces, cell } => {
+                write!(f, "{traces} traces without a label were left out")?;
+                match cell.as_deref() {
+                    Some("") => write!(f, "; if a blank is a label, name it with --blank-label"),
+                    Some(cell) => write!(f, "; if {} is a label, set --missing ''", quoted(cell)),
+                    None => Ok(()),
+                }
             }
             Self::Contradictions(found) => write!(f, "{found}; forest weighs the evidence"),
             Self::RejectsBy { label } => write!(

@@ -20,7 +20,7 @@ const NEGLIGIBLE_IF_EXACT: f64 = 0.05;
 
 /// Tries [`Tables`](super::Tables), [`Weighted`](super::Weighted) automata and [`Merged`] machines
 /// in turn, until one predicts nearly all held-out labels, and blends them. With one label, or more
-/// than 200, it is `Merged` alone. With outputs it is [`Mealy`].
+/// than 1,000, it is `Merged` alone. With outputs it is [`Mealy`].
 #[derive(Clone, Debug, Default)]
 pub struct Forest(pub SearchOptions);
 
@@ -30,19 +30,33 @@ impl Learner for Forest {
         if sample.has_outputs() {
             return Mealy(options.clone()).search(sample, context);
         }
-        if !(2..=blend::MOST_LABELS).contains(&sample.labels().len()) {
-            return Merged(options.clone()).search(sample, context);
+        let labels = sample.labels().len();
+        if !(2..=blend::MOST_LABELS).contains(&labels) {
+            let mut fit = Merged(options.clone()).search(sample, context)?;
+            fit.findings.extend(
+                (labels > 1).then_some(Finding::TooManyLabels { labels, most: blend::MOST_LABELS }),
+            );
+            return Ok(fit);
         }
         context.install(|| {
             let cases = Cases::new(&sample, options.seed);
             let candidates = candidates(&cases, options, context)?;
-            let mut fit = blend::fit(&cases, candidates, options.rejecting_label.as_deref())?;
+            let mut fit = blend::fit(
+                &cases,
+                candidates,
+                options.class_weight,
+                options.rejecting_label.as_deref(),
+            )?;
             fit.findings.extend(Contradictions::of(&sample).map(Finding::Contradictions));
             Ok(fit)
         })
     }
 
     fn takes_outputs(&self) -> bool {
+        true
+    }
+
+    fn drops_repeated_exports(&self) -> bool {
         true
     }
 }

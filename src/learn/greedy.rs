@@ -9,6 +9,9 @@ use crate::merge::merger::Merger;
 use crate::settings::Heuristic;
 use crate::{Context, Result, Sample};
 
+/// If learning is cut short, the states that are not red are kept only of a tree up to this size.
+const MOST_UNFINISHED_NODES: usize = 100_000;
+
 /// Applies the best refinement until none is left.
 #[derive(Clone, Debug)]
 pub struct Greedy {
@@ -39,8 +42,13 @@ impl MergerJob for Greedy {
     ) -> Result<Fit> {
         let Self { rules, seed, with_sinks } = self;
         let complete = greedy(&mut merger, *seed, context)?;
-        // The red states alone would forget the traces that learning did not get to.
-        let palest = if complete { merger.palest_kept() } else { Color::White };
+        // The red states alone would forget the traces that learning did not get to. But the rest of a
+        // large prefix tree only spells out those traces, and takes long to write.
+        let palest = if complete || merger.engine.tree.len() > MOST_UNFINISHED_NODES {
+            merger.palest_kept()
+        } else {
+            Color::White
+        };
         let mut fit =
             Fit::new(rules.model(vec![merger.states_up_to(palest).count(sample)?], sample)?);
         if *with_sinks && !rules.merging.keep_white {

@@ -48,10 +48,12 @@ mod blend;
 mod finding;
 mod forest;
 mod greedy;
+
 mod mealy;
 mod merge_tree;
 mod merged;
 mod options;
+mod refits;
 mod rules;
 mod sinks;
 mod table;
@@ -89,6 +91,11 @@ pub trait Learner {
         false
     }
 
+    /// Whether it learns from a sample that was exported several times over as from one export.
+    fn drops_repeated_exports(&self) -> bool {
+        false
+    }
+
     /// Learns from `sample`. Among two or more labels, traces without one are left out.
     fn fit(&self, sample: &Sample, context: &Context<'_>) -> Result<Fit> {
         if sample.has_outputs() && !self.takes_outputs() {
@@ -98,7 +105,16 @@ pub trait Learner {
                 sample.name()
             )));
         }
-        fit_with(sample, context, |sample| self.search(sample, context))
+        fit_with(sample, context, |sample| {
+            if !self.drops_repeated_exports() || sample.has_outputs() {
+                return self.search(sample, context);
+            }
+            let (once, times) = sample.exported_once()?;
+            let mut fit = self.search(Labelled(&once), context)?;
+            fit.findings
+                .extend((times > 1).then(|| Finding::Repeated { times, traces: once.len() }));
+            Ok(fit)
+        })
     }
 }
 
@@ -169,14 +185,17 @@ fn fit_with(
     context: &Context<'_>,
     search: impl FnOnce(Labelled<'_>) -> Result<Fit>,
 ) -> Result<Fit> {
-    let sample = given.fully_labelled()?;
+    let unlabelled = given.unlabelled()?;
+    let weighted = given.with_weights_as_copies()?;
+    let sample = weighted.fully_labelled()?;
     if sample.is_empty() {
         return Err(Error::Data(format!("{} has no traces to learn from", sample.name())));
     }
     context.go_on(0.0)?;
     let mut fit = search(Labelled(&sample))?;
-    if sample.len() < given.len() {
-        fit.findings.push(Finding::Unlabelled { traces: given.len() - sample.len() });
+    if unlabelled > 0 {
+        let cell = given.provenance.first_missing.clone();
+        fit.findings.push(Finding::Unlabelled { traces: unlabelled, cell });
     }
     if given.has_outputs() && given.labels().len() > 1 {
         fit.findings.push(Finding::LabelsUnused);

@@ -83,7 +83,8 @@ pub struct Evaluation {
     pub foresight: Option<Foresight>,
 }
 
-/// Scores `model` on the labelled traces of `sample`.
+/// Scores `model` on the labelled traces of `sample`. If those are its training traces, a `forest`
+/// gives the accuracies, the recall and the AUC that it had when they were held out.
 pub fn evaluate(model: &Model, sample: &Sample) -> Result<Evaluation> {
     if model.transducer().is_ok() {
         return Err(Error::Unsupported(
@@ -109,6 +110,13 @@ pub fn evaluate(model: &Model, sample: &Sample) -> Result<Evaluation> {
     }
 
     let (traces, counts) = (labelled.len() as f64, labelled.label_counts());
+    let held_out = model.held_out_figures(sample);
+    if let Some(figures) = held_out {
+        tally = Tally::default();
+        for ((label, &count), truth) in (0..).map(Label).zip(&counts).zip(&truths) {
+            tally.add_many(label, count, truth.map_or(0.0, |truth| figures.recall[truth.index()]));
+        }
+    }
     // A forest may reject by another label, but a label such as `0` is still the negative one.
     let plain = sample::plain_rejecting_label(model.labels())
         .filter(|_| model.settings().learner.rejecting_label.is_none());
@@ -140,7 +148,8 @@ pub fn evaluate(model: &Model, sample: &Sample) -> Result<Evaluation> {
         entropy: variety.entropy(),
         agreement_connectivity: variety.agreement.connectivity(),
         recall: tally.recall().map(named).collect(),
-        auc: Classification::of(model, labelled).auc,
+        auc: held_out
+            .map_or_else(|| Classification::of(model, labelled).auc, |figures| figures.auc),
         f1,
         foresight: model.detector().ok().and_then(|detector| Foresight::of(detector, sample)),
     })

@@ -1,34 +1,20 @@
 //! Sets cases aside for testing: once, or in folds.
 //!
-//! Where labels or outputs are tested, all copies of a trace and all its windows stay together,
-//! so that none is tested after it was learned from.
+//! Related traces stay together, so that none is tested after the model has learned from its
+//! relatives. Those are the windows and prefixes of a trace, its near copies, and the traces of its
+//! [`group`](crate::sample::Trace::group). Where labels or outputs are tested, so do equal traces.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use rand::seq::SliceRandom;
 
+use crate::sample::Recurring;
 use crate::{Result, Sample, seed};
 
-/// The positions of the copies and windows of each distinct trace, in order of first appearance.
-fn copies(sample: &Sample) -> Vec<Vec<usize>> {
-    let groups = sample.window_groups();
-    let mut copies = vec![Vec::new(); groups.len()];
-    let firsts = sample.first_copies(&groups);
-    for (group, first) in groups.into_iter().zip(firsts) {
-        match &mut copies[first] {
-            empty if empty.is_empty() => *empty = group,
-            earlier => earlier.extend(group),
-        }
-    }
-    copies.retain(|group| !group.is_empty());
-    copies.sort_unstable();
-    copies
-}
-
 /// Puts about `test_share` of each label's traces in the second part and the rest in the first.
-/// All copies of a trace go to one side.
+/// Equal and related traces go to one side.
 pub fn split(sample: &Sample, test_share: f64, seed: u64) -> Result<(Sample, Sample)> {
-    let mut groups = copies(sample);
+    let mut groups = sample.groups(Recurring::Together);
     groups.shuffle(&mut seed::stream(seed, b"split   ", [0, 0]));
 
     let mut strata: BTreeMap<_, Vec<Vec<usize>>> = BTreeMap::new();
@@ -87,47 +73,47 @@ impl Folds {
         Self::by_key(&folds.collect::<Vec<_>>())
     }
 
-    /// As [`stratified`](Self::stratified), with all copies of a trace dealt as one case. If a
-    /// sample holds the prefixes of its traces, a trace and its prefixes are one case too, since
-    /// learning one reveals the others.
+    /// As [`stratified`](Self::stratified), with equal and related traces dealt as one case.
     pub fn of_traces(sample: &Sample, count: usize, seed: u64) -> Self {
-        Self::of_runs(sample, sample.is_nested(), count, seed)
+        Self::of_labelled_groups(sample, &sample.groups(Recurring::Together), count, seed)
     }
 
-    /// [`of_traces`](Self::of_traces), where it is known whether the sample `is_nested`.
-    pub(crate) fn of_runs(sample: &Sample, is_nested: bool, count: usize, seed: u64) -> Self {
-        let mut groups = copies(sample);
-        groups.sort_unstable_by_key(|group| sample.trace(group[0]).symbols);
-        if is_nested {
-            let word = |group: &Vec<usize>| sample.trace(group[0]).symbols;
-            // A prefix with more copies than its extension belongs to other runs too.
-            let runs = groups.chunk_by(|group, next| {
-                group.len() <= next.len() && word(next).starts_with(word(group))
-            });
-            let runs: Vec<_> = runs.map(<[_]>::concat).collect();
-            // Some logs are one long run, and must still be divided.
-            if runs.len() >= count {
-                groups = runs;
-            }
-        }
-        let label = |group: &Vec<usize>| group.iter().rev().find_map(|&at| sample.trace(at).label);
+    /// [`of_traces`](Self::of_traces), where the `groups` of the sample are known.
+    pub(crate) fn of_labelled_groups(
+        sample: &Sample,
+        groups: &[Vec<usize>],
+        count: usize,
+        seed: u64,
+    ) -> Self {
+        // The folds do not depend on the order of the traces.
+        let mut groups = Vec::from_iter(groups);
+        groups.sort_by_key(|group| sample.trace(group[0]).symbols);
+        let label = |group: &&Vec<usize>| group.iter().rev().find_map(|&at| sample.trace(at).label);
         let dealt = Self::stratified(&groups.iter().map(label).collect::<Vec<_>>(), count, seed);
         dealt.of_members(groups, sample.len())
     }
 
-    /// Folds for a model of how often traces occur. New traces often repeat old ones, so copies may
-    /// be in different folds. The windows of a trace stay together, and no label is needed.
+    /// Folds for a model of how often traces occur. New traces often repeat old ones, so equal
+    /// traces may be in different folds. Related ones stay together, and no label is needed.
     pub fn of_log(sample: &Sample, count: usize, seed: u64) -> Self {
-        let groups = sample.window_groups();
-        Self::stratified(&vec![Some(()); groups.len()], count, seed)
-            .of_members(groups, sample.len())
+        Self::of_groups(&sample.groups(Recurring::Apart), count, seed)
+    }
+
+    /// Deals `groups` at random. Each case must be in one of them.
+    pub(crate) fn of_groups(groups: &[Vec<usize>], count: usize, seed: u64) -> Self {
+        let cases = groups.iter().map(Vec::len).sum();
+        Self::stratified(&vec![Some(()); groups.len()], count, seed).of_members(groups, cases)
     }
 
     /// These folds of `groups`, as folds of the `cases` in them.
-    fn of_members(self, groups: Vec<Vec<usize>>, cases: usize) -> Self {
+    fn of_members<'g>(
+        self,
+        groups: impl IntoIterator<Item = &'g Vec<usize>>,
+        cases: usize,
+    ) -> Self {
         let mut of_case = vec![None; cases];
         for (group, fold) in groups.into_iter().zip(self.of_case) {
-            group.into_iter().for_each(|index| of_case[index] = fold);
+            group.iter().for_each(|&index| of_case[index] = fold);
         }
         Self { of_case, count: self.count }
     }

@@ -41,6 +41,13 @@ impl<L: Ord> Tally<L> {
         count.cases += 1;
     }
 
+    /// Counts a number of `cases` whose true label is `truth`, and of which this `share` were right.
+    pub(super) fn add_many(&mut self, truth: L, cases: u64, share: f64) {
+        let count = self.0.entry(truth).or_default();
+        count.right += (share * cases as f64).round() as u64;
+        count.cases += cases;
+    }
+
     /// The share of cases that were predicted right, unless there are none.
     pub fn accuracy(&self) -> Option<f64> {
         let right = self.0.values().map(|count| count.right).sum();

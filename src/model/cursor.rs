@@ -89,6 +89,10 @@ impl Cursor {
             let unknown = self.unknown.iter().find(|entry| entry.0 == position);
             unknown.map_or(self.model.alphabet().name(word[position].0), |entry| &entry.1).into()
         };
-        self.model.explainer()(Spelled { word, names: &names })
+        self.model.explainer()(Spelled {
+            word,
+            names: &names,
+            reversed: self.model.settings().reading.reverse,
+        })
     }
 }

@@ -103,6 +103,16 @@ impl Ranks {
         }
     }
 
+    /// The p-value of a `score` that is one of these, by its rank among the others.
+    pub(crate) fn p_value_among_others(&self, score: f64) -> f64 {
+        let as_high = self.bins.partition_point(|bin| bin.0 + ROUNDING >= score);
+        let count = self.bins[..as_high].last().map_or(1, |bin| bin.1);
+        let next =
+            self.bins.get(as_high).filter(|_| count == 1 && self.count() > FEWEST_FOR_A_TAIL);
+        let beyond = next.map_or(0.0, |next| (score - next.0) / self.spread);
+        count as f64 / self.count().max(1) as f64 / (1.0 + beyond)
+    }
+
     /// The score above which the p-value is at most `rate`.
     fn threshold(&self, rate: f64) -> f64 {
         if self.share(0) > rate {

@@ -2,9 +2,10 @@
 
 use std::sync::{Arc, LazyLock};
 
+use super::classifier::blend::HeldOutFigures;
 use super::reason::{Explainer, Spelled};
 use super::{Classifier, Detector, Ensemble, Members, Next, Prediction, Reason, Record};
-use super::{Reply, Score, Transducer};
+use super::{Overlap, Reply, Score, Transducer};
 use crate::automaton::Automaton;
 use crate::sample::{Names, UNLABELLED};
 use crate::{Error, Label, Result, Sample, Settings, Symbol, parallel};
@@ -98,6 +99,7 @@ impl Model {
     pub(crate) fn with_record(mut self, record: Record) -> Self {
         if let Head::Detector(detector) = &mut self.head {
             detector.false_alarms = record.settings.false_alarms();
+            detector.fingerprint.clone_from(&record.fingerprint);
         }
         Self { record: record.into(), ..self }
     }
@@ -116,6 +118,34 @@ impl Model {
         }
         let record = self.record.with_false_alarms(rate)?;
         Ok(self.with_record(record))
+    }
+
+    /// Whether `sample` holds the traces that this model learned from. It does not know them if it
+    /// comes from a stream, from FlexFringe or from a release before 0.3.0.
+    pub fn overlap(&self, sample: &Sample) -> Option<Overlap> {
+        self.record.fingerprint.as_ref()?.overlap(sample)
+    }
+
+    /// The figures of its cross-validation, if it had one and `sample` is its training traces.
+    pub(crate) fn held_out_figures(&self, sample: &Sample) -> Option<&HeldOutFigures> {
+        let figures = self.voters.blend.as_ref()?.held_out.as_ref();
+        figures.filter(|_| self.overlap(sample) == Some(Overlap::Same))
+    }
+
+    /// The same model, marked as one whose learning was interrupted.
+    pub(crate) fn unfinished(self) -> Self {
+        let record = Record { unfinished: true, ..self.record().clone() };
+        self.with_record(record)
+    }
+
+    /// The same model, ready for parts of `sample`. If that [holds training traces](Self::overlap), they
+    /// get their held-out scores even in a part that is too small to show it.
+    #[must_use]
+    pub fn for_sample(&self, sample: &Sample) -> Self {
+        let head = self
+            .detector()
+            .map_or_else(|_| self.head.clone(), |it| Head::Detector(it.for_sample(sample)));
+        Self { head, ..self.clone() }
     }
 
     /// What it is for.
@@ -248,11 +278,16 @@ impl Model {
 
     /// Why each trace of `sample` gets its score, or from a model without scores its label.
     pub fn reasons(&self, sample: &Sample) -> Vec<Reason> {
-        let (spelled, explain) = (sample.spelled_in(self.alphabet()), self.explainer());
+        let model = self.for_sample(sample);
+        let (spelled, explain) = (sample.spelled_in(self.alphabet()), model.explainer());
         parallel::map_range(sample.len(), |index| {
             let symbols = sample.trace(index).symbols;
             let names = |position: usize| sample.alphabet().name(symbols[position].0).to_owned();
-            explain(Spelled { word: spelled.trace(index).symbols, names: &names })
+            explain(Spelled {
+                word: spelled.trace(index).symbols,
+                names: &names,
+                reversed: sample.provenance.reversed,
+            })
         })
     }
 

@@ -13,10 +13,10 @@ pub(crate) struct Part {
     pub(crate) data: String,
     /// The release that built it, since another may draw other members from the same seed.
     pub(crate) release: String,
-    /// The training traces, in the first part of a detector. Its p-values depend on all members, so
-    /// they can only be fitted once the parts are combined.
+    /// The training traces, in the first part of a detector whose p-values depend on all members,
+    /// and so can only be fitted once the parts are combined.
     pub(crate) traces: Vec<Vec<Symbol>>,
-    /// Which of those traces are windows of the same trace. It is empty without windows.
+    /// Which of those traces are held out together. It is empty if each is on its own.
     pub(crate) groups: Vec<Vec<usize>>,
     /// Fits the detector of the whole ensemble as the part's own detector was fitted.
     pub(crate) fit_detector: fn(Ensemble, Training<'_>) -> Detector,

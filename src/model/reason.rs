@@ -10,6 +10,7 @@ use crate::error::listed;
 #[non_exhaustive]
 pub struct Reason {
     /// The position of the step that mattered most, from 0; the trace's length if that is its end.
+    /// It is a position in the sample's trace, which `reversetraces` has turned round.
     pub position: usize,
     /// A clause for each cause. There are none if every step was the likeliest, and the trace's
     /// symbols are usual.
@@ -33,29 +34,34 @@ pub(super) type Explainer<'m> = Box<dyn Fn(Spelled<'_>) -> Reason + Send + Sync 
 pub(super) struct Spelled<'a> {
     pub(super) word: &'a [Symbol],
     pub(super) names: &'a dyn Fn(usize) -> String,
+    /// Whether `word` runs from the end of the user's trace to its start.
+    pub(super) reversed: bool,
 }
 
 impl Spelled<'_> {
     /// The event at `position`, or the end, as a reason names it.
     pub(super) fn event(self, position: usize) -> String {
-        event((position < self.word.len()).then(|| (self.names)(position)).as_deref())
+        self.outcome((position < self.word.len()).then(|| (self.names)(position)).as_deref())
+    }
+
+    /// The event with this `name`, or without one the end of the word.
+    pub(super) fn outcome(self, name: Option<&str>) -> String {
+        name.map_or_else(|| if self.reversed { "the start" } else { "the end" }.to_owned(), named)
     }
 
     /// Where the step at `position` is taken, as a reason says it.
     pub(super) fn place(self, position: usize) -> String {
-        let after = |before| format!("after {}", self.event(before));
-        position.checked_sub(1).map_or_else(|| "at the start".to_owned(), after)
+        let (first, later) =
+            if self.reversed { ("at the end", "before") } else { ("at the start", "after") };
+        position
+            .checked_sub(1)
+            .map_or_else(|| first.to_owned(), |last| format!("{later} {}", self.event(last)))
     }
 }
 
 /// A user's `name` within a reason.
 pub(super) fn named(name: &str) -> String {
     listed(&[name.to_owned()])
-}
-
-/// The event with this `name`, or without one the end of the trace.
-pub(super) fn event(name: Option<&str>) -> String {
-    name.map_or_else(|| "the end".to_owned(), named)
 }
 
 pub(super) fn percent(share: f64) -> String {

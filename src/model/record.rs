@@ -1,8 +1,9 @@
 //! How a model was learned.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use super::Part;
+use super::{Fingerprint, Part};
 use crate::settings::NAMING_A_PART;
 use crate::{Result, Settings};
 
@@ -14,6 +15,10 @@ pub(crate) struct Record {
     pub(crate) text: BTreeMap<String, String>,
     pub(crate) settings: Settings,
     pub(crate) part: Option<Part>,
+    /// What it knows its training traces by.
+    pub(crate) fingerprint: Option<Arc<Fingerprint>>,
+    /// Whether a signal ended the learning.
+    pub(crate) unfinished: bool,
 }
 
 impl Record {
@@ -24,7 +29,7 @@ impl Record {
         readable.retain(|key, value| {
             !NAMING_A_PART.contains(&key.as_str()) || Settings::default().set(key, value).is_ok()
         });
-        Ok(Self { settings: Settings::from_record(&readable)?, text, part: None })
+        Ok(Self { settings: Settings::from_record(&readable)?, text, ..Self::default() })
     }
 
     /// The record of a whole model that is learned with `settings`.

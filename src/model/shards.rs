@@ -7,6 +7,7 @@
 use super::detector::Training;
 use super::kinds::Head;
 use super::{Classifier, Detector, Ensemble, Members, Model, Part, Record, Share, Standing};
+use crate::sample::Recurring;
 use crate::shard::Shard;
 use crate::{Error, Result, Sample};
 
@@ -26,10 +27,13 @@ struct Named<'a> {
 impl Model {
     /// Marks this as `shard` of an ensemble that is learned from `sample`.
     pub(crate) fn into_part(self, shard: Shard, share: Share, sample: &Sample) -> Self {
-        let keeps_traces = shard.number() == 1 && self.detector().is_ok();
+        let keeps_traces =
+            shard.number() == 1 && self.detector().is_ok() && matches!(share, Share::Members(_));
         let kept = sample.iter().filter(|_| keeps_traces);
         let traces: Vec<_> = kept.map(|trace| trace.symbols.to_vec()).collect();
-        let groups = Some(sample.window_groups()).filter(|groups| groups.len() < traces.len());
+        let groups = keeps_traces
+            .then(|| sample.groups(Recurring::Apart))
+            .filter(|groups| groups.len() < traces.len());
         let part = Part {
             shard,
             share,
@@ -54,12 +58,17 @@ impl Model {
         };
         let (leader, members) = pooled(&parts).unwrap_or_else(|| interleaved(&parts));
         let ensemble = leader.ensemble().with_members(members)?;
-        let whole = match leader.head {
+        let whole = match &leader.head {
             Head::None => Classifier { ensemble: ensemble.into(), ..leader.voters.clone() }.into(),
+            // The p-values of a search rest on other machines than its members.
+            Head::Detector(own) if first.part.traces.is_empty() => {
+                own.with_ensemble(ensemble).into()
+            }
             Head::Detector(_) => first.detector(ensemble)?.into(),
             Head::Transducer(_) => Self::voting(ensemble, leader.outputs().clone())?,
         };
-        Ok(whole.with_record(Record { part: None, ..first.model.record().clone() }))
+        let unfinished = parts.iter().any(|named| named.model.record().unfinished);
+        Ok(whole.with_record(Record { part: None, unfinished, ..first.model.record().clone() }))
     }
 }
 
@@ -117,13 +126,18 @@ impl<'a> Named<'a> {
         for word in &part.traces {
             sample.push_numbers(None, word).map_err(|_| damaged())?;
         }
-        let whole_traces = sample.window_groups();
-        let groups = if part.groups.is_empty() { &whole_traces } else { &part.groups };
-        if !groups.iter().flatten().copied().eq(0..sample.len()) {
+        let apart = Vec::from_iter((0..sample.len()).map(|index| vec![index]));
+        let groups = if part.groups.is_empty() { &apart } else { &part.groups };
+        let mut grouped = groups.concat();
+        grouped.sort_unstable();
+        if !grouped.into_iter().eq(0..sample.len()) || groups.iter().any(Vec::is_empty) {
             return Err(damaged());
         }
         let with_chain = matches!(part.share, Share::Search(_));
-        Ok((part.fit_detector)(ensemble, Training { sample: &sample, groups, with_chain }))
+        Ok((part.fit_detector)(
+            ensemble,
+            Training { sample: &sample, groups, refits: &[], with_chain },
+        ))
     }
 
     /// The number of members of the whole, if the parts take turns to build them.

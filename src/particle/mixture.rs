@@ -97,7 +97,7 @@ impl Mixture {
             Fields::new(&["trace:pdfa".to_owned()], &Families::default())?
         } else {
             settings.learner.strategy = Strategy::Mixture;
-            Fields::new(&settings.online.fields, families)?
+            Fields::of(&settings, families)?
         };
         let summaries = vec![FieldSummary::default(); fields.names.len()];
         // The particles of `particle` are few, because each is revised at length.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::families::Families;
 use super::family::{CellKind, Slot};
 use crate::error::quoted;
-use crate::settings::same_name;
+use crate::settings::{Reading, Settings, same_name};
 use crate::traces::{Event, column_named};
 use crate::{Error, Result, Sample};
 
@@ -61,12 +61,27 @@ pub struct Fields {
     pub(super) class: Option<String>,
     pub(super) names: Vec<String>,
     pub(super) blanks: Vec<Slot>,
+    /// Which cells of the class column stand for which label.
+    pub(super) reading: Reading,
 }
 
 impl Fields {
+    /// The `fields` of `settings`, whose labels are read by `blank-label` and `missing`.
+    pub fn of(settings: &Settings, families: &Families) -> Result<Self> {
+        Ok(Self {
+            reading: settings.reading.clone(),
+            ..Self::new(&settings.online.fields, families)?
+        })
+    }
+
     /// The fields that the setting `fields` names. Each of its `entries` is `COLUMN:KIND`.
     pub fn new(entries: &[String], families: &Families) -> Result<Self> {
-        let mut fields = Self { class: None, names: Vec::new(), blanks: Vec::new() };
+        let mut fields = Self {
+            class: None,
+            names: Vec::new(),
+            blanks: Vec::new(),
+            reading: Reading::default(),
+        };
         let wrong = |message: String| Err(Error::Setting(message));
         for entry in entries {
             let Some((name, kind)) = entry.rsplit_once(':') else {

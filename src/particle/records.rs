@@ -3,7 +3,7 @@
 use super::family::CellKind;
 use super::record::{Cell, Fields, Record};
 use crate::error::{counted, listed, quoted};
-use crate::sample::{Names, table_label};
+use crate::sample::{Names, label, table_label};
 use crate::settings::Format;
 use crate::traces::{self, Frame, Item, Note, Purpose, Table, column_named};
 use crate::{Error, Result, Source};
@@ -213,7 +213,13 @@ impl Records<'_> {
             text => Ok(Cell::Tokens(text.split_whitespace().map(Box::from).collect())),
         };
         let record = Record {
-            label: table_label(text(self.class)).map(str::to_owned),
+            label: match (text(self.class), &self.fields.reading) {
+                ("", reading) if self.class.is_some() => {
+                    reading.blank_label.as_deref().and_then(label)
+                }
+                (cell, reading) => table_label(cell, &reading.missing),
+            }
+            .map(str::to_owned),
             cells: self.cells.iter().enumerate().map(cell).collect::<Result<_, _>>()?,
         };
         self.fields.check(&record).map(|()| record)

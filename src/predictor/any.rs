@@ -69,6 +69,22 @@ impl AnyModel {
         Ok(Fit { findings, ..Fit::new(Self::Online(mixture.into())) })
     }
 
+    /// The same model, ready for parts of `data`: see [`Model::for_sample`].
+    #[must_use]
+    pub fn for_data(self, data: &Data<'_>) -> Self {
+        match (self, data.sample()) {
+            (Self::Finished(model), Ok(sample)) => Self::Finished(model.for_sample(sample)),
+            (other, _) => other,
+        }
+    }
+
+    /// The same model, marked in its file as one whose learning was interrupted. An online learner
+    /// is never finished, and is not marked.
+    #[must_use]
+    pub fn unfinished(self) -> Self {
+        if let Self::Finished(model) = self { Self::Finished(model.unfinished()) } else { self }
+    }
+
     /// The same model, flagging at another `rate` of false alarms. `None` changes nothing.
     pub fn with_false_alarms(self, rate: Option<f64>) -> Result<Self> {
         Ok(match self {

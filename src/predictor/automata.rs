@@ -62,7 +62,7 @@ impl Predictor for Model {
         // Without labels to compare, a classifier that has scores too is tested on those.
         let scores_only = self.threshold().is_some() && sample.iter().all(|it| it.label.is_none());
         let task = scoring.task.unwrap_or(if scores_only { Task::Anomalies } else { self.task() });
-        Ok(match task {
+        let figures = match task {
             Task::Anomalies => Figures::of(task, &Detection::of(self, sample, scoring.normal)?),
             _ if scoring.normal.is_some() => {
                 let refusal = "--normal is for a model that was learned from one label or none";
@@ -71,6 +71,15 @@ impl Predictor for Model {
             Task::Labels if scoring.brief => Figures::of(task, &Classification::of(self, sample)),
             Task::Labels => Figures::of(task, &metrics::evaluate(self, sample)?),
             Task::Outputs => Figures::of(task, &Conformance::of(self, sample)?),
+        };
+        let is_held_out = match task {
+            Task::Anomalies => self.detector().is_ok_and(|detector| !detector.training.is_empty()),
+            _ => !scoring.brief && self.held_out_figures(sample).is_some(),
+        };
+        Ok(match (self.overlap(sample), is_held_out) {
+            (None, _) => figures,
+            (Some(_), true) => figures.scored_on("training traces, held out"),
+            (Some(_), false) => figures.scored_on("training traces"),
         })
     }
 }
@@ -130,7 +139,9 @@ impl<'a> Table<'a, '_> {
         let Self { model, sample, .. } = *self;
         let reasons = Results::lazy(|| model.reasons(sample).into_iter().enumerate().collect());
         self.rows.add("reason", &reasons, |(_, reason)| Datum::Text(reason.to_string().into()));
-        self.rows.add(format!("{prefix}_position"), &reasons, |(_, reason)| reason.position + 1);
+        self.rows.add(format!("{prefix}_position"), &reasons, |(case, reason)| {
+            position(sample, Subject { case: *case, position: reason.position })
+        });
         self.rows.add(format!("{prefix}_symbol"), &reasons, |(case, reason)| {
             symbol(sample, Subject { case: *case, position: reason.position })
         });
@@ -174,7 +185,7 @@ impl<'a> Table<'a, '_> {
 
     fn add_event(&mut self) {
         let sample = self.sample;
-        self.rows.add("position", &self.subjects, |it| it.position + 1);
+        self.rows.add("position", &self.subjects, |&it| position(sample, it));
         self.rows.add("symbol", &self.subjects, |&it| symbol(sample, it));
     }
 
@@ -194,7 +205,7 @@ impl<'a> Table<'a, '_> {
             Some(Subject { case, position: first?.position })
         };
         self.rows.add("conforms", &found, |(_, first)| first.is_none());
-        self.rows.add("position", &found, move |it| Some(step(it)?.position + 1));
+        self.rows.add("position", &found, move |it| Some(position(sample, step(it)?)));
         self.rows.add("symbol", &found, move |it| symbol(sample, step(it)?));
         self.rows.add("output", &found, move |it| output(sample, step(it)?));
         self.add_reply(&found, |(_, first)| Some(first.as_ref()?.expected));
@@ -221,6 +232,16 @@ impl<'a> Table<'a, '_> {
             symbols.iter().filter(|symbol| is_new[symbol.index()]).count()
         });
         self.rows
+    }
+}
+
+/// The position of an event in the user's trace, from 1. The end is one past the last event, and in a
+/// trace that was read backwards it is 0.
+fn position(sample: &Sample, Subject { case, position }: Subject) -> usize {
+    if sample.provenance.reversed {
+        sample.trace(case).symbols.len() - position
+    } else {
+        position + 1
     }
 }
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use crate::particle::{Families, Fields, Position, Record, RecordTable};
+use crate::sample::repeat_by_weight;
 use crate::settings::Strategy;
 use crate::traces::{self, Note, Purpose};
 use crate::{Error, Model, Result, Sample, Settings, Source};
@@ -45,7 +46,7 @@ impl Data<'_> {
         if settings.strategy_or(Strategy::Forest) != Strategy::Mixture {
             return traces::parse(source, settings, Purpose::Learn).map(Self::from);
         }
-        let fields = Fields::new(&settings.online.fields, &Families::default())?;
+        let fields = Fields::of(settings, &Families::default())?;
         fields.read(source, Purpose::Learn).map(Self::from)
     }
 
@@ -114,6 +115,14 @@ impl Data<'_> {
             Cases::Records(table) => table.select(&cases).into(),
         };
         Ok(Data { rows: cases.into_iter().map(|case| self.row(case)).collect(), ..chosen })
+    }
+
+    /// The cases with copies by their `weights`: see [`Sample::weighted`].
+    pub fn weighted(&self, weights: &[f64]) -> Result<Data<'static>> {
+        match &self.cases {
+            Cases::Traces(sample) => sample.weighted(weights).map(Data::from),
+            Cases::Records(_) => self.select(repeat_by_weight(weights)?),
+        }
     }
 
     /// The same cases with other labels, one for each.

@@ -5,6 +5,8 @@ use serde_json::{Map, Value};
 
 use crate::model::Task;
 
+const SCORED_ON: &str = "scored_on";
+
 /// The figures that have another title in a table than their key in words.
 const TITLES: [(&str, &str); 10] = [
     ("states", "states (mean)"),
@@ -34,6 +36,17 @@ impl Figures {
     pub(super) fn of(task: Task, figures: &impl Serialize) -> Self {
         let values = serde_json::to_value(figures).and_then(serde_json::from_value);
         Self { task, values: values.unwrap_or_default() }
+    }
+
+    /// The same figures, after one that says which `traces` they are of.
+    pub(super) fn scored_on(mut self, traces: &str) -> Self {
+        self.values.shift_insert(0, SCORED_ON.to_owned(), traces.into());
+        self
+    }
+
+    /// Which traces were scored, unless they were new to the model.
+    pub(crate) fn of_training(&self) -> Option<&str> {
+        self.values.get(SCORED_ON)?.as_str()
     }
 
     /// The figure with this `key`, if it is a number and is defined on the test data.

@@ -14,6 +14,7 @@ use crate::draw::markup;
 use crate::error::counted;
 use crate::study::{BALANCED_ACCURACY, CONNECTIVITY, DOUBLE_FAULT, ENTROPY};
 use crate::study::{Entrant, Metric, Over, Portrait, ProblemFile, Protocol, Study, Summary};
+use crate::text::{file_names, visible};
 
 /// What a report is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,13 +32,18 @@ pub fn page(study: &Study, subject: Subject<'_>) -> String {
         all => counted(all.len(), "problem"),
     };
     let (title, timed) = match (subject, &study.strategies[..]) {
-        (Subject::Model(name), _) => (format!("{name} on {problems}"), "predict"),
+        (Subject::Model(name), _) => {
+            (format!("{} on {problems}", file_names(&[name])[0]), "predict")
+        }
         (_, [only]) => (format!("{only} on {problems}"), "learn"),
         (_, all) => (format!("{} strategies on {problems}", all.len()), "learn"),
     };
     let sections = (0..study.problems.len()).filter_map(|at| Section::of(study, at)).collect();
     let (kind, overall) = (Kind::of(study), Table::of(study, None));
-    Page { study, kind, title, timed, overall, sections }.to_string()
+    let scored_on =
+        study.runs.iter().find_map(|run| run.figures.of_training()).unwrap_or("test traces");
+    let page = Page { study, kind, title, scored_on, timed, overall, sections }.to_string();
+    Vec::from_iter(page.split('\n').map(visible)).join("\n")
 }
 
 #[derive(Template)]
@@ -46,6 +52,7 @@ struct Page<'a> {
     study: &'a Study,
     kind: Kind,
     title: String,
+    scored_on: &'a str,
     /// What the seconds are spent on.
     timed: &'a str,
     overall: Table,

@@ -7,7 +7,7 @@ use std::fmt;
 use rustc_hash::FxHashMap;
 
 use super::{Names, Sample};
-use crate::error::quoted;
+use crate::error::{counted, quoted};
 use crate::{Error, Label, Result};
 
 /// The label that `text` gives, unless it says that there is none.
@@ -15,14 +15,22 @@ pub(crate) fn label(text: &str) -> Option<&str> {
     Some(text).filter(|text| !["", "?"].contains(text))
 }
 
-/// As [`label`] for a table's cell, which may have a mark for no value.
-pub(crate) fn table_label(cell: &str) -> Option<&str> {
-    label(cell).filter(|&cell| cell != "NA" && cell != "N/A" && !is_null(cell))
+/// What databases, pandas or spreadsheets write for no value, and can be no name.
+const NULLS: [&str; 7] = ["NULL", "null", "\\N", "NaN", "nan", "<NA>", "#N/A"];
+
+/// The words that mean no label in a table, unless the setting `missing` lists others.
+pub(crate) fn missing_words() -> impl Iterator<Item = &'static str> {
+    ["NA", "N/A"].into_iter().chain(NULLS)
 }
 
-/// Whether `cell` is what databases, pandas or spreadsheets write for no value, and can be no name.
+/// As [`label`] for a table's cell, which may be one of the words for a `missing` label.
+pub(crate) fn table_label<'a>(cell: &'a str, missing: &[String]) -> Option<&'a str> {
+    label(cell).filter(|&cell| missing.iter().all(|word| word != cell))
+}
+
+/// Whether `cell` is one of the [`NULLS`].
 pub(crate) fn is_null(cell: &str) -> bool {
-    ["NULL", "null", "\\N", "NaN", "nan", "<NA>", "#N/A"].contains(&cell)
+    NULLS.contains(&cell)
 }
 
 /// What Abbadingo's test files write for a trace without a label.
@@ -77,6 +85,38 @@ pub(crate) fn plain_rejecting_label(labels: &Names) -> Option<Label> {
     plain.min().map(|(.., label)| label)
 }
 
+impl Sample {
+    /// The number of traces that a learner leaves out, because others have labels and they have none.
+    ///
+    /// It is an error if a table names one label and leaves the other traces blank. Such a table
+    /// usually marks its faults, and to learn from those alone would take them for normal.
+    pub(crate) fn unlabelled(&self) -> Result<usize> {
+        let counts = self.label_counts();
+        let labelled = counts.iter().sum::<u64>() as usize;
+        let left_out = if labelled == 0 || self.has_outputs() { 0 } else { self.len() - labelled };
+        let only =
+            counts.iter().position(|&count| count as usize == labelled).filter(|_| left_out > 0);
+        let Some((only, cell)) = only.zip(self.provenance.first_missing.as_ref()) else {
+            return Ok(left_out);
+        };
+        let (label, traces) = (quoted(self.labels().name(only as u32)), counted(labelled, "trace"));
+        let (others, fix) = match cell.is_empty() {
+            true => (
+                "blank".to_owned(),
+                "--blank-label normal if a blank is a label, or --blank-label '?' to leave those traces out",
+            ),
+            false => (
+                quoted(cell),
+                "--missing '' if that is a label, or write `?` to leave those traces out",
+            ),
+        };
+        Err(Error::Data(format!(
+            "{}: the label is {label} in {traces}, and {others} in the other {left_out}, so {label} would be learned as normal; set {fix}",
+            self.name()
+        )))
+    }
+}
+
 /// The traces of a sample that stand under two labels.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -87,15 +127,23 @@ pub struct Contradictions {
     pub count: usize,
     /// The lines and labels of the first such pair.
     pub first: [(u32, String); 2],
+    /// The ids of that pair, if the traces have ids.
+    pub ids: Option<[String; 2]>,
 }
 
 impl fmt::Display for Contradictions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { file, count, first: [(earlier, a), (line, b)] } = self;
+        let Self { file, count, first: [(earlier, a), (line, b)], ids } = self;
         let (a, b) = (quoted(a), quoted(b));
+        let [other, own] = match ids {
+            Some([other, own]) => {
+                [format!("as {} on", quoted(other)), format!("the trace {}", quoted(own))]
+            }
+            None => ["on", "this trace"].map(str::to_owned),
+        };
         write!(
             f,
-            "{file}:{line}: this trace is labelled {b}, but {a} on line {earlier} ({count} such in all)"
+            "{file}:{line}: {own} is labelled {b}, but {a} {other} line {earlier} ({count} such in all)"
         )
     }
 }
@@ -105,7 +153,7 @@ impl Contradictions {
     pub fn of(sample: &Sample) -> Option<Self> {
         let mut first = FxHashMap::with_capacity_and_hasher(sample.len(), Default::default());
         let mut pairs = sample.iter().filter_map(|trace| {
-            let here = (trace.origin.line, trace.label?);
+            let here = (trace.origin.line, trace.label?, sample.id(trace));
             match first.entry(trace.symbols) {
                 Entry::Occupied(earlier) => {
                     Some([*earlier.get(), here]).filter(|[a, b]| a.1 != b.1)
@@ -116,8 +164,9 @@ impl Contradictions {
                 }
             }
         });
-        let first =
-            pairs.next()?.map(|(line, label)| (line, sample.labels().name(label.0).to_owned()));
-        Some(Self { file: sample.name().to_owned(), count: 1 + pairs.count(), first })
+        let pair = pairs.next()?;
+        let first = pair.map(|(line, label, _)| (line, sample.labels().name(label.0).to_owned()));
+        let ids = pair[0].2.zip(pair[1].2).map(|(earlier, own)| [earlier, own].map(str::to_owned));
+        Some(Self { file: sample.name().to_owned(), count: 1 + pairs.count(), first, ids })
     }
 }

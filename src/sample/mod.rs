@@ -5,21 +5,24 @@
 //! [`traces::read`](crate::traces::read). In a sample for a Mealy machine each symbol is an input
 //! and has an output; see [`Sample::push_steps`].
 
+mod groups;
 mod labels;
 mod names;
 mod nesting;
+mod overlaps;
 mod provenance;
+mod repeats;
 mod trace;
 mod weights;
-mod windows;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
+pub(crate) use self::groups::Recurring;
 pub use self::labels::Contradictions;
 pub(crate) use self::labels::{
-    ABBADINGO_UNLABELLED, UNLABELLED, is_null, label, minus_one_is_a_class, plain_rejecting_label,
-    rejecting_label, table_label,
+    ABBADINGO_UNLABELLED, UNLABELLED, is_null, label, minus_one_is_a_class, missing_words,
+    plain_rejecting_label, rejecting_label, table_label,
 };
 pub use self::names::Names;
 pub(crate) use self::nesting::common_length;
@@ -57,6 +60,7 @@ pub struct Sample {
 struct Head {
     end: u32,
     label: Option<Label>,
+    group: Option<u32>,
     origin: Origin,
 }
 
@@ -200,7 +204,7 @@ impl Sample {
 
     /// As [`push_trace`](Self::push_trace), for a trace whose numbers are known to have names.
     pub(crate) fn append(&mut self, trace: Trace<'_>) -> Result<()> {
-        let Trace { symbols, outputs, times, values, label, weight, origin } = trace;
+        let Trace { symbols, outputs, times, values, label, weight, group, origin } = trace;
         let lists = [
             ("output", outputs.len(), self.outputs.len()),
             ("time", times.len(), self.times.len()),
@@ -222,7 +226,7 @@ impl Sample {
             self.weights.resize(self.len(), 1.0);
             self.weights.push(weight);
         }
-        self.heads.push(Head { end: self.symbols.len() as u32, label, origin });
+        self.heads.push(Head { end: self.symbols.len() as u32, label, group, origin });
         Ok(())
     }
 
@@ -295,7 +299,7 @@ impl Sample {
     /// The trace at `index`, which must be below [`len`](Self::len).
     #[inline]
     pub fn trace(&self, index: usize) -> Trace<'_> {
-        let Head { end, label, origin } = self.heads[index];
+        let Head { end, label, group, origin } = self.heads[index];
         let start = index.checked_sub(1).map_or(0, |before| self.heads[before].end);
         let span = start as usize..end as usize;
         let width = self.value_names.len();
@@ -306,6 +310,7 @@ impl Sample {
             symbols: &self.symbols[span],
             label,
             weight: self.weights.get(index).copied().unwrap_or(1.0),
+            group,
             origin,
         }
     }
@@ -354,6 +359,29 @@ impl Sample {
             part.push_named(label, symbols, outputs, trace)?;
         }
         Ok(part)
+    }
+
+    /// The traces at `indices`, with the names and numbers that they have here.
+    pub(crate) fn part(&self, indices: impl IntoIterator<Item = usize>) -> Result<Self> {
+        let mut part = self.without_traces();
+        indices.into_iter().try_for_each(|index| part.append(self.trace(index)))?;
+        Ok(part)
+    }
+
+    fn without_traces(&self) -> Self {
+        let [alphabet, labels, output_names, value_names, categories] =
+            [&self.alphabet, &self.labels, &self.output_names, &self.value_names, &self.categories]
+                .map(Names::clone);
+        let provenance = Arc::clone(&self.provenance);
+        Self {
+            alphabet,
+            labels,
+            output_names,
+            value_names,
+            categories,
+            provenance,
+            ..Self::named(&self.name)
+        }
     }
 
     /// The same traces with other labels, one for each.

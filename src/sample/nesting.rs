@@ -56,6 +56,15 @@ fn are_repeated<'a>(groups: impl IntoIterator<Item = &'a [Labelled<'a>]>) -> boo
     repeats as f64 > NESTED_SHARE * steps as f64 + NESTED_MARGIN
 }
 
+/// Pairs of positions among different `words` that connect each run of prefixes: a word with the
+/// next in sorted order, if that extends it.
+pub(super) fn runs(words: &[&[Symbol]]) -> Vec<[usize; 2]> {
+    let mut sorted = Vec::from_iter(0..words.len());
+    sorted.sort_unstable_by_key(|&place| words[place]);
+    let pairs = sorted.windows(2).map(|pair| [pair[0], pair[1]]);
+    pairs.filter(|&[prefix, word]| words[word].starts_with(words[prefix])).collect()
+}
+
 /// The length of the longest prefix that two words share.
 pub(crate) fn common_length(a: &[Symbol], b: &[Symbol]) -> usize {
     a.iter().zip(b).take_while(|(a, b)| a == b).count()

@@ -23,6 +23,8 @@ pub(crate) struct Provenance {
     /// The number of traces, if they were cut into windows, and that of the events.
     pub(crate) windowed: Option<usize>,
     pub(crate) events: usize,
+    /// Whether each trace runs from the end of the file's trace to its start.
+    pub(crate) reversed: bool,
 
     // What the notes are made from.
     /// The first word that was cut at a slash unasked, and what was left of it.
@@ -31,6 +33,8 @@ pub(crate) struct Provenance {
     pub(crate) claimed: Option<u64>,
     /// Whether a log has no ids.
     pub(crate) one_trace: bool,
+    /// The first cell of the label column that gave no label, unless the user meant that.
+    pub(crate) first_missing: Option<String>,
     /// The traces whose rows disagree on the label.
     pub(crate) relabelled: usize,
     /// The traces that are shorter than a window.

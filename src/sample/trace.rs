@@ -2,7 +2,7 @@
 
 use crate::{Label, Output, Symbol};
 
-/// One trace of a [`Sample`](super::Sample). The learners do not use its weight, times and values.
+/// One trace of a [`Sample`](super::Sample). The learners do not use its times and values.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Trace<'a> {
     /// Its symbols.
@@ -16,8 +16,10 @@ pub struct Trace<'a> {
     pub values: &'a [EventValue],
     /// Its label, if it has one.
     pub label: Option<Label>,
-    /// How much it counts. That is 1 unless a weight was given.
+    /// How much it counts: see [`Sample::weighted`](super::Sample::weighted). It is 1 by default.
     pub weight: f64,
+    /// Traces with the same number are held out together, as are the windows of one trace.
+    pub group: Option<u32>,
     /// Where it came from.
     pub origin: Origin,
 }
@@ -25,8 +27,8 @@ pub struct Trace<'a> {
 impl<'a> Trace<'a> {
     /// A trace of `symbols` and nothing else.
     pub fn new(symbols: &'a [Symbol]) -> Self {
-        let (outputs, times, values, label, origin) = Default::default();
-        Self { symbols, outputs, times, values, label, weight: 1.0, origin }
+        let (outputs, times, values, label, group, origin) = Default::default();
+        Self { symbols, outputs, times, values, label, weight: 1.0, group, origin }
     }
 }
 

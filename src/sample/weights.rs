@@ -1,12 +1,71 @@
 //! Weights of traces. Learners count traces, so a weight is a number of copies.
 
+use std::borrow::Cow;
+
+use super::repeats::FEW_TRACES;
+use super::{Sample, Trace};
 use crate::{Error, Result, limits};
 
 /// Scaling makes at most about this many copies of the average case, which bounds time and memory.
 const MOST_MEAN_COPIES: f64 = 10.0;
 
-/// The position of each case, as often as its weight says. Pass them to
-/// [`Sample::select`](super::Sample::select).
+/// Counts of how often traces occurred are nearly always skewed. If no weight is above this, then
+/// whole weights too only say how much each trace matters.
+const LOW_WEIGHT: f64 = 10.0;
+
+impl Sample {
+    /// The sample with [copies](repeat_by_weight) of its traces by their `weights`.
+    ///
+    /// Whole weights of which some are above 10 count how often each trace occurred, and so do those
+    /// of a handful of traces. Other weights make no trace more usual than one that occurred once,
+    /// so the copies that they make are held out together.
+    pub fn weighted(&self, weights: &[f64]) -> Result<Self> {
+        if weights.len() != self.len() {
+            return Err(Error::Data(format!("{} needs one weight for each trace", self.name())));
+        }
+        let are_counts = weights.iter().all(|weight| weight.fract() == 0.0)
+            && (weights.len() < FEW_TRACES || weights.iter().any(|&weight| weight > LOW_WEIGHT));
+        // Equal weights are a repeated export, which is told from counts in the same way.
+        let are_apart = are_counts || weights.iter().all(|&weight| weight == weights[0]);
+        let unused = self
+            .iter()
+            .filter_map(|trace| trace.group)
+            .max()
+            .map_or(0, |last| last.wrapping_add(1));
+        let indices = repeat_by_weight(weights)?;
+        let mut weighted = self.without_traces();
+        for index in indices {
+            let trace = self.trace(index);
+            let group = trace.group.or((!are_apart).then(|| unused.wrapping_add(index as u32)));
+            weighted.append(Trace { weight: 1.0, group, ..trace })?;
+        }
+        // A trace of weight 0 must leave no symbol or label behind.
+        if weights.contains(&0.0) { weighted.select(0..weighted.len()) } else { Ok(weighted) }
+    }
+
+    /// The sample with copies in place of the [weights](Trace::weight) of its traces.
+    pub(crate) fn with_weights_as_copies(&self) -> Result<Cow<'_, Self>> {
+        if self.weights.is_empty() {
+            return Ok(Cow::Borrowed(self));
+        }
+        self.weighted(&Vec::from_iter(self.iter().map(|trace| trace.weight))).map(Cow::Owned)
+    }
+
+    /// Whether the trace at `index` is the one before it again, for the sake of a weight.
+    pub(crate) fn is_weight_copy(&self, index: usize) -> bool {
+        let trace = self.trace(index);
+        index > 0 && trace.group.is_some() && self.trace(index - 1) == trace
+    }
+
+    /// How many copies of the trace at `index` its weight has made, itself included.
+    pub(crate) fn weight_copies(&self, index: usize) -> usize {
+        let is_copy = |index: &usize| self.is_weight_copy(*index);
+        1 + (0..=index).rev().take_while(is_copy).count()
+            + (index + 1..self.len()).take_while(is_copy).count()
+    }
+}
+
+/// The position of each case, as often as its weight says.
 ///
 /// Whole numbers are taken as they are, and 0 leaves a case out. Other weights give only ratios:
 /// they are scaled so that the lightest is 1, or else so that their mean is 10 if that is less,

@@ -106,6 +106,16 @@ choice! {
 }
 
 choice! {
+    /// How much a rare label counts when one is predicted.
+    pub enum ClassWeight {
+        /// As much as a common one, which gives the best balanced accuracy.
+        Balanced = "balanced",
+        /// By its share, so the likeliest label is predicted. That gives the best accuracy.
+        None = "none",
+    }
+}
+
+choice! {
     /// What FlexFringe's command line does.
     pub enum Mode {
         /// Learn a model.
@@ -136,6 +146,12 @@ choice! {
         MinusOne = "-1",
         /// As its releases up to 2022 did.
         Zero = "0",
+    }
+}
+
+impl Default for ClassWeight {
+    fn default() -> Self {
+        Self::Balanced
     }
 }
 
@@ -171,6 +187,9 @@ section! {
         /// The label of traces that a model cannot place; unset, 0 or a plain word for it, else
         /// chosen from the data
         "rejecting-label" rejecting_label: Option<String> = None,
+        /// Which label forest predicts: balanced for the likeliest relative to how common it is, or
+        /// none for the likeliest
+        "class-weight" class_weight: ClassWeight = ClassWeight::Balanced,
         /// The share of normal traces that may be flagged as anomalous; unset, 0.01. It can be
         /// changed when predicting
         "false-alarms" false_alarms: Option<f64> = None,
@@ -213,6 +232,12 @@ section! {
         "symbol-column" symbol_columns: Vec<String> = Vec::new(),
         /// Columns that make the label, in place of the header's type columns
         "label-column" label_columns: Vec<String> = Vec::new(),
+        /// The label that a blank cell of the label column stands for; unset, no label
+        "blank-label" blank_label: Option<String> = None,
+        /// The words in the label column that mean no label; '' for none
+        "missing" missing: Vec<String> = crate::sample::missing_words().map(str::to_owned).collect(),
+        /// Columns that name a group of traces, such as those of one user, to be held out together
+        "group-column" group_columns: Vec<String> = Vec::new(),
         /// Columns that make the output of an event, so that the model is a Mealy machine
         "output-column" output_columns: Vec<String> = Vec::new(),
         /// The column of ISO dates or numbers that orders the events of each trace; none keeps the

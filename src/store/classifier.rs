@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::model::Ensemble;
-use crate::model::classifier::blend::{Balance, Blend, Expert};
+use crate::model::classifier::blend::{Balance, Blend, Expert, HeldOutFigures};
 use crate::model::classifier::chains::Chains;
 use crate::model::classifier::linear::{Features, Linear, Listing};
 use crate::model::classifier::repeats::Repeats;
@@ -76,6 +76,16 @@ pub(super) struct BlendFile {
     balance: Vec<f64>,
     shares: Vec<f64>,
     repeats: RepeatsFile,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    signs: Vec<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    held_out: Option<HeldOutFile>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct HeldOutFile {
+    recall: Vec<f64>,
+    auc: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -87,6 +97,8 @@ enum ExpertFile {
         vocabulary: VocabularyFile,
         weights: Vec<f32>,
         intercepts: Vec<f32>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        means: Vec<f32>,
     },
 }
 
@@ -126,12 +138,17 @@ impl BlendFile {
             balance: blend.balance.0.clone(),
             shares: blend.shares.clone(),
             repeats: RepeatsFile { concentration, counts },
+            signs: blend.signs.clone(),
+            held_out: blend
+                .held_out
+                .clone()
+                .map(|HeldOutFigures { recall, auc }| HeldOutFile { recall, auc }),
         }
     }
 
     /// The blend, unless it does not fit this number of `labels` or a number is out of range.
     pub(super) fn load(self, labels: usize) -> Option<Blend> {
-        let Self { vote_weight, experts, biases, balance, shares, repeats } = self;
+        let Self { vote_weight, experts, biases, balance, shares, repeats, signs, held_out } = self;
         let RepeatsFile { concentration, counts } = repeats;
         let is_moderate = |number: &f64| number.abs() < 1e9;
         let is_sound = [&biases, &balance, &shares]
@@ -140,13 +157,28 @@ impl BlendFile {
             && shares.iter().all(|share| (0.0..=1.0).contains(share))
             && experts.iter().map(|expert| &expert.0).chain([&vote_weight]).all(is_moderate)
             && (1e-9..1e9).contains(&concentration)
+            && held_out.iter().all(|it| {
+                it.recall.len() == labels && it.recall.iter().all(|r| (0.0..=1.0).contains(r))
+            })
             && counts.is_sorted()
             && counts.iter().all(|entry| (entry.1 as usize) < labels);
         let experts = experts.into_iter().map(|(weight, it)| Some((weight, it.load(labels)?)));
         let (experts, repeats) =
             (experts.collect::<Option<_>>()?, Repeats { concentration, counts });
-        let balance = Balance(balance);
-        is_sound.then_some(Blend { vote_weight, experts, biases, balance, shares, repeats })
+        let (balance, held_out) = (
+            Balance(balance),
+            held_out.map(|HeldOutFile { recall, auc }| HeldOutFigures { recall, auc }),
+        );
+        is_sound.then_some(Blend {
+            vote_weight,
+            experts,
+            biases,
+            balance,
+            shares,
+            repeats,
+            signs,
+            held_out,
+        })
     }
 }
 
@@ -157,13 +189,14 @@ impl ExpertFile {
                 let triple = |(last, next, count): (Symbol, Symbol, u32)| [last.0, next.0, count];
                 Self::Chains(chains.bigrams().map(|own| super::sorted(own.map(triple))).collect())
             }
-            Expert::Linear(Linear { vocabulary, weights, intercepts }) => {
+            Expert::Linear(Linear { vocabulary, weights, intercepts, means }) => {
                 let Listing { features, traces, entries } = vocabulary.listing.clone();
                 let vocabulary = VocabularyFile { features, traces, entries };
                 Self::Linear {
                     vocabulary,
                     weights: weights.clone(),
                     intercepts: intercepts.clone(),
+                    means: means.clone(),
                 }
             }
         }
@@ -177,13 +210,23 @@ impl ExpertFile {
                 (bigrams.len() == labels)
                     .then(|| Expert::Chains(Chains::new(&Vec::from_iter(bigrams))))
             }
-            Self::Linear { vocabulary, weights, intercepts } => {
+            Self::Linear { vocabulary, weights, intercepts, means } => {
                 let VocabularyFile { features, traces, entries } = vocabulary;
                 let is_sound = intercepts.len() == labels
                     && weights.len() == entries.len() * labels
-                    && weights.iter().chain(&intercepts).all(|weight| weight.abs() < 1e6);
+                    && means.len() <= entries.len()
+                    && weights
+                        .iter()
+                        .chain(&intercepts)
+                        .chain(&means)
+                        .all(|weight| weight.abs() < 1e6);
                 let vocabulary = Listing { features, traces, entries }.into();
-                is_sound.then_some(Expert::Linear(Linear { vocabulary, weights, intercepts }))
+                is_sound.then_some(Expert::Linear(Linear {
+                    vocabulary,
+                    weights,
+                    intercepts,
+                    means,
+                }))
             }
         }
     }

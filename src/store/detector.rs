@@ -8,6 +8,7 @@ use crate::model::detector::bags::Bags;
 use crate::model::detector::chain::Chain;
 use crate::model::detector::density::{Density, PitmanYor};
 use crate::model::detector::terms::{self, LEAST_VARIANCE, Local, Overall, RareBag, Rarity};
+use crate::model::detector::training::TrainingScore;
 use crate::model::detector::{Detector, Scorer};
 use crate::model::flag::{Flag, Ranks};
 use crate::model::ngrams::{ANY, END, History};
@@ -22,6 +23,9 @@ pub(super) struct DetectorFile {
     #[serde(skip_serializing_if = "Option::is_none")]
     markov: Option<ChainFile>,
     bags: BagsFile,
+    /// The hash of a training trace, its held-out score and log probability, and its worst step.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    held_out: Vec<(u64, f64, f64, usize)>,
     #[serde(flatten)]
     rule: Rule,
 }
@@ -93,6 +97,9 @@ impl DetectorFile {
             bigrams: super::sorted(backoff.bigrams.entries().map(bigram)),
             markov: chain,
             bags: BagsFile { traces, counts, having },
+            held_out: (detector.training.iter().filter(|_| detector.fingerprint.is_some()))
+                .map(|it| (it.hash, it.anomaly_score, it.log_probability, it.most_surprising))
+                .collect(),
             rule: Norms::of(&detector.scorer).map_or_else(
                 || Rule::Fixed {
                     threshold: detector.threshold(),
@@ -110,7 +117,7 @@ impl DetectorFile {
 
     /// The detector of `ensemble`, unless a number is out of range.
     pub(super) fn load(self, ensemble: Ensemble) -> Option<Detector> {
-        let Self { concentration, discount, bigrams, markov, bags, rule } = self;
+        let Self { concentration, discount, bigrams, markov, bags, held_out, rule } = self;
         let end = ensemble.alphabet.len() as u32;
         let are_known = |outcomes: &[u32]| outcomes.iter().all(|&outcome| outcome <= end);
         let is_sound = (1e-9..1e9).contains(&concentration)
@@ -118,6 +125,7 @@ impl DetectorFile {
             && bigrams.iter().all(|bigram| are_known(&bigram[..2]))
             && markov.iter().all(|chain| (0.0..1.0).contains(&chain.weight))
             && markov.iter().flat_map(|chain| &chain.grams).all(|gram| are_known(&gram[..4]))
+            && held_out.is_sorted_by_key(|score| score.0)
             && bags.having.len() <= end as usize;
         is_sound.then_some(())?;
 
@@ -134,7 +142,15 @@ impl DetectorFile {
                 .contains(&bag_floor)
                 .then(|| Scorer::with_threshold(bags, bag_floor, threshold))?,
         };
-        Some(Detector::new(density, scorer))
+        let score = |(hash, anomaly_score, log_probability, most_surprising)| TrainingScore {
+            hash,
+            anomaly_score,
+            log_probability,
+            most_surprising,
+        };
+        let mut detector = Detector::new(density, scorer);
+        detector.training = held_out.into_iter().map(score).collect();
+        Some(detector)
     }
 }
 

@@ -16,7 +16,7 @@ use super::part::PartFile;
 use crate::files::{Outputs, Text};
 use crate::flexfringe::{dialects, json};
 use crate::model::classifier::Vote;
-use crate::model::{Classifier, Ensemble, Members, Record};
+use crate::model::{Classifier, Ensemble, Fingerprint, Members, Record};
 use crate::sample::Names;
 use crate::{Error, Model, Result};
 
@@ -42,6 +42,19 @@ struct ModelFile<'a> {
     soft: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     blend: Option<BlendFile>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    training: Option<TrainingFile>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    unfinished: bool,
+}
+
+/// A [`Fingerprint`].
+#[derive(Serialize, Deserialize)]
+struct TrainingFile {
+    traces: u64,
+    sums: [u64; 2],
+    singles: Vec<u64>,
+    doubles: u64,
 }
 
 /// The `mergeforest` key as it is written.
@@ -72,6 +85,15 @@ impl<'a> ModelFile<'a> {
             members: members.map(|(member, &weight)| MemberFile::of(member, weight)).collect(),
             soft: vote.soft,
             blend: blend.as_deref().map(BlendFile::of),
+            training: record.fingerprint.as_deref().cloned().map(
+                |Fingerprint { traces, sums, singles, doubles }| TrainingFile {
+                    traces,
+                    sums,
+                    singles,
+                    doubles,
+                },
+            ),
+            unfinished: record.unfinished,
         }
     }
 
@@ -96,7 +118,10 @@ impl<'a> ModelFile<'a> {
             |file: BlendFile| file.load(model.labels().len()).ok_or_else(|| out_of_range("blend"));
         model.voters.blend = self.blend.map(blend).transpose()?.map(From::from);
         model.voters.vote = Vote { uniform_share: self.doubt, unseen_step, soft: self.soft };
-        Ok(model.with_record(Record { part, ..record }))
+        let fingerprint = self.training.map(|TrainingFile { traces, sums, singles, doubles }| {
+            Fingerprint { traces, sums, singles, doubles }.into()
+        });
+        Ok(model.with_record(Record { part, fingerprint, unfinished: self.unfinished, ..record }))
     }
 
     fn ensemble(&self) -> Result<Ensemble> {

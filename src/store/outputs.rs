@@ -13,12 +13,20 @@ use crate::{AnyModel, Error, Result, Settings};
 pub struct ModelFiles {
     prefix: PathBuf,
     output: Output,
+    /// What follows the prefix.
+    stem: &'static str,
 }
 
 impl ModelFiles {
     /// The files with this prefix.
     pub fn new(prefix: PathBuf, output: Output) -> Self {
-        Self { prefix, output }
+        Self { prefix, output, stem: "final" }
+    }
+
+    /// `PREFIX.unfinished.json` and `.dot`, for a model that must not replace a finished one.
+    #[must_use]
+    pub fn unfinished(self) -> Self {
+        Self { stem: "unfinished", ..self }
     }
 
     /// The files of a model that is learned from `train`. The prefix is `outputfile`, else
@@ -41,7 +49,7 @@ impl ModelFiles {
 
     /// Their paths.
     pub fn paths(&self) -> impl Iterator<Item = PathBuf> + use<> {
-        self.json("final").into_iter().chain(self.dot("final"))
+        self.json("").into_iter().chain(self.dot(""))
     }
 
     /// Fails if they cannot be written, so that learning need not start in vain.
@@ -56,25 +64,27 @@ impl ModelFiles {
         let whole = automata.map(|model| model.view(model.representative()));
         let sinks =
             automata.zip(with_sinks).map(|(model, all)| model.view(all).without_red_states());
-        for (stem, view) in [("final", whole), ("finalsinks", sinks)] {
-            if let Some((path, view)) = self.dot(stem).zip(view) {
+        for (part, view) in [("", whole), ("sinks", sinks)] {
+            if let Some((path, view)) = self.dot(part).zip(view) {
                 outputs.add(&path, |out| dot::write(out, view))?;
             }
         }
-        if let Some(path) = self.json("final") {
+        if let Some(path) = self.json("") {
             outputs.add(&path, |out| model.write_json(out))?;
         }
-        if let Some((path, sinks)) = self.json("finalsinks").zip(sinks) {
+        if let Some((path, sinks)) = self.json("sinks").zip(sinks) {
             outputs.add(&path, |out| json::write(out, sinks))?;
         }
         outputs.commit()
     }
 
-    fn json(&self, stem: &str) -> Option<PathBuf> {
-        (self.output != Output::Dot).then(|| with_suffix(&self.prefix, &format!(".{stem}.json")))
+    fn json(&self, part: &str) -> Option<PathBuf> {
+        (self.output != Output::Dot)
+            .then(|| with_suffix(&self.prefix, &format!(".{}{part}.json", self.stem)))
     }
 
-    fn dot(&self, stem: &str) -> Option<PathBuf> {
-        (self.output != Output::Json).then(|| with_suffix(&self.prefix, &format!(".{stem}.dot")))
+    fn dot(&self, part: &str) -> Option<PathBuf> {
+        (self.output != Output::Json)
+            .then(|| with_suffix(&self.prefix, &format!(".{}{part}.dot", self.stem)))
     }
 }

@@ -61,7 +61,7 @@ fn detector_of_version_1(ensemble: Ensemble, Training { sample, .. }: Training<'
     const FITTED_ON: usize = 1_000_000;
     let (density, bags) = (Density::smoothed(ensemble, sample), Bags::of(sample));
     let (mut scores, mut worst_step) = (Vec::new(), 0.0);
-    for word in spread(sample, FITTED_ON) {
+    for word in spread(sample, FITTED_ON).map(|index| sample.trace(index).symbols) {
         let step = -density.chances(word, 1.0).iter().map(|step| step.log).fold(0.0, f64::min);
         scores.push(bags.held_out(&[word])[0].bag + step);
         worst_step = step.max(worst_step);

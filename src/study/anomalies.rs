@@ -63,7 +63,7 @@ impl Anomalies {
             *count == 1
         });
         ranked.truncate(MOST_TRACES);
-        let reasons = model.reasons(&sample.select(ranked.iter().copied())?);
+        let reasons = model.for_sample(sample).reasons(&sample.select(ranked.iter().copied())?);
         let worst = ranked.into_iter().zip(reasons).map(|(index, reason)| {
             let (trace, score) = (sample.trace(index), scores[index]);
             Suspect {

@@ -127,7 +127,7 @@ fn folds_of_records(
     count: usize,
     seed: u64,
 ) -> Result<Folds> {
-    let fields = Fields::new(&settings.online.fields, &Families::default())?;
+    let fields = Fields::of(settings, &Families::default())?;
     if fields.class().is_none() {
         return Err(Error::Setting("compare needs a field of the kind class".to_owned()));
     }

@@ -22,6 +22,7 @@ impl Study {
         let whole = parts.into_iter().map(|(_, part)| part).reduce(|mut whole, part| {
             whole.runs.extend(part.runs);
             whole.left_out.extend(part.left_out);
+            whole.origin.unfinished |= part.origin.unfinished;
             whole
         });
         let mut whole = whole.ok_or_else(|| Error::Setting("give the parts to combine".into()))?;

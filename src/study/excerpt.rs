@@ -30,9 +30,16 @@ pub(crate) struct Excerpt {
 
 impl Excerpt {
     pub(super) fn of(sample: &Sample, trace: Trace<'_>, position: usize, reason: String) -> Self {
-        let length = trace.symbols.len();
+        // A trace that was read backwards is quoted as the user has it. Its last step is its start.
+        let (length, mut symbols) = (trace.symbols.len(), trace.symbols.to_vec());
+        let position = if sample.provenance.reversed {
+            symbols.reverse();
+            length.saturating_sub(position + 1)
+        } else {
+            position
+        };
         let (first, end) = (position.saturating_sub(BEFORE), length.min(position + 1 + AFTER));
-        let name = |at: usize| sample.alphabet().name(trace.symbols[at].0).to_owned();
+        let name = |at: usize| sample.alphabet().name(symbols[at].0).to_owned();
         Self {
             line: trace.origin.line,
             id: sample.id(trace).map(str::to_owned),

@@ -32,6 +32,9 @@ pub(crate) struct Portrait {
     /// The traces on which a Mealy machine is wrong soonest.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) deviations: Vec<Excerpt>,
+    /// For each label, its [strongest signs](crate::model::Classifier::strongest_signs).
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) signs: Vec<(String, Vec<String>)>,
 }
 
 /// A trace on which the members disagree.
@@ -57,8 +60,8 @@ impl Portrait {
     /// The portrait that has only the drawing of `model`.
     pub(super) fn new(model: &Model) -> Self {
         let diagram = Diagram::of(model.view(model.representative()), None);
-        let (members, agreement, disputes, anomalies, deviations) = Default::default();
-        Self { members, agreement, disputes, diagram, anomalies, deviations }
+        let (members, agreement, disputes, anomalies, deviations, signs) = Default::default();
+        Self { members, agreement, disputes, diagram, anomalies, deviations, signs }
     }
 
     pub(super) fn add_anomalies(
@@ -83,6 +86,7 @@ impl Portrait {
         self.agreement = rows.collect::<Option<_>>().unwrap_or_default();
         self.members = members.map(|member| member + 1).collect();
         self.disputes = disputes(model, sample);
+        self.signs = model.voters.strongest_signs();
         Ok(())
     }
 

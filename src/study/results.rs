@@ -10,6 +10,7 @@ use super::plan::MOST;
 use super::{Grid, Portrait, Protocol};
 
 use crate::Settings;
+use crate::error::counted;
 use crate::predictor::Figures;
 use crate::shard::Shard;
 
@@ -47,11 +48,14 @@ pub(crate) struct Origin {
     pub(super) shard: Option<Shard>,
     /// For each problem, hashes of its parts. Unlike its name, they stay when a file moves.
     pub(super) fingerprints: Vec<Vec<String>>,
+    /// Whether it was interrupted, and so lacks runs.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) unfinished: bool,
 }
 
 impl Origin {
     pub(super) fn new(shard: Option<Shard>) -> Self {
-        Self { release: env!("CARGO_PKG_VERSION").to_owned(), shard, fingerprints: Vec::new() }
+        Self { release: env!("CARGO_PKG_VERSION").to_owned(), shard, ..Self::default() }
     }
 }
 
@@ -157,11 +161,15 @@ impl Study {
         Entrant { strategy, varied: self.grid.variant(number % variants) }
     }
 
-    /// A warning for each entrant that is [left out](Self::left_out).
+    /// A warning for each entrant that is [left out](Self::left_out), and one if runs are missing.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
-        self.left_out.iter().map(|LeftOut { entrant, cause, .. }| {
+        let left_out = self.left_out.iter().map(|LeftOut { entrant, cause, .. }| {
             format!("warning: {} is left out: {cause}", self.entrant(*entrant))
-        })
+        });
+        let runs = counted(self.runs.len(), "run");
+        left_out.chain(self.origin.unfinished.then(|| {
+            format!("warning: the study was interrupted after {runs}, so its means may not compare")
+        }))
     }
 
     /// The runs on one problem, or on all.

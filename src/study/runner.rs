@@ -10,6 +10,7 @@ use super::{Dataset, LeftOut, Origin, Plan, Portrait, ProblemFile, Protocol, Stu
 use crate::metrics;
 use crate::model::Task;
 use crate::predictor::{Scoring, Wanted};
+use crate::text::file_names;
 use crate::{
     AnyModel, Context, Control, Data, Error, Model, Observer, Predictor, Result, Settings,
 };
@@ -31,8 +32,8 @@ impl Plan {
     /// Runs the study on `datasets`, as many runs at once as `context` has threads. The result does
     /// not depend on their number, apart from the seconds.
     ///
-    /// If `context` is [cut short](Context::cut_short), no more runs start and the study lacks
-    /// them.
+    /// If `context` is [cut short](Context::cut_short), the study has only the runs that were
+    /// finished by then.
     pub fn run(&self, datasets: &[Dataset], context: &Context<'_>) -> Result<Study> {
         let task = self.task(datasets)?;
         let (strategies, entrants) = self.entrants(task)?;
@@ -56,14 +57,15 @@ impl Plan {
             readers.extend(known.is_none().then_some(settings));
         }
         let (mut data, seed) = (Vec::new(), self.settings.learner.seed);
-        for dataset in datasets {
+        let names = file_names(&Vec::from_iter(datasets.iter().map(|it| &*it.train.name)));
+        for (dataset, name) in datasets.iter().zip(names) {
             let read = |settings: &&Settings| {
                 Divided::read(dataset, settings, task, &study.protocol, seed)
             };
             let readings = readers.iter().map(read).collect::<Result<Vec<_>>>()?;
             let prints = readings.iter().map(Divided::fingerprints).collect::<Result<Vec<_>>>()?;
             study.origin.fingerprints.push(prints.concat());
-            let name = dataset.train.name.clone();
+
             let training =
                 readings[0].cases.sample().ok().filter(|_| study.protocol == Protocol::HeldOut);
             study.problems.push(ProblemFile { name, training_traces: training.map(|it| it.len()) });
@@ -115,6 +117,14 @@ impl Plan {
                 Err(left_out) => study.left_out.push(left_out),
             }
         }
+        for LeftOut { problem, cause, .. } in &mut study.left_out {
+            let (Dataset { train, test }, name) =
+                (&datasets[*problem], &study.problems[*problem].name);
+            *cause = cause.replace(&train.name, name);
+            test.iter()
+                .for_each(|test| *cause = cause.replace(&test.name, &file_names(&[&test.name])[0]));
+        }
+        study.origin.unfinished = context.cut_short();
         study.tidy();
         Ok(study)
     }
@@ -197,7 +207,7 @@ impl Study {
         let mut trial =
             Trial { problem, entrant, fold, repeat, seed, seconds, figures, growth, portrait };
         trial.portray(model, data, scoring.normal)?;
-        let name = data.sample()?.name().to_owned();
+        let name = file_names(&[data.sample()?.name()]).remove(0);
         Ok(Self {
             problems: vec![ProblemFile { name, training_traces: None }],
             runs: vec![trial],
@@ -236,13 +246,17 @@ fn side_by_side<J: Sync, T: Send>(
         true => Err(Error::Cancelled),
         false => context.go_on((done.load(Relaxed) as f64 + part) / jobs.len() as f64),
     };
-    let observer = |part| go_on(part).map_or(Control::Cancel, |_| Control::Continue);
+    let observer =
+        |part| if matches!(go_on(part), Ok(true)) { Control::Continue } else { Control::Cancel };
     let take_jobs = || {
         let mut results = Vec::new();
         while let Some(job) = jobs.get(next.fetch_add(1, Relaxed))
             && go_on(0.0)?
         {
-            results.push(work(job, &observer)?);
+            match work(job, &observer) {
+                Err(Error::Cancelled) if !go_on(0.0)? => break,
+                result => results.push(result?),
+            }
             done.fetch_add(1, Relaxed);
         }
         Ok(results)

@@ -4,7 +4,7 @@ use super::build::{Builder, Heading, Purpose, Rules};
 use super::formats::detect::table_reader;
 use super::formats::order::Order;
 use super::tables::{Columns, Table, columns::has_symbols, columns::no_symbols, frame::Frame};
-use crate::sample::table_label;
+use crate::sample::{label, missing_words};
 use crate::settings::Format;
 use crate::{Error, Result, Sample, Settings};
 
@@ -67,12 +67,12 @@ pub fn of_steps<'a>(
             return Err(Error::at(name, line, "a symbol is blank; fill it in or remove it"));
         }
         let steps = steps.map(|(symbol, output)| (symbol, "", output));
-        builder.add_steps(Heading { line, id: None, label: None }, steps)?;
+        builder.add_steps(Heading::at(line), steps)?;
     }
     builder.finish()
 }
 
 /// Whether a cell with this `text` is that very label. `?`, `NA` and the like mean no label.
 pub fn is_label(text: &str) -> bool {
-    table_label(text.trim()) == Some(text)
+    label(text.trim()) == Some(text) && missing_words().all(|word| word != text)
 }

@@ -57,9 +57,13 @@ fn splits(
 fn figures(Fit { model, findings, .. }: &Fit, test: &Sample) -> Vec<Figure> {
     let Classification { accuracy, balanced_accuracy, .. } = Classification::of(model, test);
     let announced = findings.iter().find_map(|finding| match finding {
-        Finding::Expected { balanced_accuracy, .. } => Some(*balanced_accuracy),
+        Finding::Expected { balanced_accuracy, range, .. } => Some((*balanced_accuracy, *range)),
         _ => None,
     });
+    let within = announced
+        .zip(balanced_accuracy)
+        .map(|((_, [low, high]), found)| f64::from(u8::from((low..=high).contains(&found))));
+    let announced = announced.map(|announced| announced.0);
     let predictions = model.predict(test);
     let probability = mean(predictions.iter().map(|prediction| prediction.probability));
     let [sure, right] =
@@ -72,6 +76,7 @@ fn figures(Fit { model, findings, .. }: &Fit, test: &Sample) -> Vec<Figure> {
         Figure::new("forest", balanced_accuracy),
         Figure::new("announced", announced),
         Figure::new("announced gap", gap(announced, balanced_accuracy)),
+        Figure::new("in range", within).places(2),
         Figure::new("probability gap", gap(probability, accuracy)),
         sure,
         right,

@@ -172,7 +172,7 @@ fn escaped(text: &str) -> String {
             '"' | '\\' => escaped.extend(['\\', character]),
             '&' => escaped.push_str("&amp;"),
             '\n' => escaped.push_str("\\n"),
-            control if control.is_control() => escaped.push(' '),
+            control if crate::text::is_invisible(control) => escaped.push(' '),
             other => escaped.push(other),
         }
     }

@@ -1,14 +1,15 @@
 //! What a kind of automata has learned, and how well it predicts labels that it has not seen.
 
 use super::cases::Cases;
+use super::estimate::Outcomes;
 use super::stack::Stack;
 use crate::Label;
 use crate::learn::{Fit, Kind};
-use crate::metrics::Tally;
+
 use crate::model::classifier::blend::{Expert, vote_score};
 
 /// A kind has found something if it predicts held-out labels this many nats better than their
-/// shares do. Chance gives that about once in fifty samples.
+/// shares do, after the design effect. Chance gives that about once in fifty samples.
 const SIGNIFICANT: f64 = 4.0;
 
 /// Between two blends, each error on a held-out label counts as this many nats more. By the log
@@ -50,7 +51,8 @@ impl Voters {
         let probabilities = held_out.iter().flat_map(|case| &case.probabilities);
         let scores: Vec<f64> = probabilities.map(|&probability| vote_score(probability)).collect();
         let alone = Check::new(cases, &[&scores]);
-        let representative = balanced_accuracy(cases, |place| held_out[place].representative);
+        let is_right = |place: usize| held_out[place].representative == cases.cases[place].label;
+        let representative = Outcomes::of_cases(cases, is_right).balanced_accuracy();
         Self { kind, fit, scores, alone, representative, explains_traces: false }
     }
 
@@ -107,14 +109,15 @@ pub(crate) struct Check {
     /// For each case, the probability of each label.
     pub(super) probabilities: Vec<Vec<f64>>,
     pub(super) balanced_accuracy: f64,
+    /// The balanced accuracy of a guess.
+    chance: f64,
     pub(super) significant: bool,
 }
 
 impl Check {
     /// The held-out error as a share of the error of guessing: 0 is perfect, and 1 is chance.
     pub(crate) fn unexplained(&self) -> f64 {
-        let guess = 1.0 / self.stack.biases.len() as f64;
-        if self.significant { (1.0 - self.balanced_accuracy) / (1.0 - guess) } else { 1.0 }
+        if self.significant { (1.0 - self.balanced_accuracy) / (1.0 - self.chance) } else { 1.0 }
     }
 
     /// What two blends are compared by, in nats.
@@ -132,24 +135,15 @@ impl Check {
             case.weight * libm::log(probabilities[label] / cases.shares[label])
         });
         let gain = (null.loss - stack.loss).max(plain_gains.sum());
-        let balance = &cases.balance;
+        let is_right =
+            |place: usize| cases.balance.choose(&probabilities[place]) == cases.cases[place].label;
+        let outcomes = Outcomes::of_cases(cases, is_right);
         Self {
-            balanced_accuracy: balanced_accuracy(cases, |place| {
-                balance.choose(&probabilities[place])
-            }),
-            significant: gain > SIGNIFICANT,
+            balanced_accuracy: outcomes.balanced_accuracy(),
+            chance: cases.chance(),
+            significant: gain / outcomes.design_effect() > SIGNIFICANT,
             stack,
             probabilities,
         }
     }
-}
-
-/// The balanced accuracy of `answer`, which gives a label for the case at each position.
-fn balanced_accuracy(cases: &Cases<'_>, answer: impl Fn(usize) -> Label) -> f64 {
-    let results = cases
-        .cases
-        .iter()
-        .enumerate()
-        .map(|(place, case)| (case.label, answer(place) == case.label));
-    results.collect::<Tally<_>>().balanced_accuracy().unwrap_or(0.0)
 }

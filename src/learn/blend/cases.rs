@@ -1,10 +1,11 @@
 //! The traces on which kinds of automata are compared, dealt into folds.
 
 use rand::seq::SliceRandom;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::metrics::Folds;
 use crate::model::classifier::blend::Balance;
+use crate::sample::Recurring;
 use crate::{Label, Sample, Symbol, seed};
 
 /// Each kind is learned this many times more, each time without one fold.
@@ -14,13 +15,24 @@ const FOLDS: usize = 5;
 /// blend, which gain little from more.
 const MOST_SYMBOLS: usize = 1_000_000;
 
-/// A distinct trace under one label.
+/// A case has a score for each label, and counts as at least a symbol for this many of those.
+const LABELS_PER_SYMBOL: f64 = 12.0;
+
+/// A label can be checked if it has this many independent traces. With fewer, a held-out trace of it
+/// would have to be predicted from a single other.
+const FEWEST_TO_CHECK: u32 = 3;
+
+/// A distinct trace under one label, in one fold.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Case<'a> {
     pub(crate) word: &'a [Symbol],
     pub(crate) label: Label,
     pub(crate) fold: usize,
+    /// The number of the group of its first copy.
+    pub(super) group: u32,
     pub(crate) copies: u32,
+    /// Those of its copies that occurred independently of each other.
+    pub(super) draws: u32,
     /// Its part of the copies of its word, so that each word counts once.
     pub(crate) weight: f64,
 }
@@ -37,6 +49,12 @@ pub(crate) struct Cases<'a> {
     /// For each label, its share of all distinct traces of the sample.
     pub(crate) shares: Vec<f64>,
     pub(super) balance: Balance,
+    /// For each label, whether it has enough traces to be checked.
+    pub(super) checked: Vec<bool>,
+    /// The labels that accuracies are averaged over: those, or all if they are fewer than two.
+    pub(super) scored: Vec<bool>,
+    /// The share of the cases that have another word in their group.
+    pub(crate) related: f64,
     /// See [`Sample::is_nested`].
     pub(crate) is_nested: bool,
 }
@@ -44,35 +62,56 @@ pub(crate) struct Cases<'a> {
 impl<'a> Cases<'a> {
     /// Every trace of `sample` must have a label.
     pub(crate) fn new(sample: &'a Sample, seed: u64) -> Self {
-        let is_nested = sample.is_nested();
-        Self::in_folds(sample, Folds::of_runs(sample, is_nested, FOLDS, seed), is_nested, seed)
+        let groups = sample.groups(Recurring::Together);
+        Self::in_folds(
+            sample,
+            &groups,
+            Folds::of_labelled_groups(sample, &groups, FOLDS, seed),
+            seed,
+        )
     }
 
-    pub(crate) fn in_folds(sample: &'a Sample, folds: Folds, is_nested: bool, seed: u64) -> Self {
-        let mut words = distinct(sample, &folds);
+    pub(crate) fn in_folds(
+        sample: &'a Sample,
+        groups: &[Vec<usize>],
+        folds: Folds,
+        seed: u64,
+    ) -> Self {
+        let (mut words, is_nested) = (distinct(sample, groups, &folds), sample.is_nested());
+        let related = count_relatives(&mut words, groups.len());
         words.shuffle(&mut seed::stream(seed, b"cases   ", [0, 0]));
         let labels = sample.labels().len();
-        let by_label = |cases: &mut dyn Iterator<Item = &Case<'_>>, of: fn(&Case<'_>) -> f64| {
+        let by_label = |cases: &mut dyn Iterator<Item = &Case<'_>>,
+                        of: &dyn Fn(&Case<'_>) -> f64| {
             let mut sums = vec![0.0; labels];
             cases.for_each(|case| sums[case.label.index()] += of(case));
             sums
         };
-        let mut shares = by_label(&mut words.iter().flatten(), |case| case.weight);
+        let mut shares = by_label(&mut words.iter().flatten(), &|case| case.weight);
         shares.iter_mut().for_each(|share| *share /= words.len() as f64);
 
-        let size = |case: &Case<'_>| case.word.len() as f64 + 1.0;
-        let mut room = vec![quota(by_label(&mut words.iter().flatten(), size)); labels];
+        let size =
+            |case: &Case<'_>| (case.word.len() as f64 + 1.0).max(labels as f64 / LABELS_PER_SYMBOL);
+        let mut room = vec![quota(by_label(&mut words.iter().flatten(), &size)); labels];
         words.retain(|cases| {
             let fits = cases.iter().any(|case| room[case.label.index()] > 0.0);
             cases.iter().for_each(|case| room[case.label.index()] -= size(case));
             fits
         });
         let cases: Vec<_> = words.into_iter().flatten().collect();
-        let counts = by_label(&mut cases.iter(), |case| case.weight);
+        let counts = by_label(&mut cases.iter(), &|case| case.weight);
         // A label at every step is an output to predict, not a class of traces to detect.
         let balance =
             if is_nested { Balance::even(labels) } else { Balance::new(&shares, &counts) };
-        Self { sample, folds, cases, counts, shares, balance, is_nested }
+        let checked = checked(&cases, labels);
+        let are_enough = checked.iter().filter(|&&is_checked| is_checked).count() > 1;
+        let scored = checked.iter().map(|&is_checked| is_checked || !are_enough).collect();
+        Self { sample, folds, cases, counts, shares, balance, checked, scored, related, is_nested }
+    }
+
+    /// The balanced accuracy of a guess.
+    pub(super) fn chance(&self) -> f64 {
+        1.0 / self.scored.iter().filter(|&&is_scored| is_scored).count() as f64
     }
 
     pub(crate) fn labels(&self) -> usize {
@@ -98,18 +137,30 @@ impl<'a> Cases<'a> {
 }
 
 /// For each distinct word, its cases.
-fn distinct<'a>(sample: &'a Sample, folds: &Folds) -> Vec<Vec<Case<'a>>> {
+fn distinct<'a>(sample: &'a Sample, groups: &[Vec<usize>], folds: &Folds) -> Vec<Vec<Case<'a>>> {
+    let mut group_of = vec![0; sample.len()];
+    (0..)
+        .zip(groups)
+        .for_each(|(number, group)| group.iter().for_each(|&at| group_of[at] = number));
     let (mut words, mut places) = (Vec::<Vec<Case<'a>>>::new(), FxHashMap::default());
-    for (trace, fold) in sample.iter().zip(folds.of_cases()) {
-        let (word, label) = (trace.symbols, trace.label.unwrap_or_default());
+    let mut drawn = FxHashSet::default();
+    for ((trace, fold), group) in sample.iter().zip(folds.of_cases()).zip(group_of) {
+        let (word, label, fold) =
+            (trace.symbols, trace.label.unwrap_or_default(), fold.unwrap_or_default());
         let place = *places.entry(word).or_insert(words.len());
         words.resize_with(words.len().max(place + 1), || Vec::with_capacity(1));
-        match words[place].iter_mut().find(|case| case.label == label) {
-            Some(case) => case.copies += 1,
-            None => {
-                let fold = fold.unwrap_or_default();
-                words[place].push(Case { word, label, fold, copies: 1, weight: 0.0 });
-            }
+        let draws = u32::from(trace.group.is_none_or(|given| drawn.insert((place, label, given))));
+        match words[place].iter_mut().find(|case| (case.label, case.fold) == (label, fold)) {
+            Some(case) => (case.copies, case.draws) = (case.copies + 1, case.draws + draws),
+            None => words[place].push(Case {
+                word,
+                label,
+                fold,
+                group,
+                copies: 1,
+                draws: 1,
+                weight: 0.0,
+            }),
         }
     }
     for cases in &mut words {
@@ -117,6 +168,31 @@ fn distinct<'a>(sample: &'a Sample, folds: &Folds) -> Vec<Vec<Case<'a>>> {
         cases.iter_mut().for_each(|case| case.weight = f64::from(case.copies) / copies);
     }
     words
+}
+
+/// The share of the `words` that have another in their group, of which there are `groups`. Among
+/// near copies some are equal by chance, so a word that is no commoner than its relatives are many
+/// is left with one draw.
+fn count_relatives(words: &mut [Vec<Case<'_>>], groups: usize) -> f64 {
+    let mut sizes = vec![0; groups];
+    words.iter().for_each(|cases| sizes[cases[0].group as usize] += 1);
+    for case in words.iter_mut().flatten().filter(|case| case.draws <= sizes[case.group as usize]) {
+        case.draws = 1;
+    }
+    f64::from(sizes.iter().filter(|&&size| size > 1).sum::<u32>()) / words.len() as f64
+}
+
+/// For each of the `labels`, whether its `cases` are enough to check it.
+fn checked(cases: &[Case<'_>], labels: usize) -> Vec<bool> {
+    let mut most = FxHashMap::<_, u32>::default();
+    for case in cases {
+        most.entry((case.label, case.group))
+            .and_modify(|draws| *draws = case.draws.max(*draws))
+            .or_insert(case.draws);
+    }
+    let mut independent = vec![0; labels];
+    most.into_iter().for_each(|((label, _), draws)| independent[label.index()] += draws);
+    independent.into_iter().map(|traces| traces >= FEWEST_TO_CHECK).collect()
 }
 
 /// The most symbols that one label may keep, if the labels have these `sizes`. What the small

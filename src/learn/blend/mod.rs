@@ -2,16 +2,19 @@
 //!
 //! [`cases`] deals the distinct traces into folds. Each kind learns from all traces, and also
 //! scores each fold after learning from the others: see [`Candidates`]. [`stack`] fits weights to
-//! those scores, [`repeats`] adds what copies of a trace say, and [`account`] makes the findings.
+//! those scores, [`repeats`] adds what copies of a trace say, and [`account`] makes the findings,
+//! with the range that [`estimate`] gives.
 
 mod account;
 mod candidate;
 mod cases;
+mod estimate;
 mod repeats;
 mod stack;
 
 use std::sync::Arc;
 
+use self::account::Account;
 use self::candidate::Check;
 pub(super) use self::candidate::{Candidates, Experts, HeldOut, Scored, Voters};
 pub(super) use self::cases::Cases;
@@ -19,12 +22,13 @@ use self::stack::Stack;
 use super::{Finding, Fit, Kind};
 use crate::automaton::Builder;
 use crate::model::Members;
-use crate::model::classifier::blend::{Blend, Expert};
+use crate::model::classifier::blend::{Balance, Blend};
 use crate::model::classifier::repeats::Repeats;
+use crate::settings::ClassWeight;
 use crate::{Error, Label, Model, Result, Sample, Symbol, parallel};
 
-/// The most labels of a blend, whose work for each trace grows with their square.
-pub(super) const MOST_LABELS: usize = 200;
+/// The most labels of a blend, whose memory grows with their square.
+pub(super) const MOST_LABELS: usize = 1000;
 
 /// An expert stays only if it gains this many nats on the held-out labels. One that does not is
 /// likely to be noise, and costs time and space.
@@ -49,6 +53,7 @@ pub(super) fn check_suits(sample: &Sample, kind: Kind) -> Result<()> {
 pub(super) fn fit(
     cases: &Cases<'_>,
     candidates: Candidates,
+    class_weight: ClassWeight,
     rejecting: Option<&str>,
 ) -> Result<Fit> {
     let ranking = candidates.ranking();
@@ -64,7 +69,7 @@ pub(super) fn fit(
     let experts: Vec<_> = experts.filter(|(weight, _)| *weight > 0.0).collect();
     let (mut fit, kind, representative) = match voters {
         Some(Voters { fit, kind, representative, .. }) => (fit, kind, representative),
-        None => (one_state(cases.sample, rejecting)?, Kind::Weighted, 1.0 / cases.labels() as f64),
+        None => (one_state(cases.sample, rejecting)?, Kind::Weighted, cases.chance()),
     };
     // Among shards that found nothing, the costs differ only by chance, and a guess should win.
     let cost = check.cost() - if is_guess { WORTH_KEEPING } else { 0.0 };
@@ -73,40 +78,51 @@ pub(super) fn fit(
     let blended = [(kind, vote_weight > 0.0), (Kind::Weighted, !experts.is_empty())];
     let blended = blended.into_iter().filter_map(|(kind, used)| used.then_some(kind)).collect();
     let concentration = repeats::concentration(cases, &check.probabilities);
-    let fitted = add_blend(&mut fit.model, cases, (vote_weight, experts), &check, concentration);
+    let balance = match class_weight {
+        ClassWeight::Balanced => cases.balance.clone(),
+        ClassWeight::None => Balance::even(cases.labels()),
+    };
+    let Account { expected, beats_chance, figures } =
+        Account::new(cases, &check, &balance, concentration);
+    let counts = cases.sample.label_counts();
+    let blend = Blend {
+        vote_weight,
+        experts,
+        biases: check.stack.biases.clone(),
+        balance,
+        shares: counts.iter().map(|&count| count as f64 / cases.sample.len() as f64).collect(),
+        repeats: Repeats { concentration, counts: Vec::new() },
+        signs: Vec::new(),
+        held_out: Some(figures),
+    };
+    let fitted = add_blend(&mut fit.model, cases, blend);
 
     let winner = ranking.first().map_or(kind, |best| best.0);
-    let account = [
-        if check.significant { Finding::Kinds { ranking, blended } } else { Finding::NothingFound },
-        account::expected(cases, &check, concentration),
-        Finding::Representative { kind, balanced_accuracy: representative },
-    ];
-    fit.findings.splice(0..0, account);
+    let verdict = match (check.significant, beats_chance) {
+        (true, _) => Finding::Kinds { ranking, blended },
+        (false, true) => Finding::OnlyRepeats,
+        (false, false) => Finding::NothingFound,
+    };
+    let representative = Finding::Representative { kind, balanced_accuracy: representative };
+    let representative = (check.significant && expected.is_some()).then_some(representative);
+    let signs =
+        Some(fit.model.voters.strongest_signs()).filter(|it| !it.is_empty()).map(Finding::Signs);
+    let account = [Some(verdict), expected, representative, signs, account::unchecked(cases)];
+    fit.findings.splice(0..0, account.into_iter().flatten());
     fit.findings.extend(account::wrong_labels(cases, &check, &fitted, concentration, winner));
     Ok(fit)
 }
 
-/// Gives `model` its blend. Returns the probabilities of each case before its repeats are counted.
-fn add_blend(
-    model: &mut Model,
-    cases: &Cases<'_>,
-    (vote_weight, experts): (f64, Vec<(f64, Expert)>),
-    check: &Check,
-    concentration: f64,
-) -> Vec<Vec<f64>> {
-    let counts = cases.sample.label_counts();
-    model.voters.blend = Some(Arc::new(Blend {
-        vote_weight,
-        experts,
-        biases: check.stack.biases.clone(),
-        balance: cases.balance.clone(),
-        shares: counts.iter().map(|&count| count as f64 / cases.sample.len() as f64).collect(),
-        repeats: Repeats { concentration, counts: Vec::new() },
-    }));
+/// Gives `model` its `blend`, with the repeats and the signs that belong to it. Returns the
+/// probabilities of each case before its repeats are counted.
+fn add_blend(model: &mut Model, cases: &Cases<'_>, blend: Blend) -> Vec<Vec<f64>> {
+    model.voters.blend = Some(blend.into());
     let of_case = |place: usize| probabilities(model, cases.cases[place].word);
     let fitted = parallel::map_range(cases.cases.len(), of_case);
-    if let Some(blend) = &mut model.voters.blend {
-        Arc::make_mut(blend).repeats = repeats::worth_keeping(cases, &fitted, concentration);
+    if let Some(blend) = model.voters.blend.as_mut().map(Arc::make_mut) {
+        blend.repeats =
+            repeats::worth_keeping(cases, &blend.balance, &fitted, blend.repeats.concentration);
+        blend.signs = account::signs(cases, blend, &fitted);
     }
     fitted
 }

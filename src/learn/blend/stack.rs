@@ -36,6 +36,10 @@ const NEGLIGIBLE: f64 = 0.01;
 /// The most cases that a fit looks at, shared evenly by the labels. A few weights need no more.
 const MOST_CASES: f64 = 10_000.0;
 
+/// With more labels, every `b` is 0. Few cases would tell each, and a step would take time in
+/// proportion to the cube of their number.
+const MOST_BIASES: usize = 200;
+
 /// A fitted blend.
 #[derive(Clone, Debug)]
 pub(super) struct Stack {
@@ -148,9 +152,8 @@ impl<'a> Objective<'a> {
     /// The mode of the prior, where the probabilities are the shares.
     fn start(&self) -> DVector<f64> {
         let experts = self.experts.len();
-        DVector::from_fn(experts + 1 + self.units.len(), |place, _| {
-            f64::from(u8::from(place == experts))
-        })
+        let biases = if self.units.len() <= MOST_BIASES { self.units.len() } else { 0 };
+        DVector::from_fn(experts + 1 + biases, |place, _| f64::from(u8::from(place == experts)))
     }
 
     fn precisions(&self) -> DVector<f64> {
@@ -163,7 +166,11 @@ impl<'a> Objective<'a> {
 
     fn biases(&self, point: &DVector<f64>) -> Vec<f64> {
         let (g, b) = (point[self.experts.len()], &point.as_slice()[self.experts.len() + 1..]);
-        self.ln_shares.iter().zip(b).map(|(ln_share, b)| g * ln_share + b).collect()
+        self.ln_shares
+            .iter()
+            .zip(b.iter().chain(std::iter::repeat(&0.0)))
+            .map(|(ln_share, b)| g * ln_share + b)
+            .collect()
     }
 
     fn stack(&self, point: &DVector<f64>) -> Stack {
@@ -220,13 +227,17 @@ impl<'a> Objective<'a> {
             for (i, row) in centred.chunks(labels).enumerate() {
                 gradient[i] -= row.iter().zip(targets).map(|(s, target)| s * target).sum::<f64>();
                 for (label, (s, p)) in row.iter().zip(&*probabilities).enumerate() {
-                    hessian[(first_bias + label, i)] += mass * p * s;
+                    if first_bias < size {
+                        hessian[(first_bias + label, i)] += mass * p * s;
+                    }
                     (0..=i).for_each(|j| {
                         hessian[(i, j)] += mass * p * s * centred[j * labels + label]
                     });
                 }
             }
-            for (label, (&p, target)) in probabilities.iter().zip(targets).enumerate() {
+            for (label, (&p, target)) in
+                probabilities.iter().zip(targets).enumerate().take(size - first_bias)
+            {
                 let place = first_bias + label;
                 gradient[place] += mass * p - target;
                 hessian[(place, place)] += mass * p;

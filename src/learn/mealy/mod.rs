@@ -150,17 +150,17 @@ fn findings(model: &Model, sample: &Sample) -> Result<Vec<Finding>> {
     let guessed = edges().filter(|edge| edge.count == 0).count();
     let mut findings = vec![Finding::Transitions { all: shown.edge_count(), guessed }];
     let wrong: u64 = edges().map(|edge| u64::from(edge.misses)).sum();
-    let lines = || {
+    let steps = sample.total_length();
+    let wrong_outputs = || {
         let deviations = model.transducer()?.deviations(sample)?.into_iter().zip(sample.iter());
-        let mut lines =
-            Vec::from_iter(deviations.filter_map(|(it, of)| it.map(|_| of.origin.line)));
-        lines.sort_unstable();
-        Ok::<_, Error>(lines)
+        let mut traces = Vec::from_iter(deviations.filter_map(|(it, trace)| it.map(|_| trace)));
+        traces.sort_by_key(|trace| trace.origin.line);
+        let (file, lines, ids) = super::finding::places(sample, traces);
+        Ok::<_, Error>(Finding::WrongOutputs { file, steps, wrong: wrong as usize, lines, ids })
     };
-    let (file, steps) = (sample.name().to_owned(), sample.total_length());
     findings.push(match wrong {
         0 => Finding::AgreesWithAll { steps },
-        _ => Finding::WrongOutputs { file, steps, wrong: wrong as usize, lines: lines()? },
+        _ => wrong_outputs()?,
     });
     Ok(findings)
 }

@@ -42,18 +42,14 @@ pub(super) struct Example<'a> {
 /// The traces of a fully labelled sample in random order, so that any first few are a fair part.
 /// The order is the same for every seed, so that the evidence of two searches can be compared.
 ///
-/// Among several labels, a repeat is no new evidence of which paths exist, so each trace stands
+/// A repeat is no new evidence of which paths exist, so each trace stands
 /// once. It does vouch for the label, as far as it is repeated more than traces usually are.
 pub(super) fn of(sample: &Sample) -> Vec<Example<'_>> {
     let mut examples: Vec<Example<'_>> = Vec::new();
     let mut places = FxHashMap::default();
     for trace in sample.iter() {
         let (word, label, next) = (trace.symbols, trace.label.unwrap_or_default(), examples.len());
-        let (word, place) = match sample.labels().len() {
-            ..2 => (&word[..word.len().min(tuning::LONGEST_WALK)], next),
-            _ => (word, *places.entry((word, label)).or_insert(next)),
-        };
-        match examples.get_mut(place) {
+        match examples.get_mut(*places.entry((word, label)).or_insert(next)) {
             Some(earlier) => earlier.votes += 1,
             None => examples.push(Example { word, label, votes: 1 }),
         }
@@ -64,6 +60,18 @@ pub(super) fn of(sample: &Sample) -> Vec<Example<'_>> {
     for example in &mut examples {
         example.votes = (example.votes / median).clamp(1, tuning::MAX_VOTES);
     }
+    shuffled(examples)
+}
+
+/// As [`of`], for a sample with one label. There every repeat is another walk, unless a weight made it.
+pub(super) fn of_walks(sample: &Sample) -> Vec<Example<'_>> {
+    let traces = (0..sample.len()).filter(|&index| !sample.is_weight_copy(index));
+    let words = traces.map(|index| sample.trace(index).symbols);
+    let words = words.map(|word| &word[..word.len().min(tuning::LONGEST_WALK)]);
+    shuffled(words.map(|word| Example { word, label: Label::default(), votes: 1 }).collect())
+}
+
+fn shuffled(mut examples: Vec<Example<'_>>) -> Vec<Example<'_>> {
     examples.shuffle(&mut seed::stream(1, b"examples", [0, 0]));
     examples
 }

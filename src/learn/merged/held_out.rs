@@ -1,15 +1,9 @@
 //! What merged machines predict for traces that they have not seen.
 //!
-//! A search from scratch for each fold would take five times as long, and on sparse data it would
-//! often miss a machine that the search of all traces has found. So each fold starts from a part of
-//! that machine, and learns the rest again without the fold:
-//!
-//! - A machine that beats the null, its own description included, keeps its often used transitions.
-//!   The labels of one fold are too few to have caused those.
-//! - Any other machine also loses a random share of them. The other folds lead back to a true
-//!   machine, but not to one that fitted the labels by chance.
-//! - If the held-out accuracy is low enough to be due to the kept transitions alone, the folds
-//!   start afresh.
+//! Each fold is searched afresh, with one exception. A short search of four fifths of the traces
+//! seldom finds a large machine again, and the blend would then throw that machine away. So if the
+//! traces are independent and a machine beats the null, its own description included, the folds start
+//! from its often used transitions. The labels of one fold are too few to have caused those.
 
 use rustc_hash::FxHashSet;
 
@@ -69,27 +63,21 @@ impl<'a> Screened<'a> {
 
         // Of a large sample, the cases are enough to get back to the machine.
         let words: FxHashSet<_> = cases.cases.iter().map(|case| case.word).collect();
-        let held_out = |dropped: f64| -> Result<_> {
-            let of_fold = |fold| predict(&job, (&outcome, dropped), cases, &words, fold);
-            Ok(cases.interleave(parallel::try_map(0..cases.folds.count(), of_fold)?))
-        };
-        let dropped = if outcome.beats_null { 0.0 } else { tuning::HELD_OUT_UNPROVEN_SHARE };
-        let warm = Voters::new(Kind::Merged, cases, fit.clone(), &held_out(dropped)?);
-        let mut voters = match (tuning::HELD_OUT_WEAK..1.0).contains(&warm.alone.unexplained()) {
-            true => Voters::new(Kind::Merged, cases, fit, &held_out(1.0)?),
-            false => warm,
-        };
+        let afresh = !outcome.beats_null || cases.related > tuning::MOST_RELATED;
+        let of_fold = |fold| predict(&job, (&outcome, afresh), cases, &words, fold);
+        let held_out = cases.interleave(parallel::try_map(0..cases.folds.count(), of_fold)?);
+        let mut voters = Voters::new(Kind::Merged, cases, fit, &held_out);
         voters.explains_traces = outcome.hypothesis.rejected().is_some();
         Ok(Some(voters))
     }
 }
 
-/// The predictions for the cases of `fold`, by a search that starts from `outcome` without the
-/// share `dropped` of its transitions. It learns from the traces of the other folds that are among
+/// The predictions for the cases of `fold`, by a search that starts from `outcome` or `afresh`.
+/// It learns from the traces of the other folds that are among
 /// `words`.
 fn predict(
     job: &Job<'_>,
-    (outcome, dropped): (&Outcome, f64),
+    (outcome, afresh): (&Outcome, bool),
     cases: &Cases<'_>,
     words: &FxHashSet<&[Symbol]>,
     fold: usize,
@@ -107,7 +95,7 @@ fn predict(
     let budget_share = job.budget_share * tuning::HELD_OUT_VARIANTS;
     let job = Job { sample: &sample, members: None, budget_share, ..*job };
     let examples = examples::of(&sample);
-    let outcome = search::again(&job, &examples, outcome, dropped)?;
+    let outcome = search::again(&job, &examples, outcome, afresh)?;
     let mut model = vote::fit(&job, &examples, &outcome)?.model;
     model.voters.vote.uniform_share = 0.0;
     let held_out = cases.in_fold(fold).map(|case| HeldOut {

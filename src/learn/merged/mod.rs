@@ -11,8 +11,10 @@
 //! | [`objective`] | The evidence of a machine |
 //! | [`search`] | Finds the machines with the most evidence |
 //! | [`vote`] | Makes a model of them |
+//! | [`detector`] | The searches for a sample with one label |
 //! | [`held_out`] | What they predict for traces that they have not seen |
 
+mod detector;
 mod examples;
 mod held_out;
 mod machine;
@@ -37,10 +39,17 @@ impl Learner for Merged {
     fn search(&self, sample: Labelled<'_>, context: &Context<'_>) -> Result<Fit> {
         let job = Job::new(&self.0, &sample, context)?;
         context.install(|| {
+            if sample.labels().len() < 2 {
+                return detector::fit(&job);
+            }
             let mut screening = Screening::new(&job, examples::of(&sample), sample.is_nested())?;
             let outcome = screening.search_from_edsm(&job)?;
             let outcome = outcome.map_or_else(|| screening.search(&job), Ok)?;
             vote::fit(&job, &screening.examples, &outcome)
         })
+    }
+
+    fn drops_repeated_exports(&self) -> bool {
+        true
     }
 }

@@ -403,6 +403,16 @@ pub(super) const MAX_UNIFORM_SHARE: f64 = 0.95;
 /// With a larger uniform share the data are called too sparse. Less warns of usable models.
 pub(super) const SPARSE_UNIFORM_SHARE: f64 = 0.4;
 
+// With one label: the searches without a fold, which correct the p-values.
+
+/// The share of the budget that each gets. With less it may miss a machine that the search of all
+/// traces has found, and the correction is then too large.
+pub(super) const REFIT_BUDGET: f64 = 0.2;
+/// The members of each that score the traces. More is slower.
+pub(super) const REFIT_MEMBERS: usize = 3;
+/// About the share of the work that is done before they start.
+pub(super) const WHOLE_DONE: f64 = 0.7;
+
 // As one kind of a forest.
 
 /// The search gets its whole budget if other kinds leave this share of a guess's errors, and less
@@ -417,16 +427,13 @@ pub(super) const UNPROMISING_SHARE: f64 = 0.5;
 /// For a fold, transitions with at most this many uses are learned again. Fewer lets the held-out
 /// labels show through; more may not find the machine again.
 pub(super) const HELD_OUT_USES: u32 = 6;
-/// If the machine does not beat the null, a fold also drops this share of the other transitions. At
-/// 0.15 a machine that fits noise comes back; at 1 a true one that was hard to find does not.
-pub(super) const HELD_OUT_UNPROVEN_SHARE: f64 = 0.4;
-/// If the held-out error is at least this share of a guess's, the folds start afresh. On random
-/// labels, the kept transitions alone can bring that share down to 0.9.
-pub(super) const HELD_OUT_WEAK: f64 = 0.8;
+/// The folds start afresh if more than this share of the traces have relatives. A machine can beat
+/// the null by learning those by heart. Independent walks reach about a third.
+pub(super) const MOST_RELATED: f64 = 0.4;
 /// A chain's work on a fold, for each node of the tree. More is slower.
 pub(super) const HELD_OUT_PACE: f64 = 20.0;
 /// A fold draws this share of the variants. Fewer makes its vote unlike the real one.
 pub(super) const HELD_OUT_VARIANTS: f64 = 0.25;
-/// A fold may go on for this share of the search's work, if the machine does not beat the null.
-/// With less it does not get back to a true machine, and the blend gives that too little weight.
+/// A fold may go on for this share of the search's work, if it starts afresh. With less it does not
+/// get to a true machine, and the blend gives that too little weight.
 pub(super) const HELD_OUT_WORK: f64 = 0.025;

@@ -11,55 +11,53 @@ use crate::automaton::Automaton;
 use crate::learn::{Finding, Fit};
 use crate::model::classifier::Vote;
 use crate::model::classifier::unseen::{Rates, Reference, UnseenStepTest};
-use crate::model::detector::Training;
-use crate::model::{Classifier, Detector, Ensemble, Members, Standing};
+
+use crate::model::{Classifier, Ensemble, Members, Standing};
 use crate::sample::Contradictions;
 use crate::{Label, Result, Sample, parallel};
 
-/// The model of `outcome`, with its findings.
+/// The classifier of `outcome`, with its findings.
 pub(super) fn fit(job: &Job<'_>, examples: &[Example<'_>], outcome: &Outcome) -> Result<Fit> {
-    let Job { sample, named_rejecting, usual_rejecting, .. } = *job;
-    let traces = if sample.labels().len() < 2 { outcome.traces } else { 0 };
-    let temperature = tuning::TEMPERATURE + tuning::TEMPERATURE_PER_TRACE * traces as f64;
-    let members = members(sample, &outcome.elite, temperature)?;
-    let search = format!("merged machines on {} traces", outcome.traces);
-    let hypothesis = match outcome.hypothesis {
-        Hypothesis::LabelsOnly => "labels only".to_owned(),
-        Hypothesis::Walks(None) => "all walks".to_owned(),
-        Hypothesis::Walks(Some(label)) => format!("walks, rejecting {}", label.0),
-    };
-    let standing = Standing { hypothesis, ..Standing::new(&search, outcome.score, temperature) };
-    let fit_of = |model| Fit { standing: Some(standing), ..Fit::new(model) };
+    let Job { sample, usual_rejecting, .. } = *job;
+    let members = members(sample, &outcome.elite, temperature(sample, outcome))?;
     let uniform_share = uniform_share(sample, outcome);
-    let too_sparse = (uniform_share > tuning::SPARSE_UNIFORM_SHARE).then_some(Finding::TooSparse);
-    if sample.labels().len() < 2 {
-        let ensemble = Ensemble::over(sample, members, named_rejecting)?;
-        let groups = &sample.window_groups();
-        let mut fit =
-            fit_of(Detector::fit(ensemble, Training { sample, groups, with_chain: true }).into());
-        fit.findings.push(Finding::Probabilistic);
-        fit.findings.extend(too_sparse);
-        return Ok(fit);
-    }
-
     let unseen_step = unseen_step_test(sample, examples, outcome, &members.automata[0]);
     let rejecting = outcome.hypothesis.rejected().unwrap_or(usual_rejecting);
     let name = sample.labels().name(rejecting.0);
     let vote = Vote { uniform_share, unseen_step: unseen_step.map(From::from), soft: false };
-    let mut fit =
-        fit_of(Classifier::new(Ensemble::over(sample, members, Some(name))?, vote).into());
+    let model = Classifier::new(Ensemble::over(sample, members, Some(name))?, vote).into();
+    let mut fit = Fit { standing: Some(standing(sample, outcome)), ..Fit::new(model) };
     let Outcome { agreement, error_rate, .. } = *outcome;
     fit.findings.push(Finding::Search { agreement, wrong_labels: error_rate });
     fit.findings.extend(Contradictions::of(sample).map(Finding::Contradictions));
     if rejecting != usual_rejecting {
         fit.findings.push(Finding::RejectsBy { label: name.to_owned() });
     }
-    fit.findings.extend(too_sparse);
+    fit.findings.extend(too_sparse(sample, outcome));
     Ok(fit)
 }
 
+pub(super) fn temperature(sample: &Sample, outcome: &Outcome) -> f64 {
+    let traces = if sample.labels().len() < 2 { outcome.traces } else { 0 };
+    tuning::TEMPERATURE + tuning::TEMPERATURE_PER_TRACE * traces as f64
+}
+
+pub(super) fn standing(sample: &Sample, outcome: &Outcome) -> Standing {
+    let search = format!("merged machines on {} traces", outcome.traces);
+    let hypothesis = match outcome.hypothesis {
+        Hypothesis::LabelsOnly => "labels only".to_owned(),
+        Hypothesis::Walks(None) => "all walks".to_owned(),
+        Hypothesis::Walks(Some(label)) => format!("walks, rejecting {}", label.0),
+    };
+    Standing { hypothesis, ..Standing::new(&search, outcome.score, temperature(sample, outcome)) }
+}
+
+pub(super) fn too_sparse(sample: &Sample, outcome: &Outcome) -> Option<Finding> {
+    (uniform_share(sample, outcome) > tuning::SPARSE_UNIFORM_SHARE).then_some(Finding::TooSparse)
+}
+
 /// The machines of `elite` with the counts of `sample`, weighted by their tempered evidence.
-fn members(sample: &Sample, elite: &[Chain], temperature: f64) -> Result<Members> {
+pub(super) fn members(sample: &Sample, elite: &[Chain], temperature: f64) -> Result<Members> {
     let weight = |chain: &Chain| {
         exp(((chain.evidence - elite[0].evidence) / temperature).max(tuning::LN_MIN_WEIGHT))
     };

@@ -57,7 +57,11 @@ impl Learner for Tables {
             let cases = Cases::new(&sample, self.0.seed);
             let voters = vec![Growth::new(&self.0, &cases).voters(false, context)?];
             let candidates = Candidates { voters, experts: None };
-            blend::fit(&cases, candidates, self.0.rejecting_label.as_deref())
+            blend::fit(&cases, candidates, self.0.class_weight, self.0.rejecting_label.as_deref())
         })
+    }
+
+    fn drops_repeated_exports(&self) -> bool {
+        true
     }
 }

@@ -167,7 +167,10 @@ fn a_fold_is_predicted_without_its_own_labels() {
         (word.clone(), if number < 300 { by_rule } else { *label })
     };
     let train = sample(traces.iter().enumerate().map(relabel));
-    let (options, cases) = (SearchOptions::default(), Cases::in_folds(&train, folds, false, 1));
+    let (options, cases) = (
+        SearchOptions::default(),
+        Cases::in_folds(&train, &train.groups(crate::sample::Recurring::Together), folds, 1),
+    );
     let (fit, held_out) = Growth::new(&options, &cases).grow(false, &Context::default()).unwrap();
     assert!(fit.model.representative().states().len() > 1);
     assert_eq!(held_out.len(), 600);

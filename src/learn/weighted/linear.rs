@@ -36,6 +36,9 @@ const MOST_WEIGHTS: usize = 400_000;
 /// Weights are stored to this many parts of 1, which makes the file less than half as large.
 const RESOLUTION: f32 = 1e4;
 
+/// The commonest features, whose means are kept for reasons. Rarer ones are not missed when absent.
+const MEANS: usize = 256;
+
 /// The rows of a case's features with their values.
 type Vector = Vec<(u32, f32)>;
 
@@ -59,8 +62,18 @@ pub(super) fn fit(cases: &Cases<'_>, features: Features, seed: u64) -> Scored {
     let (held_out, mut weights) =
         parallel::join(|| parallel::map(0..cases.folds.count(), held_out), || without(None));
     let intercepts = weights.drain((rows - 1) * labels..).map(|weight| weight * CONSTANT).collect();
-    weights.iter_mut().for_each(|weight| *weight = (*weight * RESOLUTION).round() / RESOLUTION);
-    let expert = Expert::Linear(Linear { vocabulary, weights, intercepts });
+    let mut means = vec![0.0; MEANS.min(vocabulary.len())];
+    for &(row, value) in vectors.iter().flatten() {
+        means
+            .get_mut(row as usize)
+            .into_iter()
+            .for_each(|mean| *mean += value / vectors.len() as f32);
+    }
+    weights
+        .iter_mut()
+        .chain(&mut means)
+        .for_each(|it| *it = (*it * RESOLUTION).round() / RESOLUTION);
+    let expert = Expert::Linear(Linear { vocabulary, weights, intercepts, means });
     Scored { expert, held_out: cases.interleave(held_out).concat() }
 }
 

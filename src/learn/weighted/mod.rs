@@ -11,6 +11,7 @@ use crate::model::classifier::blend::Expert;
 use crate::model::classifier::chains::Chains;
 use crate::model::classifier::linear::Features;
 use crate::model::ngrams::histories;
+use crate::settings::ClassWeight;
 use crate::{Context, Result, parallel};
 
 /// A Markov chain for each label, and fitted weights on n-grams, pairs and positions, blended. Its
@@ -19,6 +20,8 @@ use crate::{Context, Result, parallel};
 pub struct Weighted {
     /// The seed of all random choices.
     pub seed: u64,
+    /// How much a rare label counts when one is predicted.
+    pub class_weight: ClassWeight,
     /// See [`Model::over`](crate::Model::over).
     pub rejecting_label: Option<String>,
 }
@@ -30,8 +33,12 @@ impl Learner for Weighted {
             let cases = Cases::new(&sample, self.seed);
             let experts = Some(experts(&cases, self.seed, context)?);
             let candidates = Candidates { voters: Vec::new(), experts };
-            blend::fit(&cases, candidates, self.rejecting_label.as_deref())
+            blend::fit(&cases, candidates, self.class_weight, self.rejecting_label.as_deref())
         })
+    }
+
+    fn drops_repeated_exports(&self) -> bool {
+        true
     }
 }
 

@@ -11,8 +11,8 @@
 
 use super::chains::Chains;
 use super::linear::Linear;
-use super::repeats::{self, Repeats};
-use crate::math::softmax;
+use super::repeats::Repeats;
+use crate::math::{hash_word, softmax};
 use crate::model::Probabilities;
 use crate::{Label, Symbol};
 
@@ -39,6 +39,18 @@ pub(crate) struct Blend {
     /// The share of each label among all training traces.
     pub(crate) shares: Vec<f64>,
     pub(crate) repeats: Repeats,
+    /// For each label, the strongest signs of it in words. There are none without experts.
+    pub(crate) signs: Vec<Vec<String>>,
+    /// How it did on its training traces when they were held out. Files of 0.2.0 do not say.
+    pub(crate) held_out: Option<HeldOutFigures>,
+}
+
+/// The figures of a cross-validation.
+#[derive(Clone, Debug)]
+pub(crate) struct HeldOutFigures {
+    /// For each label, the share of its traces that were predicted right.
+    pub(crate) recall: Vec<f64>,
+    pub(crate) auc: Option<f64>,
 }
 
 /// For each label, what its probability is multiplied by when the prediction is chosen.
@@ -61,6 +73,10 @@ impl Balance {
         Self(vec![1.0; labels])
     }
 
+    fn is_even(&self) -> bool {
+        self.0.iter().all(|&factor| factor == 1.0)
+    }
+
     /// The label to predict. Of equals, it is the first.
     pub(crate) fn choose(&self, probabilities: &[f64]) -> Label {
         let claims = probabilities.iter().zip(&self.0).map(|(p, factor)| p * factor);
@@ -77,10 +93,10 @@ pub(crate) fn vote_score(probability: f64) -> f64 {
 /// What a blend makes of a trace before the members vote.
 #[derive(Clone, Debug)]
 pub(super) struct Partial {
-    logits: Vec<f64>,
-    hash: u64,
+    pub(super) logits: Vec<f64>,
+    pub(super) hash: u64,
     /// The share of its symbols that training never had.
-    unknown: f64,
+    pub(super) unknown: f64,
 }
 
 impl Blend {
@@ -96,9 +112,18 @@ impl Blend {
         let unknown = word.iter().filter(|symbol| symbol.index() >= symbols).count();
         Partial {
             logits,
-            hash: repeats::hash(word),
+            hash: hash_word(word),
             unknown: unknown as f64 / word.len().max(1) as f64,
         }
+    }
+
+    /// The probabilities of the labels for a trace that repeats no training trace.
+    pub(super) fn as_new(&self, partial: &Partial, vote: &Probabilities) -> Vec<f64> {
+        let logit = |(label, logit)| logit + self.vote_weight * vote_score(vote.of(label));
+        let mut probabilities: Vec<f64> =
+            (0..).map(Label).zip(&partial.logits).map(logit).collect();
+        softmax(&mut probabilities);
+        probabilities
     }
 
     pub(super) fn finish(
@@ -107,17 +132,19 @@ impl Blend {
         vote: &Probabilities,
         rejecting: Label,
     ) -> Probabilities {
-        let labels = (0..).map(Label);
-        let logit = |(label, logit)| logit + self.vote_weight * vote_score(vote.of(label));
-        let mut probabilities: Vec<f64> = labels.clone().zip(&partial.logits).map(logit).collect();
-        softmax(&mut probabilities);
+        let (labels, mut probabilities) = ((0..).map(Label), self.as_new(partial, vote));
         self.repeats.apply(partial.hash, &mut probabilities);
         // An unknown symbol is no evidence for any label.
         for (probability, share) in probabilities.iter_mut().zip(&self.shares) {
             *probability = (1.0 - partial.unknown) * *probability + partial.unknown * share;
         }
         let predicted = match partial.unknown {
-            1.0 => rejecting,
+            // The rejecting label is predicted unless another is likelier, and the likeliest is asked for.
+            1.0 if !self.balance.is_even()
+                || probabilities.iter().all(|&p| p <= probabilities[rejecting.index()]) =>
+            {
+                rejecting
+            }
             _ => self.balance.choose(&probabilities),
         };
         Probabilities::new(labels.zip(probabilities).collect(), 0.0, predicted)

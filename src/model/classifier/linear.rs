@@ -13,8 +13,9 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use crate::Symbol;
+use super::signs::{Amount, Sign};
 use crate::model::ngrams::{ANY, histories};
+use crate::{Label, Symbol};
 
 /// Positions further than this from both ends of a trace have no weights.
 const FURTHEST: usize = 128;
@@ -22,11 +23,14 @@ const FURTHEST: usize = 128;
 /// The most steps between the two symbols of a pair. From 3 to 12 predict about equally well.
 const LONGEST_GAP: usize = 6;
 
+/// A feature is common if this share of the training traces have it. Its presence is then no news.
+const COMMON: f32 = 0.8;
+
 /// Pads a [`Feature`] of fewer than three symbols.
 const NO_SYMBOL: u32 = ANY.0;
 
 /// The kind of features that have weights.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Features {
     /// Runs of up to three symbols, among which the start and the end count.
     Ngrams,
@@ -43,22 +47,34 @@ impl Features {
     /// Calls `visit` with each occurrence of a feature in `word`.
     #[inline]
     pub(crate) fn for_each(self, word: &[Symbol], mut visit: impl FnMut(Feature)) {
+        self.for_each_at(word, |_, feature| visit(feature));
+    }
+
+    /// As [`for_each`](Self::for_each), with the position of the occurrence's last step.
+    #[inline]
+    pub(super) fn for_each_at(self, word: &[Symbol], mut visit: impl FnMut(usize, Feature)) {
         match self {
-            Self::Ngrams => histories(word.iter().copied()).for_each(|([_, a, b], c)| {
-                let [a, b, c] = [a.0, b.0, c.0];
-                [[NO_SYMBOL, NO_SYMBOL, c], [NO_SYMBOL, b, c], [a, b, c]]
-                    .into_iter()
-                    .for_each(&mut visit);
-            }),
+            Self::Ngrams => {
+                histories(word.iter().copied()).enumerate().for_each(|(place, ([_, a, b], c))| {
+                    let [a, b, c] = [a.0, b.0, c.0];
+                    for feature in [[NO_SYMBOL, NO_SYMBOL, c], [NO_SYMBOL, b, c], [a, b, c]] {
+                        visit(place, feature);
+                    }
+                })
+            }
             Self::Positions => {
-                let from_start = word.iter().take(FURTHEST).zip(0..).map(|(s, n)| [0, n, s.0]);
-                let from_end = word.iter().rev().take(FURTHEST).zip(0..).map(|(s, n)| [1, n, s.0]);
-                from_start.chain(from_end).for_each(visit);
+                let near = 0..word.len().min(FURTHEST);
+                near.clone().for_each(|n| visit(n, [0, n as u32, word[n].0]));
+                for (n, place) in near.map(|n| (n, word.len() - 1 - n)) {
+                    visit(place, [1, n as u32, word[place].0]);
+                }
             }
             Self::Pairs => {
                 for (place, second) in word.iter().enumerate() {
                     let firsts = word[place.saturating_sub(LONGEST_GAP)..place].iter().map(|s| s.0);
-                    firsts.chain([NO_SYMBOL]).for_each(|first| visit([NO_SYMBOL, first, second.0]));
+                    firsts
+                        .chain([NO_SYMBOL])
+                        .for_each(|first| visit(place, [NO_SYMBOL, first, second.0]));
                 }
             }
         }
@@ -150,17 +166,51 @@ pub(crate) struct Linear {
     pub(crate) weights: Vec<f32>,
     /// The score of each label before any feature.
     pub(crate) intercepts: Vec<f32>,
+    /// The mean value in training of the first features, which are the commonest. Reasons use them.
+    pub(crate) means: Vec<f32>,
 }
 
 impl Linear {
     pub(super) fn scores(&self, word: &[Symbol]) -> Vec<f64> {
-        let (vocabulary, features) = (&self.vocabulary, self.vocabulary.listing.features.of(word));
-        let entries =
-            features.into_iter().map(|(feature, count)| (vocabulary.entry(feature), count));
-        let vector = vocabulary.vector(entries);
         let mut scores = self.intercepts.clone();
-        add_scores(&self.weights, &vector, &mut scores);
+        add_scores(&self.weights, &self.vector(word), &mut scores);
         scores.into_iter().map(f64::from).collect()
+    }
+
+    /// Calls `visit` with each [sign](super::signs) of `word`, and its part in the lead of the first
+    /// of two `labels`.
+    pub(super) fn for_each_part(
+        &self,
+        word: &[Symbol],
+        labels: [Label; 2],
+        mut visit: impl FnMut(Sign, f64),
+    ) {
+        let Listing { features, traces, entries } = &self.vocabulary.listing;
+        let mut values = FxHashMap::from_iter((0..self.means.len() as u32).map(|row| (row, 0.0)));
+        values.extend(self.vector(word));
+        for (row, value) in values.into_iter().map(|(row, value)| (row as usize, value)) {
+            let [a, b, c, having] = entries[row];
+            let share = having as f32 / *traces as f32;
+            let mean = self.means.get(row).copied().unwrap_or(share * value);
+            let amount = match value {
+                0.0 => Amount::Missing,
+                _ if value < mean => Amount::Little,
+                _ if share < COMMON => Amount::Present,
+                _ => Amount::Much,
+            };
+            let [own, other] =
+                labels.map(|label| self.weights[row * self.intercepts.len() + label.index()]);
+            visit(
+                Sign::new(*features, [a, b, c], amount),
+                f64::from((own - other) * (value - mean)),
+            );
+        }
+    }
+
+    fn vector(&self, word: &[Symbol]) -> Vec<(u32, f32)> {
+        let (vocabulary, features) = (&self.vocabulary, self.vocabulary.listing.features.of(word));
+        vocabulary
+            .vector(features.into_iter().map(|(feature, count)| (vocabulary.entry(feature), count)))
     }
 }
 

@@ -8,7 +8,8 @@
 //! | [`repeats`] | The labels of training traces that come again |
 //! | [`answers`] | Predicts a sample block by block |
 //! | [`cursor`] | Predicts one trace a symbol at a time |
-//! | [`deciding`] | Finds the step that decided a label |
+//! | [`deciding`] | Finds the part of the model that decided a label, and its step |
+//! | [`signs`] | The events and n-grams that weighed most in the weighted automata |
 
 mod answers;
 pub(crate) mod blend;
@@ -17,6 +18,7 @@ mod cursor;
 mod deciding;
 pub(crate) mod linear;
 pub(crate) mod repeats;
+pub(crate) mod signs;
 pub(crate) mod unseen;
 mod vote;
 

@@ -8,23 +8,26 @@
 //! P(label) = (c(label) + concentration p(label)) / (c + concentration)
 //! ```
 
-use crate::Symbol;
-use crate::math::split_mix;
-
 #[derive(Clone, Debug)]
 pub(crate) struct Repeats {
     /// Low where copies agree with each other, and high where they say little of the next one.
     pub(crate) concentration: f64,
-    /// The [`hash`] of a trace, a label and its copies, sorted.
+    /// The [hash](crate::math::hash_word) of a trace, a label and its copies, sorted.
     pub(crate) counts: Vec<(u64, u32, u32)>,
 }
 
 impl Repeats {
+    /// Each label of the trace with this `hash`, with its copies.
+    pub(super) fn copies(&self, hash: u64) -> impl Iterator<Item = (u32, u32)> + Clone {
+        let from = &self.counts[self.counts.partition_point(|entry| entry.0 < hash)..];
+        from.iter()
+            .take_while(move |entry| entry.0 == hash)
+            .map(|&(_, label, copies)| (label, copies))
+    }
+
     /// Adds to `probabilities` what is known of the trace with this `hash`.
     pub(super) fn apply(&self, hash: u64, probabilities: &mut [f64]) {
-        let from = &self.counts[self.counts.partition_point(|entry| entry.0 < hash)..];
-        let own = from.iter().take_while(|entry| entry.0 == hash);
-        let counts = own.map(|&(_, label, copies)| (label as usize, f64::from(copies)));
+        let counts = self.copies(hash).map(|(label, copies)| (label as usize, f64::from(copies)));
         add_copies(probabilities, counts, self.concentration);
     }
 }
@@ -38,10 +41,4 @@ pub(crate) fn add_copies(
     let total = concentration + counts.clone().map(|(_, copies)| copies).sum::<f64>();
     probabilities.iter_mut().for_each(|probability| *probability *= concentration / total);
     counts.for_each(|(label, copies)| probabilities[label] += copies / total);
-}
-
-/// Model files hold these, so the function must never change. It has 53 bits, which any reader of
-/// JSON keeps.
-pub(crate) fn hash(word: &[Symbol]) -> u64 {
-    word.iter().fold(0, |hash, &symbol| split_mix(hash, symbol.0)) >> 11
 }

@@ -59,6 +59,22 @@ impl Classifier {
         self.decide(ends.enumerate(), &self.whole(word))
     }
 
+    /// For each label, the events and n-grams that speak most for it, in words. It is empty unless
+    /// weighted automata have a say in the model; otherwise its drawing shows what decides.
+    pub fn strongest_signs(&self) -> Vec<(String, Vec<String>)> {
+        let labels =
+            self.ensemble.labels.iter().zip(self.blend.iter().flat_map(|blend| &blend.signs));
+        labels
+            .filter(|(_, signs)| !signs.is_empty())
+            .map(|(label, signs)| (label.to_owned(), signs.clone()))
+            .collect()
+    }
+
+    /// Whether its probabilities were fitted to held-out traces. If not, they are shares of a vote.
+    pub fn is_calibrated(&self) -> bool {
+        self.blend.is_some()
+    }
+
     /// Whether a label depends on more than the states in which the members end.
     pub(crate) fn reads_whole_traces(&self) -> bool {
         self.blend.is_some() || self.vote.unseen_step.is_some()

@@ -132,11 +132,12 @@ impl Bags {
         libm::log((f64::from(self.traces) + 1.0) / (f64::from(count) + 1.0))
     }
 
-    /// Whether no training trace has `bag`, though nearly all share theirs with another.
-    pub(super) fn is_new_where_few_are(&self, bag: Bag) -> bool {
+    /// Whether no training trace has `bag` but for `own` of them, though nearly all share theirs with
+    /// another.
+    pub(super) fn is_new_where_few_are(&self, bag: Bag, own: u32) -> bool {
         let shared =
             self.counts.iter().filter(|entry| entry[1] > 1).map(|entry| f64::from(entry[1]));
-        self.count(bag) == 0 && shared.sum::<f64>() > NEARLY_ALL * f64::from(self.traces)
+        self.count(bag) <= own && shared.sum::<f64>() > NEARLY_ALL * f64::from(self.traces)
     }
 
     pub(super) fn nearly_always_present(&self) -> impl Iterator<Item = Symbol> {

@@ -4,7 +4,7 @@ use super::bags::Bag;
 use super::score::Detector;
 use crate::Symbol;
 use crate::error::counted;
-use crate::model::reason::{Explainer, Reason, Spelled, event, named, percent};
+use crate::model::reason::{Explainer, Reason, Spelled, named, percent};
 
 /// The most absent symbols that a reason lists.
 const LISTED_ABSENT: usize = 3;
@@ -16,7 +16,8 @@ impl Detector {
 
     fn reason(&self, trace: Spelled<'_>) -> Reason {
         let (measures, bags) = (self.measures(trace.word), &self.scorer.bags);
-        let position = self.scorer.worst_step(&measures);
+        let held_out = self.training_score(trace.word).map(|score| score.most_surprising);
+        let position = held_out.unwrap_or_else(|| self.scorer.worst_step(&measures));
         let mut causes =
             Vec::from_iter(self.scorer.terms.iter().filter_map(|it| it.cause(&measures)));
         let step = self.step(trace, position);
@@ -29,12 +30,21 @@ impl Detector {
         }
         let rarest = bags.rarest(trace.word).filter(|_| unseen.is_none());
         if let Some((traces, symbol)) = rarest {
-            let traces = counted(traces as usize, "training trace");
-            causes.push(format!("had {}, like only {traces}", self.name(symbol)));
+            let like = match (traces as usize, held_out.is_some()) {
+                (1, true) => "which no other training trace had".to_owned(),
+                (traces, true) => {
+                    format!("like only {}", counted(traces - 1, "other training trace"))
+                }
+                (traces, false) => format!("like only {}", counted(traces, "training trace")),
+            };
+            causes.push(format!("had {}, {like}", self.name(symbol)));
         }
         causes.extend(self.counts(trace.word, [stepped, rarest.map(|rare| rare.1)]));
-        if causes.is_empty() && bags.is_new_where_few_are(Bag::of(trace.word)) {
-            causes.push("no training trace has just these events, in any order".to_owned());
+        if causes.is_empty()
+            && bags.is_new_where_few_are(Bag::of(trace.word), held_out.is_some().into())
+        {
+            let other = if held_out.is_some() { "other " } else { "" };
+            causes.push(format!("no {other}training trace has just these events, in any order"));
         }
         Reason { position, causes }
     }
@@ -48,7 +58,7 @@ impl Detector {
         Some(format!(
             "{}, expected {} ({}), got {}{}",
             trace.place(position),
-            event(likeliest.symbol.map(|symbol| self.ensemble().alphabet.name(symbol.0))),
+            trace.outcome(likeliest.symbol.map(|symbol| self.ensemble().alphabet.name(symbol.0))),
             percent(likeliest.probability),
             trace.event(position),
             if is_unseen { ", which training never had" } else { "" }

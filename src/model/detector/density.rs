@@ -17,8 +17,8 @@ use std::sync::Arc;
 use super::backoff::Backoff;
 use super::chain::Chain;
 use crate::automaton::Automaton;
-use crate::model::Ensemble;
 use crate::model::ngrams::{Counts, END, History, histories};
+use crate::model::{Ensemble, Members};
 use crate::{Sample, StateId, Symbol};
 
 /// About how many training symbols the smoothing is fitted on.
@@ -85,14 +85,12 @@ impl Density {
         chain: Option<Chain>,
     ) -> Self {
         let backoff = Backoff::new(ensemble.representative(), ensemble.alphabet.len(), bigrams);
-        let members = ensemble.automata().iter().zip(ensemble.weights());
-        let emitter = |(member, weight)| Emitter::new(member, weight / ensemble.total_weight);
-        let emitters = members.map(emitter).collect();
+        let emitters = Emitter::of_all(&ensemble.members);
         Self { ensemble: ensemble.into(), smoothing, backoff, chain, emitters }
     }
 
     /// The density of the members alone. Its smoothing is the one that predicts the steps of
-    /// `sample` best, each with its own count left out. The sample must use the ensemble's
+    /// `sample` best, each with its own count left out, and those of its weight's copies. The sample must use the ensemble's
     /// alphabet.
     pub(crate) fn smoothed(ensemble: Ensemble, sample: &Sample) -> Self {
         let steps = sample.iter().flat_map(|trace| histories(trace.symbols.iter().copied()));
@@ -100,27 +98,27 @@ impl Density {
         let smoothing = PitmanYor { concentration: 1.0, discount: 0.0 };
         let mut density = Self::new(ensemble, smoothing, bigrams, None);
         if !sample.is_empty() {
-            density.smoothing = density.best_smoothing(&spread(sample, FITTED_ON));
+            density.smoothing = density.best_smoothing(sample);
         }
         density
     }
 
     /// Searches a grid, for one parameter at a time.
-    fn best_smoothing(&self, words: &[&[Symbol]]) -> PitmanYor {
+    fn best_smoothing(&self, sample: &Sample) -> PitmanYor {
         let (shown, emitter) =
             (self.ensemble.representative(), &self.emitters[self.ensemble.members.representative]);
         // Most steps recur, so each kind is scored once.
-        let mut kinds: BTreeMap<(StateId, Symbol, Symbol), (Counts, f64)> = BTreeMap::new();
-        for word in words {
-            let mut state = StateId::ROOT;
-            for ([.., last], outcome) in self.steps(word) {
+        let mut kinds: BTreeMap<(StateId, Symbol, Symbol, usize), (Counts, f64)> = BTreeMap::new();
+        for index in spread(sample, FITTED_ON) {
+            let (mut state, own) = (StateId::ROOT, sample.weight_copies(index));
+            for ([.., last], outcome) in self.steps(sample.trace(index).symbols) {
                 let (next, counts) = emitter.step(shown, state, outcome);
-                kinds.entry((state, last, outcome)).or_insert((counts, 0.0)).1 += 1.0;
+                kinds.entry((state, last, outcome, own)).or_insert((counts, 0.0)).1 += 1.0;
                 state = next;
             }
         }
-        let held_out = |((_, last, outcome), (counts, times))| {
-            (less(counts, 1.0), self.backoff.probability(last, outcome, 1.0), times)
+        let held_out = |((_, last, outcome, own), (counts, times))| {
+            (less(counts, own as f64), self.backoff.probability(last, outcome, own as f64), times)
         };
         let kinds: Vec<(Counts, f64, f64)> = kinds.into_iter().map(held_out).collect();
         let likelihood = |smoothing: &PitmanYor| -> f64 {
@@ -255,10 +253,9 @@ impl Density {
     }
 }
 
-/// Traces from all over `sample`, with about `most` symbols in all.
-pub(crate) fn spread(sample: &Sample, most: usize) -> Vec<&[Symbol]> {
-    let stride = sample.total_length().div_ceil(most).max(1);
-    sample.iter().step_by(stride).map(|trace| trace.symbols).collect()
+/// The positions of traces from all over `sample`, with about `most` symbols in all.
+pub(crate) fn spread(sample: &Sample, most: usize) -> impl Iterator<Item = usize> + use<> {
+    (0..sample.len()).step_by(sample.total_length().div_ceil(most).max(1))
 }
 
 /// `counts` with `own` of the outcome's count left out.
@@ -280,6 +277,15 @@ impl PitmanYor {
 }
 
 impl Emitter {
+    pub(super) fn of_all(Members { automata, weights, .. }: &Members) -> Vec<Self> {
+        let total: f64 = weights.iter().sum();
+        automata
+            .iter()
+            .zip(weights)
+            .map(|(member, weight)| Self::new(member, weight / total))
+            .collect()
+    }
+
     fn new(member: &Automaton, share: f64) -> Self {
         let ends = |state| {
             let count = member.ends(state) as f64;

@@ -1,16 +1,17 @@
 //! Fits a detector to its training traces.
 
-use rustc_hash::FxHashSet;
-
-use super::bags::Bags;
+use super::bags::{Bags, Oddity};
 use super::chain::Chain;
 use super::density::{Chance, Density};
 use super::held_out::{Chosen, HeldOut};
+use super::optimism::{Optimism, Refit};
 use super::profile::{self, Profile};
-use super::score::{Detector, Scorer, most_anomalous};
+use super::score::{Detector, Scorer};
 use super::terms::{self, Case, LeastExpected, Measures, usual};
+use super::training::TrainingScore;
 use crate::model::Ensemble;
 use crate::model::flag::{Flag, Ranks};
+use crate::sample::Recurring;
 use crate::{Sample, parallel};
 
 /// Without training traces, a trace is flagged for a step that is less likely than this.
@@ -23,6 +24,8 @@ pub(crate) struct Training<'a> {
     pub(crate) sample: &'a Sample,
     /// The positions of those that are held out together. Each trace is in one group.
     pub(crate) groups: &'a [Vec<usize>],
+    /// One for each fold, or none if the states are taken to gain nothing on their own traces.
+    pub(crate) refits: &'a [Refit],
     /// Whether to mix in a Markov chain, if that predicts held-out traces better.
     pub(crate) with_chain: bool,
 }
@@ -37,15 +40,19 @@ impl Detector {
             density.steps(word).map(move |(history, next)| (history, next, copies))
         });
         density.chain = training.with_chain.then(|| Chain::new(0.0, steps));
-        let held_out = HeldOut::new(&density, chosen);
+        let held_out = HeldOut::new(&density, &density.ensemble.members, &chosen, true);
         density.chain = density.chain.take().and_then(|chain| chain.weighted(held_out.steps()));
-        let (scorer, scores) = Scorer::fit(&density, sample, &held_out);
-        Self { suspects: suspects(sample, &scores).into(), ..Self::new(density, scorer) }
+        let (scorer, scores) =
+            Scorer::fit(&density, Training { sample, ..training }, &chosen, &held_out);
+        let (outlying, training) =
+            (outlying(&scores), TrainingScore::highest(scores.into_iter()).into());
+        Self { outlying, training, ..Self::new(density, scorer) }
     }
 
     /// As [`fit`](Self::fit), to the traces of `sample` and without a Markov chain.
     pub(crate) fn of_members(ensemble: Ensemble, sample: &Sample) -> Self {
-        Self::fit(ensemble, Training { sample, groups: &sample.window_groups(), with_chain: false })
+        let groups = &sample.groups(Recurring::Apart);
+        Self::fit(ensemble, Training { sample, groups, refits: &[], with_chain: false })
     }
 
     /// The detector of members whose training traces are not known. It gives no p-values.
@@ -62,52 +69,91 @@ impl Scorer {
         Self { bags, allowance: 0.0, terms, flag: Flag::Above(threshold) }
     }
 
-    /// The scorer that suits the `held_out` traces, and its score for each trace of `sample`.
-    fn fit(density: &Density, sample: &Sample, held_out: &HeldOut<'_>) -> (Self, Vec<f64>) {
-        let bags = Bags::of(sample);
-        let mut distinct = Vec::new();
-        for group in &held_out.groups {
-            let chance = |&[members, chain]: &[f64; 2]| density.mixed(members, |_| chain);
-            let chances = group.steps.iter().map(|steps| Vec::from_iter(steps.iter().map(chance)));
-            distinct.extend(chances.zip(bags.held_out(&group.words)));
-        }
-        let places = || held_out.places.iter().flatten().map(|&place| place as usize);
-        let allowance = profile::allowance(places().map(|place| &distinct[place].0[..]));
-        let measures = |chances: &[Chance], oddity| Measures {
+    /// The scorer that suits the `chosen` traces, which the members have `held_out`, and the held-out
+    /// score of each training trace.
+    fn fit(
+        density: &Density,
+        training: Training<'_>,
+        chosen: &Chosen<'_>,
+        held_out: &HeldOut<'_>,
+    ) -> (Self, Vec<TrainingScore>) {
+        let (sample, bags) = (training.sample, Bags::of(training.sample));
+        // The copies that a weight made are no further evidence of how often a score occurs.
+        let own = (0..sample.len()).filter(|&index| !sample.is_weight_copy(index));
+        let places =
+            Vec::from_iter(own.filter_map(|index| Some((index, chosen.places[index]? as usize))));
+
+        let oddities =
+            Vec::from_iter(held_out.groups.iter().flat_map(|group| bags.held_out(&group.words)));
+        let chances = held_out.chances(density);
+        let allowance = profile::allowance(places.iter().map(|&(_, place)| &chances[place][..]));
+        let measures = |chances: &[Chance], oddity: Oddity| Measures {
             profile: Profile::new(allowance).after(chances.iter().copied()),
             oddity,
         };
-        let cases: Vec<Case<'_>> = (distinct.iter())
-            .map(|(chances, oddity)| Case { chances, measures: measures(chances, *oddity) })
+        let cases: Vec<Case<'_>> = (chances.iter().zip(&oddities))
+            .map(|(chances, &oddity)| Case { chances, measures: measures(chances, oddity) })
             .collect();
-
-        let terms = terms::fit(&Vec::from_iter(places().map(|place| &cases[place])));
+        let terms = terms::fit(&Vec::from_iter(places.iter().map(|&(_, place)| &cases[place])));
         let mut scorer = Self { bags, allowance, terms, flag: Flag::default() };
-        let known = Vec::from_iter(cases.iter().map(|case| scorer.sum(&case.measures)));
-        scorer.flag = Flag::Ranked(Ranks::new(places().map(|place| known[place]).collect()));
+        let of_words = Vec::from_iter(cases.iter().map(|case| scorer.sum(&case.measures)));
+        let mut scores = Vec::from_iter(places.iter().map(|&(_, place)| of_words[place]));
+
+        // A refit scores its own fold as unseen, and the next one as seen.
+        let (mut seen_and_unseen, refits) = ([Vec::new(), Vec::new()], training.refits);
+        for (refit, next) in refits.iter().zip(refits.iter().cycle().skip(1)) {
+            for (scores, (fold, is_seen)) in
+                seen_and_unseen.iter_mut().zip([(next, true), (refit, false)])
+            {
+                let is_in_fold = |index: &usize| fold.left_out.binary_search(index).is_ok();
+                let groups = training
+                    .groups
+                    .iter()
+                    .filter(|group| is_in_fold(&group[0]) && chosen.places[group[0]].is_some());
+                let part = Chosen::new(sample, &Vec::from_iter(groups.cloned()));
+                let chances =
+                    HeldOut::new(density, &refit.members, &part, is_seen).chances(density);
+                let mut known = vec![None; chances.len()];
+                scores.extend(places.iter().filter_map(|&(index, place)| {
+                    let own = part.places[index]? as usize;
+                    Some(*known[own].get_or_insert_with(|| {
+                        scorer.sum(&measures(&chances[own], oddities[place]))
+                    }))
+                }));
+            }
+        }
+        let optimism = Optimism::new(scores.clone(), seen_and_unseen);
+        scores.iter_mut().for_each(|score| *score = optimism.corrected(*score));
+        scorer.flag = Flag::Ranked(Ranks::new(scores));
 
         // A trace that was not chosen can still stand out, with one use taken off each of its
         // counts.
-        let scores = parallel::map_range(sample.len(), |index| match held_out.places[index] {
-            Some(place) => known[place as usize],
-            None => {
-                let word = sample.trace(index).symbols;
-                scorer.sum(&measures(&density.chances(word, 1.0), scorer.bags.held_out(&[word])[0]))
+        let scores = parallel::map_range(sample.len(), |index| {
+            let word = sample.trace(index).symbols;
+            let score = |measures: &Measures| {
+                let anomaly_score = optimism.corrected(scorer.sum(measures));
+                TrainingScore::new(
+                    word,
+                    anomaly_score,
+                    -measures.profile.surprise,
+                    scorer.worst_step(measures),
+                )
+            };
+            match chosen.places[index] {
+                Some(place) => score(&cases[place as usize].measures),
+                None => {
+                    score(&measures(&density.chances(word, 1.0), scorer.bags.held_out(&[word])[0]))
+                }
             }
         });
         (scorer, scores)
     }
 }
 
-/// The lines of the traces whose `scores` stand out, the worst first.
+/// The score above which one of these `scores` stands far out.
 ///
-/// Some share of any sample is flagged, so the flag cannot pick them. But among `n` scores whose
-/// tail falls by a factor of `e` for each unit, none should exceed the usual ones by `ln n`.
-fn suspects(sample: &Sample, scores: &[f64]) -> Vec<u32> {
-    let bound = usual(scores.iter().copied()) + libm::log(scores.len() as f64);
-    let count = scores.iter().filter(|&&score| score > bound).count();
-    let worst = most_anomalous(scores.iter().copied(), count);
-    let mut listed = FxHashSet::default();
-    let lines = worst.into_iter().map(|index| sample.trace(index).origin.line);
-    lines.filter(|&line| listed.insert(line)).collect()
+/// Some share of any sample is flagged, so the flag cannot tell. But among `n` scores whose tail
+/// falls by a factor of `e` for each unit, none should exceed the usual ones by `ln n`.
+fn outlying(scores: &[TrainingScore]) -> f64 {
+    usual(scores.iter().map(|score| score.anomaly_score)) + libm::log(scores.len() as f64)
 }

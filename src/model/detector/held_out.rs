@@ -1,10 +1,9 @@
-//! The probabilities of training traces, with their own counts taken out of the model.
+//! The probabilities of training traces, with the counts of their [group](crate::Sample::groups)
+//! taken out of the model.
 //!
-//! The states and transitions stay as they were learned, so this costs one pass and no search. But
-//! a transition that only these traces took is gone, and a symbol that only they had is unknown.
-//!
-//! Traces that overlap, such as the windows of one trace, are taken out as a *group*. Copies of a
-//! trace are taken out one at a time, since a new trace may well repeat a training trace.
+//! A transition that only this group took is then gone, and a symbol that only it had is unknown.
+//! The states stay as they were learned, so this costs one pass and no search.
+//! [`optimism`](super::optimism) measures what the traces gain from that.
 
 use std::hash::Hash;
 
@@ -12,7 +11,9 @@ use rustc_hash::FxHashMap;
 
 use super::backoff::Backoff;
 use super::chain::Chain;
-use super::density::Density;
+use super::density::{Chance, Density, Emitter};
+use crate::automaton::Automaton;
+use crate::model::Members;
 use crate::model::ngrams::{Counts, History, Smoothing, suffix};
 use crate::{Sample, StateId, Symbol, parallel, seed};
 
@@ -22,29 +23,36 @@ const MOST_SYMBOLS: usize = 1_000_000;
 
 /// The training traces that are to be held out.
 pub(super) struct Chosen<'s> {
-    /// The distinct groups, each with its copies. Logs repeat themselves, so there are often few.
-    groups: Vec<(Vec<&'s [Symbol]>, u32)>,
+    /// The distinct groups. Logs repeat themselves, so there are often few.
+    groups: Vec<Distinct<'s>>,
     /// For each trace of the sample that is chosen, its position among the words of those groups.
-    places: Vec<Option<u32>>,
+    pub(super) places: Vec<Option<u32>>,
+}
+
+struct Distinct<'s> {
+    words: Vec<&'s [Symbol]>,
+    copies: u32,
 }
 
 impl<'s> Chosen<'s> {
     pub(super) fn new(sample: &'s Sample, groups: &[Vec<usize>]) -> Self {
         let word = |&index: &usize| sample.trace(index).symbols;
-        let firsts = sample.first_copies(groups);
-        let distinct = firsts.iter().enumerate().filter(|&(place, &first)| place == first);
-        let size: usize = distinct.flat_map(|(at, _)| &groups[at]).map(|at| word(at).len()).sum();
+        let (equal, mut kinds) = (sample.equal_groups(groups, |_| None), vec![0; groups.len()]);
+        for (kind, equal) in equal.iter().enumerate() {
+            equal.iter().for_each(|&group| kinds[group] = kind);
+        }
+        let size: usize =
+            equal.iter().flat_map(|equal| &groups[equal[0]]).map(|at| word(at).len()).sum();
         let mut chosen = Self { groups: Vec::new(), places: vec![None; sample.len()] };
         let (mut known, mut words_before) = (FxHashMap::default(), 0);
-        for (group, first) in seed::thinned(groups.iter().zip(firsts), size.div_ceil(MOST_SYMBOLS))
-        {
-            let (place, start) = *known.entry(first).or_insert_with(|| {
+        for (group, kind) in seed::thinned(groups.iter().zip(kinds), size.div_ceil(MOST_SYMBOLS)) {
+            let (place, start) = *known.entry(kind).or_insert_with(|| {
                 let words = group.iter().map(word).map(|it| &it[..it.len().min(MOST_SYMBOLS)]);
-                chosen.groups.push((words.collect(), 0));
+                chosen.groups.push(Distinct { words: words.collect(), copies: 0 });
                 words_before += group.len() as u32;
                 (chosen.groups.len() - 1, words_before - group.len() as u32)
             });
-            chosen.groups[place].1 += 1;
+            chosen.groups[place].copies += 1;
             group.iter().zip(start..).for_each(|(&index, word)| chosen.places[index] = Some(word));
         }
         chosen
@@ -52,31 +60,45 @@ impl<'s> Chosen<'s> {
 
     /// Each distinct word, with its copies.
     pub(super) fn words(&self) -> impl Iterator<Item = (&'s [Symbol], u32)> {
-        self.groups.iter().flat_map(|(words, copies)| words.iter().map(|&word| (word, *copies)))
+        self.groups.iter().flat_map(|group| group.words.iter().map(|&word| (word, group.copies)))
     }
 }
 
 /// The chosen traces, as a density sees each without the counts of its group.
 pub(super) struct HeldOut<'s> {
     pub(super) groups: Vec<Group<'s>>,
-    /// See [`Chosen::places`].
-    pub(super) places: Vec<Option<u32>>,
 }
 
 pub(super) struct Group<'s> {
     pub(super) words: Vec<&'s [Symbol]>,
     /// For each step of each word, its probability by the members and by the Markov chain.
-    pub(super) steps: Vec<Vec<[f64; 2]>>,
+    steps: Vec<Vec<[f64; 2]>>,
     copies: f64,
 }
 
 impl<'s> HeldOut<'s> {
-    /// The members of `density` must have counted the `chosen` traces, which use their alphabet.
-    pub(super) fn new(density: &Density, chosen: Chosen<'s>) -> Self {
-        let Chosen { groups, places } = chosen;
-        let steps = parallel::map_range(groups.len(), |at| density.without(&groups[at].0));
-        let group = |((words, copies), steps)| Group { words, steps, copies: f64::from(copies) };
-        Self { groups: groups.into_iter().zip(steps).map(group).collect(), places }
+    /// The backoff and the chain of `density` must have counted the `chosen` traces, which use its
+    /// alphabet. `are_counted` says whether `members` have.
+    pub(super) fn new(
+        density: &Density,
+        members: &Members,
+        chosen: &Chosen<'s>,
+        are_counted: bool,
+    ) -> Self {
+        let emitters = Emitter::of_all(members);
+        let group = |at: usize| {
+            let Distinct { words, copies } = &chosen.groups[at];
+            let steps = density.without(members.automata.iter().zip(&emitters), words, are_counted);
+            Group { words: words.clone(), steps, copies: f64::from(*copies) }
+        };
+        Self { groups: parallel::map_range(chosen.groups.len(), group) }
+    }
+
+    /// For each distinct word, the chances of its steps in the mixture of `density`.
+    pub(super) fn chances(&self, density: &Density) -> Vec<Vec<Chance>> {
+        let words = Vec::from_iter(self.groups.iter().flat_map(|group| &group.steps));
+        let chance = |&[members, chain]: &[f64; 2]| density.mixed(members, |_| chain);
+        parallel::map_range(words.len(), |at| words[at].iter().map(chance).collect())
     }
 
     /// The two probabilities of each distinct step, and how often it occurs.
@@ -144,15 +166,20 @@ struct Shared {
 }
 
 impl Density {
-    /// The probabilities of the steps of `words`, by the counts of all other words.
-    fn without(&self, words: &[&[Symbol]]) -> Vec<Vec<[f64; 2]>> {
+    /// The probabilities of the steps of `words` in these `members`, by the counts of all other words.
+    fn without<'m>(
+        &self,
+        members: impl Iterator<Item = (&'m Automaton, &'m Emitter)>,
+        words: &[&[Symbol]],
+        are_counted: bool,
+    ) -> Vec<Vec<[f64; 2]>> {
         let shared = self.shared(words);
         let start = |steps: &Vec<Shared>| steps.iter().map(|step| [0.0, step.chain]).collect();
         let mut sums: Vec<Vec<_>> = shared.iter().map(start).collect();
         let mut own = Own::for_words(words);
-        for (member, emitter) in self.members() {
+        for (member, emitter) in members {
             own.clear();
-            for steps in &shared {
+            for steps in shared.iter().filter(|_| are_counted) {
                 // A member has counted the steps of a word for as long as it stays inside.
                 steps.iter().try_fold(StateId::ROOT, |state, &Shared { outcome, .. }| {
                     own.add(state, outcome, emitter.step(member, state, outcome).1);
@@ -213,7 +240,7 @@ mod tests {
 
     use super::*;
     use crate::automaton::Builder;
-    use crate::model::{Ensemble, Members};
+    use crate::model::Ensemble;
     use crate::{Label, sample::Names};
 
     /// The density of `words` whose states count the first of three symbols, modulo 3.
@@ -245,7 +272,7 @@ mod tests {
         recounted.smoothing = density.smoothing;
 
         let held: Vec<&[Symbol]> = words[..30].iter().map(Vec::as_slice).collect();
-        for (word, steps) in held.iter().zip(density.without(&held)) {
+        for (word, steps) in held.iter().zip(density.without(density.members(), &held, true)) {
             let chances = steps.iter().map(|&[members, chain]| density.mixed(members, |_| chain));
             let expected = recounted.chances(word, 0.0);
             assert_eq!(chances.collect::<Vec<_>>(), expected);

@@ -6,10 +6,12 @@
 //! | [`backoff`], [`chain`] | The n-gram models that states fall back on, and are mixed with |
 //! | [`density`] | The probability of each step |
 //! | [`held_out`] | The same for training traces, without their own counts |
+//! | [`optimism`] | What those traces gain from having shaped the states |
 //! | [`profile`], [`bags`] | Sum up a trace's steps, and its symbols in any order |
 //! | [`terms`] | The terms of the anomaly score |
 //! | [`score`] | The score and the flag |
 //! | [`fit`] | Fits all of that to the training traces |
+//! | [`training`] | The held-out scores that those traces get when they are scored again |
 //! | [`causes`] | What made a score high |
 //! | [`cursor`] | Scores one trace a symbol at a time |
 
@@ -21,12 +23,15 @@ mod cursor;
 pub(crate) mod density;
 mod fit;
 mod held_out;
+mod optimism;
 pub(crate) mod profile;
 mod score;
 pub(crate) mod terms;
+pub(crate) mod training;
 
 pub use self::cursor::DetectorCursor;
 pub use self::density::Next;
 pub(crate) use self::fit::Training;
+pub(crate) use self::optimism::Refit;
 pub use self::score::{Detector, Score};
 pub(crate) use self::score::{Scorer, most_anomalous};

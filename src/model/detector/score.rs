@@ -7,8 +7,9 @@ use super::bags::{Bags, Contents};
 use super::density::{Density, Next};
 use super::profile::Profile;
 use super::terms::{Measures, Term};
-use crate::model::Ensemble;
+use super::training::TrainingScore;
 use crate::model::flag::{Flag, Ranks};
+use crate::model::{Ensemble, Fingerprint};
 use crate::{Sample, Symbol};
 
 /// How usual a trace is.
@@ -69,24 +70,46 @@ pub struct Detector {
     pub(crate) scorer: Arc<Scorer>,
     /// The share of normal traces that may be flagged.
     pub(crate) false_alarms: f64,
-    /// The lines of the training traces that look anomalous, the worst first. A file keeps none.
-    pub(crate) suspects: Arc<[u32]>,
+    /// What it knows its training traces by, and their held-out scores sorted by hash.
+    pub(crate) fingerprint: Option<Arc<Fingerprint>>,
+    pub(crate) training: Arc<[TrainingScore]>,
+    /// Whether it gives those scores: see [`for_sample`](Self::for_sample).
+    pub(super) holds_out: bool,
+    /// The held-out score above which a training trace stands far out. A file does not keep it.
+    pub(super) outlying: f64,
 }
 
 impl Detector {
     pub(crate) fn new(density: Density, scorer: Scorer) -> Self {
         let false_alarms = crate::settings::FALSE_ALARMS;
-        Self { density: density.into(), scorer: scorer.into(), false_alarms, suspects: [].into() }
+        Self {
+            density: density.into(),
+            scorer: scorer.into(),
+            false_alarms,
+            fingerprint: None,
+            training: [].into(),
+            holds_out: false,
+            outlying: f64::INFINITY,
+        }
     }
 
-    /// How usual each trace of `sample` is.
+    /// The same detector with the members of `ensemble`, which have counted the same traces.
+    pub(crate) fn with_ensemble(&self, ensemble: Ensemble) -> Self {
+        let Density { smoothing, backoff, chain, .. } = &*self.density;
+        let density = Density::new(ensemble, *smoothing, backoff.bigrams.entries(), chain.clone());
+        Self { density: density.into(), ..self.clone() }
+    }
+
+    /// How usual each trace of `sample` is. If it [holds training traces](crate::Model::overlap),
+    /// those get the scores that they had when they were held out.
     pub fn scores(&self, sample: &Sample) -> Vec<Score> {
-        self.ensemble().map_words(sample, |word| self.score(word))
+        let detector = self.for_sample(sample);
+        self.ensemble().map_words(sample, |word| detector.score(word))
     }
 
-    /// How usual one trace is.
+    /// How usual one new trace is.
     pub fn score(&self, word: &[Symbol]) -> Score {
-        self.score_of(&self.measures(word))
+        self.training_score(word).unwrap_or_else(|| self.score_of(&self.measures(word)))
     }
 
     /// For each trace, the log probability of each symbol given those before it, then of the end.

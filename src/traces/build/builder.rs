@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use super::outputs::Outputs;
 use super::rules::{Cut, Purpose, Rules};
 use crate::error::quoted;
@@ -22,6 +24,9 @@ pub(crate) struct Builder<'a> {
     /// The traces and events so far, before windows are cut.
     traces: u32,
     events: u32,
+    /// The groups so far, and the numbers of those that have names.
+    groups: u32,
+    named_groups: FxHashMap<Box<str>, u32>,
     /// Room for the symbols of one trace.
     symbols: Vec<Symbol>,
 }
@@ -32,6 +37,14 @@ pub(crate) struct Heading<'a> {
     pub(crate) line: usize,
     pub(crate) id: Option<&'a str>,
     pub(crate) label: Option<&'a str>,
+    pub(crate) group: Option<&'a str>,
+}
+
+impl Heading<'_> {
+    /// That of a trace on `line` that has nothing but its symbols.
+    pub(crate) fn at(line: usize) -> Self {
+        Self { line, id: None, label: None, group: None }
+    }
 }
 
 /// A word that has been taken apart.
@@ -54,6 +67,8 @@ impl<'a> Builder<'a> {
             cut_off: Vec::new(),
             traces: 0,
             events: 0,
+            groups: 0,
+            named_groups: FxHashMap::default(),
             symbols: Vec::new(),
         }
     }
@@ -117,6 +132,18 @@ impl<'a> Builder<'a> {
         name.map(|name| self.sample.labels.intern(name).map(Label)).transpose()
     }
 
+    /// The [`Trace::group`] of a trace whose group has this `name`, if any. Without one, its windows
+    /// are a group of their own.
+    pub(crate) fn group(&mut self, name: Option<&str>) -> Option<u32> {
+        let next = self.groups;
+        let group = match name {
+            Some(name) => *self.named_groups.entry(name.into()).or_insert(next),
+            None => self.rules.reading.windows.then_some(next)?,
+        };
+        self.groups += u32::from(group == next);
+        Some(group)
+    }
+
     /// The number of traces so far.
     pub(crate) fn traces(&self) -> u64 {
         self.traces.into()
@@ -146,10 +173,10 @@ impl<'a> Builder<'a> {
     /// As [`add`](Self::add), where a word may also come with its output.
     pub(crate) fn add_steps<'w>(
         &mut self,
-        Heading { line, id, label }: Heading<'_>,
+        Heading { line, id, label, group }: Heading<'_>,
         words: impl Iterator<Item = (&'w str, &'w str, Option<&'w str>)>,
     ) -> Result<usize> {
-        let label = self.label(label)?;
+        let (label, group) = (self.label(label)?, self.group(group));
         let mut symbols = std::mem::take(&mut self.symbols);
         symbols.clear();
         let mut outputs = Vec::new();
@@ -166,7 +193,7 @@ impl<'a> Builder<'a> {
         for window in self.windows(length) {
             let origin = Origin { event: origin.event + window.start as u32, ..origin };
             let outputs = outputs.get(window.clone()).unwrap_or_default();
-            self.push(Trace { outputs, label, origin, ..Trace::new(&symbols[window]) })?;
+            self.push(Trace { outputs, label, group, origin, ..Trace::new(&symbols[window]) })?;
         }
         self.symbols = symbols;
         Ok(length)
@@ -232,6 +259,7 @@ impl<'a> Builder<'a> {
         }
         self.provenance.windowed = self.rules.reading.windows.then_some(self.traces as usize);
         self.provenance.events = self.events as usize;
+        self.provenance.reversed = self.rules.reading.reverse;
         let mut sample = self.sample;
         sample.provenance = self.provenance.into();
         sample.output_names = self.outputs.names;

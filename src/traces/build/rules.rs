@@ -89,7 +89,13 @@ impl Rules {
     /// The columns that the settings name.
     pub(crate) fn named_columns(&self) -> impl Iterator<Item = &String> {
         let Reading { id_columns, symbol_columns, label_columns, trace_column, .. } = &self.reading;
-        let lists = [id_columns, symbol_columns, label_columns, &self.reading.output_columns];
+        let lists = [
+            id_columns,
+            symbol_columns,
+            label_columns,
+            &self.reading.output_columns,
+            &self.reading.group_columns,
+        ];
         let lists = lists.into_iter().flatten();
         lists.chain(trace_column).chain(self.time_column())
     }

@@ -6,6 +6,7 @@ use std::fmt;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::error::quoted;
+use crate::model::Overlap;
 use crate::{Model, Sample};
 
 /// The most characters of a short symbol.
@@ -50,7 +51,38 @@ impl Note {
             notes
                 .push(Self::warning(format_args!("the model knows none of the symbols in {file}")));
         }
+        notes.extend(model.overlap(sample).map(|overlap| Self::on_overlap(sample, model, overlap)));
+        if model.record().unfinished {
+            notes.push(Self::warning(
+                "the model is unfinished, since its learning was interrupted; learn it again",
+            ));
+        }
         notes
+    }
+
+    /// The note on the column `probability` of a `model` whose members only vote.
+    pub fn on_probabilities(model: &Model) -> Option<Self> {
+        let is_vote = model.classifier().is_ok_and(|classifier| !classifier.is_calibrated());
+        is_vote.then(|| Self::remark(
+            "this model's `probability` is only a label's share of the members' vote, and not the chance \
+             that it is right; forest gives that",
+        ))
+    }
+
+    fn on_overlap(sample: &Sample, model: &Model, overlap: Overlap) -> Self {
+        let what = match overlap {
+            Overlap::Same => "are the training traces",
+            Overlap::Partial => "include training traces",
+        };
+        let consequence = match model.detector().is_ok_and(|detector| !detector.training.is_empty())
+        {
+            true => "so those get the scores that they had when they were held out",
+            false => "so predictions of them are right more often than those of new traces will be",
+        };
+        Self::remark(format_args!(
+            "the traces of {} {what} of this model, {consequence}",
+            sample.name()
+        ))
     }
 
     /// The notes on `labels`, from the one at `first` on.

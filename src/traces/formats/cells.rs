@@ -39,11 +39,14 @@ impl<'a> Cells<'a> {
                 "this line has no {name}; remove it, or write [] for an empty trace"
             )));
         }
-        let (mut id, mut label) = (String::new(), String::new());
+        let [mut id, mut label, mut group] = Default::default();
         let heading = Heading {
             line: table.line(),
             id: columns.shown_id(table, &mut id),
-            label: columns.label(table, rules, &mut label),
+            label: columns
+                .label(table, builder, &mut label)
+                .or_else(|| columns.blank_label(table, rules)),
+            group: columns.group(table, &mut group),
         };
         let (cell, outputs) = (table.cell(*trace), columns.output(table));
         let refused = |cause: String| table.error(&cause);

@@ -81,7 +81,7 @@ impl Reader for Counted<'_> {
                 source.error(format!("{found} is where the length belongs; write {layout}"))
             );
         };
-        let heading = Heading { line: source.number(), id: None, label };
+        let heading = Heading { label, ..Heading::at(source.number()) };
         let found = builder.add(heading, words.map(|word| header.split(word)))?;
         if found != length {
             return Err(source.error(format!(

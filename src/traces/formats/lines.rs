@@ -56,7 +56,7 @@ impl Reader for Lines<'_> {
                  --format lines if it is a trace",
             ));
         }
-        let heading = Heading { line: self.source.number(), id: None, label: None };
+        let heading = Heading::at(self.source.number());
         if self.lists {
             let words =
                 json::symbols(self.source.line()).map_err(|cause| self.source.error(cause))?;

@@ -39,6 +39,10 @@ struct Case {
     /// The first label that a row gave it, and whether another row gave another.
     label: Option<Label>,
     relabelled: bool,
+    /// The setting `blank-label`, if a row's label is blank.
+    blank_label: Option<Label>,
+    /// The first group that a row named.
+    group: Option<u32>,
 }
 
 struct Event {
@@ -112,7 +116,14 @@ impl<'a> Log<'a> {
         numbers.insert(id.into(), cases.len() as u32);
         columns.shown_id(table, room).into_iter().for_each(|id| ids.push(id));
         let line = group.map_or(table.line(), |group| group.line) as u32;
-        cases.push(Case { line, length: 0, label: None, relabelled: false });
+        cases.push(Case {
+            line,
+            length: 0,
+            label: None,
+            relabelled: false,
+            blank_label: None,
+            group: None,
+        });
         Ok((cases.len() - 1, true))
     }
 
@@ -133,7 +144,10 @@ impl<'a> Log<'a> {
                 "the symbol is blank, in a trace that has other rows; fill it in or remove the row",
             ));
         }
-        let label = builder.label(columns.label(table, rules, room))?;
+        let label = columns.label(table, builder, room);
+        let label = builder.label(label)?;
+        case.blank_label = case.blank_label.or(builder.label(columns.blank_label(table, rules))?);
+        case.group = case.group.or_else(|| builder.group(Some(columns.group(table, room)?)));
         case.label = case.label.or(label);
         case.relabelled |= label.is_some() && label != case.label && !rules.reading.windows;
         if case.relabelled && columns.id.is_empty() && table.group().is_none() && !rules.flexfringe
@@ -210,13 +224,20 @@ impl<'a> Log<'a> {
             }
             // The last label so far counts, and before there is one, the first that is to come.
             let mut label = places.clone().find_map(|place| event(place).label).or(case.label);
-            let mut labelled_to = places.start;
+            let (mut labelled_to, group) =
+                (places.start, case.group.or_else(|| builder.group(None)));
             for window in builder.windows(places.len()) {
                 size += window.len() + 1;
                 check_size(builder.name(), size)?;
                 let (start, end) = (places.start + window.start, places.start + window.end);
                 label = (labelled_to..end).rev().find_map(|place| event(place).label).or(label);
                 labelled_to = end;
+                // If a blank stands for a label, a window without a labelled event has that one.
+                let is_blank = || {
+                    (start..end).all(|place| event(place).label.is_none())
+                        && (start < end || label.is_none())
+                };
+                let label = case.blank_label.filter(|_| is_blank()).or(label);
                 // A whole trace starts where its case does, unless sorting moved another event
                 // first.
                 let is_whole =
@@ -227,7 +248,10 @@ impl<'a> Log<'a> {
                     if start < end { (event(end - 1).line, positions[end - 1]) } else { (line, 0) };
                 let (symbols, outputs) = (&symbols[start..end], outputs.get(start..end));
                 let outputs = outputs.unwrap_or_default();
-                windows.push((completed, Trace { outputs, label, origin, ..Trace::new(symbols) }));
+                windows.push((
+                    completed,
+                    Trace { outputs, label, group, origin, ..Trace::new(symbols) },
+                ));
             }
         }
         if rules.reading.windows && times.is_none() {

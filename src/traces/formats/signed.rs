@@ -27,7 +27,7 @@ impl Reader for Signed<'_> {
         match split(line, builder.rules.reading.separator.as_deref()) {
             Some((sign, text)) => {
                 let heading =
-                    Heading { line: source.number(), id: None, label: sample::label(sign) };
+                    Heading { label: sample::label(sign), ..Heading::at(source.number()) };
                 symbols::add(builder, heading, text).map(|()| true)
             }
             None if is_comment(line) => Ok(true),

@@ -21,6 +21,7 @@ pub(crate) struct Columns {
     pub(crate) data: Vec<usize>,
     pub(crate) output: Vec<usize>,
     label: Vec<usize>,
+    group: Vec<usize>,
     /// Where the format groups events by itself: the column that names a group, if there is one.
     name: Option<usize>,
     /// A label column that the first rows lack, and the message if no later row has it either.
@@ -149,8 +150,9 @@ impl Columns {
             let of_trace = format!("{}{name}", xes::OF_TRACE);
             if grouped && header.contains(&of_trace) { of_trace } else { name.clone() }
         };
-        let [ids, labels]: [Vec<_>; 2] = [&reading.id_columns, &reading.label_columns]
-            .map(|names| names.iter().map(of_trace).collect());
+        let [ids, labels, groups]: [Vec<_>; 3] =
+            [&reading.id_columns, &reading.label_columns, &reading.group_columns]
+                .map(|names| names.iter().map(of_trace).collect());
         let named =
             |name: &String, setting: &str| match column_named(header, name) {
                 Some(column) if header[column + 1..].contains(&header[column]) => Err(table
@@ -181,6 +183,12 @@ impl Columns {
             trace: reading.trace_column.as_ref().map(|n| named(n, "--trace-column")).transpose()?,
             time: rules.time_column().map(|name| named(name, "--time-column")).transpose()?,
             name: header.iter().position(|cell| grouped && cell == xes::ID),
+            // Groups matter only where traces are held out.
+            group: all(
+                if rules.purpose == Purpose::Learn { &groups } else { &[] },
+                "--group-column",
+                "",
+            )?,
             awaited: None,
             data: all(&[], "", "eval")?,
             label: match lacks_label {
@@ -197,13 +205,14 @@ impl Columns {
         Ok(columns)
     }
 
-    fn by_role(&self) -> [(&'static str, &[usize]); 6] {
+    fn by_role(&self) -> [(&'static str, &[usize]); 7] {
         [
             ("id", &self.id),
             ("symbol", &self.symbol),
             ("trace", self.trace.as_slice()),
             ("output", &self.output),
             ("label", &self.label),
+            ("group", &self.group),
             ("time", self.time.as_slice()),
         ]
     }
@@ -234,19 +243,48 @@ impl Columns {
         }
     }
 
-    /// The label of the current row, if it has one.
+    /// The label of the current row, if it has one. Otherwise `builder` hears what stood in its place.
     pub(crate) fn label<'a>(
         &self,
         table: &dyn Table,
-        rules: &Rules,
+        builder: &mut Builder<'_>,
         room: &'a mut String,
     ) -> Option<&'a str> {
-        let given = self.label.iter().any(|&c| sample::table_label(table.cell(c)).is_some());
+        let (rules, mut cells) =
+            (builder.rules, self.label.iter().map(|&column| table.cell(column)));
+        let given =
+            cells.clone().any(|cell| sample::table_label(cell, &rules.reading.missing).is_some());
+        if !given && builder.provenance.first_missing.is_none() {
+            let is_meant =
+                |cell: &str| cell == "?" || cell.is_empty() && rules.reading.blank_label.is_some();
+            builder.provenance.first_missing =
+                cells.next().filter(|cell| !is_meant(cell)).map(str::to_owned);
+        }
         match join(table, &self.label, "__", room) {
-            "" if rules.flexfringe && !self.label.is_empty() => Some("0"),
+            "" if rules.flexfringe
+                && !self.label.is_empty()
+                && rules.reading.blank_label.is_none() =>
+            {
+                Some("0")
+            }
             text if rules.flexfringe => sample::label(text),
             text => given.then_some(text),
         }
+    }
+
+    /// The label that the current row's cells stand for, if they are blank.
+    pub(crate) fn blank_label<'r>(&self, table: &dyn Table, rules: &'r Rules) -> Option<&'r str> {
+        let is_blank = !self.label.is_empty()
+            && self.label.iter().all(|&column| table.cell(column).is_empty());
+        rules.reading.blank_label.as_deref().filter(|_| is_blank).and_then(sample::label)
+    }
+
+    /// The name of the current row's group, if it has one.
+    pub(crate) fn group<'a>(&self, table: &dyn Table, room: &'a mut String) -> Option<&'a str> {
+        let is_given = |&column: &usize| {
+            !table.cell(column).is_empty() && !sample::is_null(table.cell(column))
+        };
+        self.group.iter().any(is_given).then(|| join(table, &self.group, "\0", room))
     }
 
     /// At the end of the table, tells `builder` what its header said.

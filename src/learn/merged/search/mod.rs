@@ -39,4 +39,4 @@ pub(super) use self::chain::Chain;
 pub(super) use self::job::Job;
 pub(super) use self::outcome::Outcome;
 pub(super) use self::screening::Screening;
-pub(super) use self::selection::again;
+pub(super) use self::selection::{again, walks};

@@ -191,7 +191,10 @@ impl<'a> Population<'a> {
         // On a large tree, a single round takes more than a chain's share of the work.
         let divides = self.may_need_beams() && self.problem.tree.len() < tuning::DIVIDED_NODES;
         let most = if divides { tuning::MOST_CHAINS } else { tuning::CHAINS };
-        if self.chains.len() < most {
+        // A short search of walks alone has no work to spare for more chains.
+        let is_short =
+            self.job.budget_share < 1.0 && self.problem.hypothesis == Hypothesis::Walks(None);
+        if self.chains.len() < most && !is_short {
             self.chains = self.chains.drain(..).flat_map(|chain| [chain.clone(), chain]).collect();
         }
     }

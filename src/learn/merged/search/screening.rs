@@ -32,13 +32,8 @@ pub(crate) struct Screening<'a> {
 impl<'a> Screening<'a> {
     /// See [`Sample::is_nested`](crate::Sample::is_nested).
     pub(crate) fn new(job: &Job<'_>, examples: Vec<Example<'a>>, is_nested: bool) -> Result<Self> {
-        let (examples, hypotheses) = match (job.sample.labels().len(), is_nested) {
-            (..2, false) => (examples, vec![Hypothesis::Walks(None)]),
-            (..2, true) => (examples::without_prefixes(&examples), vec![Hypothesis::Walks(None)]),
-            (_, false) => (examples, hypotheses(job)),
-            // Prefixes of each other are not independent walks, but they give a label at every step.
-            (_, true) => (examples, vec![Hypothesis::LabelsOnly]),
-        };
+        // Prefixes of each other are not independent walks, but they give a label at every step.
+        let hypotheses = if is_nested { vec![Hypothesis::LabelsOnly] } else { hypotheses(job) };
         let part = examples::first(&examples, tuning::SEARCH_SYMBOLS);
         let (finalists, work) = screen(job, part, &hypotheses)?;
         Ok(Self { examples, hypotheses, finalists, work })

@@ -1,8 +1,6 @@
 //! Model selection: the hypotheses that passed the screening compete on a large part of the sample,
 //! and the winner takes in what is new in the rest. If EDSM finds a machine, they start from there.
 
-use rand::Rng as _;
-
 use super::competition::{compete, drop_laggards};
 use super::edsm;
 use super::job::Job;
@@ -12,7 +10,7 @@ use super::screening::{Finalist, Screening};
 use crate::learn::merged::examples::{self, Example, Hypothesis};
 use crate::learn::merged::machine::{Machine, Visits};
 use crate::learn::merged::tuning;
-use crate::{Result, parallel, seed};
+use crate::{Result, parallel};
 
 impl Screening<'_> {
     /// Searches from the machine of EDSM, if that is needed and beats the null.
@@ -94,6 +92,15 @@ impl Screening<'_> {
     }
 }
 
+/// The search of `examples` that are all walks. It runs on about this number of their `symbols`.
+pub(crate) fn walks(job: &Job<'_>, examples: Vec<Example<'_>>, symbols: usize) -> Result<Outcome> {
+    let hypothesis = Hypothesis::Walks(None);
+    let screening =
+        Screening { examples, hypotheses: vec![hypothesis], finalists: Vec::new(), work: 0 };
+    let stage = Stage::new(job, examples::first(&screening.examples, symbols), tuning::SEARCH_PACE);
+    screening.conclude(job, vec![Population::new(job, &stage, hypothesis, None)])
+}
+
 /// The examples among the `rest` that have most to teach the best machine of `winner`: those that
 /// it gets wrong. But if some labels are wrong, those would be mostly the wrong ones.
 fn additions<'a>(winner: &Population<'_>, rest: &[Example<'a>]) -> Vec<Example<'a>> {
@@ -146,25 +153,23 @@ fn start_from<'a>(
 }
 
 /// A short search of `examples`, which are a part of those that gave the `earlier` outcome. It
-/// starts from what the left-out labels cannot have shaped: see [`held_out`](super::super::held_out).
+/// starts `afresh`, or from what the left-out labels cannot have shaped: see [`held_out`](super::super::held_out).
 pub(crate) fn again(
     job: &Job<'_>,
     examples: &[Example<'_>],
     earlier: &Outcome,
-    dropped: f64,
+    afresh: bool,
 ) -> Result<Outcome> {
-    let (best, rng) =
-        (&earlier.elite[0], &mut seed::stream(job.seed, b"held out", [examples.len() as u64, 0]));
-    let chains = (0..ISLANDS).map(|_| {
-        let keep = |uses| uses > tuning::HELD_OUT_USES && !rng.random_bool(dropped);
-        best.with_machine(best.machine.keeping(keep))
-    });
+    let best = &earlier.elite[0];
+    let start =
+        best.with_machine(best.machine.keeping(|uses| !afresh && uses > tuning::HELD_OUT_USES));
     let size = if earlier.beats_null { usize::MAX } else { tuning::UNPROVEN_SYMBOLS };
     let examples = examples::first(examples, size);
     let stage = Stage::adapting(examples, earlier.surplus, tuning::HELD_OUT_PACE);
-    let mut population = Population::new(job, &stage, earlier.hypothesis, Some(chains.collect()));
+    let mut population =
+        Population::new(job, &stage, earlier.hypothesis, Some(vec![start; ISLANDS]));
     let mut work = population.settle()?;
-    let budget = if earlier.beats_null { 0.0 } else { tuning::HELD_OUT_WORK * earlier.work as f64 };
+    let budget = if afresh { tuning::HELD_OUT_WORK * earlier.work as f64 } else { 0.0 };
     while (work as f64) < budget && job.context.go_on(1.0)? {
         work += population.advance(1.0)?;
     }

@@ -1,0 +1,42 @@
+//! Merged machines for traces with one label.
+
+use super::search::{self, Job, Outcome};
+use super::{examples, tuning, vote};
+use crate::learn::{Finding, Fit, refits};
+use crate::model::Ensemble;
+use crate::{Result, Sample};
+
+pub(super) fn fit(job: &Job<'_>) -> Result<Fit> {
+    let (sample, is_nested) = (job.sample, job.sample.is_nested());
+    let search = |job: &Job<'_>, symbols: usize| -> Result<Outcome> {
+        let walks = examples::of_walks(job.sample);
+        search::walks(
+            job,
+            if is_nested { examples::without_prefixes(&walks) } else { walks },
+            symbols,
+        )
+    };
+    let context = &job.context.part(0.0, tuning::WHOLE_DONE);
+    let outcome = search(&Job { context, ..*job }, tuning::SEARCH_SYMBOLS)?;
+    let members = vote::members(sample, &outcome.elite, vote::temperature(sample, &outcome))?;
+    let ensemble = Ensemble::over(sample, members, job.named_rejecting)?;
+
+    let context = &job.context.part(tuning::WHOLE_DONE, 1.0);
+    let traces = sample.len() as f64;
+    let of_part = |sample: &Sample| {
+        let job =
+            Job { sample, context, members: None, budget_share: tuning::REFIT_BUDGET, ..*job };
+        // The search sees the same share of the part as it did of the whole.
+        let outcome =
+            search(&job, (tuning::SEARCH_SYMBOLS as f64 * sample.len() as f64 / traces) as usize)?;
+        let best = &outcome.elite[..outcome.elite.len().min(tuning::REFIT_MEMBERS)];
+        vote::members(sample, best, vote::temperature(sample, &outcome))
+    };
+    let detector = refits::detector(ensemble, sample, of_part)?;
+
+    let mut fit =
+        Fit { standing: Some(vote::standing(sample, &outcome)), ..Fit::new(detector.into()) };
+    fit.findings.push(Finding::Probabilistic);
+    fit.findings.extend(vote::too_sparse(sample, &outcome));
+    Ok(fit)
+}

@@ -1,0 +1,131 @@
+//! The events and n-grams that weighed most in the weighted automata.
+//!
+//! The score of a linear expert is a sum over features, so a feature's part in the lead of one label
+//! over another is exact (Lundberg and Lee, 2017):
+//!
+//! ```text
+//! (weight for the label - weight for the other) x (value in this trace - mean value in training)
+//! ```
+//!
+//! A feature that every trace has to the same degree thus has no part, and one that is missing can
+//! have one. In a chain, a step's part is the log of the ratio of its two probabilities.
+
+use rustc_hash::FxHashMap;
+
+use super::blend::{Blend, Expert};
+use super::linear::{Feature, Features};
+use crate::model::ngrams::{ANY, END};
+use crate::model::reason::named;
+use crate::sample::Names;
+use crate::{Label, Symbol};
+
+/// The most signs that are named.
+const NAMED: usize = 3;
+
+/// A sign is named only if its part is at least this share of the strongest one's.
+const LEAST_SHARE: f64 = 0.2;
+
+/// A feature of a trace, or its absence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Sign {
+    features: Features,
+    feature: Feature,
+    amount: Amount,
+}
+
+/// How much of a feature a trace has, against the average training trace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum Amount {
+    Missing,
+    Little,
+    /// It has the feature, and many traces do not.
+    Present,
+    Much,
+}
+
+/// The part of each sign in the lead of a label, in nats.
+pub(crate) type Parts = FxHashMap<Sign, f64>;
+
+impl Sign {
+    pub(super) fn new(features: Features, feature: Feature, amount: Amount) -> Self {
+        // Several experts have a weight for a single symbol.
+        let is_single = features == Features::Pairs && feature[1] == ANY.0;
+        Self { features: if is_single { Features::Ngrams } else { features }, feature, amount }
+    }
+
+    fn symbols(&self) -> impl Iterator<Item = Symbol> + Clone {
+        let symbols =
+            if self.features == Features::Positions { &self.feature[2..] } else { &self.feature };
+        symbols.iter().copied().map(Symbol).filter(|&symbol| symbol != ANY && symbol != END)
+    }
+
+    /// The position of the last step of its first occurrence in `word`, or else the end.
+    pub(super) fn position(&self, word: &[Symbol]) -> usize {
+        let mut first = word.len();
+        self.features.for_each_at(word, |position, feature| {
+            first = if feature == self.feature { first.min(position) } else { first };
+        });
+        first
+    }
+
+    /// The sign in words. If the model reads traces `reversed`, it is told in the user's direction.
+    pub(crate) fn describe(&self, alphabet: &Names, reversed: bool) -> String {
+        let mut names = Vec::from_iter(self.symbols().map(|symbol| named(alphabet.name(symbol.0))));
+        let ([a, b, c], mut ends) = (self.feature, ["the start", "the end"]);
+        if reversed {
+            names.reverse();
+            ends.reverse();
+        }
+        let what = match self.features {
+            Features::Positions => {
+                format!("{} as event {} from {}", names[0], b + 1, ends[usize::from(a > 0)])
+            }
+            Features::Pairs => names.join(" soon before "),
+            Features::Ngrams => match (names.join(" "), a == END.0 || b == END.0, c == END.0) {
+                (run, ..) if run.is_empty() => "an empty trace".to_owned(),
+                (run, true, true) => format!("{run} alone"),
+                (run, true, false) => format!("{run} at {}", ends[0]),
+                (run, false, true) => format!("{run} at {}", ends[1]),
+                (run, false, false) => run,
+            },
+        };
+        match self.amount {
+            Amount::Missing => format!("no {what}"),
+            Amount::Little => format!("less {what} than usual"),
+            Amount::Present => what,
+            Amount::Much => format!("more {what} than usual"),
+        }
+    }
+
+    /// The strongest of `parts`, the strongest first. One is left out if it only repeats a part of a
+    /// stronger one.
+    pub(crate) fn strongest(parts: Parts) -> Vec<Self> {
+        let mut ranked = Vec::from_iter(parts.into_iter().filter(|(_, part)| *part > 0.0));
+        ranked.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+        let least = ranked.first().map_or(0.0, |first| LEAST_SHARE * first.1);
+        let mut chosen: Vec<Self> = Vec::new();
+        for (sign, _) in ranked.into_iter().take_while(|(_, part)| *part >= least) {
+            let covers = |stronger: &Self| {
+                sign.symbols().all(|it| stronger.symbols().any(|known| known == it))
+            };
+            if chosen.len() < NAMED && sign.symbols().next().is_some() && !chosen.iter().any(covers)
+            {
+                chosen.push(sign);
+            }
+        }
+        chosen
+    }
+}
+
+impl Blend {
+    /// Adds to `parts` those of the signs of `word` in the lead of the first of two `labels`.
+    pub(crate) fn add_parts(&self, word: &[Symbol], labels: [Label; 2], parts: &mut Parts) {
+        for (weight, expert) in &self.experts {
+            let add = |sign, part: f64| *parts.entry(sign).or_default() += weight * part;
+            match expert {
+                Expert::Chains(chains) => chains.for_each_part(word, labels, add),
+                Expert::Linear(linear) => linear.for_each_part(word, labels, add),
+            }
+        }
+    }
+}
