@@ -89,7 +89,8 @@ pub enum Finding {
     NothingFound,
     /// As [`NothingFound`](Self::NothingFound), but traces recur, and keep their labels when they do.
     OnlyRepeats,
-    /// What to expect of the model, by cross-validation. Labels that are [`Unchecked`](Self::Unchecked) do not count.
+    /// What to expect of the model, by cross-validation. Labels that are
+    /// [`Unchecked`](Self::Unchecked) do not count.
     Expected {
         /// On new traces from the same source, which may repeat training traces.
         balanced_accuracy: f64,

@@ -48,7 +48,6 @@ mod blend;
 mod finding;
 mod forest;
 mod greedy;
-
 mod mealy;
 mod merge_tree;
 mod merged;

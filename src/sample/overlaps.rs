@@ -15,7 +15,7 @@ const HASHED_SEEDS: usize = 6;
 /// An alignment must score this many nats more than the best of as many chance ones would.
 const MARGIN: f32 = 4.0;
 
-/// The nats that an edit costs. About so much is needed to say where it is, and of which kind.
+/// The nats that an edit costs. That is about what it takes to say where it is, and of which kind.
 const EDIT: f32 = 4.0;
 
 /// An alignment ends once its score has fallen this far below its best.

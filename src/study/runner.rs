@@ -65,7 +65,6 @@ impl Plan {
             let readings = readers.iter().map(read).collect::<Result<Vec<_>>>()?;
             let prints = readings.iter().map(Divided::fingerprints).collect::<Result<Vec<_>>>()?;
             study.origin.fingerprints.push(prints.concat());
-
             let training =
                 readings[0].cases.sample().ok().filter(|_| study.protocol == Protocol::HeldOut);
             study.problems.push(ProblemFile { name, training_traces: training.map(|it| it.len()) });

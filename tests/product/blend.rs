@@ -269,7 +269,7 @@ fn learn_says_which_kind_won_and_what_to_expect() {
         "small tables won",
         "expect a balanced accuracy of about 1.00",
         "the representative alone",
-        "t.dat: the label on line 42 looks wrong",
+        "t.dat: the label of the trace on line 42 looks wrong",
     ] {
         assert!(messages.contains(part), "{part}: {messages}");
     }

@@ -45,9 +45,8 @@ fn every_shipped_ini_file_for_traces_learns_a_model_that_predicts() {
         let messages = folder.ok("learn p.train.dat --ini run.ini").stderr;
         let strategy = if name == "edsm" { "evidence_driven" } else { name };
         assert!(messages.lines().nth(1).unwrap().starts_with(strategy), "{messages}");
-        let scores =
-            json(&folder.ok("evaluate p.train.dat.ff.final.json p.train.dat --json").stdout);
-        assert_eq!(scores["balanced_accuracy"], 1.0, "{name}");
+        let rows = folder.ok("predict p.train.dat.ff.final.json p.train.dat").stdout;
+        assert_eq!(column(&rows, "predicted"), column(&rows, "label"), "{name}");
     }
 }
 

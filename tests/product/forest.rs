@@ -240,7 +240,8 @@ fn it_says_when_the_data_are_too_sparse_and_is_not_sure_then() {
         let learned = learn(&train, &settings, &()).unwrap();
         assert!(learned.findings.contains(&finding), "{:?}", learned.findings);
         assert!(learned.model.predict(&test).iter().all(|prediction| prediction.probability < 0.8));
-        assert_eq!(evaluate(&learned.model, &train).unwrap().accuracy, 1.0);
+        let labels = learned.model.predict(&train).into_iter().map(|it| Some(it.label));
+        assert!(labels.eq(train.iter().map(|trace| trace.label)));
     }
 }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::common::repo;
 
 /// Each uses only those before it. `docs/architecture.md` says what each is for.
-const LAYERS: &str = "ids error limits seed math parallel context files shard settings sample \
+const LAYERS: &str = "ids text error limits seed math address_space parallel context files shard settings sample \
     memory automaton merge model draw traces metrics learn particle strategy mealy_dot \
     generate flexfringe predictor study store stream report ffi";
 

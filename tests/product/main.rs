@@ -1,6 +1,7 @@
 //! Tests of the product from outside, in one binary so that they link once.
 
 mod accuracy;
+mod announced;
 mod anomalies;
 mod automata;
 mod blend;
@@ -10,6 +11,7 @@ mod drawing;
 mod drawing_mealy;
 mod embedding;
 mod exports;
+mod false_alarms;
 mod files;
 mod flexfringe;
 mod forest;
@@ -23,10 +25,12 @@ mod online;
 mod properties;
 mod reading;
 mod readme;
+mod reasons;
 mod report;
 mod running;
 mod safety;
 mod scale;
+mod sources;
 mod stored;
 mod study;
 mod unlabelled;

@@ -3,6 +3,7 @@
 
 use std::fs::{self, File};
 use std::process::{Child, Command};
+use std::time::Duration;
 
 use crate::common::{Folder, column};
 use crate::running::{Running, command};
@@ -47,24 +48,66 @@ fn under_nohup_a_hangup_stops_nothing() {
     let mut stream = Running::start(&folder, "nohup mergeforest stream --checkpoint c");
     send(&mut stream, "1");
     signal(&stream.child, "HUP");
-    std::thread::sleep(std::time::Duration::from_millis(300));
+    std::thread::sleep(Duration::from_millis(300));
     send(&mut stream, "2");
     stream.end_input();
     assert!(stream.wait().success());
 }
 
 #[test]
-fn learning_that_is_asked_to_stop_writes_its_model_so_far() {
+fn learning_that_is_asked_to_stop_keeps_the_earlier_model_and_marks_its_own() {
     let folder = Folder::new();
     folder.ok("generate --outputfile p --traces 400");
+    folder.ok("learn p.train.dat --heuristic-name evidence_driven --outputfile m");
+    let earlier = ["m.final.json", "m.final.dot"].map(|name| folder.read(name));
     let line = "mergeforest learn p.train.dat --effort 100000 --threads 1 --outputfile m";
     let mut learner = Running::start(&folder, line);
     // From the moment that it says what it read, a signal loses nothing.
     learner.message().unwrap();
     signal(&learner.child, "TERM");
     let rest = String::from_iter(std::iter::from_fn(|| learner.message()));
-    assert!(learner.wait().success() && rest.contains("stopped early"), "{rest}");
-    folder.ok("predict m.final.json p.test.dat");
+    assert!(learner.wait().code() == Some(130) && rest.contains("m.unfinished.json"), "{rest}");
+    assert_eq!(["m.final.json", "m.final.dot"].map(|name| folder.read(name)), earlier);
+    assert!(folder.ok("predict m.unfinished.json p.test.dat").stderr.contains("is unfinished"));
+}
+
+#[test]
+fn a_study_that_is_asked_to_stop_keeps_the_runs_that_it_finished() {
+    let folder = Folder::new();
+    folder.ok("generate --outputfile p --traces 400");
+    let flags = "--strategies edsm,forest --effort 100000 --threads 1 --csv --outputfile s";
+    // The first run takes milliseconds and the second hours, but nothing shows when the first ends.
+    let stopped_after = |seconds| {
+        let mut study =
+            Running::start(&folder, &format!("mergeforest compare p.train.dat {flags}"));
+        std::thread::sleep(Duration::from_secs(seconds));
+        signal(&study.child, "TERM");
+        let code = study.wait().code();
+        let saved = folder.run("combine s.unfinished.study.json --csv", "").stdout;
+        saved.contains("edsm").then(|| (code, study.answer(), saved))
+    };
+    let (code, printed, saved) = [1, 4, 16, 64].into_iter().find_map(stopped_after).unwrap();
+    assert_eq!(code, Some(130));
+    assert!([printed, saved].iter().all(|csv| column(csv, "strategy") == ["edsm"]));
+    assert!(!folder.path("s.study.json").exists());
+}
+
+#[test]
+fn two_runs_on_one_prefix_leave_the_files_of_one_of_them() {
+    let folder = problem();
+    let line = |seed| {
+        format!(
+            "learn p.train.dat --heuristic-name random_walk --nrestimators 1 --seed {seed} --outputfile m"
+        )
+    };
+    let files = || ["m.final.json", "m.final.dot"].map(|name| folder.read(name));
+    let alone = [1, 2].map(|seed| (folder.ok(&line(seed)), files()).1);
+    assert!(alone[0][0] != alone[1][0] && alone[0][1] != alone[1][1]);
+    for _ in 0..30 {
+        let runs =
+            [1, 2].map(|seed| Running::start(&folder, &format!("mergeforest {}", line(seed))));
+        assert!(runs.map(|mut run| run.wait().success()) == [true; 2] && alone.contains(&files()));
+    }
 }
 
 #[test]

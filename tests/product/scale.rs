@@ -8,6 +8,7 @@ use mergeforest::{Context, Learner as _, Model, Sample, Settings, files::Text, l
 use serde_json::Value;
 
 use crate::common::{Folder, PATIENCE, column, repo};
+use crate::sources::{Walks, abbadingo, lines, random_word};
 
 fn settings(pairs: &[(&str, &str)]) -> Settings {
     let mut settings = Settings::default();
@@ -198,6 +199,30 @@ fn a_default_comparison_of_a_large_sample_leaves_out_the_slow_strategies() {
     assert_eq!(column(&named.stdout, "strategy"), ["bmte"]);
 }
 
+/// The exit code and the messages of a command that has these `kilobytes` of addresses.
+#[cfg(target_os = "linux")]
+fn within(folder: &Folder, kilobytes: usize, arguments: &str) -> (Option<i32>, String) {
+    let command = format!("ulimit -v {kilobytes}; exec \"$0\" {arguments}");
+    let mut shell = assert_cmd::Command::new("sh");
+    shell.args(["-c", &command, env!("CARGO_BIN_EXE_mergeforest")]);
+    let ended = shell.current_dir(folder.path("")).timeout(PATIENCE).output().unwrap();
+    (ended.status.code(), String::from_utf8(ended.stderr).unwrap())
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn under_a_limit_on_addresses_many_threads_run_and_many_labels_do_not_abort() {
+    let (folder, rng) = (Folder::new(), &mut Walks::clean(1).rng);
+    folder.ok("generate --outputfile p --states 8 --traces 300");
+    let (code, message) = within(&folder, 1_000_000, "learn p.train.dat --threads 32");
+    assert_eq!(code, Some(0), "{message}");
+
+    let trace = |place: usize| (format!("l{}", place % 200), random_word(20, 15, rng));
+    folder.write("many", abbadingo(&Vec::from_iter((0..16_000).map(trace))));
+    let (code, message) = within(&folder, 400_000, "learn many");
+    assert!(code == Some(1) && message.contains("would need about"), "{code:?}: {message}");
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_job_that_cannot_fit_in_memory_is_refused_with_its_estimate() {
@@ -207,21 +232,27 @@ fn a_job_that_cannot_fit_in_memory_is_refused_with_its_estimate() {
     folder.write("alike", format!("s{}", line(0)).repeat(300));
     let learn = |train: &str| {
         let flags = "--heuristic-name bmte --base-heuristic alergia --nrestimators 1 --threads 8";
-        let command =
-            format!("ulimit -v 1000000; exec \"$0\" learn {train} {flags} --format lines");
-        let mut shell = assert_cmd::Command::new("sh");
-        shell.args(["-c", &command, env!("CARGO_BIN_EXE_mergeforest")]);
-        let ended = shell.current_dir(folder.path("")).timeout(PATIENCE).output().unwrap();
-        (ended.status.code(), String::from_utf8(ended.stderr).unwrap())
+        within(&folder, 1_000_000, &format!("learn {train} {flags} --format lines"))
     };
     let (code, message) = learn("apart");
     assert_eq!(code, Some(1), "{message}");
     let estimate = message.split("bmte would need about ").nth(1).and_then(|it| it.split_once(' '));
     let (gigabytes, rest) = estimate.unwrap_or_else(|| panic!("{message}"));
-    assert!(gigabytes.parse::<f64>().unwrap() >= 1.0, "{message}");
-    assert!(
-        rest.starts_with("GB for apart, and this process can have 1.0 GB; set fewer threads"),
-        "{message}"
-    );
+    let left =
+        rest.strip_prefix("GB for apart, and this process has ").and_then(|it| it.split_once(' '));
+    let (left, fix) = left.unwrap_or_else(|| panic!("{message}"));
+    let [needed, left] = [gigabytes, left].map(|number| number.parse::<f64>().unwrap());
+    assert!(left < needed && left < 1.0 && fix.contains("set fewer threads"), "{message}");
     assert_eq!(learn("alike").0, Some(0));
+}
+
+#[test]
+fn a_greedy_run_that_is_cut_short_on_a_large_tree_writes_only_what_it_learned() {
+    let (folder, rng) = (Folder::new(), &mut Walks::clean(1).rng);
+    let log = lines(&Vec::from_iter((0..20_000).map(|_| random_word(50, 20, rng))));
+    folder.write("noise", &log);
+    let said = folder.ok("learn noise --heuristic-name aic --timelimit 0.2 --outputfile m").stderr;
+    assert!(said.contains("stopped early"), "{said}");
+    let size = folder.read("m.final.json").len() + folder.read("m.final.dot").len();
+    assert!(size < 5 * log.len(), "{size} bytes");
 }

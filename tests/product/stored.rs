@@ -35,6 +35,10 @@ fn assert_repeats(folder: &Folder, stored: &str, printed: &str) {
         }
         names.retain(|name| !["predicted", "probability", "log_odds"].contains(&&**name));
     }
+    // Release 0.2.0 blamed a step even where weighted automata had decided.
+    if stored.starts_with("weighted") || stored.starts_with("chains") {
+        names.retain(|name| name != "reason" && !name.starts_with("deciding"));
+    }
     for name in &names {
         assert_eq!(column(printed, name), column(&expected, name), "{name} in {stored}");
     }

@@ -353,5 +353,6 @@ fn the_library_tests_mixtures_on_held_out_records_and_obeys_its_observer() {
     };
     assert!(matches!(stopped(Control::Cancel), Err(Error::Cancelled)));
     let finished = stopped(Control::Finish).unwrap();
-    assert_eq!((finished.runs.len(), &finished.runs[1].figures), (2, &study.runs[1].figures));
+    // The second of the four runs was under way.
+    assert_eq!((finished.runs.len(), &finished.runs[0].figures), (1, &study.runs[0].figures));
 }

@@ -5,7 +5,6 @@ use super::estimate::Outcomes;
 use super::stack::Stack;
 use crate::Label;
 use crate::learn::{Fit, Kind};
-
 use crate::model::classifier::blend::{Expert, vote_score};
 
 /// A kind has found something if it predicts held-out labels this many nats better than their

@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 use libm::log;
 
 use super::cases::{Case, Cases};
-
 use crate::math::{hash_word, ln_rising};
 use crate::model::classifier::blend::Balance;
 use crate::model::classifier::repeats::{Repeats, add_copies};

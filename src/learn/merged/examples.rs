@@ -42,8 +42,8 @@ pub(super) struct Example<'a> {
 /// The traces of a fully labelled sample in random order, so that any first few are a fair part.
 /// The order is the same for every seed, so that the evidence of two searches can be compared.
 ///
-/// A repeat is no new evidence of which paths exist, so each trace stands
-/// once. It does vouch for the label, as far as it is repeated more than traces usually are.
+/// A repeat is no new evidence of which paths exist, so each trace stands once. It does vouch for
+/// the label, as far as it is repeated more than traces usually are.
 pub(super) fn of(sample: &Sample) -> Vec<Example<'_>> {
     let mut examples: Vec<Example<'_>> = Vec::new();
     let mut places = FxHashMap::default();

@@ -73,8 +73,7 @@ impl<'a> Screened<'a> {
 }
 
 /// The predictions for the cases of `fold`, by a search that starts from `outcome` or `afresh`.
-/// It learns from the traces of the other folds that are among
-/// `words`.
+/// It learns from the traces of the other folds that are among `words`.
 fn predict(
     job: &Job<'_>,
     (outcome, afresh): (&Outcome, bool),

@@ -11,7 +11,6 @@ use crate::automaton::Automaton;
 use crate::learn::{Finding, Fit};
 use crate::model::classifier::Vote;
 use crate::model::classifier::unseen::{Rates, Reference, UnseenStepTest};
-
 use crate::model::{Classifier, Ensemble, Members, Standing};
 use crate::sample::Contradictions;
 use crate::{Label, Result, Sample, parallel};

@@ -6,11 +6,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::linear::Features;
-use super::signs::{Amount, Sign};
+use crate::Symbol;
 use crate::math::Product;
 use crate::model::ngrams::{ANY, Ngrams, Smoothing, histories};
-use crate::{Label, Symbol};
 
 const SMOOTHING: Smoothing = Smoothing { constant: 2.0, per_outcome: 3.0 };
 
@@ -20,9 +18,9 @@ pub(crate) type Bigram = (Symbol, Symbol, u32);
 #[derive(Clone, Debug)]
 pub(crate) struct Chains {
     /// The context is the last symbol, or [`ANY`].
-    chains: Vec<Ngrams<Symbol>>,
+    pub(super) chains: Vec<Ngrams<Symbol>>,
     /// The frequency of each outcome under all labels.
-    overall: FxHashMap<Symbol, f64>,
+    pub(super) overall: FxHashMap<Symbol, f64>,
 }
 
 impl Chains {
@@ -44,31 +42,6 @@ impl Chains {
     /// For each label, its bigrams in no set order.
     pub(crate) fn bigrams(&self) -> impl Iterator<Item = impl Iterator<Item = Bigram>> {
         self.chains.iter().map(|chain| chain.entries().filter(|entry| entry.0 != ANY))
-    }
-
-    /// Calls `visit` with each [sign](super::signs) of `word`, and its part in the lead of the first of
-    /// two `labels`. A step's part is due to its symbol as far as the symbol's frequencies explain it.
-    pub(super) fn for_each_part(
-        &self,
-        word: &[Symbol],
-        labels: [Label; 2],
-        mut visit: impl FnMut(Sign, f64),
-    ) {
-        let root = (word.len() as f64 + 1.0).sqrt();
-        for ([.., last], next) in histories(word.iter().copied()) {
-            let Some(&base) = self.overall.get(&next) else { continue };
-            let part = |contexts: &[Symbol]| {
-                let [own, other] = labels
-                    .map(|label| self.chains[label.index()].probability(contexts, next, base));
-                libm::log(own / other) / root
-            };
-            // A symbol's frequency is no cause of a step that both labels always take.
-            let whole = part(&[ANY, last]);
-            let single = part(&[ANY]).clamp(whole.min(0.0), whole.max(0.0));
-            for (first, part) in [(ANY, single), (last, whole - single)] {
-                visit(Sign::new(Features::Ngrams, [ANY.0, first.0, next.0], Amount::Present), part);
-            }
-        }
     }
 
     /// The score of each label. A symbol that no label has had is skipped.

@@ -13,18 +13,14 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::signs::{Amount, Sign};
+use crate::Symbol;
 use crate::model::ngrams::{ANY, histories};
-use crate::{Label, Symbol};
 
 /// Positions further than this from both ends of a trace have no weights.
 const FURTHEST: usize = 128;
 
 /// The most steps between the two symbols of a pair. From 3 to 12 predict about equally well.
 const LONGEST_GAP: usize = 6;
-
-/// A feature is common if this share of the training traces have it. Its presence is then no news.
-const COMMON: f32 = 0.8;
 
 /// Pads a [`Feature`] of fewer than three symbols.
 const NO_SYMBOL: u32 = ANY.0;
@@ -177,37 +173,7 @@ impl Linear {
         scores.into_iter().map(f64::from).collect()
     }
 
-    /// Calls `visit` with each [sign](super::signs) of `word`, and its part in the lead of the first
-    /// of two `labels`.
-    pub(super) fn for_each_part(
-        &self,
-        word: &[Symbol],
-        labels: [Label; 2],
-        mut visit: impl FnMut(Sign, f64),
-    ) {
-        let Listing { features, traces, entries } = &self.vocabulary.listing;
-        let mut values = FxHashMap::from_iter((0..self.means.len() as u32).map(|row| (row, 0.0)));
-        values.extend(self.vector(word));
-        for (row, value) in values.into_iter().map(|(row, value)| (row as usize, value)) {
-            let [a, b, c, having] = entries[row];
-            let share = having as f32 / *traces as f32;
-            let mean = self.means.get(row).copied().unwrap_or(share * value);
-            let amount = match value {
-                0.0 => Amount::Missing,
-                _ if value < mean => Amount::Little,
-                _ if share < COMMON => Amount::Present,
-                _ => Amount::Much,
-            };
-            let [own, other] =
-                labels.map(|label| self.weights[row * self.intercepts.len() + label.index()]);
-            visit(
-                Sign::new(*features, [a, b, c], amount),
-                f64::from((own - other) * (value - mean)),
-            );
-        }
-    }
-
-    fn vector(&self, word: &[Symbol]) -> Vec<(u32, f32)> {
+    pub(super) fn vector(&self, word: &[Symbol]) -> Vec<(u32, f32)> {
         let (vocabulary, features) = (&self.vocabulary, self.vocabulary.listing.features.of(word));
         vocabulary
             .vector(features.into_iter().map(|(feature, count)| (vocabulary.entry(feature), count)))

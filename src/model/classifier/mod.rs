@@ -9,7 +9,7 @@
 //! | [`answers`] | Predicts a sample block by block |
 //! | [`cursor`] | Predicts one trace a symbol at a time |
 //! | [`deciding`] | Finds the part of the model that decided a label, and its step |
-//! | [`signs`] | The events and n-grams that weighed most in the weighted automata |
+//! | [`signs`], [`parts`] | The events and n-grams that weigh in the weighted automata, and how much |
 
 mod answers;
 pub(crate) mod blend;
@@ -17,6 +17,7 @@ pub(crate) mod chains;
 mod cursor;
 mod deciding;
 pub(crate) mod linear;
+mod parts;
 pub(crate) mod repeats;
 pub(crate) mod signs;
 pub(crate) mod unseen;

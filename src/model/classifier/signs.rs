@@ -1,23 +1,12 @@
-//! The events and n-grams that weighed most in the weighted automata.
-//!
-//! The score of a linear expert is a sum over features, so a feature's part in the lead of one label
-//! over another is exact (Lundberg and Lee, 2017):
-//!
-//! ```text
-//! (weight for the label - weight for the other) x (value in this trace - mean value in training)
-//! ```
-//!
-//! A feature that every trace has to the same degree thus has no part, and one that is missing can
-//! have one. In a chain, a step's part is the log of the ratio of its two probabilities.
+//! The events and n-grams that weigh in the weighted automata, and their names in a reason.
 
 use rustc_hash::FxHashMap;
 
-use super::blend::{Blend, Expert};
 use super::linear::{Feature, Features};
+use crate::Symbol;
 use crate::model::ngrams::{ANY, END};
 use crate::model::reason::named;
 use crate::sample::Names;
-use crate::{Label, Symbol};
 
 /// The most signs that are named.
 const NAMED: usize = 3;
@@ -114,18 +103,5 @@ impl Sign {
             }
         }
         chosen
-    }
-}
-
-impl Blend {
-    /// Adds to `parts` those of the signs of `word` in the lead of the first of two `labels`.
-    pub(crate) fn add_parts(&self, word: &[Symbol], labels: [Label; 2], parts: &mut Parts) {
-        for (weight, expert) in &self.experts {
-            let add = |sign, part: f64| *parts.entry(sign).or_default() += weight * part;
-            match expert {
-                Expert::Chains(chains) => chains.for_each_part(word, labels, add),
-                Expert::Linear(linear) => linear.for_each_part(word, labels, add),
-            }
-        }
     }
 }

@@ -90,8 +90,8 @@ impl Density {
     }
 
     /// The density of the members alone. Its smoothing is the one that predicts the steps of
-    /// `sample` best, each with its own count left out, and those of its weight's copies. The sample must use the ensemble's
-    /// alphabet.
+    /// `sample` best, each with its own count left out, and those of its weight's copies. The
+    /// sample must use the ensemble's alphabet.
     pub(crate) fn smoothed(ensemble: Ensemble, sample: &Sample) -> Self {
         let steps = sample.iter().flat_map(|trace| histories(trace.symbols.iter().copied()));
         let bigrams = steps.map(|([.., last], next)| (last, next, 1));

@@ -74,10 +74,14 @@ impl Note {
             Overlap::Same => "are the training traces",
             Overlap::Partial => "include training traces",
         };
-        let consequence = match model.detector().is_ok_and(|detector| !detector.training.is_empty())
-        {
-            true => "so those get the scores that they had when they were held out",
-            false => "so predictions of them are right more often than those of new traces will be",
+        let has_scores = model.detector().is_ok_and(|detector| !detector.training.is_empty());
+        let consequence = if has_scores {
+            "so those get the scores that they had when they were held out"
+        } else if model.held_out_figures(sample).is_some() {
+            "so its accuracy is given as it was when they were held out; a single prediction is \
+             right more often than that of a new trace will be"
+        } else {
+            "so predictions of them are right more often than those of new traces will be"
         };
         Self::remark(format_args!(
             "the traces of {} {what} of this model, {consequence}",

@@ -153,7 +153,8 @@ fn start_from<'a>(
 }
 
 /// A short search of `examples`, which are a part of those that gave the `earlier` outcome. It
-/// starts `afresh`, or from what the left-out labels cannot have shaped: see [`held_out`](super::super::held_out).
+/// starts `afresh`, or from what the left-out labels cannot have shaped: see
+/// [`held_out`](super::super::held_out).
 pub(crate) fn again(
     job: &Job<'_>,
     examples: &[Example<'_>],
