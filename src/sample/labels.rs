@@ -8,19 +8,12 @@ use rustc_hash::FxHashMap;
 
 use super::{Names, Sample};
 use crate::error::{counted, quoted};
+use crate::settings::NULLS;
 use crate::{Error, Label, Result};
 
 /// The label that `text` gives, unless it says that there is none.
 pub(crate) fn label(text: &str) -> Option<&str> {
     Some(text).filter(|text| !["", "?"].contains(text))
-}
-
-/// What databases, pandas or spreadsheets write for no value, and can be no name.
-const NULLS: [&str; 7] = ["NULL", "null", "\\N", "NaN", "nan", "<NA>", "#N/A"];
-
-/// The words that mean no label in a table, unless the setting `missing` lists others.
-pub(crate) fn missing_words() -> impl Iterator<Item = &'static str> {
-    ["NA", "N/A"].into_iter().chain(NULLS)
 }
 
 /// As [`label`] for a table's cell, which may be one of the words for a `missing` label.

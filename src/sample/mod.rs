@@ -21,8 +21,8 @@ use std::sync::Arc;
 pub(crate) use self::groups::Recurring;
 pub use self::labels::Contradictions;
 pub(crate) use self::labels::{
-    ABBADINGO_UNLABELLED, UNLABELLED, is_null, label, minus_one_is_a_class, missing_words,
-    plain_rejecting_label, rejecting_label, table_label,
+    ABBADINGO_UNLABELLED, UNLABELLED, is_null, label, minus_one_is_a_class, plain_rejecting_label,
+    rejecting_label, table_label,
 };
 pub use self::names::Names;
 pub(crate) use self::nesting::common_length;

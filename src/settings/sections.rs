@@ -5,6 +5,14 @@ use std::path::PathBuf;
 use super::value::{Bound, choice, section};
 use crate::shard::Shard;
 
+/// What databases, pandas or spreadsheets write for no value, and can be no name.
+pub(crate) const NULLS: [&str; 7] = ["NULL", "null", "\\N", "NaN", "nan", "<NA>", "#N/A"];
+
+/// The words that mean no label in a table, unless the setting `missing` lists others.
+pub(crate) fn missing_words() -> impl Iterator<Item = &'static str> {
+    ["NA", "N/A"].into_iter().chain(NULLS)
+}
+
 choice! {
     /// A way to learn a model.
     pub enum Strategy {
@@ -235,7 +243,7 @@ section! {
         /// The label that a blank cell of the label column stands for; unset, no label
         "blank-label" blank_label: Option<String> = None,
         /// The words in the label column that mean no label; '' for none
-        "missing" missing: Vec<String> = crate::sample::missing_words().map(str::to_owned).collect(),
+        "missing" missing: Vec<String> = missing_words().map(str::to_owned).collect(),
         /// Columns that name a group of traces, such as those of one user, to be held out together
         "group-column" group_columns: Vec<String> = Vec::new(),
         /// Columns that make the output of an event, so that the model is a Mealy machine

@@ -99,7 +99,10 @@ impl Plan {
             }
         }
         let is_ours = |index| self.settings.run.shard.is_none_or(|shard| shard.contains(index));
-        let jobs: Vec<_> = (0..).zip(jobs).filter(|job| is_ours(job.0)).map(|job| job.1).collect();
+        let mut jobs: Vec<_> =
+            (0..).zip(jobs).filter(|job| is_ours(job.0)).map(|job| job.1).collect();
+        // A study that is interrupted then has about the same runs of every entrant.
+        jobs.sort_by_key(|job| (job.repeat, job.fold, job.problem));
 
         let outcomes = side_by_side(&jobs, context, |job, observer| {
             match self.carry_out(job, &study.protocol, observer) {

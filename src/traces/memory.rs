@@ -4,8 +4,8 @@ use super::build::{Builder, Heading, Purpose, Rules};
 use super::formats::detect::table_reader;
 use super::formats::order::Order;
 use super::tables::{Columns, Table, columns::has_symbols, columns::no_symbols, frame::Frame};
-use crate::sample::{label, missing_words};
-use crate::settings::Format;
+use crate::sample::label;
+use crate::settings::{Format, missing_words};
 use crate::{Error, Result, Sample, Settings};
 
 /// Reads `frame` as a CSV file with its cells would be read.

@@ -75,8 +75,8 @@ fn learning_that_is_asked_to_stop_keeps_the_earlier_model_and_marks_its_own() {
 fn a_study_that_is_asked_to_stop_keeps_the_runs_that_it_finished() {
     let folder = Folder::new();
     folder.ok("generate --outputfile p --traces 400");
-    let flags = "--strategies edsm,forest --effort 100000 --threads 1 --csv --outputfile s";
-    // The first run takes milliseconds and the second hours, but nothing shows when the first ends.
+    let flags = "--strategies forest,edsm --effort 100000 --threads 1 --csv --outputfile s";
+    // EDSM starts and takes milliseconds, and then forest takes hours. Nothing shows when that begins.
     let stopped_after = |seconds| {
         let mut study =
             Running::start(&folder, &format!("mergeforest compare p.train.dat {flags}"));
