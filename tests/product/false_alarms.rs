@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use mergeforest::{Finding, Fit, Model, Sample, Settings, learn};
 use rand::Rng;
 
-use crate::common::{Folder, column, mean};
+use crate::common::{Folder, column, mean, shared};
 use crate::sources::{Walks, Word, lines, names, unlabelled};
 
 fn fit(sample: &Sample) -> Fit {
@@ -129,6 +129,27 @@ fn the_faults_of_the_only_log_are_flagged_as_those_of_a_later_log_would_be() {
     let found = visible.iter().filter(|&&index| own[index]).count();
     assert!(visible.len() >= 10 && found * 10 >= visible.len() * 8, "{found} of {visible:?}");
     assert!(own.iter().filter(|&&flag| flag).count() <= 30);
+}
+
+#[test]
+fn faults_with_one_cause_do_not_vouch_for_each_other() {
+    let mut log = Walks::noisy(5).take(3000);
+    log[..15].iter_mut().for_each(|word| word.insert(5, 99));
+    let flags = flags(&fit(&unlabelled(&log)).model, &log);
+    assert!(flags[..15].iter().filter(|&&flag| flag).count() >= 12, "{:?}", &flags[..15]);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn nor_do_the_faults_of_hdfs() {
+    let [normal, faulty] = ["train", "test_abnormal"].map(|name| {
+        std::fs::read_to_string(shared(&format!("data/hdfs/hdfs_{name}.txt"))).unwrap()
+    });
+    let faults = String::from_iter(faulty.split_inclusive('\n').step_by(700).take(24));
+    let folder = Folder::new();
+    folder.write("log", faults + &normal).ok("learn log --format lines --outputfile m");
+    let flags = column(&folder.ok("predict m.final.json log").stdout, "anomalous");
+    assert!(flags[..24].iter().filter(|flag| *flag == "1").count() >= 20, "{:?}", &flags[..24]);
 }
 
 #[test]

@@ -37,7 +37,10 @@ impl Detector {
                 }
                 (traces, false) => format!("like only {}", counted(traces, "training trace")),
             };
-            causes.push(format!("had {}, {like}", self.name(symbol)));
+            match causes.last_mut().filter(|_| stepped == Some(symbol)) {
+                Some(step) => *step += &format!(", {like}"),
+                None => causes.push(format!("had {}, {like}", self.name(symbol))),
+            }
         }
         causes.extend(self.counts(trace.word, [stepped, rarest.map(|rare| rare.1)]));
         if causes.is_empty()

@@ -4,6 +4,7 @@ use super::bags::{Bags, Oddity};
 use super::chain::Chain;
 use super::density::{Chance, Density};
 use super::held_out::{Chosen, HeldOut};
+use super::masking;
 use super::optimism::{Optimism, Refit};
 use super::profile::{self, Profile};
 use super::score::{Detector, Scorer};
@@ -128,7 +129,7 @@ impl Scorer {
 
         // A trace that was not chosen can still stand out, with one use taken off each of its
         // counts.
-        let scores = parallel::map_range(sample.len(), |index| {
+        let mut scores = parallel::map_range(sample.len(), |index| {
             let word = sample.trace(index).symbols;
             let score = |measures: &Measures| {
                 let anomaly_score = optimism.corrected(scorer.sum(measures));
@@ -146,6 +147,25 @@ impl Scorer {
                 }
             }
         });
+
+        let rarity =
+            |place: &Option<u32>| place.map_or(0.0, |place| oddities[place as usize].rarity);
+        let mut oddest = masking::oddest(&scores, chosen.places.iter().map(rarity).collect());
+        oddest.retain(|&index| chosen.places[index].is_some());
+        let together = HeldOut::new(
+            density,
+            &density.ensemble.members,
+            &Chosen::new(sample, std::slice::from_ref(&oddest)),
+            true,
+        );
+        let oddities = together.groups.iter().flat_map(|group| scorer.bags.held_out(&group.words));
+        let chances = together.chances(density).into_iter().zip(oddities);
+        let together = Vec::from_iter(
+            chances.map(|(chances, oddity)| scorer.sum(&measures(&chances, oddity))),
+        );
+        if together.len() == oddest.len() {
+            masking::rank_again(&mut scores, &oddest, &together);
+        }
         (scorer, scores)
     }
 }

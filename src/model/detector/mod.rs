@@ -12,6 +12,7 @@
 //! | [`score`] | The score and the flag |
 //! | [`fit`] | Fits all of that to the training traces |
 //! | [`training`] | The held-out scores that those traces get when they are scored again |
+//! | [`masking`] | Keeps the faults among those from vouching for each other |
 //! | [`causes`] | What made a score high |
 //! | [`cursor`] | Scores one trace a symbol at a time |
 
@@ -23,6 +24,7 @@ mod cursor;
 pub(crate) mod density;
 mod fit;
 mod held_out;
+mod masking;
 mod optimism;
 pub(crate) mod profile;
 mod score;
