@@ -1,10 +1,8 @@
-"""From the lines of a raw log to its oddest jobs, with reasons. Needs Drain3 and pandas."""
+"""From the lines of a raw log to its oddest jobs, with reasons. Needs pandas."""
 
 import random
 
 import pandas as pd
-from drain3 import TemplateMiner
-from drain3.template_miner_config import TemplateMinerConfig
 
 import mergeforest
 
@@ -27,16 +25,11 @@ del jobs[520][-2]  # This one never verifies its copy,
 jobs[570].append(jobs[570].pop(2))  # and this one copies without the lock.
 log = [f"job-{number} {message}" for number, one in enumerate(jobs) for message in one]
 
-# Drain3 finds the template of each message, which is its symbol.
-miner = TemplateMiner(config=TemplateMinerConfig())
 events = pd.DataFrame([line.split(" ", 1) for line in log], columns=["job", "message"])
-for message in events["message"]:
-    miner.add_log_message(message)
-events["template"] = [miner.match(message).get_template() for message in events["message"]]
-
 is_past = events["job"].isin(events["job"].unique()[:500])
 past, today = events[is_past], events[~is_past]
-detector = mergeforest.Detector(id_column="job", symbol_column="template").fit(past)
+# The template of each message is its symbol.
+detector = mergeforest.Detector(id_column="job", template_column="message").fit(past)
 ranked = pd.DataFrame(
     {"p_value": detector.p_values(today), "reason": detector.explain(today)},
     index=detector.ids(today),

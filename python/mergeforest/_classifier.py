@@ -105,7 +105,8 @@ class Classifier(Estimator):
         if self.class_weight not in (None, "balanced", "none"):
             raise ValueError(f"class_weight must be None or 'balanced', not {self.class_weight!r}")
         settings = super()._settings_to_learn(online)
-        if self.class_weight is not None or _settings.names_class_weight(self.ini):
+        is_chosen = self.class_weight is not None or _settings.names_class_weight(self.ini)
+        if is_chosen or not _settings.weighs_classes(settings):
             return settings
         return _settings.changed(settings, class_weight="none")
 

@@ -117,24 +117,31 @@ def _in_memory(
             "test",
             _traces(_data.cases(test, whole, names, learning=False, **{key: answers}).data),
         )
-    settings = _settings.changed(
+    settings = _settings.without_layout(
         settings,
         format="jsonl",
         slash="symbol",
         trace_column="trace",
         label_column="label" if any(train.labels()) else "",
         output_column="outputs" if train.has_outputs() else "",
-        id_column="",
-        symbol_column="",
-        time_column="",
+        group_column="group",
+        count_column="count" if settings.values()["count_column"] else "",
     )
     return ("X", _traces(train)), settings, test
 
 
 def _traces(data: _native.Data) -> str:
     return _json_lines(
-        {"label": label, "trace": data.symbols(index), "outputs": data.outputs(index)}
-        for index, label in enumerate(data.labels())
+        {
+            "label": label,
+            "trace": data.symbols(at),
+            "outputs": data.outputs(at),
+            "group": group,
+            "count": count,
+        }
+        for at, (label, group, count) in enumerate(
+            zip(data.labels(), data.groups(), data.weights(), strict=True)
+        )
     )
 
 

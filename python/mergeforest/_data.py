@@ -7,11 +7,11 @@ from typing import Any, TypeAlias, overload
 
 import numpy as np
 
-from . import _frames, _native, _settings
+from . import _by_id, _frames, _native, _settings
 from ._names import Names
 from ._notes import DataWarning, scikit_learns, tell, warn
 
-# Lists of symbols, an array, a data frame, or the `pathlib.Path` of a file.
+# Lists of symbols, an array, a data frame, or the `pathlib.Path` of a file or a list of those.
 TracesLike: TypeAlias = Any
 
 # The annotation of a model that has learned from strings, each a whole trace.
@@ -19,15 +19,14 @@ STRINGS = "python.strings"
 
 # The settings that change the traces themselves, and not only where they are found.
 _SHAPING = ("slidingwindow", "swsize", "swstride", "swtype", "reversetraces")
-_COLUMNS = [f"{role}_column" for role in ("id", "symbol", "label", "output", "time", "group")]
-
 
 
 class Traces(Sequence[list[str]]):
     """The traces of a file, as `read` gives them: a read-only sequence of lists of symbols."""
 
-    def __init__(self, data: _native.Data, reading: Mapping[str, Any]) -> None:
+    def __init__(self, data: _native.Data, reading: Mapping[str, Any], paths: list[Any]) -> None:
         self._data = data
+        self._paths = paths
         self._reading = {key: value for key, value in reading.items() if key not in _SHAPING}
 
     @property
@@ -70,14 +69,17 @@ class Traces(Sequence[list[str]]):
 
 
 def read(
-    path: str | os.PathLike[str], *, ini: Any = None, **settings: Any
+    path: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
+    *,
+    ini: Any = None,
+    **settings: Any,
 ) -> tuple[Traces, list[Any] | None]:
     """Reads a file of traces, in any format that the command line reads.
 
     Parameters
     ----------
-    path : str or path
-        The file, which may be gzipped.
+    path : str or path, or a list of them
+        The file, which may be gzipped or a workbook, or several that hold one log.
     ini : str or path, optional
         A file of settings.
     **settings
@@ -93,11 +95,12 @@ def read(
     """
     _settings.check_keywords("read", settings)
     resolved = _settings.changed(_native.Settings(), ini, **settings)
-    data = _native.Data.of_file(path, resolved, True, False)
+    paths = [path] if isinstance(path, str | os.PathLike) else list(path)
+    data = _native.Data.of_files(paths, resolved, True, False)
     tell(data.notes(None))
     values = resolved.values()
     changes = {k: values[k] for k in _settings.READING if values[k] != _settings.DEFAULTS[k]}
-    traces, labels = Traces(data, changes), data.labels()
+    traces, labels = Traces(data, changes, paths), data.labels()
     if data.has_outputs():
         return traces, [data.outputs(index) for index in range(len(data))]
     return traces, labels if any(labels) else None
@@ -123,16 +126,19 @@ class Cases:
     rows: int | None = None
     # Whether `X` is the sequence of these very cases.
     is_final: bool = False
+    # `X`, if it is a frame.
+    frame: Any = None
 
     def positions(self) -> list[int]:
         return list(range(len(self.data))) if self.is_final else self.data.positions()
 
     def spread(self, values: Any, name: str) -> list[Any]:
         """One of `values` for each case. They are by trace, by row of a frame, or by id."""
-        if _is_by_id(values, self.settings) and self.data.ids() is not None:
-            values = values.to_dict()
-        if isinstance(values, Mapping):
-            return self._by_id(values, name)
+        values = _by_id.flattened(values)
+        is_keyed = isinstance(values, Mapping) or hasattr(values, "iloc")
+        keyed = _by_id.keyed(values, name, self.data.ids(), self.frame) if is_keyed else None
+        if keyed is not None:
+            return self._of_ids(keyed, name)
         values, positions = as_list(values, name), self.positions()
         traces = max(positions, default=-1) + 1
         if len(values) == self.rows:
@@ -150,28 +156,16 @@ class Cases:
             return self
         return replace(self, data=self.data.with_labels(names.labels(self.spread(y, "y"))))
 
-    def _by_id(self, values: Mapping[Any, Any], name: str) -> list[Any]:
+    def _of_ids(self, values: Mapping[Any, Any], name: str) -> list[Any]:
         ids = self.data.ids()
         if ids is None:
             raise ValueError(f"{name} is a mapping, and the traces have no ids; give a list")
-        named = {_id_text(key): value for key, value in values.items()}
+        named = {_by_id.id_text(key): value for key, value in values.items()}
+        ids = list(map(_by_id.id_text, ids))
         absent = next((key for key in ids if key not in named), None)
         if absent is not None:
             raise ValueError(f"{name} has nothing for the id {absent!r}")
         return [named[key] for key in ids]
-
-
-def _is_by_id(values: Any, settings: _native.Settings) -> bool:
-    """Whether `values` is a series with the ids as its index, which `groupby` gives sorted."""
-    if not hasattr(values, "iloc") or not values.index.is_unique:
-        return False
-    ids = settings.values()["id_column"] or "id"
-    return ",".join(map(str, values.index.names)).lower() == ids.lower()
-
-
-def _id_text(key: Any) -> str:
-    parts = key if isinstance(key, tuple) else (key,)
-    return "__".join(str(_frames.cell_text(part, Names())).strip() for part in parts)
 
 
 def as_list(values: Any, name: str) -> list[Any]:
@@ -239,11 +233,14 @@ def _of_strings(
             "symbols, or to 'none' for characters"
         )
     cells: list[_frames.Column] = [("trace", [str(trace) for trace in traces], None)]
-    columns = dict.fromkeys(_COLUMNS, "") | {"trace_column": "trace"}
+    columns = {"trace_column": "trace"}
     if outputs is not None:
         cells.append(("outputs", as_list(outputs, "outputs"), None))
         columns["output_column"] = "outputs"
-    frame, reading = _frames.table(cells, names.outputs), _settings.changed(settings, **columns)
+    frame, reading = (
+        _frames.table(cells, names.outputs),
+        _settings.without_layout(settings, **columns),
+    )
     data = _native.Data.of_frame(frame, reading, learning, False)
     return Cases(data, settings.annotated({STRINGS: "1"}))
 
@@ -270,7 +267,7 @@ def _of_frame(
         reading = _settings.changed(settings, output_column=values["output_column"])
     # Labels by row are a column like any other, for which the reader has its rules.
     shape = (len(y),) if isinstance(y, list | tuple) else getattr(y, "shape", None)
-    by_row = not records and shape == (X.shape[0],) and not _is_by_id(y, settings)
+    by_row = not records and shape == (X.shape[0],) and _by_id.follows_rows(y, X)
     if by_row:
         cells.append(("mergeforest labels", names.labels.labels(as_list(y, "y")), None))
         reading = _settings.changed(reading, label_column="mergeforest labels")
@@ -282,7 +279,7 @@ def _of_frame(
     if learning:
         _frames.remember(names.symbols, cells, values["symbol_column"] or "symb")
         _frames.remember(names.outputs, cells, values["output_column"])
-    found = Cases(data, settings, rows=X.shape[0])
+    found = Cases(data, settings, rows=X.shape[0], frame=X)
     return found if by_row else found.labelled(y, names.labels)
 
 
@@ -320,14 +317,21 @@ def cases(
     if getattr(y, "shape", ())[1:] == (1,):
         note = "A column-vector y was passed when a 1d array was expected; use y.ravel()"
         warn(note, scikit_learns("DataConversionWarning", DataWarning))
-        y = np.asarray(y)[:, 0]
+        y = _by_id.flattened(y) if hasattr(y, "iloc") else np.asarray(y)[:, 0]
     if _frames.is_frame(X):
         return _of_frame(X, y, outputs, settings, names, learning, records)
+    if isinstance(X, Traces) and not learning and "template_column" in X._reading:
+        # Its messages have to be matched with the model's templates, and not with their own.
+        data = _native.Data.of_files(
+            X._paths, _settings.changed(settings, **X._reading), False, False
+        )
+        return Cases(data, settings, None, True).labelled(y, names.labels)
     found = _of_read(X, outputs, settings) if isinstance(X, Traces) else None
-    if isinstance(X, os.PathLike):
+    paths = X if isinstance(X, list | tuple) else [X]
+    if paths and all(isinstance(path, os.PathLike) for path in paths):
         if outputs is not None:
             raise ValueError("the outputs of a file come from output_column or slash='output'")
-        found = Cases(_native.Data.of_file(X, settings, learning, records), settings)
+        found = Cases(_native.Data.of_files(paths, settings, learning, records), settings)
     elif found is None:
         traces = as_list(X, "X")
         are_strings = traces and all(isinstance(trace, str) for trace in traces)

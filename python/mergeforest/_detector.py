@@ -12,6 +12,9 @@ from ._names import name_of
 
 Self = TypeVar("Self", bound="Detector")
 
+# Anomaly scores are in nats, and a few hundred at most.
+_BEYOND_ANY_SCORE = 1e6
+
 
 class Detector(Estimator):
     """Learns what normal traces look like, and flags those that do not.
@@ -35,6 +38,11 @@ class Detector(Estimator):
     def fit(self: Self, X: TracesLike, y: Any = None, sample_weight: Any = None) -> Self:
         """Learns from the normal traces `X`, and ignores `y`. `sample_weight` says how often
         each trace occurred, or how much it matters."""
+        if y is not None and getattr(X, "shape", ())[1:] == (1,) and len(y) != len(X):
+            raise ValueError(
+                "X seems to be one column of events with the lengths of the traces, as for "
+                "hmmlearn; pass numpy.split(X.ravel(), numpy.cumsum(lengths)[:-1])"
+            )
         return self._learn(X, sample_weight)
 
     @if_online
@@ -68,10 +76,10 @@ class Detector(Estimator):
 
     @property
     def offset_(self) -> float:
-        """The score below which a trace is anomalous. It is -inf if there were too few training
-        traces to flag any."""
+        """The score below which a trace is anomalous. If there were too few training traces to
+        flag any, it is far below every score."""
         threshold = self._current_model().threshold()
-        return -np.inf if threshold is None else -threshold
+        return -min(_BEYOND_ANY_SCORE if threshold is None else threshold, _BEYOND_ANY_SCORE)
 
     def p_values(self, X: TracesLike) -> NDArray[np.float64]:
         """For each trace, the share of normal traces that are as anomalous. A model of FlexFringe

@@ -16,6 +16,7 @@ from ._automaton import Automaton
 from ._data import Cases, TracesLike, Vocabulary
 from ._names import Names
 from ._notes import progress, scikit_learns, tell
+from ._routing import Routed
 
 Self = TypeVar("Self", bound="Estimator")
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -75,7 +76,7 @@ def if_online(method: Method) -> Method:
     return cast(Method, _IfOnline(method))
 
 
-class Estimator:
+class Estimator(Routed):
     """The base of `Classifier`, `Detector` and `Transducer`."""
 
     # The library's task of this class, and scikit-learn's word for it.
@@ -233,7 +234,7 @@ class Estimator:
     def ids(self, X: TracesLike) -> list[Any]:
         """For each row of a result for `X`, the id of its trace as text, or without ids the
         trace's position. A trace that is cut into windows has several rows."""
-        given = self._read(X)
+        given = self._read(X, quietly=True)
         return given.data.ids() or given.positions()
 
     def estimates(self, X: TracesLike) -> dict[str, NDArray[np.float64]]:
@@ -398,6 +399,7 @@ def _weights(given: Cases, sample_weight: Any) -> NDArray[np.float64]:
 def weighted_mean(values: Any, given: Cases, sample_weight: Any, counts: Any = 1.0) -> float:
     """The sum of `values` over that of `counts`, with each case weighted."""
     weights = np.ones(len(given.data)) if sample_weight is None else _weights(given, sample_weight)
+    weights *= given.data.weights()
     total = np.sum(weights * counts)
     if not total > 0:
         raise ValueError("there is nothing to score: no trace has a label, a step or a weight")
@@ -432,6 +434,6 @@ def learned_keywords(model: _native.Model) -> dict[str, str]:
     if _OF_TRACES in settings.annotations():
         values["fields"] = ""
     usual = _settings.DEFAULTS
-    if model.task() == "Labels":
+    if model.task() == "Labels" and _settings.weighs_classes(settings):
         usual = usual | {"class_weight": "none"}
     return {key: values[key] for key in _settings.HELP if values[key] != usual[key]}

@@ -1,4 +1,4 @@
-"""Data frames of pandas and polars as the library's tables. Neither package is imported here."""
+"""Data frames of pandas, polars and Arrow as the library's tables. None is imported here."""
 
 import datetime
 from collections.abc import Iterable
@@ -12,6 +12,9 @@ from ._names import Names, is_missing, name_of
 # A name, the cells, and the nanoseconds in a unit if the cells are times.
 Column = tuple[str, list[Any], int | None]
 
+# The rows that tell which columns hold times.
+_FIRST_ROWS = 100
+
 _NANOSECONDS = {"D": 86_400 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 
 
@@ -20,11 +23,15 @@ def is_frame(data: Any) -> bool:
 
 
 def header(frame: Any) -> list[str]:
-    return [str(name) for name in frame.columns]
+    return [str(name) for name in getattr(frame, "column_names", frame.columns)]
 
 
 def columns(frame: Any, positions: Iterable[int]) -> list[Column]:
     names = header(frame)
+    if hasattr(frame, "column_names"):
+        return [
+            (names[position], frame.column(position).to_pylist(), None) for position in positions
+        ]
     table = frame.iloc if hasattr(frame, "iloc") else frame
     return [(names[position], *_cells(table[:, position])) for position in positions]
 
@@ -33,13 +40,14 @@ def _cells(series: Any) -> tuple[list[Any], int | None]:
     kind = str(series.dtype).lower()
     if kind.startswith(("datetime", "timedelta", "duration")):
         # pandas gives times with a zone as objects, unless it is asked for UTC.
-        unit = getattr(series.dtype, "unit", None)
+        unit = getattr(series.dtype, "unit", None) if kind.startswith("datetime") else None
         times = series.to_numpy(dtype=f"datetime64[{unit}]") if unit else series.to_numpy()
+        if times.dtype.kind == "m":
+            return (times / np.timedelta64(1, "s")).tolist(), None
         cells = times.view(np.int64).tolist()
         for row in np.flatnonzero(np.isnat(times)):
             cells[row] = None
-        is_date = times.dtype.kind == "M"
-        return cells, _NANOSECONDS[np.datetime_data(times.dtype)[0]] if is_date else None
+        return cells, _NANOSECONDS[np.datetime_data(times.dtype)[0]]
     # pandas' `to_list` looks at every cell again, though an array of objects has them ready.
     if hasattr(series, "iloc") and kind in ("str", "string"):
         return np.asarray(series.array, dtype=object).tolist(), None
@@ -51,6 +59,13 @@ def cell_text(value: Any, symbols: Names) -> str | list[str]:
         return [symbols.symbol(item, "a list in X") for item in value]
     if is_missing(value):
         return ""
+    if isinstance(value, datetime.timedelta | np.timedelta64):
+        second = (
+            np.timedelta64(1, "s")
+            if isinstance(value, np.timedelta64)
+            else datetime.timedelta(seconds=1)
+        )
+        return name_of(value / second)
     return value.isoformat() if isinstance(value, datetime.date) else name_of(value)
 
 
@@ -64,8 +79,9 @@ def used_columns(frame: Any, settings: _native.Settings, learning: bool) -> list
     def text(value: Any) -> str | list[str]:
         return "" if isinstance(value, list | tuple | np.ndarray) else cell_text(value, Names())
 
-    first_row = _native.Frame("X", columns(frame.head(1), range(frame.shape[1])), text)
-    return first_row.used_columns(settings, learning)
+    head = frame.head(_FIRST_ROWS) if hasattr(frame, "head") else frame.slice(0, _FIRST_ROWS)
+    first_rows = _native.Frame("X", columns(head, range(frame.shape[1])), text)
+    return first_rows.used_columns(settings, learning)
 
 
 def remember(names: Names, cells: list[Column], column: str) -> None:

@@ -88,6 +88,12 @@ class Names:
                 f"{where} holds {value}, and symbols are strings or integers; put measurements "
                 "into bins, or model them with `fields`"
             )
+        if isinstance(value, Mapping):
+            raise TypeError(
+                f"{where} holds a {type(value).__name__} of attributes, and symbols are strings or "
+                "integers; give a data frame with a row for each event, as "
+                "pm4py.convert_to_dataframe makes"
+            )
         # The default text of an object is its address, which means nothing to a later run.
         if value.__hash__ is None or " object at 0x" in str(value):
             raise TypeError(
@@ -109,9 +115,12 @@ class Names:
             raise ValueError("y seems to be continuous; a classifier needs classes, so bin it")
         known = {value: name for name, value in self.values.items()}
         for value in distinct:
-            if value is None or value in known:
+            if value is None or (not is_missing(value) and value in known):
                 continue
             if is_missing(value):
+                # Among numbers, NaN may be a fault. Elsewhere it is how pandas writes None.
+                if not all(other is None or isinstance(other, numbers.Real) for other in distinct):
+                    continue
                 raise ValueError(f"y holds {value}; use None, not NaN, for a trace without a label")
             name = name_of(value)
             if name in self.values and self.values[name] not in distinct:

@@ -18,6 +18,7 @@ _SECTIONS = ("Learner", "Reading traces", "Merging", "Statistical tests", "Onlin
 # The rest of the section "Run" is about the command line's files, and these about its feeds.
 _OF_RUN = ("format", "threads", "timelimit")
 _OF_FEEDS = ("end_symbol", "idle_events")
+_LAYOUT = ("pattern", "header", "divider", "session_gap", "time_window")
 
 HELP = {
     key: text
@@ -57,6 +58,17 @@ def changed(settings: _native.Settings, ini: Any = None, **keywords: Any) -> _na
     settings, remarks = settings.changed(given, ini)
     tell(remarks)
     return settings
+
+
+def without_layout(settings: _native.Settings, **keywords: Any) -> _native.Settings:
+    """`settings` without those that say where a file has its traces, and then under `keywords`."""
+    layout = [key for key in READING if key.endswith("_column") or key in _LAYOUT]
+    return changed(settings, **({key: DEFAULTS[key] for key in layout} | keywords))
+
+
+def weighs_classes(settings: _native.Settings) -> bool:
+    """Whether `class_weight` has any effect on the strategy of `settings`."""
+    return settings.strategy() in (None, "forest", "tables", "weighted")
 
 
 def names_class_weight(ini: Any) -> bool:

@@ -6,7 +6,6 @@ use std::fmt::Write;
 
 use mergeforest::sample::Names;
 use mergeforest::traces::{self, Column};
-use pyo3::exceptions::PyValueError;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 use pyo3::{intern, prelude::*};
 use rustc_hash::FxHashMap;
@@ -112,7 +111,7 @@ fn column(
             room.clear();
             // Writing to a string cannot fail.
             let _ = match unit {
-                Some(unit) => write!(room, "{}", time(number, unit)?),
+                Some(unit) => write!(room, "{}", time(number, unit)),
                 None => write!(room, "{number}"),
             };
             column.push(&room);
@@ -138,7 +137,10 @@ fn column(
     Ok(column)
 }
 
-fn time(count: i64, unit: i64) -> PyResult<jiff::Timestamp> {
-    jiff::Timestamp::from_nanosecond(i128::from(count) * i128::from(unit))
-        .map_err(|cause| PyValueError::new_err(format!("a time is out of range: {cause}")))
+/// A time as text. Those past the year 9999, which stand for "never", stay in that year.
+fn time(count: i64, unit: i64) -> jiff::civil::DateTime {
+    let since = jiff::SignedDuration::from_nanos_i128(
+        (i128::from(count) * i128::from(unit)).clamp(-(1 << 90), 1 << 90),
+    );
+    jiff::civil::datetime(1970, 1, 1, 0, 0, 0, 0).saturating_add(since)
 }

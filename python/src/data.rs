@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use mergeforest::particle::{Families, Fields};
 use mergeforest::sample::Trace;
 use mergeforest::traces::{self, Purpose};
-use mergeforest::{Result, Sample, Source};
+use mergeforest::{Error, Result, Sample, Source};
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
@@ -80,15 +80,19 @@ impl Data {
     }
 
     #[staticmethod]
-    fn of_file(
+    fn of_files(
         py: Python<'_>,
-        path: PathBuf,
+        paths: Vec<PathBuf>,
         settings: &Settings,
         learning: bool,
         records: bool,
     ) -> PyResult<Self> {
         detached(py, || {
-            let (source, purpose) = (Source::open(path)?, purpose(learning));
+            let mut sources =
+                paths.iter().map(Source::open).collect::<Result<Vec<_>>>()?.into_iter();
+            let first =
+                sources.next().ok_or_else(|| Error::Setting("give a file to read".to_owned()))?;
+            let (source, purpose) = (first.followed_by(sources), purpose(learning));
             match records {
                 true => fields(settings)?.read(source, purpose).map(Self::new),
                 false => traces::parse(source, &settings.0, purpose).map(Self::new),
@@ -122,6 +126,19 @@ impl Data {
 
     fn labels(&self) -> Vec<Option<&str>> {
         (0..self.0.len()).map(|case| self.0.label(case)).collect()
+    }
+
+    /// For each trace, the number of the group with which it is held out, if it has one.
+    fn groups(&self) -> Vec<Option<u32>> {
+        self.0
+            .sample()
+            .map_or(Vec::new(), |sample| sample.iter().map(|trace| trace.group).collect())
+    }
+
+    /// How many times each case occurred.
+    fn weights(&self) -> Vec<f64> {
+        let weight = |case| self.0.sample().map_or(1.0, |sample| sample.trace(case).weight);
+        (0..self.0.len()).map(weight).collect()
     }
 
     /// The id of each case, if they have ids.

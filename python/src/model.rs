@@ -1,6 +1,5 @@
 //! A learned model of any kind.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -10,7 +9,7 @@ use mergeforest::model::Classifier;
 use mergeforest::particle::{Families, Mixture};
 use mergeforest::predictor::{Datum, Scoring, Wanted};
 use mergeforest::traces::Note;
-use mergeforest::{AnyModel, Finding, Fit, Result};
+use mergeforest::{AnyModel, Finding, Fit};
 use pyo3::prelude::*;
 
 use crate::data::Data;
@@ -18,6 +17,9 @@ use crate::error::{exception, worded};
 use crate::member::Member;
 use crate::settings::Settings;
 use crate::work::{detached, watched};
+
+/// The traces that are explained between two looks for Ctrl-C.
+const EXPLAINED_AT_ONCE: usize = 500;
 
 /// The model, its findings in words, and the figures among them.
 type Learned = (Model, Vec<String>, BTreeMap<&'static str, f64>);
@@ -27,18 +29,18 @@ pub struct Model(pub AnyModel);
 
 /// A cell that is not blank.
 #[derive(IntoPyObject)]
-enum Cell<'a> {
+enum Cell {
     Integer(u64),
     Number(f64),
-    Text(Cow<'a, str>),
+    Text(String),
 }
 
-fn cell(datum: Datum<'_>) -> Option<Cell<'_>> {
+fn cell(datum: Datum<'_>) -> Option<Cell> {
     match datum {
         Datum::Blank => None,
         Datum::Integer(integer) => Some(Cell::Integer(integer)),
         Datum::Number(number, _) => Some(Cell::Number(number)),
-        Datum::Text(text) => Some(Cell::Text(text)),
+        Datum::Text(text) => Some(Cell::Text(text.into_owned())),
     }
 }
 
@@ -155,30 +157,46 @@ impl Model {
     /// Some columns of the command `predict` by their `names`, or all for None.
     #[pyo3(signature = (data, settings, names, *, explain=false, next=0, steps=false))]
     #[allow(clippy::too_many_arguments, reason = "they are keywords in Python")]
-    fn columns<'a>(
-        &'a self,
+    fn columns(
+        &self,
         py: Python<'_>,
-        data: &'a Data,
+        data: &Data,
         settings: &Settings,
         names: Option<Vec<String>>,
         explain: bool,
         next: usize,
         steps: bool,
-    ) -> PyResult<BTreeMap<String, Vec<Option<Cell<'a>>>>> {
+    ) -> PyResult<BTreeMap<String, Vec<Option<Cell>>>> {
         let mut wanted = Wanted::default();
         (wanted.probabilities, wanted.explain, wanted.next, wanted.steps) =
             (true, explain, next, steps);
-        let predict = || -> Result<_> {
-            let rows = self.0.rows(&data.0, &wanted)?;
+        let mut columns = BTreeMap::<_, Vec<_>>::new();
+        let mut add = |model: &AnyModel, data: &mergeforest::Data<'_>| {
+            let rows = model.rows(data, &wanted)?;
             let rows = if let Some(names) = &names { rows.only(names)? } else { rows };
-            let mut columns =
-                Vec::from_iter(rows.names().map(|name| (name.to_owned(), Vec::new())));
+            let mut own = Vec::from_iter(rows.names().map(|name| (name.to_owned(), Vec::new())));
             for row in rows {
-                columns.iter_mut().zip(row).for_each(|((_, cells), datum)| cells.push(cell(datum)));
+                own.iter_mut().zip(row).for_each(|((_, cells), datum)| cells.push(cell(datum)));
             }
-            Ok(columns.into_iter().collect())
+            own.into_iter()
+                .for_each(|(name, cells)| columns.entry(name).or_default().extend(cells));
+            Ok(())
         };
-        detached(py, || settings.0.context(&()).install(predict))
+        if !explain {
+            detached(py, || settings.0.context(&()).install(|| add(&self.0, &data.0)))?;
+            return Ok(columns);
+        }
+        // Reasons take long, so they are found a block at a time, and Ctrl-C ends that.
+        watched(py, None, |observer| {
+            let (model, context) = (self.0.clone().for_data(&data.0), settings.0.context(observer));
+            context.install(|| {
+                (0..data.0.len().max(1)).step_by(EXPLAINED_AT_ONCE).try_for_each(|first| {
+                    context.go_on(0.0)?;
+                    add(&model, &data.0.select((first..data.0.len()).take(EXPLAINED_AT_ONCE))?)
+                })
+            })
+        })?;
+        Ok(columns)
     }
 
     fn suggestions(&self, py: Python<'_>, count: usize) -> PyResult<Vec<(Vec<&str>, f64)>> {

@@ -8,6 +8,7 @@ use mergeforest::files::{FileKind, Outputs, Text};
 use mergeforest::report::{self, Subject};
 use mergeforest::study::{Dataset, Plan, Protocol};
 use mergeforest::{Context, Error, Result};
+use mergeforest::{Source, traces};
 use pyo3::prelude::*;
 
 use crate::error::worded;
@@ -22,9 +23,9 @@ pub enum Input {
 }
 
 impl Input {
-    fn text(self) -> Result<Text> {
+    fn text(self, settings: &Settings) -> Result<Text> {
         match self {
-            Self::Path(path) => Text::open(&path),
+            Self::Path(path) => traces::text(Source::open(path)?, &settings.0),
             Self::Text(name, content) => Ok(Text { name, content }),
         }
     }
@@ -61,7 +62,10 @@ pub fn compare(
         if let Some(path) = &report {
             Outputs::check_kind(path, FileKind::Html)?;
         }
-        let data = Dataset { train: train.text()?, test: test.map(Input::text).transpose()? };
+        let data = Dataset {
+            train: train.text(settings)?,
+            test: test.map(|test| test.text(settings)).transpose()?,
+        };
         let study = plan.run(&[data], &Context::new(observer).threads(settings.0.run.threads))?;
         if let (true, Some(first)) = (study.runs.is_empty(), study.left_out.first()) {
             return Err(Error::Data(format!("no strategy could learn: {}", first.cause)));

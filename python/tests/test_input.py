@@ -103,9 +103,8 @@ def test_labels_follow_their_traces_when_times_reorder_them():
     frame = EVENTS.assign(when=EVENTS.groupby("case").cumcount() - EVENTS["case"].factorize()[0])
     model = Classifier(**EDSM, **COLUMNS, time_column="when").fit(frame, EVEN)
     assert model.predict(X).tolist() == EVEN
-    with pytest.raises(ValueError, match=r"X:\d+: by `at`.* set time_column at"):
-        times = pd.to_datetime(-np.arange(len(EVENTS)), unit="s")
-        Classifier(**EDSM, **COLUMNS).fit(EVENTS.assign(at=times), EVEN)
+    newest_first = EVENTS.assign(at=pd.to_datetime(np.arange(len(EVENTS)), unit="s"))[::-1]
+    assert Classifier(**EDSM, **COLUMNS).fit(newest_first, EVEN[::-1]).predict(X).tolist() == EVEN
 
 
 def test_columns_without_a_role_may_hold_anything():

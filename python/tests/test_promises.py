@@ -57,6 +57,7 @@ def test_predict_gives_the_likeliest_label_unless_the_classes_are_balanced():
     assert plain.score(X, y) >= 0.94
     balanced = Classifier(effort=0.1, class_weight="balanced").fit(*train)
     assert balanced.predict(X)[y].mean() > max(0.5, plain.predict(X)[y].mean())
-    assert "`x`" in balanced.signs_[True][0]
+    assert "`x`" in Classifier(heuristic_name="weighted").fit(*train).signs_[True][0]
+    assert not any("guess" in reason for reason in balanced.explain(X))
     with pytest.raises(ValueError, match="class_weight"):
         Classifier(class_weight={True: 5}).fit(*train)

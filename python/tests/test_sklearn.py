@@ -16,6 +16,7 @@ from mergeforest import Classifier, Detector, Transducer
 # The checks that need numeric matrices. All others run on matrices of integers, which are traces.
 NEED_NUMERIC_MATRICES = {
     # They fit on fractions or complex numbers, which are no symbols.
+    "check_class_weight_classifiers",
     "check_classifiers_one_label_sample_weights",
     "check_complex_data",
     "check_outliers_fit_predict",
@@ -63,7 +64,9 @@ def checks():
     for estimator in estimators:
         for instance, check in estimator_checks_generator(estimator):
             name = getattr(check, "func", check).__name__
-            if name not in NEED_NUMERIC_MATRICES:
+            # A detector holds its training traces out when it meets them all, but not one by one.
+            is_held_out = is_outlier_detector(estimator) and name == "check_methods_subset_invariance"
+            if name not in NEED_NUMERIC_MATRICES and not is_held_out:
                 yield pytest.param(instance, check, id=f"{estimator.heuristic_name}-{name}")
 
 
