@@ -49,7 +49,11 @@ target_include_directories(mergeforest_shared INTERFACE
 
 set(system_libraries pthread ${CMAKE_DL_LIBS} m)
 if(APPLE)
-  target_link_libraries(mergeforest_shared PRIVATE "-Wl,-force_load,${archive}")
+  # The crate sysinfo, which tells how much memory there is, needs these.
+  set(frameworks "-framework CoreFoundation" "-framework IOKit")
+  list(APPEND system_libraries objc)
+  target_link_libraries(mergeforest_shared PRIVATE
+    "-Wl,-force_load,${archive}" ${system_libraries} ${frameworks})
 else()
   target_link_libraries(mergeforest_shared PRIVATE
     -Wl,--whole-archive "${archive}" -Wl,--no-whole-archive ${system_libraries})
@@ -62,6 +66,10 @@ set(cxx_runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
 list(FILTER cxx_runtime INCLUDE REGEX "c\\+\\+")
 list(PREPEND system_libraries ${cxx_runtime})
 list(REMOVE_DUPLICATES system_libraries)
+list(JOIN system_libraries " -l" private_libraries)
+list(JOIN frameworks " " private_frameworks)
+string(STRIP "${private_libraries} ${private_frameworks}" private_libraries)
+list(APPEND system_libraries ${frameworks})
 
 include(cmake/mergeforest-functions.cmake)
 _mergeforest_import("${archive}" "${PROJECT_SOURCE_DIR}/include" "${system_libraries}"
@@ -79,7 +87,6 @@ write_basic_package_version_file(package/mergeforest-config-version.cmake
 
 # Relative to the .pc file, so that `cmake --install --prefix` and moving the prefix both work.
 file(RELATIVE_PATH lib_to_include "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
-list(JOIN system_libraries " -l" private_libraries)
 configure_file(cmake/mergeforest.pc.in mergeforest.pc @ONLY)
 configure_file(cmake/mergeforest-link.pc.in mergeforest-link.pc @ONLY)
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/mergeforest-static")

@@ -6,15 +6,17 @@
 #
 # The nodes need mergeforest on their PATH and a shared file system. Options before SHARDS go to
 # sbatch, which also reads its variables, such as SBATCH_PARTITION and SBATCH_TIMELIMIT. A shard
-# runs a thread on each core that it gets.
+# runs a thread on each core that it gets, unless --threads is among the settings.
 #SBATCH --job-name=mergeforest
 set -euo pipefail
 
 case "${1-}" in
   --part)
     shards=$2 train=$3 prefix=$4
+    threads=(--threads "${SLURM_CPUS_ON_NODE:-1}")
+    for setting in "${@:5}"; do [[ $setting != --threads && $setting != --threads=* ]] || threads=(); done
     exec mergeforest learn "$train" "${@:5}" --shard "$SLURM_ARRAY_TASK_ID/$shards" \
-      --threads "${SLURM_CPUS_ON_NODE:-1}" --output json --outputfile "$prefix.part$SLURM_ARRAY_TASK_ID"
+      ${threads[@]+"${threads[@]}"} --output json --outputfile "$prefix.part$SLURM_ARRAY_TASK_ID"
     ;;
   --combine)
     shards=$2 prefix=$3 parts=()

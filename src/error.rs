@@ -33,6 +33,18 @@ pub enum Error {
         /// The cause and the fix.
         message: String,
     },
+    /// A trace file can be read in several ways, or seems to be something else, and settings decide.
+    #[error("{file}:{line}: {cause}{}", Fix::listed(.fixes))]
+    Unclear {
+        /// The file, as the caller named it.
+        file: String,
+        /// The line, from 1.
+        line: usize,
+        /// What is unclear.
+        cause: String,
+        /// The ways to read it. Each has been tried, unless the text cannot be read twice.
+        fixes: Vec<Fix>,
+    },
     /// A model file is damaged, or is not a model.
     #[error("{file}: not a usable model: {message}")]
     Model {
@@ -58,7 +70,73 @@ pub enum Error {
     Cancelled,
 }
 
+/// Settings under which a file that was [unclear](Error::Unclear) can be read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fix {
+    /// Keys and values for [`Settings::set`](crate::Settings::set).
+    pub settings: Vec<(&'static str, String)>,
+    /// When that is right, or what it does.
+    pub effect: String,
+}
+
+impl Fix {
+    pub(crate) fn new(key: &'static str, value: impl Into<String>, effect: &str) -> Self {
+        Self { settings: vec![(key, value.into())], effect: effect.to_owned() }
+    }
+
+    #[must_use]
+    pub(crate) fn and(mut self, key: &'static str, value: &str) -> Self {
+        self.settings.push((key, value.to_owned()));
+        self
+    }
+
+    /// The end of a message, with the `fixes` as flags that a shell takes as they are.
+    pub(crate) fn listed(fixes: &[Self]) -> String {
+        let flag = |(key, value): &(&str, String)| {
+            let glue = if value.starts_with('-') { '=' } else { ' ' };
+            match value.chars().all(|c| c.is_alphanumeric() || "-_.,:@/".contains(c)) {
+                true => format!("--{key}{glue}{value}"),
+                false => format!("--{key}{glue}'{}'", visible(value).replace('\'', r"'\''")),
+            }
+        };
+        let fix = |fix: &Self| {
+            format!("{} {}", Vec::from_iter(fix.settings.iter().map(flag)).join(" "), fix.effect)
+        };
+        if fixes.is_empty() {
+            String::new()
+        } else {
+            format!(". Set {}", Vec::from_iter(fixes.iter().map(fix)).join(", or "))
+        }
+    }
+}
+
 impl Error {
+    pub(crate) fn unclear(
+        file: &str,
+        line: usize,
+        cause: impl Into<String>,
+        fixes: impl IntoIterator<Item = Fix>,
+    ) -> Self {
+        Self::Unclear {
+            file: file.to_owned(),
+            line,
+            cause: cause.into(),
+            fixes: fixes.into_iter().collect(),
+        }
+    }
+
+    /// The line that it is about and what it says of that, if it is about one.
+    pub(crate) fn on_line(&self) -> Option<(usize, String)> {
+        match self {
+            Self::Line { line, message, .. } => Some((*line, message.clone())),
+            Self::Unclear { line, cause, fixes, .. } => {
+                Some((*line, format!("{cause}{}", Fix::listed(fixes))))
+            }
+            _ => None,
+        }
+    }
+
     pub(crate) fn reading(path: &Path, source: io::Error) -> Self {
         Self::Io { action: "read", path: path.display().to_string(), source }
     }

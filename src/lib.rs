@@ -64,7 +64,7 @@ pub mod traces;
 struct Readme;
 
 pub use crate::context::{Context, Control, Observer};
-pub use crate::error::{Error, Result};
+pub use crate::error::{Error, Fix, Result};
 pub use crate::files::{CsvWriter, Source};
 pub use crate::ids::{Label, Output, StateId, Symbol};
 pub use crate::learn::{Finding, Fit, Learner};

@@ -3,6 +3,9 @@
 /// The largest trace, ini or model file, in bytes, both packed and unpacked.
 pub const FILE_BYTES: u64 = 2 << 30;
 
+/// The most that a workbook may unpack to, in bytes. A full sheet of a dozen columns takes about half.
+pub const WORKBOOK_BYTES: u64 = 1 << 30;
+
 /// The longest line of a trace file, in bytes.
 pub const LINE_BYTES: usize = 256 << 20;
 

@@ -138,6 +138,11 @@ pub(crate) fn chi_squared_cumulative(degrees: u32, statistic: f64) -> f64 {
     special::Gamma::inc_gamma(x, a)
 }
 
+/// The greatest common divisor, where that of 0 and `b` is `b`.
+pub(crate) fn gcd(a: usize, b: usize) -> usize {
+    if b == 0 { a } else { gcd(b, a % b) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -14,7 +14,8 @@ use crate::{Error, Fit, Learner, Observer, Result, Sample, Settings, memory, sam
 /// number of threads, unless `timelimit` or `observer` cuts the work short.
 pub fn learn(sample: &Sample, settings: &Settings, observer: &dyn Observer) -> Result<Fit> {
     check(sample, settings)?;
-    let mut settings = settings.clone();
+    let weighted = sample.with_weights_as_copies()?;
+    let (sample, mut settings) = (&*weighted.in_time_order()?, settings.clone());
     if sample.has_outputs() {
         settings.default_base(Heuristic::Mealy);
     }
@@ -95,9 +96,12 @@ fn check(sample: &Sample, settings: &Settings) -> Result<()> {
 }
 
 fn rules(heuristic: Heuristic, settings: &Settings) -> Rules {
+    let mut merging = settings.merging.clone();
+    // No state of FlexFringe's `mealy_data` is ever a sink.
+    merging.sinks &= heuristic != Heuristic::Mealy;
     Rules {
         heuristic,
-        merging: settings.merging.clone(),
+        merging,
         statistics: settings.statistics.clone(),
         rejecting_label: settings.learner.rejecting_label.clone(),
     }
@@ -123,8 +127,7 @@ fn merge_tree(settings: &Settings) -> Result<MergeTree> {
 /// they are asked for.
 fn recorded(mut fit: Fit, sample: &Sample, settings: &Settings) -> Result<Fit> {
     let Fit { model, findings, .. } = &mut fit;
-    let mut settings = settings.clone();
-    settings.learned.format = sample.provenance.format.unwrap_or(settings.learned.format);
+    let settings = sample.settings_for_later_files(settings);
     let part = model.record().part.clone();
     *model = model.clone().with_record(Record {
         part,

@@ -103,8 +103,9 @@ pub fn run(args: &Args) -> Result<()> {
     }
     args.output.report.iter().try_for_each(|path| Outputs::check_kind(path, FileKind::Html))?;
     let open = |train: &PathBuf| {
-        let test = test_of(train).map(|test| io::text(&test));
-        Ok(Dataset { train: io::text(train)?, test: test.transpose()? })
+        let text = |path: &PathBuf| mergeforest::traces::text(io::source(path)?, &plan.settings);
+        let test = test_of(train).map(|test| text(&test));
+        Ok(Dataset { train: text(train)?, test: test.transpose()? })
     };
     let datasets = args.data.iter().filter(|&path| !tests.contains(path)).map(open);
     let datasets = datasets.collect::<Result<Vec<_>>>()?;
@@ -179,7 +180,7 @@ impl Output {
             Self { csv: true, .. } => io::print(|out| report::write_csv(study, out)),
             _ => io::print(|out| {
                 for means in Table::all(study) {
-                    writeln!(out, "{}", visible(&means.title()))?;
+                    writeln!(out, "{}", visible(means.title()))?;
                     table::write(out, means.name_columns(), &means.text())?;
                     writeln!(out)?;
                 }

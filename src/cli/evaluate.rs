@@ -19,8 +19,9 @@ Examples:
 pub struct Args {
     /// A model of mergeforest or FlexFringe
     model: PathBuf,
-    /// The test traces or records, or - for stdin
-    test: PathBuf,
+    /// The test traces or records, in one file or several, or - for stdin
+    #[arg(required = true)]
+    test: Vec<PathBuf>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -41,8 +42,9 @@ pub fn run(args: &Args) -> Result<()> {
     let figures = if let Some(path) = &args.report {
         let lacking = "a mixture has no automata to report on; leave out --report";
         let automata = model.automata().map_err(|_| Error::Setting(lacking.to_owned()))?;
-        [&args.model, &args.test]
-            .into_iter()
+        args.test
+            .iter()
+            .chain([&args.model])
             .try_for_each(|input| io::check_not_input(path, input))?;
         Outputs::check_kind(path, FileKind::Html)?;
         let study = Study::of_model(automata, &data, &scoring, &settings)?;

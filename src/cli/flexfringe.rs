@@ -24,7 +24,7 @@ pub fn run(args: &Args) -> Result<()> {
     let changes = args.flags.read_for_flexfringe()?;
     let settings = changes.over(&Settings::default())?;
     if settings.run.mode != Mode::Predict {
-        return learn::learn(traces, &settings);
+        return learn::learn(&[traces.to_owned()], &settings);
     }
 
     let Some(model_file) = &settings.run.model_file else {

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use mergeforest::files::Text;
 
@@ -20,6 +20,12 @@ pub fn source(path: &Path) -> Result<Source<'static>> {
     if is_stdin(path) { Source::new(STDIN, io::stdin().lock()) } else { Source::open(path) }
 }
 
+/// The traces of all `paths`, of which there must be some.
+pub fn sources(paths: &[PathBuf]) -> Result<Source<'static>> {
+    let later = paths[1..].iter().map(|path| source(path));
+    Ok(source(&paths[0])?.followed_by(later.collect::<Result<Vec<_>>>()?))
+}
+
 /// The whole text of a [`source`].
 pub fn text(path: &Path) -> Result<Text> {
     source(path)?.try_into()
@@ -31,8 +37,12 @@ pub fn automata(path: &Path) -> Result<Model> {
 }
 
 /// Reads what `model` is to predict, and prints the notes on it.
-pub fn test_data(path: &Path, model: &AnyModel, settings: &Settings) -> Result<Data<'static>> {
-    let data = model.read(source(path)?, settings)?;
+pub fn test_data(
+    paths: &[PathBuf],
+    model: &AnyModel,
+    settings: &Settings,
+) -> Result<Data<'static>> {
+    let data = model.read(sources(paths)?, settings)?;
     data.notes_for(model.automata().ok()).iter().for_each(say);
     Ok(data)
 }

@@ -1,6 +1,6 @@
 //! `mergeforest learn`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use mergeforest::store::ModelFiles;
 
@@ -15,10 +15,12 @@ use super::progress::{self, Progress};
 Examples:
   mergeforest learn train.dat
   mergeforest learn train.dat --ini ini/bmte.ini --outputfile model
-  mergeforest learn log.csv --id-column session --symbol-column event")]
+  mergeforest learn log.csv --id-column session --symbol-column event
+  mergeforest learn auth.log --pattern syslog --id-column pid --template-column message")]
 pub struct Args {
-    /// The training traces, or - for stdin
-    train: PathBuf,
+    /// The training traces, in one file or several, or - for stdin
+    #[arg(required = true)]
+    train: Vec<PathBuf>,
     #[command(flatten)]
     flags: Flags<ALL>,
 }
@@ -27,14 +29,16 @@ pub fn run(args: &Args) -> Result<()> {
     learn(&args.train, &args.flags.over(&Settings::default())?)
 }
 
-pub fn learn(train: &Path, settings: &Settings) -> Result<()> {
-    if io::is_stdin(train) && settings.run.output_file.is_none() {
+pub fn learn(train: &[PathBuf], settings: &Settings) -> Result<()> {
+    if io::is_stdin(&train[0]) && settings.run.output_file.is_none() {
         return Err(Error::Setting("traces from stdin need --outputfile PREFIX".to_owned()));
     }
     settings.check_shard()?;
-    let mut files = ModelFiles::for_training(train, settings)?;
-    let data = Data::read(io::source(train)?, settings)?;
-    files.paths().try_for_each(|path| io::check_not_input(&path, train))?;
+    let mut files = ModelFiles::for_training(&train[0], settings)?;
+    let data = Data::read(io::sources(train)?, settings)?;
+    for output in files.paths() {
+        train.iter().try_for_each(|input| io::check_not_input(&output, input))?;
+    }
     files.check()?;
     progress::finish_on_interrupt();
     data.notes().iter().for_each(io::say);

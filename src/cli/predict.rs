@@ -19,8 +19,9 @@ Examples:
 pub struct Args {
     /// A model of mergeforest or FlexFringe
     model: PathBuf,
-    /// The traces or records, or - for stdin
-    traces: PathBuf,
+    /// The traces or records, in one file or several, or - for stdin
+    #[arg(required = true)]
+    traces: Vec<PathBuf>,
     /// Add each member's label
     #[arg(long)]
     members: bool,

@@ -61,7 +61,7 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let status = match error {
             Error::Io { .. } => Status::IoError,
-            Error::Line { .. } => Status::BadLine,
+            Error::Line { .. } | Error::Unclear { .. } => Status::BadLine,
             Error::Model { .. } => Status::BadModel,
             Error::Setting(_) => Status::BadSetting,
             Error::Unsupported(_) => Status::Unsupported,

@@ -32,7 +32,7 @@ impl<W: Write> CsvWriter<W> {
     pub fn cell(&mut self, value: impl Display) -> io::Result<&mut Self> {
         self.cell.clear();
         write!(self.cell, "{value}").map_err(io::Error::other)?;
-        if is_formula(&self.cell) {
+        if is_formula(self.cell.trim_start_matches('\'')) {
             self.cell.insert(0, '\'');
         }
         self.writer.write_field(&self.cell).map_err(into_io)?;
@@ -78,6 +78,11 @@ pub(crate) fn is_formula(text: &str) -> bool {
     text.len() > 1
         && text.starts_with(['=', '+', '-', '@', '\t', '\r'])
         && text.parse::<f64>().is_err()
+}
+
+/// `cell` without the `'` that a [`CsvWriter`] has put before it, if it has.
+pub(crate) fn unguarded(cell: &str) -> &str {
+    cell.strip_prefix('\'').filter(|rest| is_formula(rest.trim_start_matches('\''))).unwrap_or(cell)
 }
 
 /// The crate's own conversion hides the kind, by which callers tell a closed pipe.

@@ -34,7 +34,9 @@ impl Lock {
         let name = target.file_name().unwrap_or_default().to_string_lossy();
         let path = target.with_file_name(format!(".{name}.lock"));
         loop {
-            let file = File::options().append(true).create(true).open(&path)?;
+            // Windows cannot lock a file that is open only to append.
+            let file =
+                File::options().read(true).write(true).create(true).truncate(false).open(&path)?;
             match lock(&file) {
                 // The last holder removed it between our opening and locking it.
                 Ok(()) if is_removed(&file)? => {}
@@ -45,13 +47,22 @@ impl Lock {
                     return Err(io::Error::new(io::ErrorKind::ResourceBusy, message));
                 }
                 // Some file systems of clusters have no locks, which must not stop all streams.
-                Err(TryLockError::Error(cause)) if cause.kind() == io::ErrorKind::Unsupported => {
+                Err(TryLockError::Error(cause)) if has_no_locks(&cause) => {
                     return Ok(Self { path, _held: file });
                 }
                 Err(TryLockError::Error(cause)) => return Err(cause),
             }
         }
     }
+}
+
+/// Whether locking failed because the file system has no locks. NFS without its lock service says `ENOLCK`.
+fn has_no_locks(cause: &io::Error) -> bool {
+    #[cfg(unix)]
+    if cause.raw_os_error() == Some(rustix::io::Errno::NOLCK.raw_os_error()) {
+        return true;
+    }
+    cause.kind() == io::ErrorKind::Unsupported
 }
 
 impl Drop for Lock {
@@ -71,4 +82,28 @@ fn is_removed(file: &File) -> io::Result<bool> {
 #[cfg(not(unix))]
 fn is_removed(_: &File) -> io::Result<bool> {
     Ok(false)
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_system_without_locks_stops_no_stream() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("checkpoint");
+        assert!(
+            Lock::try_take(&path, |_| Err(TryLockError::Error(rustix::io::Errno::NOLCK.into())))
+                .is_ok()
+        );
+        assert!(
+            Lock::try_take(&path, |_| Err(TryLockError::Error(rustix::io::Errno::IO.into())))
+                .is_err()
+        );
+        // Locks on Windows need the right to read or to write, which appending does not give.
+        let readable = |mut file: &File| {
+            io::Read::read(&mut file, &mut [0]).map(drop).map_err(TryLockError::Error)
+        };
+        assert!(Lock::try_take(&path, readable).is_ok());
+    }
 }

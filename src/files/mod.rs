@@ -7,12 +7,14 @@ mod destination;
 mod lock;
 mod outputs;
 mod source;
+mod workbook;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 pub use self::csv_writer::CsvWriter;
-pub(crate) use self::csv_writer::is_formula;
+pub(crate) use self::csv_writer::{is_formula, unguarded};
+pub(crate) use self::decode::encoding;
 pub(crate) use self::lock::Lock;
 pub use self::outputs::{FileKind, Outputs};
 pub use self::source::Source;
@@ -58,7 +60,7 @@ impl TryFrom<Source<'_>> for Text {
 
 impl<'a> From<&'a Text> for Source<'a> {
     fn from(text: &'a Text) -> Self {
-        Self::of_text(&text.name, Box::new(text.content.as_bytes()))
+        Self::of_text(&text.name, &text.content)
     }
 }
 

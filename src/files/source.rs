@@ -2,10 +2,12 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::{self, Read};
-use std::path::Path;
+use std::io::{self, BufRead, Read};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
-use super::decode::{decode, within};
+use super::{decode, workbook};
+use crate::error::Fix;
 use crate::{Error, Result, limits};
 
 /// The most bytes asked for in one read.
@@ -14,13 +16,32 @@ const CHUNK: usize = 1 << 16;
 /// Looking ahead stops at the line that passes this number of bytes.
 const LOOKAHEAD_BYTES: usize = 4 << 20;
 
+/// A pipe with up to this many bytes is held in memory, so that it can be read [again](Source::again).
+const HELD_BYTES: u64 = 16 << 20;
+
+/// Where the bytes are, if they can be read more than once.
+#[derive(Clone)]
+enum Store<'a> {
+    File(PathBuf),
+    Held(Rc<[u8]>),
+    Text(&'a str),
+    None,
+}
+
 /// Text that is read a line at a time, in memory that does not grow with it.
 ///
-/// The bytes are UTF-8, or UTF-16 after a byte order mark, and may be gzipped. LF, CRLF and CR each
-/// end a line.
+/// The bytes are UTF-8, or UTF-16 after a byte order mark, unless the setting `encoding` names another.
+/// They may be gzipped, or a workbook. LF, CRLF and CR each end a line.
 pub struct Source<'a> {
     name: String,
+    store: Store<'a>,
+    /// The files whose traces follow those of this one.
+    later: Vec<Self>,
+    /// Those of a pipe as they come, and of any source the text once it `is_decoded`.
     bytes: Box<dyn Read + 'a>,
+    is_decoded: bool,
+    /// Whether the user could name an encoding, and has not.
+    may_have_encoding: bool,
     live: bool,
     /// What has been read, with LF for every line end. The part before `start` is used up.
     buffer: Vec<u8>,
@@ -40,35 +61,55 @@ impl<'a> Source<'a> {
         let path = path.as_ref();
         let name = path.display().to_string();
         let file = File::open(path).map_err(|cause| Error::reading(path, cause))?;
-        if file.metadata().is_ok_and(|metadata| metadata.len() > limits::FILE_BYTES) {
-            return Err(too_large(&name));
+        match file.metadata() {
+            Ok(metadata) if metadata.len() > limits::FILE_BYTES => Err(too_large(&name)),
+            // It is closed until it is read, since there may be thousands.
+            Ok(metadata) if metadata.is_file() && !path.starts_with("/dev") => {
+                Ok(Self::of(&name, Store::File(path.to_owned())))
+            }
+            _ => Self::new(&name, file),
         }
-        Self::new(&name, file)
     }
 
-    /// The `bytes` of a file that messages call `name`. This waits for the first byte, or for all
-    /// if they are gzipped.
-    pub fn new(name: &str, bytes: impl Read + 'a) -> Result<Self> {
-        let bytes = within(bytes, limits::FILE_BYTES);
-        let bytes = bytes.map_err(|cause| Error::reading(name.as_ref(), cause))?;
-        Self::decoded(name, bytes.ok_or_else(|| too_large(name))?)
-    }
-
-    fn decoded(name: &str, bytes: impl Read + 'a) -> Result<Self> {
-        let text = decode(bytes).map_err(|cause| Error::reading(name.as_ref(), cause))?;
-        Ok(Self::of_text(name, text))
+    /// The `bytes` of a file that messages call `name`. This waits for the first few million.
+    pub fn new(name: &str, mut bytes: impl Read + 'a) -> Result<Self> {
+        let mut first = Vec::new();
+        let read = bytes.by_ref().take(HELD_BYTES).read_to_end(&mut first);
+        if (read.map_err(|cause| Error::reading(name.as_ref(), cause))? as u64) < HELD_BYTES {
+            return Ok(Self::of(name, Store::Held(first.into())));
+        }
+        Ok(Self {
+            bytes: Box::new(io::Cursor::new(first).chain(bytes)),
+            ..Self::of(name, Store::None)
+        })
     }
 
     /// As [`new`](Self::new), for a feed that may never end. No line is waited for before it is
     /// needed, and a damaged line does not affect the next.
     pub fn live(name: &str, bytes: impl Read + 'a) -> Result<Self> {
-        Ok(Self { live: true, ..Self::decoded(name, bytes)? })
+        Ok(Self { live: true, bytes: Box::new(bytes), ..Self::of(name, Store::None) })
     }
 
-    pub(crate) fn of_text(name: &str, bytes: Box<dyn Read + 'a>) -> Self {
+    /// The same source, whose traces go on in the `later` ones. Rows with one id are one trace in
+    /// whichever of them they stand.
+    #[must_use]
+    pub fn followed_by(mut self, later: impl IntoIterator<Item = Self>) -> Self {
+        self.later.extend(later);
+        self
+    }
+
+    pub(crate) fn of_text(name: &str, text: &'a str) -> Self {
+        Self::of(name, Store::Text(text))
+    }
+
+    fn of(name: &str, store: Store<'a>) -> Self {
         Self {
             name: name.to_owned(),
-            bytes,
+            store,
+            later: Vec::new(),
+            bytes: Box::new(io::empty()),
+            is_decoded: false,
+            may_have_encoding: false,
             live: false,
             buffer: Vec::new(),
             start: 0,
@@ -78,6 +119,53 @@ impl<'a> Source<'a> {
             line: String::new(),
             number: 0,
         }
+    }
+
+    /// The same source from its start, if it can be read twice.
+    pub(crate) fn again(&self) -> Option<Self> {
+        let later = self.later.iter().map(Self::again).collect::<Option<_>>()?;
+        (!matches!(self.store, Store::None))
+            .then(|| Self { later, ..Self::of(&self.name, self.store.clone()) })
+    }
+
+    /// Takes away the sources that follow it.
+    pub(crate) fn take_later(&mut self) -> Vec<Self> {
+        std::mem::take(&mut self.later)
+    }
+
+    /// Says which `encoding` the bytes have, or which `sheet` to read if they are a workbook. It has no
+    /// effect once reading has begun.
+    pub(crate) fn decode(&mut self, encoding: Option<&str>, sheet: Option<&str>) -> Result<()> {
+        if std::mem::replace(&mut self.is_decoded, true) {
+            return Ok(());
+        }
+        let (name, piped) = (&self.name, std::mem::replace(&mut self.bytes, Box::new(io::empty())));
+        let failed = |cause| Error::reading(name.as_ref(), cause);
+        let mut bytes: Box<dyn Read + 'a> = match &self.store {
+            Store::File(path) => Box::new(File::open(path).map_err(failed)?),
+            Store::Held(bytes) => Box::new(io::Cursor::new(bytes.clone())),
+            Store::None => piped,
+            &Store::Text(text) => {
+                self.bytes = Box::new(text.as_bytes());
+                return Ok(());
+            }
+        };
+        if !self.live {
+            bytes = decode::within(bytes, limits::FILE_BYTES)
+                .map_err(failed)?
+                .ok_or_else(|| too_large(name))?;
+        }
+        let mut bytes = decode::unpacked(bytes).map_err(failed)?;
+        let start = bytes.fill_buf().map_err(failed)?;
+        self.bytes = if !self.live && workbook::MARKS.iter().any(|mark| start.starts_with(mark)) {
+            let mut book = Vec::new();
+            bytes.take(limits::WORKBOOK_BYTES).read_to_end(&mut book).map_err(failed)?;
+            Box::new(io::Cursor::new(workbook::as_csv(name, &book, sheet)?))
+        } else {
+            decode::as_utf8(bytes, encoding).map_err(failed)?
+        };
+        self.may_have_encoding = encoding.is_none() && !self.live;
+        Ok(())
     }
 
     /// What messages call it.
@@ -109,8 +197,8 @@ impl<'a> Source<'a> {
         let Some(length) = self.line_length(0, self.longest())? else { return Ok(false) };
         self.number += 1;
         self.line.clear();
-        let text = as_text(&self.buffer[self.start..][..length], self.longest());
-        let read = text.map(|text| self.line.push_str(text)).map_err(|cause| self.error(cause));
+        let bytes = &self.buffer[self.start..][..length];
+        let read = self.text_of(bytes, self.number).map(|text| self.line.push_str(text));
         if read.is_ok() {
             self.start += length + 1;
         } else if self.live {
@@ -138,10 +226,10 @@ impl<'a> Source<'a> {
             && let Some(length) = self.line_length(offset, self.longest())?
         {
             number += 1;
-            match as_text(&self.buffer[self.start + offset..][..length], self.longest()) {
+            match self.text_of(&self.buffer[self.start + offset..][..length], number) {
                 Ok(text) if text.trim_start().is_empty() => {}
                 Ok(text) => lines.push((number, text.trim().to_owned())),
-                Err(cause) if !self.live => return Err(Error::at(&self.name, number, cause)),
+                Err(cause) if !self.live => return Err(cause),
                 Err(_) if length > self.longest() => break,
                 Err(_) => {}
             }
@@ -185,14 +273,42 @@ impl<'a> Source<'a> {
     /// All the text, however long its lines are.
     pub(crate) fn into_string(mut self) -> Result<String> {
         while self.fill()? {}
-        let not_text = |before: &[u8]| {
-            Error::at(&self.name, memchr::memchr_iter(b'\n', before).count() + 1, NOT_TEXT)
+        let bytes = std::mem::take(&mut self.buffer);
+        let not_text = |bytes: &[u8], at: usize| {
+            self.not_text(&bytes[at..=at], memchr::memchr_iter(b'\n', &bytes[..at]).count() + 1)
         };
-        if let Some(position) = memchr::memchr(0, &self.buffer) {
-            return Err(not_text(&self.buffer[..position]));
+        if let Some(position) = memchr::memchr(0, &bytes) {
+            return Err(not_text(&bytes, position));
         }
-        String::from_utf8(std::mem::take(&mut self.buffer))
-            .map_err(|bad| not_text(&bad.as_bytes()[..bad.utf8_error().valid_up_to()]))
+        String::from_utf8(bytes)
+            .map_err(|bad| not_text(bad.as_bytes(), bad.utf8_error().valid_up_to()))
+    }
+
+    /// Some of its `bytes`, which start on `line`, as text.
+    pub(crate) fn text_of<'b>(&self, bytes: &'b [u8], line: usize) -> Result<&'b str> {
+        let is_binary = memchr::memchr(0, bytes).is_some();
+        if bytes.len() > self.longest() && !is_binary {
+            let message =
+                format!("this line is longer than the limit of {} MiB", self.longest() >> 20);
+            return Err(Error::at(&self.name, line, message));
+        }
+        simdutf8::basic::from_utf8(bytes)
+            .ok()
+            .filter(|_| !is_binary)
+            .ok_or_else(|| self.not_text(bytes, line))
+    }
+
+    fn not_text(&self, bytes: &[u8], line: usize) -> Error {
+        if !self.may_have_encoding {
+            return Error::at(&self.name, line, format!("{NOT_TEXT}; save it as UTF-8"));
+        }
+        let fix = Fix::new(
+            "encoding",
+            "windows-1252",
+            "if it is in a language of Western Europe or the Americas",
+        );
+        let cause = format!("{NOT_TEXT}; if it is text, name its encoding with --encoding");
+        Error::unclear(&self.name, line, cause, (!bytes.contains(&0)).then_some(fix))
     }
 
     /// The most bytes in a line.
@@ -234,6 +350,9 @@ impl<'a> Source<'a> {
     fn fill(&mut self) -> Result<bool> {
         if self.ended {
             return Ok(false);
+        } else if !self.is_decoded {
+            self.decode(None, None)?;
+            self.may_have_encoding = false;
         }
         self.buffer.drain(..std::mem::take(&mut self.start));
         let mut chunk = [0; CHUNK];
@@ -269,16 +388,7 @@ impl fmt::Debug for Source<'_> {
     }
 }
 
-const NOT_TEXT: &str = "this is not UTF-8 text; save it as UTF-8";
-
-fn as_text(line: &[u8], longest: usize) -> Result<&str, String> {
-    if memchr::memchr(0, line).is_some() {
-        return Err(NOT_TEXT.to_owned());
-    } else if line.len() > longest {
-        return Err(format!("this line is longer than the limit of {} MiB", longest >> 20));
-    }
-    str::from_utf8(line).map_err(|_| NOT_TEXT.to_owned())
-}
+const NOT_TEXT: &str = "this is not UTF-8 text";
 
 fn too_large(name: &str) -> Error {
     let limit = limits::FILE_BYTES >> 30;
@@ -321,6 +431,6 @@ mod tests {
         let text = [&vec![b'x'; 3 << 20][..], b"\n\xff\nend"].concat();
         let found = lines(Source::live("t", &text[..]).unwrap());
         assert!(found[0].starts_with("t:1: this line is longer"), "{found:?}");
-        assert_eq!(found[1..], [&format!("t:2: {NOT_TEXT}"), "end"]);
+        assert_eq!(found[1..], [&format!("t:2: {NOT_TEXT}; save it as UTF-8"), "end"]);
     }
 }

@@ -162,7 +162,11 @@ impl Table<'_> {
         let word = |(position, symbol): (usize, &Symbol)| {
             let event = event(trace, position, settings.reading.reverse);
             let data = shown.provenance.data.get(event as usize);
-            escaped(&[shown.alphabet().name(symbol.0), data].concat())
+            // An output that came with attributes is among the data already.
+            let output = shown.trace(row).outputs.get(position).filter(|_| !data.contains('/'));
+            let output = output
+                .map_or(String::new(), |output| format!("/{}", shown.outputs().name(output.0)));
+            escaped(&[shown.alphabet().name(symbol.0), data, &output].concat())
         };
         let words: Vec<_> = shown.trace(row).symbols.iter().enumerate().map(word).collect();
         let label = shown.trace(row).label.map(|label| shown.labels().name(label.0));

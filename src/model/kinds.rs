@@ -96,7 +96,8 @@ impl Model {
     }
 
     /// The same model with this `record`, from which a detector takes its rate of false alarms.
-    pub(crate) fn with_record(mut self, record: Record) -> Self {
+    pub(crate) fn with_record(mut self, mut record: Record) -> Self {
+        record.settings.know_templates(self.alphabet().iter());
         if let Head::Detector(detector) = &mut self.head {
             detector.false_alarms = record.settings.false_alarms();
             detector.fingerprint.clone_from(&record.fingerprint);

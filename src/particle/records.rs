@@ -49,7 +49,8 @@ impl Fields {
     ) -> Result<Records<'a>> {
         let mut source = source.into();
         let (file, live) = (source.name().to_owned(), source.is_live());
-        let format = traces::table_format(&mut source, Format::Auto)?.unwrap_or(Format::Csv);
+        let (later, reading) = (source.take_later(), &self.reading);
+        let format = traces::format_of_table(&mut source, reading)?;
         if live && format == Format::Xes {
             return Err(Error::Data(format!(
                 "{file} is XES; a feed of records is CSV or JSON Lines"
@@ -63,10 +64,14 @@ impl Fields {
                 || purpose != Purpose::Learn)
                 && self.names.iter().any(|name| column_named(header, name).is_some())
         };
-        let table = traces::open_table(source, format, is_header)?.map_err(|header| {
-            Error::Data(format!("{file}: {}", lacks(&header, &self.names[0], "`fields`")))
-        })?;
-        self.over(table, format, live, purpose)
+        let table =
+            traces::open_table(source, format, reading, false, is_header)?.map_err(|header| {
+                Error::Data(format!("{file}: {}", lacks(&header, &self.names[0], "`fields`")))
+            })?;
+        let names = self.names.clone();
+        let is_header =
+            move |header: &[String]| names.iter().any(|name| column_named(header, name).is_some());
+        self.over(traces::joined(table, later, reading, is_header, false), format, live, purpose)
     }
 
     /// The records in the rows of `table`.

@@ -58,7 +58,8 @@ impl Predictor for Model {
     }
 
     fn evaluate(&self, data: &Data<'_>, scoring: &Scoring<'_>) -> Result<Figures> {
-        let sample = data.sample()?;
+        let sample = &*data.sample()?.with_weights_as_copies()?;
+        sample.check_labels()?;
         // Without labels to compare, a classifier that has scores too is tested on those.
         let scores_only = self.threshold().is_some() && sample.iter().all(|it| it.label.is_none());
         let task = scoring.task.unwrap_or(if scores_only { Task::Anomalies } else { self.task() });

@@ -79,6 +79,14 @@ pub(crate) fn plain_rejecting_label(labels: &Names) -> Option<Label> {
 }
 
 impl Sample {
+    /// Fails if the events of a trace have several labels, and no setting says which counts.
+    pub(crate) fn check_labels(&self) -> Result<()> {
+        let unclear = self.provenance.unclear_labels.clone();
+        unclear.map_or(Ok(()), |(file, line, cause, fixes)| {
+            Err(Error::Unclear { file, line, cause, fixes })
+        })
+    }
+
     /// The number of traces that a learner leaves out, because others have labels and they have none.
     ///
     /// It is an error if a table names one label and leaves the other traces blank. Such a table

@@ -25,6 +25,7 @@ pub(crate) use self::labels::{
     rejecting_label, table_label,
 };
 pub use self::names::Names;
+pub(crate) use self::names::whole_number;
 pub(crate) use self::nesting::common_length;
 
 pub(crate) use self::provenance::{Provenance, Texts};
@@ -32,7 +33,7 @@ pub use self::trace::{EventValue, Origin, Trace};
 pub use self::weights::repeat_by_weight;
 use crate::error::counted;
 use crate::math::fnv;
-use crate::{Error, Label, Output, Result, Symbol, limits};
+use crate::{Error, Label, Output, Result, Settings, Symbol, limits};
 
 /// A list of traces, with the names of their symbols and labels.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -321,8 +322,8 @@ impl Sample {
         (!ids.is_empty()).then(|| ids.get(trace.origin.trace as usize))
     }
 
-    /// The position of one of its traces among those of the file, by their first rows. Windows have
-    /// that of their trace.
+    /// The position of one of its traces among those of the file, by their first rows. Windows and
+    /// sessions have that of their trace.
     pub fn position(&self, trace: Trace<'_>) -> usize {
         let number = trace.origin.trace;
         *self.provenance.positions.get(number as usize).unwrap_or(&number) as usize
@@ -359,6 +360,38 @@ impl Sample {
             part.push_named(label, symbols, outputs, trace)?;
         }
         Ok(part)
+    }
+
+    /// The traces by their first time and then their id, so that the order of a log's rows shapes no model.
+    pub(crate) fn in_time_order(&self) -> Result<Cow<'_, Self>> {
+        if self.times.is_empty() {
+            return Ok(Cow::Borrowed(self));
+        }
+        let key = |&index: &usize| {
+            (
+                self.trace(index).times.first().copied().unwrap_or(f64::MIN),
+                self.id(self.trace(index)),
+            )
+        };
+        let mut keyed = Vec::from_iter((0..self.len()).map(|index| (key(&index), index)));
+        keyed.sort_by(|(a, _), (b, _)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        self.select(keyed.into_iter().map(|(_, index)| index)).map(Cow::Owned)
+    }
+
+    /// `settings` with what reading this sample has found out, so that later files are read alike.
+    pub(crate) fn settings_for_later_files(&self, settings: &Settings) -> Settings {
+        let (mut settings, read) = (settings.clone(), &self.provenance);
+        let learned = &mut settings.learned;
+        learned.format = read.format.unwrap_or(learned.format);
+        learned.time_columns = read
+            .columns
+            .iter()
+            .filter(|role| role.0 == "time")
+            .flat_map(|role| role.1.clone())
+            .collect();
+        learned.time_format.clone_from(&read.time_format);
+        settings.know_templates(self.alphabet.iter());
+        settings
     }
 
     /// The traces at `indices`, with the names and numbers that they have here.

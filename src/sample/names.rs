@@ -1,6 +1,7 @@
 //! Strings numbered by first appearance.
 
 use rustc_hash::FxHashMap;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::{Error, Result, limits};
 
@@ -19,10 +20,25 @@ fn packed(name: &str) -> Option<u64> {
     (name.len() < 8).then(|| name.bytes().fold(1, |packed, byte| packed << 8 | u64::from(byte)))
 }
 
+/// The whole number that `name` writes with a decimal point, as programs do once a column has a gap.
+#[inline]
+pub(crate) fn whole_number(name: &str) -> Option<&str> {
+    let digits = |whole: &&str| {
+        whole.strip_prefix('-').unwrap_or(whole).bytes().all(|byte| byte.is_ascii_digit())
+    };
+    name.strip_suffix(".0").filter(|whole| !whole.is_empty()).filter(digits)
+}
+
 impl Names {
     /// The number of `name`, which is added if it is new.
     #[inline]
     pub fn intern(&mut self, name: &str) -> Result<u32> {
+        self.exact(name).map_or_else(|| self.add(name), Ok)
+    }
+
+    /// As [`intern`](Self::intern), where the names that [`number`](Self::number) takes for one are one.
+    #[inline]
+    pub(crate) fn intern_cell(&mut self, name: &str) -> Result<u32> {
         self.number(name).map_or_else(|| self.add(name), Ok)
     }
 
@@ -50,9 +66,25 @@ impl Names {
         self.short.retain(|_, number| (*number as usize) < count);
     }
 
-    /// The number of `name`, if it has one.
+    /// The number of `name`, if it has one. Failing that, it is the number of the same name written
+    /// otherwise: `200` as `200.0`, or an accented letter in its other Unicode form.
     #[inline]
     pub fn number(&self, name: &str) -> Option<u32> {
+        self.exact(name).or_else(|| match whole_number(name) {
+            None if !name.is_ascii() => {
+                [String::from_iter(name.nfc()), String::from_iter(name.nfd())]
+                    .iter()
+                    .find_map(|form| self.exact(form))
+            }
+            Some(whole) => self.exact(whole),
+            None => Some(format!("{name}.0"))
+                .filter(|it| whole_number(it).is_some())
+                .and_then(|it| self.exact(&it)),
+        })
+    }
+
+    #[inline]
+    fn exact(&self, name: &str) -> Option<u32> {
         packed(name).map_or_else(|| self.numbers.get(name), |it| self.short.get(&it)).copied()
     }
 

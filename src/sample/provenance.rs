@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::error::Fix;
 use crate::settings::Format;
 
 /// The part of a sample that only a file gives. Parts of the sample share it.
@@ -10,9 +11,13 @@ pub(crate) struct Provenance {
     pub(crate) format: Option<Format>,
     /// The columns that were used, by role.
     pub(crate) columns: Vec<(&'static str, Vec<String>)>,
+    /// The pattern or the unit of the times, if the events have any.
+    pub(crate) time_format: Option<String>,
+    /// Whether the weights of the traces are the numbers of times that they occurred.
+    pub(crate) counted: bool,
     /// The id of each trace, if the file has ids.
     pub(crate) ids: Texts,
-    /// If the traces were sorted by time, the position that each had before.
+    /// If traces were cut by their times, the position of each one's id among those of the file.
     pub(crate) positions: Vec<u32>,
     /// If they were asked for, the attributes and free data after each event's symbol.
     pub(crate) data: Texts,
@@ -35,13 +40,13 @@ pub(crate) struct Provenance {
     pub(crate) one_trace: bool,
     /// The first cell of the label column that gave no label, unless the user meant that.
     pub(crate) first_missing: Option<String>,
-    /// The traces whose rows disagree on the label.
-    pub(crate) relabelled: usize,
+    /// Why the labels cannot be trusted: the file, the line, the cause and the fixes.
+    pub(crate) unclear_labels: Option<(String, usize, String, Vec<Fix>)>,
     /// The traces that are shorter than a window.
     pub(crate) short_kept: usize,
     pub(crate) short_left_out: usize,
-    /// A column that seems to be the time, but could not be read.
-    pub(crate) unread_time: Option<String>,
+    /// What else a reader has to say.
+    pub(crate) remarks: Vec<String>,
 }
 
 /// A list of strings in one allocation.

@@ -15,6 +15,7 @@ use std::collections::BTreeMap;
 
 use super::Sample;
 use crate::Result;
+use crate::math::gcd;
 
 /// Nothing can be learned from fewer different traces if each counts once, so their counts are taken
 /// as real. A hand-made sample is often a few traces, each repeated equally often.
@@ -77,10 +78,6 @@ fn too_common(counts: &[usize]) -> Option<usize> {
         found - bound > (DEVIATIONS * variance.sqrt()).max(LEAST_SHARE * counts.len() as f64)
     };
     spectrum.range(2..).find(breaks_bound).map(|(&k, _)| k)
-}
-
-fn gcd(a: usize, b: usize) -> usize {
-    if b == 0 { a } else { gcd(b, a % b) }
 }
 
 #[cfg(test)]

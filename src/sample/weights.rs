@@ -14,7 +14,8 @@ const MOST_MEAN_COPIES: f64 = 10.0;
 const LOW_WEIGHT: f64 = 10.0;
 
 impl Sample {
-    /// The sample with [copies](repeat_by_weight) of its traces by their `weights`.
+    /// The sample with [copies](repeat_by_weight) of its traces by their `weights`, times any
+    /// [of their own](Trace::weight).
     ///
     /// Whole weights of which some are above 10 count how often each trace occurred, and so do those
     /// of a handful of traces. Other weights make no trace more usual than one that occurred once,
@@ -23,8 +24,13 @@ impl Sample {
         if weights.len() != self.len() {
             return Err(Error::Data(format!("{} needs one weight for each trace", self.name())));
         }
+        let weights = &Vec::from_iter(
+            weights.iter().zip(self.iter()).map(|(weight, trace)| weight * trace.weight),
+        );
         let are_counts = weights.iter().all(|weight| weight.fract() == 0.0)
-            && (weights.len() < FEW_TRACES || weights.iter().any(|&weight| weight > LOW_WEIGHT));
+            && (self.provenance.counted
+                || weights.len() < FEW_TRACES
+                || weights.iter().any(|&weight| weight > LOW_WEIGHT));
         // Equal weights are a repeated export, which is told from counts in the same way.
         let are_apart = are_counts || weights.iter().all(|&weight| weight == weights[0]);
         let unused = self
@@ -48,7 +54,7 @@ impl Sample {
         if self.weights.is_empty() {
             return Ok(Cow::Borrowed(self));
         }
-        self.weighted(&Vec::from_iter(self.iter().map(|trace| trace.weight))).map(Cow::Owned)
+        self.weighted(&vec![1.0; self.len()]).map(Cow::Owned)
     }
 
     /// Whether the trace at `index` is the one before it again, for the sake of a weight.

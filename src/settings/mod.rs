@@ -18,6 +18,7 @@ mod sections;
 pub(crate) mod value;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 pub(crate) use self::foreign::NAMING_A_PART;
 pub use self::online::*;
@@ -32,6 +33,9 @@ pub(crate) const FALSE_ALARMS: f64 = 0.01;
 
 /// What the name of an annotation starts with, among the settings in a model's file.
 const ANNOTATION: &str = "annotation:";
+
+/// The keys under which a model's file has [`Learned::time_columns`], a line each, and their format.
+const FOUND_TIME: [&str; 2] = ["found-time-column", "found-time-format"];
 
 /// Everything that a run can be told.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -62,18 +66,24 @@ pub struct Settings {
 }
 
 /// In the settings of a model, how its training file was read. Later files are read alike.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Learned {
     /// `Auto` if that is not known. Unlike the setting `format`, this decides only where a file's
     /// content fits several formats.
     pub(crate) format: Format,
     /// Whether the header gives other columns their roles even though `symbol-column` is set.
     pub(crate) header_roles: bool,
+    /// The columns that held the times, and the pattern or unit of those.
+    pub(crate) time_columns: Vec<String>,
+    pub(crate) time_format: Option<String>,
+    /// The templates of the messages in `template-column`, which are the model's symbols.
+    pub(crate) templates: Option<Arc<[String]>>,
 }
 
 impl Default for Learned {
     fn default() -> Self {
-        Self { format: Format::Auto, header_roles: false }
+        let (header_roles, time_columns, time_format, templates) = Default::default();
+        Self { format: Format::Auto, header_roles, time_columns, time_format, templates }
     }
 }
 
@@ -160,6 +170,12 @@ impl Settings {
     /// The same settings, whose strategy holds even if it is the default and there are `fields`.
     pub(crate) fn with_strategy_named(self) -> Self {
         Self { strategy_named: true, ..self }
+    }
+
+    /// Takes the `symbols` of a model for the templates of later messages, if they came from any.
+    pub(crate) fn know_templates<'a>(&mut self, symbols: impl Iterator<Item = &'a str>) {
+        self.learned.templates =
+            self.reading.template_column.is_some().then(|| symbols.map(str::to_owned).collect());
     }
 
     /// The strategy, unless it is only the default.
@@ -255,6 +271,10 @@ impl Settings {
             !reading.windows || (1..=reading.window_size).contains(&reading.window_stride),
             "swstride must be from 1 to swsize",
         )?;
+        require(
+            reading.encoding.iter().all(|name| crate::files::encoding(name).is_some()),
+            "encoding must be a name such as windows-1252, iso-8859-15, shift_jis or utf-16le",
+        )?;
         require((0.0..=1.0).contains(&merging.score_noise), "random must be from 0 to 1")?;
         let extra =
             [results.correction_seen, results.correction_unseen, results.correction_per_seen];
@@ -308,7 +328,11 @@ impl Settings {
         let annotations =
             annotations.map(|(name, text)| ([ANNOTATION, name].concat(), text.clone()));
         let values = keys.map(|key| (key.name.to_owned(), key.value(self)));
-        values.chain(format).chain(annotations).collect()
+        let Learned { time_columns, time_format, .. } = &self.learned;
+        let time = time_format.iter().flat_map(|format| {
+            FOUND_TIME.map(str::to_owned).into_iter().zip([time_columns.join("\n"), format.clone()])
+        });
+        values.chain(format).chain(time).chain(annotations).collect()
     }
 
     /// The reverse of [`record`](Self::record). Keys that only a later release knows are ignored.
@@ -322,6 +346,14 @@ impl Settings {
             .collect();
         let format = record.get("format").and_then(|name| name.parse().ok());
         settings.learned.format = format.unwrap_or(Format::Auto);
+        let [columns, format] = FOUND_TIME.map(|key| record.get(key));
+        settings.learned.time_columns =
+            columns.iter().flat_map(|names| names.lines()).map(str::to_owned).collect();
+        settings.learned.time_format = format.cloned();
+        // Up to release 0.2.0, the last label always counted.
+        if !record.contains_key("mixed-labels") && !settings.reading.label_columns.is_empty() {
+            settings.reading.mixed_labels = Some(MixedLabels::Last);
+        }
         settings.check()?;
         Ok(settings)
     }

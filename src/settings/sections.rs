@@ -1,6 +1,7 @@
 //! Every setting, declared once. FlexFringe's keys keep their names and real defaults.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use super::value::{Bound, choice, section};
 use crate::shard::Shard;
@@ -82,10 +83,12 @@ choice! {
         Signed = "signed",
         /// A table with a row for each event, or for each trace.
         Csv = "csv",
-        /// A JSON object on each line, whose keys are the columns, or a list of symbols.
+        /// JSON objects whose keys are the columns, or lists of symbols: one on each line, or in an array.
         Jsonl = "jsonl",
         /// The XML of process mining, whose attributes are the columns.
         Xes = "xes",
+        /// A raw log, whose lines `pattern` cuts into columns.
+        Log = "log",
     }
 }
 
@@ -97,7 +100,19 @@ impl Format {
 
     /// Whether its values have names, which the column settings refer to.
     pub(crate) fn has_columns(self) -> bool {
-        matches!(self, Self::Csv | Self::Jsonl | Self::Xes)
+        matches!(self, Self::Csv | Self::Jsonl | Self::Xes | Self::Log)
+    }
+}
+
+choice! {
+    /// The label of a trace or a window whose events have several.
+    pub enum MixedLabels {
+        /// That of the last event with one.
+        Last = "last",
+        /// That of the first.
+        First = "first",
+        /// The one that the fewest events of the file have.
+        Rarest = "rarest",
     }
 }
 
@@ -115,8 +130,10 @@ choice! {
 
 choice! {
     /// How much a rare label counts when one is predicted.
+    #[derive(Default)]
     pub enum ClassWeight {
         /// As much as a common one, which gives the best balanced accuracy.
+        #[default]
         Balanced = "balanced",
         /// By its share, so the likeliest label is predicted. That gives the best accuracy.
         None = "none",
@@ -154,12 +171,6 @@ choice! {
         MinusOne = "-1",
         /// As its releases up to 2022 did.
         Zero = "0",
-    }
-}
-
-impl Default for ClassWeight {
-    fn default() -> Self {
-        Self::Balanced
     }
 }
 
@@ -214,7 +225,8 @@ section! {
         "outputfile" output_file: Option<PathBuf> = None,
         /// Model files to write: json, dot or both
         "output" output: Output = Output::Both,
-        /// Layout of the trace file: auto, abbadingo, pautomac, lines, signed, csv, jsonl or xes
+        /// Layout of the trace file: auto, abbadingo, pautomac, lines, signed, csv, jsonl, xes or log.
+        /// Naming one turns off the checks for a file that is something else
         "format" format: Format = Format::Auto,
         /// Worker threads; 0 uses all cores. The result does not depend on it
         "threads" threads: usize = 0,
@@ -248,11 +260,36 @@ section! {
         "group-column" group_columns: Vec<String> = Vec::new(),
         /// Columns that make the output of an event, so that the model is a Mealy machine
         "output-column" output_columns: Vec<String> = Vec::new(),
-        /// The column of ISO dates or numbers that orders the events of each trace; none keeps the
-        /// file's order
+        /// The column that orders the events of each trace, or those of a date and a time; none keeps
+        /// the file's order; unset, a column that holds times
         "time-column" time_column: Option<String> = None,
-        /// The column whose cells each hold a whole trace
+        /// The strftime pattern of the times, or the unit of numbers: s, ms, us or ns; unset, told
+        /// from the whole column
+        "time-format" time_format: Option<String> = None,
+        /// The column whose cells each hold a whole trace, or a column for each step; FIRST..LAST
+        /// names a run of columns
         "trace-column" trace_column: Option<String> = None,
+        /// The column that says how many times the trace occurred; none if no column does
+        "count-column" count_column: Option<String> = None,
+        /// A column of free text; the template of each message is its symbol
+        "template-column" template_column: Option<String> = None,
+        /// For the lines of a raw log: syslog, apache, python, or a regular expression whose named
+        /// groups are the columns
+        "pattern" pattern: Option<String> = None,
+        /// The label of a trace or window whose events have several: last, first or rarest
+        "mixed-labels" mixed_labels: Option<MixedLabels> = None,
+        /// Cut a trace where a wait is longer than this, such as 30m
+        "session-gap" session_gap: Option<Duration> = None,
+        /// Cut a trace into periods of this length, such as 1h
+        "time-window" time_window: Option<Duration> = None,
+        /// 0 if a table has no header; its columns are then 1, 2 and so on
+        "header" header: bool = true,
+        /// The encoding of the text, such as windows-1252; unset, UTF-8
+        "encoding" encoding: Option<String> = None,
+        /// The sheet of a workbook; unset, the one with most rows
+        "sheet" sheet: Option<String> = None,
+        /// In a file with an event on each line, the line between two traces, or blank
+        "divider" divider: Option<String> = None,
         /// What stands between the symbols of a line or a cell: any text, tab, or none for single
         /// characters; unset, blanks
         "separator" separator: Option<String> = None,

@@ -1,6 +1,7 @@
 //! The types that a setting can have, and how each is written.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use crate::shard::Shard;
 
@@ -76,6 +77,21 @@ impl Value for Shard {
 
     fn show(&self) -> String {
         self.to_string()
+    }
+}
+
+/// A number and a unit, such as `90s`, `30m`, `1h` or `2d`.
+impl Value for Duration {
+    fn parse(text: &str) -> Result<Self, String> {
+        let days = jiff::SpanRelativeTo::days_are_24_hours();
+        let span =
+            text.to_lowercase().parse::<jiff::Span>().and_then(|span| span.to_duration(days));
+        let duration = span.ok().and_then(|it| Self::try_from(it).ok()).filter(|it| !it.is_zero());
+        duration.ok_or_else(|| "a duration such as 90s, 30m, 1h or 2d".to_owned())
+    }
+
+    fn show(&self) -> String {
+        format!("{}s", self.as_secs_f64())
     }
 }
 

@@ -8,7 +8,7 @@ use crate::metrics::{Folds, split};
 use crate::model::Task;
 use crate::particle::{Families, Fields};
 use crate::sample::Names;
-use crate::settings::Strategy;
+use crate::settings::{Format, Strategy};
 use crate::{Data, Error, Result, Sample, Settings};
 
 /// Without a test file, one of this many equal parts is held out.
@@ -36,6 +36,12 @@ impl Divided {
         seed: u64,
     ) -> Result<Self> {
         let (name, cases) = (&dataset.train.name, Data::read((&dataset.train).into(), settings)?);
+        // Each time that a trace occurred is dealt on its own.
+        let cases = if cases.sample().is_ok_and(|it| it.provenance.counted) {
+            cases.weighted(&vec![1.0; cases.len()])?
+        } else {
+            cases
+        };
         let count = if let Protocol::Folds(count) = protocol { *count } else { HELD_OUT_OF };
         let folds = match cases.sample() {
             Ok(sample) => folds_of_traces(sample, task, count, seed)?,
@@ -49,7 +55,10 @@ impl Divided {
                 ))),
             };
         } else if let Some(test) = &dataset.test {
-            return Ok(Self { cases, test: Test::HeldOut(Data::read(test.into(), settings)?) });
+            let mut settings =
+                cases.sample().map_or(settings.clone(), |it| it.settings_for_later_files(settings));
+            settings.learned.format = Format::Auto;
+            return Ok(Self { cases, test: Test::HeldOut(Data::read(test.into(), &settings)?) });
         }
 
         let (train, test) = match cases.sample() {

@@ -1,9 +1,10 @@
 //! Traces that a program holds in memory, read by the rules for files.
 
+use super::advice;
 use super::build::{Builder, Heading, Purpose, Rules};
 use super::formats::detect::table_reader;
-use super::formats::order::Order;
 use super::tables::{Columns, Table, columns::has_symbols, columns::no_symbols, frame::Frame};
+use super::times::Candidates;
 use crate::sample::label;
 use crate::settings::{Format, missing_words};
 use crate::{Error, Result, Sample, Settings};
@@ -25,26 +26,33 @@ use crate::{Error, Result, Sample, Settings};
 /// # Ok::<(), mergeforest::Error>(())
 /// ```
 pub fn of_frame(frame: &Frame, settings: &Settings, purpose: Purpose) -> Result<Sample> {
-    let (rules, rows) = (Rules::new(settings, purpose)?, frame.rows());
-    let columns = find_columns(&rows, &rules)?;
-    let builder = Builder::new(rows.name(), Format::Csv, &rules);
-    table_reader(Box::new(rows), columns).read_all(builder)
+    let read = |settings: &Settings| {
+        let (rules, rows) = (Rules::new(settings, purpose)?, frame.rows());
+        let columns = find_columns(&rows, &rules)?;
+        let builder = Builder::new(rows.name(), Format::Csv, &rules);
+        table_reader(Box::new(rows), columns).read_all(builder)
+    };
+    read(settings).map_err(|error| advice::tried(error, settings, &|settings| Some(read(settings))))
 }
 
-/// The positions of the columns that [`of_frame`] looks at. The first row tells, so a caller need
-/// not convert the others.
+/// The positions of the columns that [`of_frame`] looks at. The first hundred rows tell, so a
+/// caller need not convert the other columns.
 pub fn used_columns(frame: &Frame, settings: &Settings, purpose: Purpose) -> Result<Vec<usize>> {
     let (rules, mut rows) = (Rules::new(settings, purpose)?, frame.rows());
     let columns = find_columns(&rows, &rules)?;
-    rows.advance()?;
-    let time = Order::new(&rows, &columns, &rules).column();
-    let is_used = |&column: &usize| columns.is_used(column) || time == Some(column);
+    let mut times = None;
+    while columns.trace.is_empty() && rows.advance()? {
+        times.get_or_insert_with(|| Candidates::new(&rows, &columns, &rules)).add(&rows, &rules);
+    }
+    let is_used = |&column: &usize| {
+        columns.is_used(column) || times.as_ref().is_some_and(|times| times.uses(column, true))
+    };
     Ok((0..rows.header().len()).filter(is_used).collect())
 }
 
 fn find_columns(table: &dyn Table, rules: &Rules) -> Result<Columns> {
     if !has_symbols(table.header(), rules) {
-        return Err(table.header_error(&no_symbols(table.header(), Format::Jsonl, rules)));
+        return Err(table.header_error(&no_symbols(table.header(), rules)));
     }
     Columns::find(table, rules)
 }

@@ -15,6 +15,7 @@
 //! [`Format`](crate::settings::Format), that format's reader finds the traces, and the builder cuts
 //! them into windows. Time and memory are linear in the events, and the text is never held whole.
 
+mod advice;
 mod build;
 mod checks;
 mod formats;
@@ -22,6 +23,8 @@ mod live;
 mod memory;
 mod number;
 mod tables;
+mod templates;
+mod times;
 
 use std::path::Path;
 
@@ -29,7 +32,6 @@ pub use self::build::Purpose;
 use self::build::{Builder, Rules};
 pub use self::checks::note::Note;
 use self::formats::detect;
-pub(crate) use self::formats::detect::table_format;
 pub use self::live::events::Event;
 pub use self::live::feed::Item;
 pub(crate) use self::live::feed::{Entry, TraceFeed};
@@ -37,9 +39,11 @@ pub(crate) use self::live::open::OpenTraces;
 pub use self::memory::{is_label, of_frame, of_steps, used_columns};
 pub(crate) use self::number::number;
 pub(crate) use self::tables::Table;
-pub(crate) use self::tables::columns::{column_named, open_table};
+pub(crate) use self::tables::columns::column_named;
 pub use self::tables::frame::{Column, Frame};
 pub(crate) use self::tables::json::symbols as json_symbols;
+pub(crate) use self::tables::open::{format_of_table, joined, open_table};
+use crate::files::Text;
 use crate::{Result, Sample, Settings, Source};
 
 /// Reads the traces in a file.
@@ -53,7 +57,18 @@ pub fn parse<'a>(
     settings: &Settings,
     purpose: Purpose,
 ) -> Result<Sample> {
-    read_all(source.into(), &Rules::new(settings, purpose)?)
+    let source = source.into();
+    let (again, read) = (source.again(), |source, settings: &Settings| {
+        read_all(source, &Rules::new(settings, purpose)?)
+    });
+    let read_again = |settings: &Settings| Some(read(again.as_ref()?.again()?, settings));
+    read(source, settings).map_err(|error| advice::tried(error, settings, &read_again))
+}
+
+/// The whole text of a file of traces, decoded as `settings` say. That of a workbook is CSV.
+pub fn text(mut source: Source<'_>, settings: &Settings) -> Result<Text> {
+    source.decode(settings.reading.encoding.as_deref(), settings.reading.sheet.as_deref())?;
+    source.try_into()
 }
 
 /// Reads traces to predict, and keeps the attributes and free data of their events.
@@ -62,7 +77,31 @@ pub(crate) fn parse_with_data(source: Source<'_>, settings: &Settings) -> Result
 }
 
 fn read_all(mut source: Source<'_>, rules: &Rules) -> Result<Sample> {
+    let (mut later, first) = (source.take_later(), source.name().to_owned());
+    let name = if later.is_empty() {
+        first.clone()
+    } else {
+        format!("{first} and {}", crate::error::counted(later.len(), "other file"))
+    };
     let layout = detect::layout(&mut source, rules)?;
-    let builder = Builder::new(source.name(), layout.format, rules);
-    layout.reader(source, rules)?.read_all(builder)
+    let mut builder = Builder::new(&first, layout.format, rules);
+    // The traces of a table may go on in the next file. Any other file stands for itself.
+    let joined = if layout.is_table() { std::mem::take(&mut later) } else { Vec::new() };
+    let mut reader = layout.reader(source, joined, rules)?;
+    reader.read_rest(&mut builder)?;
+    for mut source in later {
+        builder.rename(source.name());
+        let own = detect::layout(&mut source, rules)?;
+        if own.format != layout.format && !source.is_blank()? {
+            let (name, formats) = (source.name(), [own.format, layout.format]);
+            return Err(crate::Error::Data(format!(
+                "{name} seems to be {}, and {first} {}; name one format for all with --format",
+                formats[0], formats[1]
+            )));
+        }
+        own.reader(source, Vec::new(), rules)?.read_rest(&mut builder)?;
+    }
+    builder.rename(&name);
+    let sample = builder.finish()?;
+    reader.check(&sample, rules).map(|()| sample)
 }

@@ -160,9 +160,9 @@ fn the_further_sets_are_learned_too() {
 }
 
 #[test]
-fn the_benchmark_says_why_raw_logs_have_no_figure() {
-    let selection = Selection { tables: suite::named(&["raw".into()]).unwrap(), problems: vec![] };
-    let mut printed = String::new();
-    selection.run(Path::new("data"), 1, |table| printed += &table.to_string()).unwrap();
-    assert!(printed.starts_with("raw: no figure") && printed.lines().count() == 1, "{printed}");
+#[ignore = "needs ../shared"]
+fn templates_group_the_lines_of_raw_logs_at_least_as_well_as_drain3() {
+    for log in ["OpenSSH", "BGL"] {
+        measure("raw", &[log]).leads("grouped exactly", "Drain3", 0.0);
+    }
 }

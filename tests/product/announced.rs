@@ -137,7 +137,8 @@ fn evaluate_on_the_training_file_says_so_and_gives_the_announced_figure() {
 /// A table whose label is `fraud` where the trace has a `refund`, and else `normal`.
 fn payments(normal: &str) -> String {
     let row = |row: usize| {
-        let (label, last) = if row % 10 == 0 { ("fraud", "refund") } else { (normal, "leave") };
+        let (label, last) =
+            if row.is_multiple_of(10) { ("fraud", "refund") } else { (normal, "leave") };
         format!("{label},login {}pay {last}\n", "view ".repeat(row % 7))
     };
     format!("label,steps\n{}", String::from_iter((0..200).map(row)))

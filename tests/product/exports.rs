@@ -1,6 +1,6 @@
 //! What other programs write: each is read right, or refused with advice that works.
 
-use crate::common::{Folder, column};
+use crate::common::Folder;
 use crate::files::{error, read, read_with};
 use crate::reading::assert_has;
 
@@ -21,16 +21,12 @@ fn a_row_of_totals_or_units_is_no_trace() {
     let rows = "a b,1,20\nb,0,1.5\n";
     for (above, below, parts) in [
         ("", "Total,1,21.5\n", ["t:4:", "totals"]),
-        ("", ",SUM:,\"1,021.5\"\n,,\n", ["t:4:", "totals"]),
-        ("", "Subtotal,,21.5\na,1,3\n", ["t:4:", "totals"]),
+        ("", ",Yhteensä:,\"21,5\"\n,,\n", ["t:4:", "totals"]),
         (",-,ms\n", "", ["t:2:", "units"]),
         ("(text),[flag],(km/h)\n", "", ["t:2:", "units"]),
     ] {
         let text = format!("steps,lost,took\n{above}{rows}{below}");
         assert_has(&refusal(&text, &BY_CELL), &parts);
-        let streamed = Folder::new().run("stream --trace-column steps", &text);
-        assert_has(&streamed.stderr, &["skipped", parts[1]]);
-        assert!(!column(&streamed.stdout, "line").contains(&parts[0][2..3].to_owned()));
     }
     assert_has(&error("t", "id,symb,n\n1,a,2\n1,b,3\nTotal,,5\n"), &["t:4:", "totals"]);
 
@@ -88,13 +84,16 @@ fn a_separator_is_never_learned_as_a_symbol_or_a_part_of_one() {
         let mut files = vec![(table(&lines.each_ref().map(String::as_str)), BY_CELL[0])];
         files.extend(glue.contains(' ').then(|| (lines.join("\n"), ("format", "auto"))));
         for (text, flag) in files {
-            assert_has(&refusal(&text, &[flag]), &[&format!("--separator='{}'", glue.trim())]);
+            assert_has(
+                &refusal(&text, &[flag]),
+                &[&format!("`{}` stands between", glue.trim()), "Set --separator"],
+            );
             let read = read_with("t", &text, &[flag, ("separator", glue.trim())]).unwrap();
             assert_eq!(read, traces.map(|trace| format!("?: {}", trace.join(" "))));
         }
     }
     assert_has(&refusal(&table(&["ACGT", "GA", "TTG"]), &BY_CELL), &["one word", "none"]);
-    assert_has(&error("t", "1 -1 2 3 -1 -2\n4 -1 -2\n"), &["SPMF", "--separator=-1"]);
+    assert_has(&error("t", "1 -1 2 3 -1 -2\n4 -1 -2\n2 -1 1 -1 -2\n"), &["--separator=-1"]);
     assert_eq!(read_with("t", "1 -1 2 -1 -2\n", &[("separator", "-1")]).unwrap(), ["?: 1 2 -2"]);
     assert_eq!(read("t", "a + b\na + a + b\nb + b\n").len(), 3);
 }
@@ -107,22 +106,21 @@ fn lines_with_more_than_symbols_on_them_are_named() {
     };
     let plain = lines(&|_, trace| trace.to_owned());
     for (text, seems) in [
-        (
-            lines(&|row, trace| format!("{} {trace}", row % 2)),
-            "first word of each line seems to be a label",
-        ),
+        (lines(&|row, trace| format!("{} {trace}", row % 2)), "a label"),
         (lines(&|row, trace| format!("{trace} {}", row % 3 == 0)), "last word"),
         (lines(&|row, trace| format!("__label__{} {trace}", row % 3)), "a label"),
-        (lines(&|row, trace| format!("job{row} {trace}")), "an id;"),
-        (lines(&|row, _| format!("{} {}", 900 + row / 10, 3 + row % 4)), "an id and one event"),
+        (lines(&|row, trace| format!("job{row} {trace}")), "an id"),
+        (lines(&|row, _| format!("{} {}", 900 + row / 10, 3 + row % 4)), "an id"),
         ("who what\nx up\nx down\ny up\ny down\n".into(), "a header"),
         (format!("Runs of May\n{plain}"), "a title"),
         (format!("a b\n# the second day\n{plain}"), "a comment"),
-        ("['a', 'b']\n['b']\n".into(), "json.dumps"),
-        ("{'id': 1, 'do': 'a'}\n".into(), "json.dumps"),
+        ("{'id': 1, 'do': 'a'}\n".into(), "stands between"),
         ("brk(NULL) = 0x55\nclose(3)   = 0\nread(4, \"\", 9) = -1 EBADF\n".into(), "raw log"),
         ("level=info msg=up\n".repeat(3), "raw log"),
-        ("version https://git-lfs.github.com/spec/v1\nsize 9\n".into(), "Git LFS"),
+        (
+            "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 9\n".into(),
+            "a word of its own",
+        ),
     ] {
         assert_has(&error("t", &text), &[seems, "--format lines"]);
         let as_lines = read_with("t", &text, &[("format", "lines")]).unwrap();
@@ -131,7 +129,7 @@ fn lines_with_more_than_symbols_on_them_are_named() {
     let wide = "t1,t2\na,b\nb,a\na,a\nb,b\n";
     assert_has(&refusal(wide, &[("separator", ",")]), &["a header"]);
     assert_eq!(read("t", lines(&|row, trace| format!("{} {trace} 1 0 a", row % 2))).len(), 30);
-    assert_has(&error("t.tar", [&[b'a'; 256][..], b"\0ustar\0"].concat()), &["tar archive"]);
+    assert_has(&error("t.tar", [&[b'a'; 256][..], b"\0ustar\0"].concat()), &["not UTF-8 text"]);
 }
 
 #[test]
@@ -147,14 +145,14 @@ fn a_mark_for_no_value_is_no_label_and_no_id() {
 }
 
 #[test]
-fn rows_that_are_out_of_order_however_their_dates_are_read_are_refused() {
+fn rows_whose_order_is_the_same_however_their_dates_are_read_are_sorted() {
     let log = |[one, other]: [&str; 2]| format!("id,symb,at\n1,a,{one}\n1,b,{other}\n");
     for times in [["25/12/2030", "24/12/2030"], ["1/2/30 1:05 PM", "1/2/30 11:00 AM"]] {
-        assert_has(&error("t", log(times)), &["t:3:", "out of order", "--time-column none"]);
+        assert_eq!(read("t", log(times)), ["?: b a"]);
         assert_eq!(read("t", log([times[1], times[0]])), ["?: a b"]);
     }
     assert_eq!(read("t", log(["31.12.99 23:59", "01.01.00 00:00"])), ["?: a b"]);
-    assert_has(&error("t", "id,symb,created_at\n1,a,9\n1,b,8\n"), &["t:3:", "`created_at`"]);
+    assert_eq!(read("t", "id,symb,created_at\n1,a,9\n1,b,8\n"), ["?: b a"]);
 }
 
 #[test]

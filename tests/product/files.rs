@@ -20,7 +20,7 @@ use crate::properties::seeded;
 
 const ABBADINGO: &str = "3 3\n1 2 open close\n0 0\n1 3 open read close\n";
 const LOG: &str =
-    "time,id,type,symb\n1,x,1,open\n2,y,0,\n3,z,0,open\n4,z,0,read\n5,x,1,close\n6,z,1,close\n";
+    "time,id,type,symb\n1,x,1,open\n2,y,0,\n3,z,1,open\n4,z,1,read\n5,x,1,close\n6,z,1,close\n";
 const TRACES: [&str; 3] = ["1: open close", "0: ", "1: open read close"];
 
 /// Each trace as `LABEL: SYMBOL ...`.
@@ -31,8 +31,7 @@ pub fn read_with(
 ) -> Result<Vec<String>> {
     let mut settings = Settings::default();
     flags.iter().try_for_each(|(key, value)| settings.set(key, value))?;
-    let sample =
-        traces::parse(&Text::read(name.as_ref(), bytes.as_ref())?, &settings, Purpose::Learn)?;
+    let sample = traces::parse(Source::new(name, bytes.as_ref())?, &settings, Purpose::Learn)?;
     let show = |trace: sample::Trace<'_>| {
         let symbols: Vec<_> =
             trace.symbols.iter().map(|symbol| sample.alphabet().name(symbol.0)).collect();

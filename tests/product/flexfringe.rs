@@ -337,10 +337,14 @@ fn the_slurm_script_asks_for_cores_and_uses_them() {
     assert_eq!(run("-c 8 3 train model"), Some(2));
     assert_eq!(run("--cpus-per-task=8 3 train model --seed 4"), Some(0));
     assert_eq!(run("--part 3 train model --seed 4"), Some(0));
+    assert_eq!(run("--part 3 train model --threads 2"), Some(0));
     let calls = folder.read("calls");
-    let [array, combine, part] = calls.lines().collect::<Vec<_>>()[..] else { panic!("{calls}") };
+    let [array, combine, part, own] = calls.lines().collect::<Vec<_>>()[..] else {
+        panic!("{calls}")
+    };
     assert!(array.starts_with("--cpus-per-task=8 --parsable --array=1-3 "), "{array}");
     assert!(array.ends_with(" --part 3 train model --seed 4"), "{array}");
     assert!(combine.contains("--cpus-per-task=1 --dependency=afterok:17 "), "{combine}");
     assert!(part.contains("--seed 4 --shard 2/3 --threads 8 "), "{part}");
+    assert_eq!(own.matches("--threads").count(), 1, "{own}");
 }

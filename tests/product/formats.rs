@@ -77,7 +77,7 @@ fn json_lines_hold_events_traces_or_records() {
     for bytes in ways_to_save(JSONL).into_iter().filter(|bytes| !bytes.starts_with(b"\nSessions")) {
         assert_eq!(read_with("t", bytes, &JSONL_FLAGS).unwrap(), ["ok: sét get", "?: 7"]);
     }
-    assert_has(&error("t", JSONL), &["--symbol-column", "`do, user.id, end`"]);
+    assert_has(&error("t", JSONL), &["--symbol-column", "`user.id, do, end`"]);
     assert_eq!(read("t", "[\"a b\", 1]\n[]\n"), ["?: a b 1", "?: "]);
     let lists = "{\"t\": [\"a\", \"b\"]}\n{\"t\": \"c d\"}\n";
     assert_eq!(read_with("t", lists, &[("trace-column", "t")]).unwrap(), ["?: a b", "?: c d"]);
@@ -96,7 +96,7 @@ fn json_lines_hold_events_traces_or_records() {
         (&*late, ("label-column", "edn"), ["t:1:", "`edn`"]),
         (lists, ("symbol-column", "t"), ["t:1:", "--trace-column"]),
         ("{\"do\": 1}\n{\"do\": \n", ("format", "auto"), ["t:2:", "no whole JSON object"]),
-        ("[{\"do\": 1}, {\"do\": 2}]", ("format", "auto"), ["t:1:", "not JSON Lines"]),
+        ("[{\"do\": 1},\n2]", ("format", "auto"), ["t:2:", "no JSON object"]),
         ("", ("format", "auto"), ["t:1:", "empty"]),
         (&deep, ("format", "auto"), ["t:1:", "nested"]),
     ] {
@@ -119,7 +119,7 @@ fn gzip_is_read_whole_or_refused_and_other_packings_are_named() {
     assert_eq!(read("t.csv.gz", &members), ["?: a b"]);
     assert_has(&error("t.csv.gz", gzip("who\n1\n")), &["no column is called symb"]);
     assert_has(&error("t.gz", &members[..members.len() - 3]), &["cannot read t.gz"]);
-    assert_has(&error("t.xlsx", b"PK\x03\x04\x14\0"), &["t.xlsx", "spreadsheet", "CSV"]);
+    assert_has(&error("t.xlsx", b"PK\x03\x04\x14\0"), &["t.xlsx", "damaged workbook", "CSV"]);
 }
 
 #[test]

@@ -65,11 +65,11 @@ fn a_trace_is_over_at_an_end_symbol_when_it_is_idle_or_with_the_feed() {
 
 #[test]
 fn a_trace_that_a_file_could_not_have_is_skipped_whole_and_by_name() {
-    let log = "id,symb,time\nA,b,2\nB,a,1\nA,a,1\nB,b\n,c,3\n";
+    let log = "id,symb,time\nA,b,2\nB,a,1\nA,a,1x\nB,b\n,c,3\n";
     let (traces, _) = gathered(log, &[]).unwrap();
     assert_has(&traces.join("\n"), &["2 of the header's 3", "id is blank", "B: a\n"]);
-    assert_has(&traces[3], &["whole trace `A`", "line 4", "--time-column time"]);
-    assert_eq!(gathered(log, &[("time-column", "time")]).unwrap().0[3], "A: a b");
+    assert_has(&traces[3], &["whole trace `A`", "line 4", "--time-column none"]);
+    assert_eq!(gathered(&log.replace("1x", "1"), &[]).unwrap().0[3], "A: a b");
 }
 
 #[test]
@@ -104,7 +104,9 @@ proptest! {
         idle in 1..30usize,
         (json, windows) in any::<(bool, bool)>(),
     ) {
-        let row = |&(id, symbol, at): &(u8, u8, u8)| match json {
+        // No two times are equal, since only a file can list such events backwards.
+        let events = Vec::from_iter(events.iter().zip(0..).map(|(&(id, symbol, at), row)| (id, symbol, 100 * u32::from(at) + row)));
+        let row = |&(id, symbol, at): &(u8, u8, u32)| match json {
             true => format!("{{\"id\":{id},\"symb\":\"s{symbol}\",\"at\":{at}}}\n"),
             false => format!("{id},s{symbol},{at}\n"),
         };

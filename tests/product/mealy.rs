@@ -378,6 +378,6 @@ fn a_large_machine_is_found_in_noise_and_none_in_coin_flips() {
 #[test]
 fn steps_that_are_numbered_out_of_order_are_not_read_in_that_order() {
     let (text, column) = ("id,step,symb,reply\n1,2,b,y\n1,1,a,x\n", ("output-column", "reply"));
-    assert!(steps_of("t.csv", text, &[column]).unwrap_err().contains("--time-column step"));
+    assert_eq!(steps_of("t.csv", text, &[column]).unwrap(), ["a>x b>y"]);
     assert_eq!(steps_of("t.csv", text, &[column, ("time-column", "step")]).unwrap(), ["a>x b>y"]);
 }

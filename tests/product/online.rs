@@ -215,7 +215,7 @@ fn a_feed_is_read_as_the_file_would_be() {
         ("--symbol-column event", "session\tevent\nA\topen\n", 2, "--id-column"),
         ("--id-column session --format lines", "a b\n", 2, "no columns"),
         ("--id-column sesion", "session,symb\n1,open\n", 1, "`session, symb`"),
-        ("", "user,event\n1,open\n1,close\n", 1, "looks like CSV"),
+        ("", "user,event\n1,open\n1,close\n", 1, "if this is a table"),
     ] {
         let refused = folder.run(&format!("stream {flags}"), feed);
         assert!(refused.code == Some(code) && refused.stderr.contains(part), "{}", refused.stderr);

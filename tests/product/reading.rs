@@ -46,16 +46,19 @@ fn a_trace_without_a_label_is_never_given_that_of_another() {
 }
 
 #[test]
-fn a_blank_is_no_label_and_the_last_label_given_counts() {
+fn a_blank_is_no_label_and_the_last_label_given_can_count() {
     let log = "id,symb,type\n1,a,ok\n1,b,\n2,a,ok\n2,c,bad\n2,c,\n3,d,\n";
-    assert_eq!(read("t", log), ["ok: a b", "bad: a c c", "?: d"]);
+    assert_eq!(
+        read_with("t", log, &[("mixed-labels", "last")]).unwrap(),
+        ["ok: a b", "bad: a c c", "?: d"]
+    );
     let pairs = [("slidingwindow", "1"), ("swsize", "2"), ("swstride", "1")];
     let late = "id,symb,type\n1,a,\n1,b,\n1,c,x\n1,d,\n1,e,y\n";
     assert_eq!(read_with("t", late, &pairs).unwrap(), ["x: a b", "x: b c", "x: c d", "y: d e"]);
 
     let folder = Folder::new();
     folder.write("t.csv", log);
-    assert_has(&folder.ok(&format!("learn t.csv {QUICK}")).stderr, &["different labels: 1"]);
+    folder.fails(&format!("learn t.csv {QUICK}"), 1, &["t.csv:5:", "--mixed-labels last"]);
     assert_has(&folder.ok(&format!("t.csv {QUICK}")).stderr, &["labels `0` (3)"]);
 }
 
@@ -65,10 +68,12 @@ fn two_spellings_of_one_symbol_or_label_are_pointed_out() {
     let said = |rows: &str| {
         folder.write("t", format!("id,symb,type\n{rows}")).ok(&format!("learn t {QUICK}")).stderr
     };
-    for other in ["Café", "café.", "cafe\u{301}", "ｃafé"] {
+    for other in ["Café", "café.", "ｃafé"] {
         assert_has(&said(&format!("1,café,0\n2,{other},1\n")), &["count as two symbols"]);
     }
-    assert_has(&said("1,a,1\n2,b,1.0\n"), &["count as two classes"]);
+    assert_has(&said("é,café,0\ne\u{301},cafe\u{301},0\n"), &["1 trace, 2 events, 1 symbol"]);
+    assert_has(&error("t", "id,symb,type\n1,a,ok\n1,b,OK\n"), &["t:3:", "spell them alike"]);
+    assert_has(&said("1,a,1\n2,b,1.00\n"), &["count as two classes"]);
     assert!(!said("1,a,1\n2,A,-1\n").contains("count as two"));
 }
 
@@ -85,22 +90,26 @@ fn signs_are_labels() {
 }
 
 #[test]
-fn a_file_that_is_plainly_something_else_is_named() {
+fn a_file_that_is_plainly_something_else_is_refused() {
     for (text, seems) in [
         ("start\nstop\nstart\nwait\n", "just one word"),
-        ("abba\t1\nbab\t0\naa\t1\n", "looks like CSV"),
-        ("who\twhat\twhere\n1\ta\tx\n1\tb\tx\n", "`who, what, where`"),
-        ("2030-01-01 09:00,1,a\n2030-01-01 09:01,1,b\n2030-01-01 09:02,2,b\n", "looks like CSV"),
+        ("abba\t1\nbab\t0\naa\t1\n", "an id or a label"),
+        ("who\twhat\twhere\n1\ta\tx\n1\tb\tx\n", "a header"),
+        (
+            "2030-01-01 09:00,1,a\n2030-01-01 09:01,1,b\n2030-01-01 09:02,2,b\n",
+            "if this is a table",
+        ),
         (&"2030-05-06 10:11:12,345 INFO started job\n".repeat(3), "raw log"),
         (&"May  6 10:11:12 host sshd[7]: session opened\n".repeat(3), "raw log"),
-        (&"300506 101112 143 WARN dfs.Node: slow\n".repeat(3), "raw log"),
-        ("[\n  {\"a\": 1}\n]\n", "not JSON Lines"),
-        ("{\n\"nodes\": []\n}\n", "a model"),
-        (&"[".repeat(1000), "JSON"),
-        ("<events>\n<e>a</e>\n</events>\n", "XML"),
-        ("digraph DFA {\n0 -> 1\n}\n", "Graphviz"),
-        ("[default]\nseed = 1\n", "--ini"),
-        (">one\nACGT\n>two\nGGA\n", "FASTA"),
+        (
+            "300506 101112 WARN slow\n300506 101113 INFO up\n300506 101119 INFO up\n",
+            "an id or a time",
+        ),
+        ("{\n\"nodes\": []\n}\n", "no column is called symb"),
+        ("{'do': 'a'}\n{'do': 'b'}\n{'do': 'a'}\n", "not the symbols"),
+        ("<events>\n<e>a</e>\n</events>\n", "just one word"),
+        ("digraph DFA {\n0 -> 1;\n1 -> 2;\n2 -> 0;\n}\n", "stands between the words"),
+        (">one\nACGT\n>two\nGGA\n", "just one word"),
     ] {
         assert_has(&error("t", text), &["t:1: ", seems]);
         assert_eq!(
@@ -216,22 +225,22 @@ fn the_windows_of_a_trace_stay_on_one_side_of_a_split() {
 }
 
 #[test]
-fn a_time_column_orders_events_and_disorder_is_refused_without_it() {
+fn a_time_column_orders_events_unless_the_order_of_the_file_is_asked_for() {
     let log = "case,step,at\nB,pay,2030-03-01T09:30Z\nA,send,2030-03-01T08:00Z\nA,log,2030-03-01T08:00Z\n\
-        B,ask,2030-03-01T10:00+01:00\nA,ask,2030-03-01T07:00Z\n";
+        B,ask,2030-03-01T10:00+01:00\nA,ask,2030-03-01T07:00Z\nA,end,2030-03-01T09:00Z\n";
     let flags = |time| [("id-column", "case"), ("symbol-column", "step"), ("time-column", time)];
-    assert_eq!(read_with("t", log, &flags("at")).unwrap(), ["?: ask send log", "?: ask pay"]);
-    assert_eq!(read_with("t", log, &flags("none")).unwrap(), ["?: pay ask", "?: send log ask"]);
-    assert_has(&refusal("t", log, &flags("")), &["t:5:", "--time-column at", "--time-column none"]);
-    assert_has(&error("t", "id,symb,Timestamp\n1,a,10\n1,b,9\n"), &["t:3:", "`Timestamp`"]);
+    for time in ["at", ""] {
+        assert_eq!(
+            read_with("t", log, &flags(time)).unwrap(),
+            ["?: ask pay", "?: ask send log end"]
+        );
+    }
+    assert_eq!(read_with("t", log, &flags("none")).unwrap(), ["?: pay ask", "?: send log ask end"]);
+    assert_eq!(read("t", "id,symb,Timestamp\n1,a,10\n1,b,9\n"), ["?: b a"]);
     assert_eq!(read("t", "id,symb,response_time\n1,a,10\n1,b,9\n"), ["?: a b"]);
 
-    let doubtful = "case,step,at\nA,a,03/04/2030\nA,b,04/03/2030\n";
-    assert_has(&refusal("t", doubtful, &flags("at")), &["t:2:", "day-first or month-first"]);
     let folder = Folder::new();
     let learn = format!("learn t --id-column case --symbol-column step {QUICK}");
-    assert_has(&folder.write("t", doubtful).ok(&learn).stderr, &["unchecked", "`at`"]);
-
     folder.write("t", log).ok(&format!("{learn} --time-column at"));
     let scored = folder.ok("predict m.final.json t").stdout;
     assert_eq!([column(&scored, "id"), column(&scored, "line")], [["B", "A"], ["5", "6"]]);

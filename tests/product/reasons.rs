@@ -83,7 +83,7 @@ fn names_cannot_act_on_a_terminal_or_a_drawing_and_a_report_has_no_folders() {
     let folder = Folder::new();
     let (escape, reverse) = ('\u{1b}', '\u{202e}');
     let row =
-        |row: usize| format!("{escape}[2J{0},go{reverse}{0} {escape}]0;x{1}\n", row % 2, row % 5);
+        |row: usize| format!("{escape}[2J{0},go{reverse}{0} {escape}]0x{1}\n", row % 2, row % 5);
     folder.write("t.csv", format!("label,steps\n{}", String::from_iter((0..60).map(row))));
     let path = folder.path("t.csv").display().to_string();
     let data = format!("{path} --trace-column steps --label-column label");

@@ -13,6 +13,7 @@ mod outputs;
 mod probabilities;
 mod report;
 mod runner;
+mod templates;
 
 use std::error::Error;
 use std::path::Path;
@@ -114,8 +115,8 @@ const TABLES: &[Table] = &[
     Table { name: "process", about: NEXT_EVENT, problems: next_events::process },
     Table {
         name: "raw",
-        about: "no figure, since mergeforest does not turn lines of free text into events",
-        problems: |_| Ok(Vec::new()),
+        about: "the share of lines whose template groups exactly the lines that loghub's does",
+        problems: templates::raw,
     },
     Table { name: "mealy", about: OUTPUTS, problems: outputs::mealy },
     Table {

@@ -9,7 +9,7 @@ use crate::Model;
 use crate::automaton::Automaton;
 
 /// Writes `automaton`, which is a member of `model`. A character that AALpy or LearnLib would
-/// misread becomes an HTML entity, such as `&#47;` for a slash in an input.
+/// misread becomes an HTML entity, such as `&#47;` for a slash.
 pub fn write(out: &mut impl Write, model: &Model, automaton: &Automaton) -> io::Result<()> {
     writeln!(out, "digraph mergeforest {{\n__start0 [label=\"\" shape=\"none\"];")?;
     for state in automaton.state_ids() {
@@ -18,7 +18,7 @@ pub fn write(out: &mut impl Write, model: &Model, automaton: &Automaton) -> io::
     for state in automaton.state_ids() {
         for edge in automaton.edges(state) {
             let Some((target, output)) = edge.target.state().zip(edge.output) else { continue };
-            let input = escaped(model.alphabet().name(edge.symbol.0)).replace('/', "&#47;");
+            let input = escaped(model.alphabet().name(edge.symbol.0));
             let output = escaped(model.outputs().name(output.0));
             writeln!(out, "s{} -> s{} [label=\"{input}/{output}\"];", state.0, target.0)?;
         }
@@ -44,7 +44,7 @@ fn escaped(name: &str) -> String {
     for (at, character) in name.char_indices() {
         let rest = &name[at..];
         // AALpy strips braces around a label, and takes any line with `__start0` for the start.
-        let is_unsafe = matches!(character, '"' | '\\')
+        let is_unsafe = matches!(character, '"' | '\\' | '/')
             || character.is_control()
             || (at == 0 && character == '{')
             || rest.starts_with("__start")

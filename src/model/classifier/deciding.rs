@@ -103,12 +103,16 @@ impl<'m> Decider<'m> {
                 format!("what weighed most for {label}: {}", names.join(", ")),
             ),
             (None, Some(own)) => own,
-            (None, None) if of_vote > 0.0 => {
-                let share = percent(vote.of(predicted));
+            (None, None)
+                if blend.vote_weight > 0.0
+                    && vote.of(predicted) > blend.shares[predicted.index()] =>
+            {
+                let [share, usual] =
+                    [vote.of(predicted), blend.shares[predicted.index()]].map(percent);
                 (
                     word.len(),
                     format!(
-                        "the automata give {label} {share} where this trace ends, which is enough for so rare a label"
+                        "the automata give {label} {share} where this trace ends, against {usual} of the training traces"
                     ),
                 )
             }

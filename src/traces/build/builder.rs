@@ -7,18 +7,18 @@ use rustc_hash::FxHashMap;
 use super::outputs::Outputs;
 use super::rules::{Cut, Purpose, Rules};
 use crate::error::quoted;
-use crate::sample::{Origin, Provenance, Sample, Trace, check_size};
+use crate::sample::{Names, Origin, Provenance, Sample, Trace, check_size};
 use crate::settings::{Format, Reading};
 use crate::{Error, Label, Output, Result, Symbol};
 
 pub(crate) struct Builder<'a> {
     pub(crate) rules: &'a Rules,
     pub(crate) provenance: Provenance,
-    /// Whether to number names by the order of the traces, and not by that of the file.
-    pub(crate) renumber: bool,
     sample: Sample,
     outputs: Outputs,
     cut: Cut,
+    /// Whether `200` and `200.0` are one name, as they are in a table to learn from.
+    joins_numbers: bool,
     /// Under [`Cut::UnlessItJoins`], what was cut off each symbol when it first came.
     cut_off: Vec<Box<str>>,
     /// The traces and events so far, before windows are cut.
@@ -38,12 +38,14 @@ pub(crate) struct Heading<'a> {
     pub(crate) id: Option<&'a str>,
     pub(crate) label: Option<&'a str>,
     pub(crate) group: Option<&'a str>,
+    /// How many times it occurred.
+    pub(crate) count: f64,
 }
 
 impl Heading<'_> {
     /// That of a trace on `line` that has nothing but its symbols.
     pub(crate) fn at(line: usize) -> Self {
-        Self { line, id: None, label: None, group: None }
+        Self { line, id: None, label: None, group: None, count: 1.0 }
     }
 }
 
@@ -60,10 +62,12 @@ impl<'a> Builder<'a> {
         Self {
             rules,
             provenance: Provenance { format: Some(format), ..Provenance::default() },
-            renumber: false,
             sample: Sample::named(name),
             outputs: Outputs::default(),
             cut: rules.cut(format),
+            joins_numbers: format.has_columns()
+                && !rules.flexfringe
+                && rules.purpose == Purpose::Learn,
             cut_off: Vec::new(),
             traces: 0,
             events: 0,
@@ -75,6 +79,28 @@ impl<'a> Builder<'a> {
 
     pub(crate) fn name(&self) -> &str {
         self.sample.name()
+    }
+
+    /// Gives messages another `name` for the file.
+    pub(crate) fn rename(&mut self, name: &str) {
+        name.clone_into(&mut self.sample.name);
+    }
+
+    pub(crate) fn labels(&self) -> &Names {
+        self.sample.labels()
+    }
+
+    /// Takes an `error` that makes the labels unusable. Traces to predict can do without them.
+    pub(crate) fn doubt_labels(&mut self, error: Error) -> Result<()> {
+        match error {
+            Error::Unclear { file, line, cause, fixes }
+                if self.rules.purpose == Purpose::Predict =>
+            {
+                self.provenance.unclear_labels = Some((file, line, cause, fixes));
+                Ok(())
+            }
+            other => Err(other),
+        }
     }
 
     /// Takes apart a `word` on `line`. If its `output` stands elsewhere, that is given.
@@ -93,8 +119,28 @@ impl<'a> Builder<'a> {
             (word, output)
         };
         let (symbol, data) = self.symbol(input, line)?;
+        Ok(Word { symbol, output: self.output(input, output, line)?, data })
+    }
+
+    /// The `output` of the event `input` on `line`.
+    pub(crate) fn output(
+        &mut self,
+        input: &str,
+        output: Option<&str>,
+        line: usize,
+    ) -> Result<Option<Output>> {
         let output = output.map(|name| self.outputs.of(self.sample.name(), line, [input, name]));
-        Ok(Word { symbol, output: output.transpose()?.flatten(), data })
+        Ok(output.transpose()?.flatten())
+    }
+
+    /// The symbol with this `name`, of which nothing is cut off.
+    pub(crate) fn whole_symbol(&mut self, name: &str) -> Result<Symbol> {
+        Self::number(&mut self.sample.alphabet, name, self.joins_numbers).map(Symbol)
+    }
+
+    #[inline]
+    fn number(names: &mut Names, name: &str, joins_numbers: bool) -> Result<u32> {
+        if joins_numbers { names.intern_cell(name) } else { names.intern(name) }
     }
 
     /// The symbol of a `word` on `line`, and the free data that is cut off it. A `/` that leads
@@ -103,7 +149,7 @@ impl<'a> Builder<'a> {
         let slash = || word.bytes().position(|byte| byte == b'/').filter(|&at| at > 0);
         let end = if matches!(self.cut, Cut::Never | Cut::AtOutput) { None } else { slash() };
         let (name, data) = word.split_at(end.unwrap_or(word.len()));
-        let symbol = Symbol(self.sample.alphabet.intern(name)?);
+        let symbol = self.whole_symbol(name)?;
         if end.is_some() && self.cut != Cut::Silently {
             self.provenance.first_cut.get_or_insert_with(|| [word, name].map(str::to_owned));
         }
@@ -129,7 +175,8 @@ impl<'a> Builder<'a> {
     }
 
     pub(crate) fn label(&mut self, name: Option<&str>) -> Result<Option<Label>> {
-        name.map(|name| self.sample.labels.intern(name).map(Label)).transpose()
+        name.map(|name| Self::number(&mut self.sample.labels, name, self.joins_numbers).map(Label))
+            .transpose()
     }
 
     /// The [`Trace::group`] of a trace whose group has this `name`, if any. Without one, its windows
@@ -147,6 +194,11 @@ impl<'a> Builder<'a> {
     /// The number of traces so far.
     pub(crate) fn traces(&self) -> u64 {
         self.traces.into()
+    }
+
+    pub(crate) fn has_only_different_traces(&self) -> bool {
+        let mut seen = rustc_hash::FxHashSet::default();
+        self.sample.iter().all(|trace| seen.insert((trace.symbols, trace.label)))
     }
 
     pub(crate) fn has_labels(&self) -> bool {
@@ -173,7 +225,7 @@ impl<'a> Builder<'a> {
     /// As [`add`](Self::add), where a word may also come with its output.
     pub(crate) fn add_steps<'w>(
         &mut self,
-        Heading { line, id, label, group }: Heading<'_>,
+        Heading { line, id, label, group, count }: Heading<'_>,
         words: impl Iterator<Item = (&'w str, &'w str, Option<&'w str>)>,
     ) -> Result<usize> {
         let (label, group) = (self.label(label)?, self.group(group));
@@ -193,7 +245,14 @@ impl<'a> Builder<'a> {
         for window in self.windows(length) {
             let origin = Origin { event: origin.event + window.start as u32, ..origin };
             let outputs = outputs.get(window.clone()).unwrap_or_default();
-            self.push(Trace { outputs, label, group, origin, ..Trace::new(&symbols[window]) })?;
+            self.push(Trace {
+                outputs,
+                label,
+                group,
+                origin,
+                weight: count,
+                ..Trace::new(&symbols[window])
+            })?;
         }
         self.symbols = symbols;
         Ok(length)
@@ -232,7 +291,13 @@ impl<'a> Builder<'a> {
         if self.rules.reading.reverse {
             let symbols: Vec<_> = window.symbols.iter().rev().copied().collect();
             let outputs: Vec<_> = window.outputs.iter().rev().copied().collect();
-            return self.sample.append(Trace { symbols: &symbols, outputs: &outputs, ..window });
+            let times: Vec<_> = window.times.iter().rev().copied().collect();
+            return self.sample.append(Trace {
+                symbols: &symbols,
+                outputs: &outputs,
+                times: &times,
+                ..window
+            });
         }
         self.sample.append(window)
     }
@@ -263,9 +328,6 @@ impl<'a> Builder<'a> {
         let mut sample = self.sample;
         sample.provenance = self.provenance.into();
         sample.output_names = self.outputs.names;
-        if self.renumber {
-            return sample.select(0..sample.len());
-        }
         // A row's label can be overruled by a later row. One that no trace kept is not a label.
         if sample.label_counts().contains(&0) { sample.without_unused_labels() } else { Ok(sample) }
     }

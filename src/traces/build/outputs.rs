@@ -23,7 +23,7 @@ impl Outputs {
             self.first_without.get_or_insert_with(|| (line, input.to_owned()));
             None
         } else {
-            Some(Output(self.names.intern(name)?))
+            Some(Output(self.names.intern_cell(name)?))
         };
         match &self.first_without {
             Some((line, input)) if !self.names.is_empty() => {

@@ -1,6 +1,7 @@
 //! What each format's reader can do.
 
 use super::builder::Builder;
+use super::rules::Rules;
 use crate::{Result, Sample};
 
 pub(crate) trait Reader {
@@ -11,9 +12,20 @@ pub(crate) trait Reader {
     /// The line on which that line or row started.
     fn line(&self) -> usize;
 
+    /// Refuses the `sample` that it has read, if a row of that seems to be no trace.
+    fn check(&self, _sample: &Sample, _rules: &Rules) -> Result<()> {
+        Ok(())
+    }
+
+    /// Adds all traces that are left.
+    fn read_rest(&mut self, builder: &mut Builder<'_>) -> Result<()> {
+        while self.read_next(builder)? {}
+        Ok(())
+    }
+
     /// The sample of all traces that are left.
     fn read_all(&mut self, mut builder: Builder<'_>) -> Result<Sample> {
-        while self.read_next(&mut builder)? {}
+        self.read_rest(&mut builder)?;
         builder.finish()
     }
 }

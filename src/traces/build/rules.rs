@@ -1,6 +1,6 @@
 //! What the settings mean to the readers.
 
-use crate::settings::{Format, Heuristic, Learned, Reading, Slash};
+use crate::settings::{Format, Heuristic, Learned, MixedLabels, Reading, Slash};
 use crate::{Error, Result, Settings};
 
 /// What traces are read for.
@@ -50,7 +50,7 @@ impl Rules {
         let rules = Self {
             reading: settings.reading.clone(),
             format: settings.run.format,
-            learned: settings.learned,
+            learned: settings.learned.clone(),
             purpose,
             flexfringe: settings.flexfringe_rules,
             greedy: settings.learner.strategy.greedy_heuristic().is_some(),
@@ -59,10 +59,15 @@ impl Rules {
             live: false,
             keep_data: false,
         };
-        let of_events = !rules.reading.symbol_columns.is_empty() || rules.time_column().is_some();
+        let Reading { symbol_columns, template_column, session_gap, time_window, .. } =
+            &rules.reading;
+        let of_events = !symbol_columns.is_empty()
+            || template_column.is_some()
+            || rules.time_column().is_some()
+            || session_gap.or(*time_window).is_some();
         if of_events && rules.reading.trace_column.is_some() {
             return Err(Error::Setting(
-                "trace-column is for a trace in each row, and symbol-column and time-column are for \
+                "trace-column is for a trace in each row, and symbol-column, template-column and times are for \
                  an event in each; set one or the other to ''"
                     .to_owned(),
             ));
@@ -86,6 +91,32 @@ impl Rules {
         self.reading.time_column.as_ref().filter(|name| !name.eq_ignore_ascii_case("none"))
     }
 
+    /// The names in that setting.
+    pub(crate) fn time_columns(&self) -> impl Iterator<Item = &str> {
+        self.time_column().into_iter().flat_map(|names| names.split(','))
+    }
+
+    pub(crate) fn count_column(&self) -> Option<&String> {
+        self.reading.count_column.as_ref().filter(|name| !name.eq_ignore_ascii_case("none"))
+    }
+
+    /// Which of several labels counts. FlexFringe takes the last, and a feed uses none.
+    pub(crate) fn mixed_labels(&self) -> Option<MixedLabels> {
+        let Reading { mixed_labels, windows, label_by_last_symbol, .. } = self.reading;
+        mixed_labels.or((self.flexfringe || self.live || windows && label_by_last_symbol)
+            .then_some(MixedLabels::Last))
+    }
+
+    /// Whether traces are cut into windows or sessions.
+    pub(crate) fn cuts_traces(&self) -> bool {
+        self.reading.windows || self.reading.session_gap.or(self.reading.time_window).is_some()
+    }
+
+    /// Whether to look for signs that the file is not what it was taken for.
+    pub(crate) fn checks_guesses(&self) -> bool {
+        self.format == Format::Auto && !self.flexfringe && !self.live
+    }
+
     /// The columns that the settings name.
     pub(crate) fn named_columns(&self) -> impl Iterator<Item = &String> {
         let Reading { id_columns, symbol_columns, label_columns, trace_column, .. } = &self.reading;
@@ -97,7 +128,13 @@ impl Rules {
             &self.reading.group_columns,
         ];
         let lists = lists.into_iter().flatten();
-        lists.chain(trace_column).chain(self.time_column())
+        let single = [
+            trace_column.as_ref(),
+            self.reading.template_column.as_ref(),
+            self.time_column(),
+            self.count_column(),
+        ];
+        lists.chain(single.into_iter().flatten())
     }
 
     /// Whether the settings name columns that are meant for this very file. Those of a model may

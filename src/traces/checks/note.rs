@@ -12,6 +12,9 @@ use crate::{Model, Sample};
 /// The most characters of a short symbol.
 const SHORT: usize = 3;
 
+/// With fewer events, a sample is more likely an example than misread.
+const ENOUGH_EVENTS: usize = 20;
+
 /// One line of English on what was read. It starts with `note:` or `warning:` if the user may have
 /// to act on it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,9 +41,27 @@ impl Note {
         let words = sample.alphabet().iter().filter(|name| name.chars().nth(SHORT).is_some());
         let mut notes = vec![Self::on_traces(sample)];
         notes.extend(Self::on_reading(sample));
+        notes.extend(Self::on_shape(sample));
         notes.extend(twins(words, 0, "symbols").next().map(Self::remark));
         notes.extend(Self::on_labels(sample.labels().iter(), 0));
         notes
+    }
+
+    /// The warning on a sample from which no order of events can be learned.
+    fn on_shape(sample: &Sample) -> Option<Self> {
+        let (events, symbols) = (sample.total_length(), sample.alphabet().len());
+        let fault = if events < ENOUGH_EVENTS {
+            return None;
+        } else if sample.iter().all(|trace| trace.symbols.len() <= 1) {
+            "every trace has one event; check that --id-column names the trace and not the row, or that \
+             --separator parts the symbols"
+        } else if 4 * symbols > 3 * events {
+            "nearly every symbol occurs once; leave ids and times out of the symbols, or name a column of \
+             free text with --template-column"
+        } else {
+            return None;
+        };
+        Some(Self::warning(fault))
     }
 
     /// The notes on a sample that `model` is to predict.
@@ -113,19 +134,12 @@ impl Note {
             );
         }
         for (count, traces, fate) in [
-            (read.relabelled, "whose rows have different labels", "the last label counts"),
             (read.short_kept, "shorter than a window", "each is a window of its own"),
             (read.short_left_out, "shorter than a window", "they are left out, as in FlexFringe"),
         ] {
             notes.extend((count > 0).then(|| format!("traces {traces}: {count}; {fate}")));
         }
-        if let Some(column) = &read.unread_time {
-            notes.push(format!(
-                "the rows keep the file's order, unchecked, because the times in {} are not all ISO \
-                 dates or all numbers",
-                quoted(column)
-            ));
-        }
+        notes.extend(read.remarks.iter().cloned());
         if let Some(count) = read.claimed {
             notes.push(format!(
                 "the header counts {count} traces, which is more than the file has; check that it \
@@ -136,20 +150,21 @@ impl Note {
     }
 }
 
-/// A sentence on each of `names`, from the one at `first` on, that differs from an earlier one only
-/// in letter case, a final point, its Unicode form or how a number is written.
+/// `name` without its letter case, a final point, its Unicode form and the way that it writes a number.
+pub(crate) fn plain(name: &str) -> String {
+    let name = name.nfkc().collect::<String>().to_lowercase();
+    let name = name.trim_end_matches('.');
+    // A longer number may be an id, whose last digits a float would lose.
+    let number = name.parse::<f64>().ok().filter(|number| number.abs() < 1e15);
+    number.map_or_else(|| name.to_owned(), |number| number.to_string())
+}
+
+/// A sentence on each of `names`, from the one at `first` on, that is an earlier one when [`plain`].
 fn twins<'a>(
     names: impl IntoIterator<Item = &'a str>,
     first: usize,
     kind: &'static str,
 ) -> impl Iterator<Item = String> {
-    let plain = |name: &str| {
-        let name = name.nfkc().collect::<String>().to_lowercase();
-        let name = name.trim_end_matches('.');
-        // A longer number may be an id, whose last digits a float would lose.
-        let number = name.parse::<f64>().ok().filter(|number| number.abs() < 1e15);
-        number.map_or_else(|| name.to_owned(), |number| number.to_string())
-    };
     let mut spellings = HashMap::new();
     names.into_iter().enumerate().filter_map(move |(place, name)| {
         let twin = *spellings.entry(plain(name)).or_insert(name);

@@ -10,7 +10,9 @@ const SHOWN_LABELS: usize = 10;
 
 impl Note {
     pub(super) fn on_traces(sample: &Sample) -> Self {
-        let provenance = &sample.provenance;
+        let counted_out =
+            sample.provenance.counted.then(|| sample.with_weights_as_copies().ok()).flatten();
+        let (sample, provenance) = (counted_out.as_deref().unwrap_or(sample), &sample.provenance);
         let (traces, events) = match provenance.windowed {
             None => (counted(sample.len(), "trace"), sample.total_length()),
             Some(traces) => {

@@ -7,13 +7,14 @@ use std::path::Path;
 
 use super::cells::Cells;
 use super::counted::{Counted, Header, is_comment, length};
-use super::foreign;
-use super::lines::Lines;
+use super::lines::{Blocks, Lines, Lists};
 use super::log::Log;
 use super::signed::{self, Signed};
 use crate::settings::Format;
 use crate::traces::build::{Reader, Rules};
-use crate::traces::tables::{Columns, Table, columns, csv, json};
+use crate::traces::checks::shape;
+use crate::traces::tables::items::{self, Items};
+use crate::traces::tables::{Columns, Table, columns, csv, open};
 use crate::{Error, Result, Source};
 
 /// The lines of a file that are looked at, which keeps the guess quick on any file.
@@ -42,9 +43,11 @@ impl Layout {
         self.format.has_columns() && !self.lists
     }
 
+    /// The reader of `source`. A table goes on in the `later` files.
     pub(crate) fn reader<'a>(
         &self,
         source: Source<'a>,
+        later: Vec<Source<'a>>,
         rules: &Rules,
     ) -> Result<Box<dyn Reader + 'a>> {
         Ok(match self.format {
@@ -53,12 +56,15 @@ impl Layout {
                 labelled: self.format == Format::Abbadingo,
                 header: self.header.unwrap_or_default(),
             }),
-            Format::Jsonl if self.lists => Box::new(Lines::of_lists(source)),
-            Format::Csv | Format::Jsonl | Format::Xes => {
-                let (table, columns) = columns::open(source, self.format, rules)?;
+            Format::Jsonl if self.lists => Box::new(Lists(Items::open(source)?)),
+            Format::Csv | Format::Jsonl | Format::Xes | Format::Log => {
+                let (table, columns) = open::open(source, later, self.format, rules)?;
                 table_reader(table, columns)
             }
             Format::Signed => Box::new(Signed(source)),
+            Format::Lines | Format::Auto if rules.reading.divider.is_some() => {
+                Box::new(Blocks(source))
+            }
             Format::Lines | Format::Auto => {
                 let guessed = rules.format == Format::Auto
                     && rules.learned.format != Format::Lines
@@ -75,17 +81,19 @@ pub(crate) fn table_reader<'a>(
     table: Box<dyn Table + 'a>,
     columns: Columns,
 ) -> Box<dyn Reader + 'a> {
-    match columns.trace {
-        Some(trace) => Box::new(Cells::new(table, columns, trace)),
-        None => Box::new(Log::new(table, columns)),
+    match columns.trace.is_empty() {
+        false => Box::new(Cells::new(table, columns)),
+        true => Box::new(Log::new(table, columns)),
     }
 }
 
 /// The layout of `source`, which stays unread.
 pub(crate) fn layout(source: &mut Source<'_>, rules: &Rules) -> Result<Layout> {
-    if let Some(format) = table_format(source, rules.format)? {
-        let lists = source.peek_start()?.starts_with(b"[") && !rules.needs_columns();
-        return Ok(Layout { format, header: None, lists: lists && format == Format::Jsonl });
+    if let Some(format) = open::marked_format(source, rules.format, &rules.reading)? {
+        let is_list = |start: Vec<u8>| start.starts_with(b"[") && !start.starts_with(b"[{");
+        let lists =
+            format == Format::Jsonl && is_list(items::opening(source)?) && !rules.needs_columns();
+        return Ok(Layout { format, header: None, lists });
     }
     let mut count = if source.is_live() { 1 } else { FILE_LINES };
     loop {
@@ -98,25 +106,6 @@ pub(crate) fn layout(source: &mut Source<'_>, rules: &Rules) -> Result<Layout> {
         }
         count += 1;
     }
-}
-
-/// XES or JSON Lines, if that is `asked` for or the first line shows it.
-pub(crate) fn table_format(source: &mut Source<'_>, asked: Format) -> Result<Option<Format>> {
-    const XML: [&[u8]; 5] = [b"<?xml", b"<!--", b"<!DOCTYPE log", b"<log>", b"<log "];
-    if asked != Format::Auto {
-        return Ok(matches!(asked, Format::Xes | Format::Jsonl).then_some(asked));
-    }
-    // XES may be all on one line, which is too long to look at.
-    let start = source.peek_start()?;
-    if start == b"<log" || XML.iter().any(|mark| start.starts_with(mark)) {
-        return Ok(Some(Format::Xes));
-    }
-    // Brackets alone, with blanks between them, are a trace of a classic language.
-    let is_brackets =
-        |line: &str| line.contains(' ') && line.trim_matches(['[', ']', '{', '}', ' ']).is_empty();
-    let first = source.peek(1)?.pop().filter(|(_, line)| !is_brackets(line));
-    let is_json = first.is_some_and(|(_, line)| json::is_object(&line) || json::is_list(&line));
-    Ok(is_json.then_some(Format::Jsonl))
 }
 
 /// The first lines of a source that are not blank.
@@ -164,8 +153,13 @@ impl<'a> Head<'a> {
         if !surely_counted && self.is_csv(rules) {
             return Ok(Format::Csv);
         } else if rules.needs_columns() {
-            // Otherwise the reader says which columns there are.
-            return foreign::document(&self.body).map_or(Ok(Format::Csv), |is| Err(self.error(is)));
+            // Unless it is a raw log, the reader says which columns there are.
+            let doubt = shape::raw_log(&self.body).filter(|_| rules.reading.header);
+            return doubt.map_or(Ok(Format::Csv), |doubt| {
+                Err(doubt.refusal(self.name, self.first_line(), Format::Csv))
+            });
+        } else if rules.reading.divider.is_some() {
+            return Ok(Format::Lines);
         } else if learned == Format::Lines {
             let fits = all > 0 && abbadingo.exact.max(pautomac.exact) == all && self.header_fits();
             return Ok(if fits { counted } else { Format::Lines });
@@ -173,10 +167,10 @@ impl<'a> Head<'a> {
             let is_header = (all < ENOUGH_TO_OVERRULE_A_HEADER && !self.live)
                 || abbadingo.steady.max(pautomac.steady) * 2 > all
                 || (self.live && !self.is_all_numbers());
-            return if is_header { Ok(counted) } else { self.plain_lines(rules) };
+            return if is_header { Ok(counted) } else { self.checked(Format::Lines, rules) };
         }
         if self.is_signed(rules) && (abbadingo.exact < all || learned == Format::Signed) {
-            Ok(Format::Signed)
+            self.checked(Format::Signed, rules)
         } else if learned == Format::Pautomac && unlabelled && pautomac.exact * 2 > all {
             Ok(Format::Pautomac)
         } else if abbadingo.exact * 2 > all {
@@ -187,13 +181,26 @@ impl<'a> Head<'a> {
                  format=lines if the numbers are symbols",
             ))
         } else {
-            self.plain_lines(rules)
+            self.checked(Format::Lines, rules)
         }
     }
 
-    /// That format, unless the lines are plainly something else.
-    fn plain_lines(&self, rules: &Rules) -> Result<Format> {
-        foreign::recognise(&self.body, rules).map_or(Ok(Format::Lines), |is| Err(self.error(&is)))
+    /// That `format`, unless the lines are plainly something else.
+    fn checked(&self, format: Format, rules: &Rules) -> Result<Format> {
+        let lines = self.lines.iter().filter(|(_, line)| !is_comment(line));
+        let lines = Vec::from_iter(lines.map(|(number, line)| (*number, line.as_str())));
+        // A raw log's lines may start with a dash, but are no signed traces.
+        let raw_log = shape::raw_log(&self.body).map(|doubt| (doubt, Format::Lines));
+        let doubt = raw_log
+            .or_else(|| Some((shape::of_lines(&lines, format == Format::Signed, rules)?, format)));
+        match doubt.filter(|_| rules.learned.format != format) {
+            Some((doubt, overruled)) => Err(doubt.refusal(self.name, self.first_line(), overruled)),
+            None => Ok(format),
+        }
+    }
+
+    fn first_line(&self) -> usize {
+        self.lines.first().map_or(1, |&(number, _)| number)
     }
 
     /// Whether there is a header that cannot well be a trace: it counts the lines below it, or
@@ -239,8 +246,13 @@ impl<'a> Head<'a> {
                 || (header.len() > 1 && rules.named_columns().any(has))
         };
         let first = self.lines.iter().take(csv::HEADER_LINES);
-        ((extension == "csv" || extension == "tsv") && !may_be_lines)
-            || first.flat_map(|(_, line)| csv::headers(line)).any(|(_, header)| is_header(&header))
+        let headers = first.clone().flat_map(|(_, line)| csv::headers(line));
+        (["csv", "tsv", "xlsx", "xlsm", "xlsb", "xls", "ods"].iter().any(|it| extension == *it)
+            && !may_be_lines)
+            || first.clone().any(|(_, line)| csv::commented(line).is_some())
+            || headers
+                .filter(|(row, _)| row.separator != b' ' || rules.needs_columns())
+                .any(|(_, header)| is_header(&header))
     }
 
     /// Whether all words are numbers, but for the first of each line, which may be a label.
@@ -250,7 +262,7 @@ impl<'a> Head<'a> {
     }
 
     fn error(&self, message: &str) -> Error {
-        Error::at(self.name, self.lines.first().map_or(1, |&(number, _)| number), message)
+        Error::at(self.name, self.first_line(), message)
     }
 }
 

@@ -1,14 +1,15 @@
-//! Plain lines, which hold nothing but the symbols of a trace.
+//! Files that hold nothing but symbols: a trace on each line, in each list, or in each block of lines.
+
+use super::list;
 
 use crate::settings::Format;
 use crate::traces::build::{Builder, Heading, Reader, symbols};
+use crate::traces::tables::items::Items;
 use crate::traces::tables::json;
 use crate::{Error, Result, Source};
 
 pub(crate) struct Lines<'a> {
     source: Source<'a>,
-    /// Whether each line is a JSON list.
-    lists: bool,
     /// A line that may be a header after all, and the number of traces that it would claim.
     doubtful: Option<(usize, u64)>,
     /// The lines below that one.
@@ -17,11 +18,7 @@ pub(crate) struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub(crate) fn new(source: Source<'a>, doubtful: Option<(usize, u64)>) -> Self {
-        Self { source, lists: false, doubtful, below: 0 }
-    }
-
-    pub(crate) fn of_lists(source: Source<'a>) -> Self {
-        Self { lists: true, ..Self::new(source, None) }
+        Self { source, doubtful, below: 0 }
     }
 
     fn check_no_header(&self) -> Result<()> {
@@ -50,22 +47,69 @@ impl Reader for Lines<'_> {
         self.below += u64::from(self.doubtful.is_some_and(|(line, _)| self.source.number() > line));
         let rules = builder.rules;
         let is_guess = rules.format == Format::Auto && rules.learned.format != Format::Lines;
-        if is_guess && !self.lists && is_remark(self.source.line()) {
+        if is_guess && is_remark(self.source.line()) {
             return Err(self.source.error(
                 "this seems to be a comment, which plain lines cannot have; remove it, or set \
                  --format lines if it is a trace",
             ));
         }
         let heading = Heading::at(self.source.number());
-        if self.lists {
-            let words =
-                json::symbols(self.source.line()).map_err(|cause| self.source.error(cause))?;
-            return symbols::add_words(builder, heading, &words).map(|()| true);
-        }
         symbols::add(builder, heading, self.source.line()).map(|()| true)
     }
 
     fn line(&self) -> usize {
         self.source.number()
+    }
+}
+
+/// Lists of symbols, as JSON or as Python prints them.
+pub(crate) struct Lists<'a>(pub(crate) Items<'a>);
+
+impl Reader for Lists<'_> {
+    fn read_next(&mut self, builder: &mut Builder<'_>) -> Result<bool> {
+        if !self.0.advance()? {
+            return Ok(false);
+        }
+        let text = self.0.text().trim();
+        let printed = || {
+            list::items(text)
+                .filter(|items| text.starts_with("['") && !items.contains(&"...".into()))
+        };
+        let words =
+            json::symbols(text).or_else(|cause| printed().ok_or_else(|| self.0.error(cause)))?;
+        symbols::add_words(builder, Heading::at(self.line()), &words).map(|()| true)
+    }
+
+    fn line(&self) -> usize {
+        self.0.line()
+    }
+}
+
+/// An event on each line, with the setting `divider` between two traces.
+pub(crate) struct Blocks<'a>(pub(crate) Source<'a>);
+
+impl Reader for Blocks<'_> {
+    fn read_next(&mut self, builder: &mut Builder<'_>) -> Result<bool> {
+        let divider =
+            builder.rules.reading.divider.as_deref().filter(|&divider| divider != "blank");
+        let (mut events, mut first) = (Vec::new(), 0);
+        while self.0.advance()? {
+            match self.0.line().trim() {
+                line if line == divider.unwrap_or_default() && !events.is_empty() => break,
+                line if line.is_empty() || Some(line) == divider => {}
+                line => {
+                    first = if events.is_empty() { self.0.number() } else { first };
+                    events.push(line.to_owned().into());
+                }
+            }
+        }
+        if !events.is_empty() {
+            symbols::add_words(builder, Heading::at(first), &events)?;
+        }
+        Ok(!events.is_empty())
+    }
+
+    fn line(&self) -> usize {
+        self.0.number()
     }
 }

@@ -1,61 +1,41 @@
 //! Event logs: a row is an event, and the rows with one id are a trace wherever they stand.
 
-use std::ops::Range;
-
 use rustc_hash::FxHashMap;
+use unicode_normalization::UnicodeNormalization;
 
-use super::order::Order;
+use super::events::{Case, Event, Events};
 use crate::error::quoted;
-use crate::sample::{Origin, Texts, Trace, check_size, is_null};
-use crate::traces::build::{Builder, Purpose, Reader, Word};
+use crate::sample::{check_size, is_null, whole_number};
+use crate::traces::build::{Builder, Reader, Rules, Word};
+use crate::traces::checks::rows;
 use crate::traces::tables::{Columns, Table, join};
-use crate::{Error, Label, Output, Result, Symbol};
+use crate::traces::templates::{self, Messages};
+use crate::traces::times::Candidates;
+use crate::{Error, Result, Sample, Symbol};
 
 pub(crate) struct Log<'a> {
     table: Box<dyn Table + 'a>,
     columns: Columns,
+    events: Events,
     /// Known from the first event on.
-    order: Option<Order>,
-    /// The position in `cases` of each id.
+    times: Option<Candidates>,
+    /// The position among the cases of each id.
     numbers: FxHashMap<Box<str>, u32>,
-    cases: Vec<Case>,
-    /// The id of each case as results show it, if cases have ids.
-    ids: Texts,
-    events: Vec<Event>,
-    /// The output of each event, if they have any.
-    outputs: Vec<Output>,
-    /// The free data of each event, if that is asked for.
-    data: Texts,
+    /// With a column of templates, an event has the number of its message for a symbol until the end.
+    messages: Messages,
+    sums: rows::Numbers,
     /// Room to join cells in.
     room: String,
-}
-
-/// The rows with one id.
-struct Case {
-    /// The line of the first.
-    line: u32,
-    /// The number of events. A lone row with a blank symbol has none.
-    length: u32,
-    /// The first label that a row gave it, and whether another row gave another.
-    label: Option<Label>,
-    relabelled: bool,
-    /// The setting `blank-label`, if a row's label is blank.
-    blank_label: Option<Label>,
-    /// The first group that a row named.
-    group: Option<u32>,
-}
-
-struct Event {
-    case: u32,
-    line: u32,
-    symbol: Symbol,
-    label: Option<Label>,
 }
 
 impl Reader for Log<'_> {
     fn read_next(&mut self, builder: &mut Builder<'_>) -> Result<bool> {
         let more = self.table.advance()?;
-        if more { self.add_row(builder) } else { self.add_traces(builder) }.map(|()| more)
+        if more { self.add_row(builder) } else { self.finish(builder) }.map(|()| more)
+    }
+
+    fn check(&self, sample: &Sample, rules: &Rules) -> Result<()> {
+        rows::check(sample, &self.sums, rules)
     }
 
     fn line(&self) -> usize {
@@ -63,7 +43,22 @@ impl Reader for Log<'_> {
     }
 }
 
-/// Refuses an `id` that would join the events of different traces. NUL parts its cells.
+/// What tells the current row's trace from others. NUL, which is in no text, parts its cells.
+pub(crate) fn key<'r>(table: &dyn Table, columns: &Columns, room: &'r mut String) -> &'r str {
+    room.clear();
+    for (place, &column) in columns.id.iter().enumerate() {
+        let cell = table.cell(column);
+        room.push_str(if place == 0 { "" } else { "\0" });
+        if cell.is_ascii() {
+            room.push_str(whole_number(cell).unwrap_or(cell))
+        } else {
+            room.extend(cell.nfc())
+        }
+    }
+    room
+}
+
+/// Refuses an `id` that would join the events of different traces.
 pub(crate) fn check_id(table: &dyn Table, id: &str) -> Result<()> {
     let is_rounded = |cell: &&str| {
         cell.get(1..2) == Some(".") && cell.contains("E+") && cell.parse::<f64>().is_ok()
@@ -91,66 +86,87 @@ pub(crate) fn check_symbol(table: &dyn Table, columns: &Columns) -> Result<()> {
     Ok(())
 }
 
+/// The current row's symbol, in which a message is only [masked](templates::mask).
+pub(crate) fn symbol<'r>(table: &dyn Table, columns: &Columns, room: &'r mut String) -> &'r str {
+    join(table, &columns.symbol, "__", room);
+    if let Some(column) = columns.template {
+        room.push_str(if columns.symbol.is_empty() { "" } else { "__" });
+        templates::mask(table.cell(column), room);
+    }
+    room
+}
+
 impl<'a> Log<'a> {
     pub(crate) fn new(table: Box<dyn Table + 'a>, columns: Columns) -> Self {
-        let (numbers, cases, ids, events, outputs, data, room) = Default::default();
-        Self { table, columns, order: None, numbers, cases, ids, events, outputs, data, room }
+        let (events, numbers, messages, sums, room) = Default::default();
+        Self { table, columns, events, times: None, numbers, messages, sums, room }
     }
 
-    /// The number of the current row's case, and whether this is its first row.
-    fn case(&mut self, builder: &Builder<'_>) -> Result<(usize, bool)> {
-        let Self { table, columns, numbers, cases, ids, room, .. } = self;
+    /// The number of the current row's case, and whether this is its first row. There is none for a line of
+    /// a raw log that has no id, and so belongs to no trace.
+    fn case(&mut self, builder: &Builder<'_>) -> Result<Option<(usize, bool)>> {
+        let Self { table, columns, events: Events { cases, ids, .. }, numbers, room, .. } = self;
         let (table, group) = (&**table, table.group().filter(|_| columns.id.is_empty()));
-        // NUL is in no text, so different ids stay different when joined.
-        let id = join(table, &columns.id, "\0", room);
+        let id = if builder.rules.flexfringe {
+            join(table, &columns.id, "\0", room)
+        } else {
+            key(table, columns, room)
+        };
         let known = match group {
             Some(group) => (group.number < cases.len()).then_some(group.number),
+            None if columns.id.is_empty() => cases.first().map(|_| 0),
             None => numbers.get(id).map(|&number| number as usize),
         };
         if let Some(number) = known {
-            return Ok((number, false));
-        }
-        if !columns.id.is_empty() && !builder.rules.flexfringe {
+            return Ok(Some((number, false)));
+        } else if !columns.id.is_empty() && id.is_empty() && builder.rules.reading.pattern.is_some()
+        {
+            return Ok(None);
+        } else if !columns.id.is_empty() && !builder.rules.flexfringe {
             check_id(table, id)?;
         }
         numbers.insert(id.into(), cases.len() as u32);
         columns.shown_id(table, room).into_iter().for_each(|id| ids.push(id));
         let line = group.map_or(table.line(), |group| group.line) as u32;
-        cases.push(Case {
-            line,
-            length: 0,
-            label: None,
-            relabelled: false,
-            blank_label: None,
-            group: None,
-        });
-        Ok((cases.len() - 1, true))
+        cases.push(Case { line, count: columns.count(table)?, ..Case::default() });
+        Ok(Some((cases.len() - 1, true)))
     }
 
     fn add_row(&mut self, builder: &mut Builder<'_>) -> Result<()> {
-        check_size(builder.name(), self.cases.len() + self.events.len())?;
-        let (number, is_new) = self.case(builder)?;
-        let Self { table, columns, order, cases, events, outputs, data, room, .. } = self;
+        check_size(builder.name(), self.events.cases.len() + self.events.events.len())?;
+        self.sums.add(&*self.table, &self.columns);
+        let Some((number, is_new)) = self.case(builder)? else {
+            self.events.without_id += 1;
+            return Ok(());
+        };
+        let Self { table, columns, times, messages, room, .. } = self;
+        let Events { cases, events, outputs, data, files, .. } = &mut self.events;
         let (table, case, line, rules) =
             (&**table, &mut cases[number], table.line(), builder.rules);
-        let blank = columns.symbol.iter().all(|&column| table.cell(column).is_empty());
+        let blank = columns.template.is_none()
+            && columns.symbol.iter().all(|&column| table.cell(column).is_empty());
         check_symbol(table, columns)?;
         if blank && table.group().is_some_and(|group| !group.is_empty) {
             return Err(table.error("this event has no symbol; fill it in, or name another attribute with --symbol-column"));
         } else if !is_new && (blank || case.length == 0) {
             return Err(Error::at(
-                builder.name(),
+                table.name(),
                 if case.length == 0 { case.line as usize } else { line },
                 "the symbol is blank, in a trace that has other rows; fill it in or remove the row",
             ));
         }
-        let label = columns.label(table, builder, room);
-        let label = builder.label(label)?;
-        case.blank_label = case.blank_label.or(builder.label(columns.blank_label(table, rules))?);
+        let mut label = None;
+        if columns.has_labels() {
+            let name = columns.label(table, builder, room);
+            label = builder.label(name)?;
+            case.blank_label =
+                case.blank_label.or(builder.label(columns.blank_label(table, rules))?);
+        }
         case.group = case.group.or_else(|| builder.group(Some(columns.group(table, room)?)));
         case.label = case.label.or(label);
-        case.relabelled |= label.is_some() && label != case.label && !rules.reading.windows;
-        if case.relabelled && columns.id.is_empty() && table.group().is_none() && !rules.flexfringe
+        let is_whole_file =
+            columns.id.is_empty() && table.group().is_none() && !rules.cuts_traces();
+        if label.is_some() && label != case.label && is_whole_file && rules.mixed_labels().is_none()
         {
             return Err(table.error(
                 "this row has another label than the first, but without ids the file is one trace; \
@@ -159,10 +175,19 @@ impl<'a> Log<'a> {
         } else if blank {
             return Ok(());
         }
-        order.get_or_insert_with(|| Order::new(table, columns, rules)).add(table, number)?;
-        let output = columns.output(table);
-        let Word { symbol, output, data: cut_off } =
-            builder.word(join(table, &columns.symbol, "__", room), output.as_deref(), line)?;
+        times.get_or_insert_with(|| Candidates::new(table, columns, rules)).add(table, rules);
+        if files.len() <= table.earlier_files() {
+            files.resize(table.earlier_files() + 1, (events.len(), table.name().to_owned()));
+        }
+        let (name, output) = (symbol(table, columns, room), columns.output(table));
+        let Word { symbol, output, data: cut_off } = match columns.template {
+            Some(_) => Word {
+                symbol: Symbol(messages.number(name)),
+                output: builder.output(name, output.as_deref(), line)?,
+                data: "",
+            },
+            None => builder.word(name, output.as_deref(), line)?,
+        };
         outputs.extend(output);
         events.push(Event { case: number as u32, line: line as u32, symbol, label });
         case.length += 1;
@@ -173,103 +198,23 @@ impl<'a> Log<'a> {
         Ok(())
     }
 
-    /// The positions of all events, and for each case the stretch of them that is its trace.
-    fn sorted_events(&self) -> (Vec<u32>, Vec<Range<usize>>) {
-        let empty = |next: &mut usize, case: &Case| {
-            let start = std::mem::replace(next, *next + case.length as usize);
-            Some(start..start)
-        };
-        let mut stretches: Vec<_> = self.cases.iter().scan(0, empty).collect();
-        let mut positions = vec![0; self.events.len()];
-        for (position, event) in (0..).zip(&self.events) {
-            let stretch = &mut stretches[event.case as usize];
-            positions[stretch.end] = position;
-            stretch.end += 1;
-        }
-        if let Some(times) = self.order.as_ref().and_then(Order::times) {
-            for stretch in &stretches {
-                positions[stretch.clone()].sort_by_key(|&position| times[position as usize]);
-            }
-        }
-        (positions, stretches)
-    }
-
     /// Hands over the traces, which only the end of the file completes.
-    fn add_traces(&mut self, builder: &mut Builder<'_>) -> Result<()> {
-        self.describe(builder)?;
-        let (rules, times) = (builder.rules, self.order.as_ref().and_then(Order::times));
-        let (positions, stretches) = self.sorted_events();
-        let event = |place: usize| &self.events[positions[place] as usize];
-        let symbols: Vec<Symbol> = (0..positions.len()).map(|place| event(place).symbol).collect();
-        let outputs: Vec<Output> =
-            positions.iter().map_while(|&at| self.outputs.get(at as usize).copied()).collect();
-
-        let mut cases: Vec<_> = self.cases.iter().zip(stretches).enumerate().collect();
-        if let Some(times) = times.filter(|_| rules.purpose == Purpose::Learn) {
-            // Then no shuffling of the rows can change the model.
-            let start =
-                |places: &Range<usize>| Some(times[positions[places.clone().next()?] as usize]);
-            cases.sort_by_key(|(number, (_, places))| (start(places), self.ids.get(*number)));
-            builder.renumber = true;
-            builder.provenance.positions = cases.iter().map(|case| case.0 as u32).collect();
+    fn finish(&mut self, builder: &mut Builder<'_>) -> Result<()> {
+        self.columns.finish(&*self.table, builder)?;
+        let mut events = std::mem::take(&mut self.events);
+        if self.columns.template.is_some() {
+            // A feed gives one trace at a time, which is too little to learn templates from.
+            let known =
+                builder.rules.learned.templates.as_deref().or(builder.rules.live.then_some(&[]));
+            let learned = if known.is_some() { Vec::new() } else { self.messages.templates() };
+            let matches = self.messages.matches(known.unwrap_or(&learned));
+            let symbols = matches
+                .into_iter()
+                .map(|name| builder.whole_symbol(name))
+                .collect::<Result<Vec<_>>>()?;
+            events.events.iter_mut().for_each(|event| event.symbol = symbols[event.symbol.index()]);
         }
-
-        let (mut windows, mut size) = (Vec::new(), 0);
-        for (number, (case, places)) in cases {
-            let id = (!self.ids.is_empty()).then(|| self.ids.get(number));
-            let origin = builder.begin(case.line as usize, id, places.len())?;
-            for &position in positions[places.clone()].iter().filter(|_| rules.keep_data) {
-                builder.provenance.data.push(self.data.get(position as usize));
-                builder.provenance.places.push(position);
-            }
-            // The last label so far counts, and before there is one, the first that is to come.
-            let mut label = places.clone().find_map(|place| event(place).label).or(case.label);
-            let (mut labelled_to, group) =
-                (places.start, case.group.or_else(|| builder.group(None)));
-            for window in builder.windows(places.len()) {
-                size += window.len() + 1;
-                check_size(builder.name(), size)?;
-                let (start, end) = (places.start + window.start, places.start + window.end);
-                label = (labelled_to..end).rev().find_map(|place| event(place).label).or(label);
-                labelled_to = end;
-                // If a blank stands for a label, a window without a labelled event has that one.
-                let is_blank = || {
-                    (start..end).all(|place| event(place).label.is_none())
-                        && (start < end || label.is_none())
-                };
-                let label = case.blank_label.filter(|_| is_blank()).or(label);
-                // A whole trace starts where its case does, unless sorting moved another event
-                // first.
-                let is_whole =
-                    !rules.reading.windows && (times.is_none() || self.table.group().is_some());
-                let line = if start == end || is_whole { origin.line } else { event(start).line };
-                let origin = Origin { line, event: origin.event + window.start as u32, ..origin };
-                let completed =
-                    if start < end { (event(end - 1).line, positions[end - 1]) } else { (line, 0) };
-                let (symbols, outputs) = (&symbols[start..end], outputs.get(start..end));
-                let outputs = outputs.unwrap_or_default();
-                windows.push((
-                    completed,
-                    Trace { outputs, label, group, origin, ..Trace::new(symbols) },
-                ));
-            }
-        }
-        if rules.reading.windows && times.is_none() {
-            // As in FlexFringe, windows come in the order in which the file completes them.
-            windows.sort_by_key(|&(completed, _)| completed);
-        }
-        windows.into_iter().try_for_each(|(_, window)| builder.push(window))
-    }
-
-    /// Tells `builder` what the user should hear about the log.
-    fn describe(&self, builder: &mut Builder<'_>) -> Result<()> {
-        let provenance = &mut builder.provenance;
-        provenance.one_trace =
-            self.ids.is_empty() && self.table.group().is_none() && self.events.len() > 1;
-        provenance.relabelled = self.cases.iter().filter(|case| case.relabelled).count();
-        if let Some(column) = self.order.as_ref().and_then(Order::unchecked) {
-            provenance.unread_time = Some(self.table.header()[column].clone());
-        }
-        self.columns.finish(&*self.table, builder)
+        self.numbers = FxHashMap::default();
+        events.into_traces(self.times.take(), self.table.group().is_some(), builder)
     }
 }

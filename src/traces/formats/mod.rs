@@ -3,10 +3,10 @@
 mod cells;
 mod counted;
 pub(super) mod detect;
-mod foreign;
+mod duplicates;
+mod events;
+mod labelling;
 mod lines;
 mod list;
 pub(super) mod log;
-pub(super) mod order;
 mod signed;
-mod time;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::held::Held;
 use crate::traces::build::Rules;
 use crate::traces::formats::log;
-use crate::traces::formats::order::Order;
-use crate::traces::tables::{Columns, Table, join};
+use crate::traces::tables::{Columns, Table};
+use crate::traces::times::Candidates;
 use crate::{Error, Result, Sample};
 
 /// A row of a log whose traces may interleave.
@@ -52,8 +52,9 @@ impl<'a> Events<'a> {
         let more = self.table.advance()?;
         let (table, columns) = (&*self.table, &self.columns);
         if more && self.used.is_empty() {
-            let time = Order::new(table, columns, rules).column();
-            let is_used = |&column: &usize| columns.is_used(column) || time == Some(column);
+            let mut times = Candidates::new(table, columns, rules);
+            times.add(table, rules);
+            let is_used = |&column: &usize| columns.is_used(column) || times.uses(column, false);
             self.used = (0..table.header().len()).filter(is_used).collect();
             self.header = self.used.iter().map(|&column| table.header()[column].clone()).collect();
         }
@@ -63,9 +64,9 @@ impl<'a> Events<'a> {
     /// The current row. Its trace ends with it if its symbol is among `end_symbols`.
     pub(crate) fn event(&self, end_symbols: &[String]) -> Result<Event> {
         let (table, mut key, mut symbol) = (&*self.table, String::new(), String::new());
-        log::check_id(table, join(table, &self.columns.id, "\0", &mut key))?;
+        log::check_id(table, log::key(table, &self.columns, &mut key))?;
         log::check_symbol(table, &self.columns)?;
-        join(table, &self.columns.symbol, "__", &mut symbol);
+        log::symbol(table, &self.columns, &mut symbol);
         let cells = self.used.iter().map(|&column| table.cell(column).into()).collect();
         Ok(Event {
             header: self.header.clone(),

@@ -6,7 +6,7 @@ use crate::settings::{Format, Online};
 use crate::traces::build::{Builder, Reader, Rules};
 use crate::traces::checks::note::Note;
 use crate::traces::formats::detect;
-use crate::traces::tables::columns;
+use crate::traces::tables::open;
 use crate::{Error, Result, Sample, Settings, Source};
 
 /// What one line of a feed held.
@@ -27,19 +27,19 @@ impl<T> Item<T> {
     pub(crate) fn of(line: usize, read: Result<Option<T>>) -> Result<Option<Self>> {
         match read {
             Ok(content) => Ok(content.map(|content| Self { line, content: Ok(content) })),
-            Err(Error::Line { line, message, .. }) => {
+            Err(failure @ Error::Io { .. }) => Err(failure),
+            Err(other) => {
+                let (line, message) = other.on_line().unwrap_or_else(|| (line, other.to_string()));
                 Ok(Some(Self { line, content: Err(message) }))
             }
-            Err(failure @ Error::Io { .. }) => Err(failure),
-            Err(other) => Ok(Some(Self { line, content: Err(other.to_string()) })),
         }
     }
 
     /// The item for a trace of many lines, which starts at `line` and messages call `name`.
     pub(crate) fn of_trace(line: usize, name: &str, read: Result<T>) -> Self {
-        let cause = |error| match error {
-            Error::Line { line, message, .. } => format!("{name}, as on line {line} {message}"),
-            other => format!("{name}, as {other}"),
+        let cause = |error: Error| match error.on_line() {
+            Some((line, message)) => format!("{name}, as on line {line} {message}"),
+            None => format!("{name}, as {error}"),
         };
         Self { line, content: read.map_err(cause) }
     }
@@ -87,10 +87,10 @@ impl<'a> TraceFeed<'a> {
         let layout = detect::layout(&mut source, &rules)?;
         let format = layout.format;
         let rows = if layout.is_table() && rules.reading.trace_column.is_none() {
-            let (table, columns) = columns::open(source, format, &rules)?;
+            let (table, columns) = open::open(source, Vec::new(), format, &rules)?;
             Rows::Events(Events::new(table, columns)?.into())
         } else {
-            Rows::Traces(layout.reader(source, &rules)?)
+            Rows::Traces(layout.reader(source, Vec::new(), &rules)?)
         };
         let end_symbols = settings.online.end_symbols.clone();
         let (ending, cut, cut_taken) = Default::default();

@@ -2,22 +2,23 @@
 
 use std::borrow::Cow;
 
-use super::csv::Csv;
-use super::json::JsonLines;
 use super::table::Table;
-use super::xes::{self, Xes};
+use super::xes;
+use crate::Result;
 use crate::error::{listed, quoted};
 use crate::sample;
-use crate::settings::Format;
 use crate::traces::build::{Builder, Purpose, Rules};
-use crate::{Error, Result, Source};
+use crate::traces::number;
 
 /// The columns that have each role.
 pub(crate) struct Columns {
     pub(crate) id: Vec<usize>,
     pub(crate) symbol: Vec<usize>,
-    pub(crate) trace: Option<usize>,
-    pub(crate) time: Option<usize>,
+    pub(crate) template: Option<usize>,
+    /// One column that holds whole traces, or one for each step.
+    pub(crate) trace: Vec<usize>,
+    pub(crate) time: Vec<usize>,
+    pub(crate) count: Option<usize>,
     pub(crate) data: Vec<usize>,
     pub(crate) output: Vec<usize>,
     label: Vec<usize>,
@@ -25,7 +26,7 @@ pub(crate) struct Columns {
     /// Where the format groups events by itself: the column that names a group, if there is one.
     name: Option<usize>,
     /// A label column that the first rows lack, and the message if no later row has it either.
-    awaited: Option<String>,
+    pub(super) awaited: Option<String>,
 }
 
 /// The role of a header cell `ROLE` or `ROLE:name`.
@@ -52,93 +53,79 @@ fn with_role(header: &[String], wanted: &str, rules: &Rules) -> Vec<usize> {
 
 /// The column called `name`, with or without its role and in any letter case.
 pub(crate) fn column_named(header: &[String], name: &str) -> Option<usize> {
-    let alike = |cell: &str| cell.trim().to_lowercase() == name.to_lowercase();
+    let name_in_lower_case = name.replace('\n', " ").to_lowercase();
+    // NumPy and others write the header as a comment.
+    let alike = |cell: &str| {
+        [cell, cell.trim_start_matches('#')]
+            .iter()
+            .any(|cell| cell.trim().to_lowercase() == name_in_lower_case)
+    };
     let loosely =
         |cell: &String| alike(cell) || cell.split_once(':').is_some_and(|(_, n)| alike(n));
     header.iter().position(|cell| cell == name).or_else(|| header.iter().position(loosely))
 }
 
-/// The setting that names the columns of the symbols, and those names.
-fn symbol_setting(rules: &Rules) -> (&'static str, &[String]) {
-    match &rules.reading.trace_column {
-        Some(name) => ("--trace-column", std::slice::from_ref(name)),
-        None => ("--symbol-column", &rules.reading.symbol_columns),
+/// The columns in a list of `names` with commas between them, or else the first name that none has.
+/// `FIRST..LAST` stands for those two and all between them.
+fn columns_named<'n>(header: &[String], names: &'n str) -> Result<Vec<usize>, &'n str> {
+    if let Some(column) = column_named(header, names) {
+        return Ok(vec![column]);
     }
+    let run = |name: &'n str| {
+        let (first, last) = name
+            .split_once("..")
+            .filter(|_| column_named(header, name).is_none())
+            .unwrap_or((name, name));
+        let [first, last] = [first, last].map(|name| column_named(header, name.trim()).ok_or(name));
+        let (first, last) = (first?, last?);
+        Ok::<_, &str>(first.min(last)..=first.max(last))
+    };
+    Ok(names
+        .split(',')
+        .map(str::trim)
+        .map(run)
+        .collect::<Result<Vec<_>, _>>()?
+        .into_iter()
+        .flatten()
+        .collect())
+}
+
+/// The settings that name the columns of the symbols, each with one of its names.
+fn symbol_settings(rules: &Rules) -> impl Iterator<Item = (&'static str, &String)> {
+    let reading = &rules.reading;
+    let symbols = reading.symbol_columns.iter().map(|name| ("--symbol-column", name));
+    let template = reading.template_column.iter().map(|name| ("--template-column", name));
+    symbols
+        .chain(template)
+        .chain(reading.trace_column.iter().map(|names| ("--trace-column", names)))
 }
 
 /// Whether `header` has the columns that hold the symbols.
 pub(crate) fn has_symbols(header: &[String], rules: &Rules) -> bool {
-    match symbol_setting(rules).1 {
-        [] => !with_role(header, "symb", rules).is_empty(),
-        names => names.iter().all(|name| column_named(header, name).is_some()),
+    match symbol_settings(rules).next() {
+        None => !with_role(header, "symb", rules).is_empty(),
+        Some(_) => symbol_settings(rules).all(|(_, names)| columns_named(header, names).is_ok()),
     }
 }
 
-/// What to do about a table that does not say where its symbols are.
-pub(crate) fn advice(header: &[String]) -> String {
-    format!(
-        "name one of {} with --symbol-column if a row is an event, or with --trace-column if a \
-         cell holds a whole trace",
-        listed(header)
-    )
-}
-
-fn missing(header: &[String], name: &str, setting: &str) -> String {
+pub(super) fn missing(header: &[String], name: &str, setting: &str) -> String {
     format!("no column is called {}; set {setting} to one of {}", quoted(name), listed(header))
 }
 
-/// Reads `source` up to its rows. If `is_header` accepts none of the headers that it may have, the
-/// inner error holds the likeliest one, for a message.
-pub(crate) fn open_table<'a>(
-    source: Source<'a>,
-    format: Format,
-    is_header: impl Fn(&[String]) -> bool,
-) -> Result<Result<Box<dyn Table + 'a>, Vec<String>>> {
-    let table: Box<dyn Table> = match format {
-        Format::Jsonl => Box::new(JsonLines::open(source)?),
-        Format::Xes => Box::new(Xes::open(source)?),
-        _ => return Ok(Csv::open(source, is_header)?.map(|table| Box::new(table) as _)),
-    };
-    Ok(if is_header(table.header()) { Ok(table) } else { Err(table.header().to_vec()) })
-}
-
 /// The message for a `header` that lacks the columns of the symbols.
-pub(crate) fn no_symbols(header: &[String], format: Format, rules: &Rules) -> String {
-    let (setting, names) = symbol_setting(rules);
-    match names.iter().find(|name| column_named(header, name).is_none()) {
+pub(crate) fn no_symbols(header: &[String], rules: &Rules) -> String {
+    match symbol_settings(rules)
+        .find_map(|(setting, names)| Some((setting, columns_named(header, names).err()?)))
+    {
         _ if header.is_empty() => "the file is empty; give one with traces".to_owned(),
-        Some(name) => missing(header, name, setting),
-        None if format != Format::Csv => {
-            format!("no column is called symb; {}", advice(header))
-        }
+        Some((setting, name)) => missing(header, name, setting),
         None => format!(
-            "no column is called symb; {}. If each line is a trace, set --separator to what \
-                 stands between its symbols",
-            advice(header)
+            "no column is called symb, among {}. If a row is an event, name its column with --symbol-column, or \
+             with --template-column if it is free text. If a row is a trace, name its column, or one for each \
+             step, with --trace-column",
+            listed(header)
         ),
     }
-}
-
-/// Reads `source` up to its rows, and finds its columns.
-pub(crate) fn open<'a>(
-    source: Source<'a>,
-    format: Format,
-    rules: &Rules,
-) -> Result<(Box<dyn Table + 'a>, Columns)> {
-    let file = source.name().to_owned();
-    let table = open_table(source, format, |header| has_symbols(header, rules))?;
-    let mut table =
-        table.map_err(|header| Error::at(&file, 1, no_symbols(&header, format, rules)))?;
-    // The label of a trace may stand on its last event alone.
-    let mut awaited = None;
-    for name in &rules.reading.label_columns {
-        if column_named(table.header(), name).is_none() {
-            let message = missing(table.header(), name, "--label-column");
-            awaited = table.add_column(name).map(|_| message).or(awaited);
-        }
-    }
-    let columns = Columns { awaited, ..Columns::find(&*table, rules)? };
-    Ok((table, columns))
 }
 
 impl Columns {
@@ -160,12 +147,27 @@ impl Columns {
                 found => found.ok_or_else(|| table.header_error(&missing(header, name, setting))),
             };
         // In an ordinary export, `id` may number the rows and `type` be a log level.
-        let by_header = symbol_setting(rules).1.is_empty() || rules.learned.header_roles;
+        let by_header = symbol_settings(rules).next().is_none() || rules.learned.header_roles;
         let all = |names: &[String], setting: &str, role: &str| match names {
             [] if role.is_empty() || (grouped && role == "id") => Ok(Vec::new()),
             [] if by_header || role == "eval" => Ok(with_role(header, role, rules)),
             names => names.iter().map(|name| named(name, setting)).collect(),
         };
+        let several = |names: Option<&String>, setting: &str| match names
+            .map(|names| (names, columns_named(header, names)))
+        {
+            None => Ok(Vec::new()),
+            Some((name, _)) if column_named(header, name).is_some() => {
+                Ok(vec![named(name, setting)?])
+            }
+            Some((_, found)) => {
+                found.map_err(|name| table.header_error(&missing(header, name, setting)))
+            }
+        };
+        // A later file need not have counts.
+        let count = rules
+            .count_column()
+            .filter(|name| rules.purpose == Purpose::Learn || column_named(header, name).is_some());
         // Traces to predict need not have the label column that the model was learned from.
         let lacks_label = rules.purpose == Purpose::Predict
             && reading.label_columns.iter().any(|name| column_named(header, name).is_none());
@@ -180,8 +182,14 @@ impl Columns {
             },
             id: all(&ids, "--id-column", "id")?,
             symbol: all(&reading.symbol_columns, "--symbol-column", "symb")?,
-            trace: reading.trace_column.as_ref().map(|n| named(n, "--trace-column")).transpose()?,
-            time: rules.time_column().map(|name| named(name, "--time-column")).transpose()?,
+            template: reading
+                .template_column
+                .as_ref()
+                .map(|name| named(name, "--template-column"))
+                .transpose()?,
+            trace: several(reading.trace_column.as_ref(), "--trace-column")?,
+            time: several(rules.time_column(), "--time-column")?,
+            count: count.map(|name| named(name, "--count-column")).transpose()?,
             name: header.iter().position(|cell| grouped && cell == xes::ID),
             // Groups matter only where traces are held out.
             group: all(
@@ -205,15 +213,16 @@ impl Columns {
         Ok(columns)
     }
 
-    fn by_role(&self) -> [(&'static str, &[usize]); 7] {
+    fn by_role(&self) -> [(&'static str, &[usize]); 8] {
         [
             ("id", &self.id),
             ("symbol", &self.symbol),
-            ("trace", self.trace.as_slice()),
+            ("template", self.template.as_slice()),
+            ("trace", &self.trace),
             ("output", &self.output),
             ("label", &self.label),
             ("group", &self.group),
-            ("time", self.time.as_slice()),
+            ("count", self.count.as_slice()),
         ]
     }
 
@@ -221,9 +230,13 @@ impl Columns {
         self.by_role().iter().any(|(_, columns)| columns.contains(&column))
     }
 
+    pub(crate) fn has_labels(&self) -> bool {
+        !self.label.is_empty()
+    }
+
     /// Whether traces or their ids depend on `column`.
     pub(crate) fn is_used(&self, column: usize) -> bool {
-        self.has_role(column) || self.name == Some(column)
+        self.has_role(column) || self.time.contains(&column) || self.name == Some(column)
     }
 
     /// The id of the current row as results show it, if rows have ids.
@@ -279,6 +292,18 @@ impl Columns {
         rules.reading.blank_label.as_deref().filter(|_| is_blank).and_then(sample::label)
     }
 
+    /// How many times the current row's trace occurred.
+    pub(crate) fn count(&self, table: &dyn Table) -> Result<f64> {
+        let Some(cell) = self.count.map(|column| table.cell(column)) else { return Ok(1.0) };
+        let count = number(cell).ok().filter(|count| count.fract() == 0.0 && *count >= 0.0);
+        count.ok_or_else(|| {
+            table.error(&format!(
+                "the count is {}; write a plain whole number such as 1200",
+                quoted(cell)
+            ))
+        })
+    }
+
     /// The name of the current row's group, if it has one.
     pub(crate) fn group<'a>(&self, table: &dyn Table, room: &'a mut String) -> Option<&'a str> {
         let is_given = |&column: &usize| {
@@ -298,6 +323,17 @@ impl Columns {
         let names = |columns: &[usize]| columns.iter().map(|&c| header[c].clone()).collect();
         let used = self.by_role().into_iter().filter(|(_, columns)| !columns.is_empty());
         builder.provenance.columns = used.map(|(role, columns)| (role, names(columns))).collect();
+        builder.provenance.counted = self.count.is_some();
+        builder.provenance.remarks.extend(table.remarks());
+        let is_default = symbol_settings(builder.rules).next().is_none()
+            && builder.rules.purpose == Purpose::Learn;
+        builder.provenance.remarks.extend(table.classifier().filter(|_| is_default).map(|keys| {
+            let fix = crate::Fix::new("symbol-column", keys.join(","), "to use it");
+            format!(
+                "the file's classifier tells more kinds of event apart than their names do{}",
+                crate::Fix::listed(&[fix])
+            )
+        }));
         let mut roles = header.iter().map(|cell| role(cell, builder.rules));
         builder.provenance.splittable = roles.any(|role| {
             matches!(role.split_once('/'), Some(("attr" | "tattr", flags)) if flags.contains('s'))
@@ -315,7 +351,8 @@ pub(crate) fn join<'a>(
 ) -> &'a str {
     room.clear();
     for (position, &column) in columns.iter().enumerate() {
-        room.extend([if position == 0 { "" } else { glue }, table.cell(column)]);
+        room.push_str(if position == 0 { "" } else { glue });
+        room.push_str(table.cell(column));
     }
     room
 }

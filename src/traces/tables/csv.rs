@@ -1,16 +1,14 @@
-//! CSV as people save it: any of four separators, a title above the header, empty rows.
+//! CSV as people save it: any of several separators, a title above the header, empty rows.
 
 use std::cmp::Reverse;
 
 use csv_core::ReadRecordResult;
 
 use super::table::Table;
-use crate::error::quoted;
-use crate::traces::checks::margins;
-use crate::traces::number;
+use crate::files::unguarded;
 use crate::{Error, Result, Source, limits};
 
-const SEPARATORS: [u8; 4] = *b",;\t|";
+const SEPARATORS: [u8; 5] = *b",;\t| ";
 
 /// The header is among this many of the first lines that are not blank.
 pub(crate) const HEADER_LINES: usize = 21;
@@ -25,11 +23,13 @@ pub(crate) struct Csv<'a> {
     line: usize,
     /// Whether a feed's line with an open quote has been refused, and no row has come since.
     after_open_quote: bool,
-    /// The rows of data so far.
-    rows: u64,
-    /// The line and word of the latest row if that looks like a total, and how many rows did.
-    total: Option<(usize, String)>,
-    totals: u64,
+    /// Whether the header stood in a comment, as in the logs of Zeek and the W3C. Lines that start with `#` are
+    /// then no rows, and `-` is no value.
+    has_comments: bool,
+    /// Whether a rule has been drawn, as SQL clients do.
+    has_rules: bool,
+    /// Whether a `'` before a formula is part of its cell, as it is for FlexFringe.
+    keeps_guards: bool,
 }
 
 impl<'a> Csv<'a> {
@@ -37,43 +37,110 @@ impl<'a> Csv<'a> {
     /// none, the inner error holds the cells of the likeliest header, for a message.
     pub(crate) fn open(
         mut source: Source<'a>,
+        has_header: bool,
+        keeps_guards: bool,
         is_header: impl Fn(&[String]) -> bool,
     ) -> Result<Result<Self, Vec<String>>> {
-        let mut widest = Vec::new();
-        for _ in 0..HEADER_LINES {
-            match source.advance_to_content() {
-                Ok(false) => break,
-                Err(Error::Line { .. }) if source.is_live() => continue,
-                read => read?,
-            };
-            for (row, header) in headers(source.line()) {
-                if is_header(&header) {
-                    let (header_line, line) = (source.number(), source.number());
-                    let (after_open_quote, rows, total, totals) = Default::default();
-                    return Ok(Ok(Self {
-                        source,
-                        header,
-                        header_line,
-                        row,
-                        line,
-                        after_open_quote,
-                        rows,
-                        total,
-                        totals,
-                    }));
-                } else if header.len() > widest.len() {
-                    widest = header;
+        let (mut widest, mut count, mut tried) =
+            ((false, Vec::new()), if source.is_live() { 1 } else { HEADER_LINES }, 0);
+        let (header_line, last_line, row, header, has_comments) = loop {
+            let lines = source.peek(count)?;
+            let mut found = Vec::new();
+            for (place, (number, line)) in
+                lines.iter().enumerate().skip(tried).take(if has_header { count } else { 1 })
+            {
+                // A cell of the header may have line breaks.
+                let mut open = false;
+                let more = lines[place..].iter().position(|(_, line)| {
+                    open ^= line.matches('"').count() % 2 == 1;
+                    !open
+                });
+                let own = &lines[place..=place + more.unwrap_or(0)];
+                let (comment, text) =
+                    (commented(line), Vec::from_iter(own.iter().map(|line| &*line.1)).join(" "));
+                for (row, mut header) in headers(comment.unwrap_or(&text)) {
+                    if !has_header {
+                        header = (1..=row.len).map(|column| column.to_string()).collect();
+                    }
+                    if is_header(&header) {
+                        found.push((*number, own[own.len() - 1].0, row, header, comment.is_some()));
+                    } else if (comment.is_some(), header.len()) > (widest.0, widest.1.len())
+                        && (row.separator != b' ' || comment.is_some())
+                    {
+                        widest = (comment.is_some(), header);
+                    }
                 }
             }
+            // The words of a title could pass for a header with blanks between its cells.
+            if let Some(first) =
+                found.into_iter().min_by_key(|it| (it.2.separator == b' ' && !it.4, it.0))
+            {
+                break first;
+            } else if lines.len() < count || count == HEADER_LINES || !has_header {
+                return Ok(Err(widest.1));
+            }
+            (tried, count) = (count, count + 1);
+        };
+        let mut table = Self {
+            source,
+            header,
+            header_line,
+            row,
+            line: header_line,
+            after_open_quote: false,
+            has_comments,
+            has_rules: false,
+            keeps_guards,
+        };
+        // Trimming has taken any tabs from the start of the line, though they part blank cells.
+        while table.source.number() < last_line && has_header {
+            match table.source.advance() {
+                Ok(false) => break,
+                Err(Error::Line { .. }) if table.source.is_live() => {}
+                read => drop(read?),
+            }
+            if table.source.number() == header_line && table.row.separator == b'\t' && !has_comments
+            {
+                let blanks = table.source.line().bytes().take_while(|&byte| byte == b'\t').count();
+                table.header.splice(0..0, vec![String::new(); blanks]);
+            }
         }
-        Ok(Err(widest))
+        Ok(Ok(table))
+    }
+
+    /// Whether the current line holds no data, though it is not blank.
+    fn is_aside(&mut self) -> Result<bool> {
+        let line = self.source.line().trim();
+        if self.has_comments && line.starts_with('#') {
+            let is_other = |fields| headers(fields).all(|(_, header)| header != self.header);
+            if commented(line).is_some_and(is_other) {
+                return Err(self.error(
+                    "the columns change here; split the file at this line, and give both parts",
+                ));
+            }
+            return Ok(true);
+        }
+        let is_rule =
+            line.contains("---") && line.bytes().all(|byte| b"-+|:= \t,;".contains(&byte));
+        self.has_rules |= is_rule;
+        let is_count = || {
+            line.trim_start_matches('(')
+                .split_once(" row")
+                .is_some_and(|(rows, _)| rows.parse::<u64>().is_ok())
+        };
+        Ok(is_rule || self.has_rules && is_count())
     }
 
     fn read_row(&mut self) -> Result<bool> {
-        if !self.source.advance_to_content()? {
-            return Ok(false);
+        loop {
+            if !self.source.advance_to_content()? {
+                return Ok(false);
+            }
+            self.line = self.source.number();
+            if !self.is_aside()? {
+                break;
+            }
         }
-        self.line = self.source.number();
         if self.after_open_quote && self.source.line().matches('"').count() % 2 == 1 {
             self.after_open_quote = false;
             return Err(
@@ -89,42 +156,6 @@ impl<'a> Csv<'a> {
             }
         }
         Ok(true)
-    }
-
-    /// Refuses a first row of units.
-    fn check_units(&mut self) -> Result<()> {
-        if self.rows > 1 || !margins::may_be_units(self.row.cells()) {
-            return Ok(());
-        }
-        let mut below = Row::new(self.row.separator);
-        self.source.peek(1)?.iter().for_each(|(_, line)| _ = below.add_line(line));
-        let is_above_number = |(unit, cell): (&str, &str)| !unit.is_empty() && number(cell).is_ok();
-        // From the right, since the line below has lost any tabs that it starts with.
-        if self.row.cells().rev().zip(below.cells().rev()).any(is_above_number) {
-            return Err(self.error("this seems to be a row of units; remove it"));
-        }
-        Ok(())
-    }
-
-    /// Refuses a row of totals. It is one if it is the last and no other is like it, which a feed
-    /// cannot wait for.
-    fn check_total(&mut self) -> Result<()> {
-        let word = margins::total(self.row.cells()).filter(|_| self.header.len() > 1);
-        self.total = word.filter(|_| self.rows > 1).map(|word| (self.line, word.to_owned()));
-        self.totals += u64::from(word.is_some());
-        let Some((line, word)) = &self.total else { return Ok(()) };
-        let is_sure = word.starts_with(char::is_uppercase)
-            && if self.source.is_live() {
-                self.totals == 1
-            } else {
-                word.eq_ignore_ascii_case("subtotal") && self.row.cells().any(str::is_empty)
-            };
-        if is_sure { Err(self.total_error(*line, word)) } else { Ok(()) }
-    }
-
-    fn total_error(&self, line: usize, word: &str) -> Error {
-        let message = format!("this seems to be a row of totals, by {}; remove it", quoted(word));
-        Error::at(self.name(), line, message)
     }
 }
 
@@ -145,8 +176,7 @@ impl Table for Csv<'_> {
         while self.read_row()? {
             let (found, expected) = (self.row.len, self.header.len());
             let blank_from = |first| (first..found).all(|column| self.cell(column).is_empty());
-            let is_rule = self.rows == 0 && margins::is_rule(self.row.cells());
-            if blank_from(0) || is_rule || (expected > 1 && self.row.cells().eq(&self.header)) {
+            if blank_from(0) || (expected > 1 && self.row.cells().eq(&self.header)) {
                 continue;
             } else if found < expected {
                 return Err(self.error(&format!(
@@ -159,13 +189,9 @@ impl Table for Csv<'_> {
                 )));
             }
             self.after_open_quote = false;
-            self.rows += 1;
-            return self.check_units().and_then(|()| self.check_total()).map(|()| true);
+            return Ok(true);
         }
-        match self.total.take().filter(|_| self.totals == 1 && !self.source.is_live()) {
-            Some((line, word)) => Err(self.total_error(line, &word)),
-            None => Ok(false),
-        }
+        Ok(false)
     }
 
     fn line(&self) -> usize {
@@ -173,11 +199,21 @@ impl Table for Csv<'_> {
     }
 
     fn cell(&self, column: usize) -> &str {
-        self.row.cell(column)
+        match self.row.cell(column) {
+            "-" if self.has_comments => "",
+            cell if self.keeps_guards => cell,
+            cell => unguarded(cell),
+        }
     }
 }
 
-/// The cells that `line` has as a header under each separator, the most first.
+/// The names in `line`, if it is a comment that lists the fields.
+pub(crate) fn commented(line: &str) -> Option<&str> {
+    let (mark, names) = line.split_at_checked("#fields".len())?;
+    mark.eq_ignore_ascii_case("#fields").then(|| names.trim_start_matches(':').trim())
+}
+
+/// The cells that `line` has as a header under each separator: the most first, and blanks last.
 pub(crate) fn headers(line: &str) -> impl Iterator<Item = (Row, Vec<String>)> + use<> {
     let split = |separator| {
         let mut row = Row::new(separator);
@@ -190,14 +226,14 @@ pub(crate) fn headers(line: &str) -> impl Iterator<Item = (Row, Vec<String>)> + 
         (row, cells)
     };
     let mut splits = SEPARATORS.map(split);
-    splits.sort_by_key(|(_, cells)| Reverse(cells.len()));
+    splits.sort_by_key(|(row, cells)| (row.separator == b' ', Reverse(cells.len())));
     splits.into_iter()
 }
 
 /// The cells of one row, parsed a line at a time so that the source alone decides where lines end.
 pub(crate) struct Row {
     parser: csv_core::Reader,
-    separator: u8,
+    pub(crate) separator: u8,
     /// The text of the cells, and how much of that room is used.
     text: Vec<u8>,
     used: usize,
@@ -219,6 +255,13 @@ impl Row {
 
     /// Takes in a line, and says whether that completes the row. If not, a quote is open.
     fn add_line(&mut self, line: &str) -> bool {
+        let aligned;
+        let line = if self.separator == b' ' {
+            aligned = Vec::from_iter(line.split_whitespace()).join(" ");
+            &aligned
+        } else {
+            line
+        };
         // To the parser, no input means the end of the file.
         for mut input in [line.as_bytes(), b"\n"] {
             while !input.is_empty() {
@@ -245,7 +288,7 @@ impl Row {
         trimmed(str::from_utf8(&self.text[start..end]).unwrap_or_default())
     }
 
-    fn cells(&self) -> impl DoubleEndedIterator<Item = &str> + Clone {
+    fn cells(&self) -> impl Iterator<Item = &str> {
         (0..self.len).map(|column| self.cell(column))
     }
 }

@@ -1,10 +1,12 @@
-//! JSON Lines: a line is an object, whose keys are the columns, or a list of symbols.
+//! JSON: each [item](super::items) is an object, whose keys are the columns, or a list of symbols.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::fmt;
 
+use serde::de::{self, Deserializer as _};
 use serde_json::value::RawValue;
 
+use super::items::Items;
 use super::table::{Keys, Table};
 use crate::error::quoted;
 use crate::{Error, Result, Source, limits};
@@ -14,7 +16,7 @@ const HEADER_LINES: usize = 500;
 
 /// The objects of a file. The key `b` within the object `a` is the column `a.b`.
 pub(crate) struct JsonLines<'a> {
-    source: Source<'a>,
+    items: Items<'a>,
     keys: Keys,
     /// The current row.
     cells: Vec<(String, Kind)>,
@@ -30,10 +32,11 @@ enum Kind {
 }
 
 impl<'a> JsonLines<'a> {
-    pub(crate) fn open(mut source: Source<'a>) -> Result<Self> {
-        let first = source.peek(if source.is_live() { 1 } else { HEADER_LINES })?;
+    pub(crate) fn open(source: Source<'a>) -> Result<Self> {
+        let mut items = Items::open(source)?;
+        let first = items.peek(if items.source.is_live() { 1 } else { HEADER_LINES })?;
         let (keys, cells) = Default::default();
-        let mut table = Self { source, keys, cells };
+        let mut table = Self { items, keys, cells };
         for (number, line) in first {
             let mut add = |key: &str, _: &RawValue| {
                 table.add_column(key);
@@ -47,7 +50,7 @@ impl<'a> JsonLines<'a> {
 
 impl Table for JsonLines<'_> {
     fn name(&self) -> &str {
-        self.source.name()
+        self.items.source.name()
     }
 
     fn header(&self) -> &[String] {
@@ -59,8 +62,8 @@ impl Table for JsonLines<'_> {
     }
 
     fn advance(&mut self) -> Result<bool> {
-        let Self { source, keys, cells } = self;
-        if !source.advance_to_content()? {
+        let Self { items, keys, cells } = self;
+        if !items.advance()? {
             return Ok(false);
         }
         for (text, kind) in cells.iter_mut() {
@@ -78,11 +81,11 @@ impl Table for JsonLines<'_> {
             }
             Ok(())
         };
-        visit_line(source.line(), &mut keep).map(|()| true).map_err(|cause| source.error(cause))
+        visit_line(items.text(), &mut keep).map(|()| true).map_err(|cause| items.error(cause))
     }
 
     fn line(&self) -> usize {
-        self.source.number()
+        self.items.line()
     }
 
     fn cell(&self, column: usize) -> &str {
@@ -163,15 +166,49 @@ fn visit_line(line: &str, visit: &mut Visitor<'_>) -> Result<(), String> {
 }
 
 fn visit_object(object: &str, prefix: &str, visit: &mut Visitor<'_>) -> Result<(), String> {
-    let values: BTreeMap<String, &RawValue> =
-        serde_json::from_str(object).map_err(|cause| not_json("object", &cause))?;
-    values.into_iter().try_for_each(|(mut key, value)| {
-        key.insert_str(0, prefix);
+    let mut parser = serde_json::Deserializer::from_str(object);
+    let entries =
+        parser.deserialize_map(Entries).and_then(|entries| parser.end().map(|()| entries));
+    entries.map_err(|cause| not_json("object", &cause))?.into_iter().try_for_each(|[key, value]| {
+        let key = text(key)?;
+        let key = if prefix.is_empty() { key } else { [prefix, &key].concat().into() };
         match value.get() {
             inner if inner.starts_with('{') => visit_object(inner, &(key + "."), visit),
             _ => visit(&key, value),
         }
     })
+}
+
+/// Takes the keys and values of an object as they are written.
+struct Entries;
+
+impl<'de> de::Visitor<'de> for Entries {
+    type Value = Vec<[&'de RawValue; 2]>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        std::iter::from_fn(|| map.next_entry().transpose())
+            .map(|entry| entry.map(<[_; 2]>::from))
+            .collect()
+    }
+}
+
+/// Takes a string even if it has half a surrogate pair, as one does that was cut short.
+struct Lossy;
+
+impl de::Visitor<'_> for Lossy {
+    type Value = String;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
+        Ok(String::from_utf8_lossy(bytes).into_owned())
+    }
 }
 
 /// A string without its quotes, nothing for `null`, and any other value as it is written, so that
@@ -182,9 +219,10 @@ fn text(value: &RawValue) -> Result<Cow<'_, str>, String> {
         string if string.starts_with('"') && !string.contains('\\') => {
             Ok(string[1..string.len() - 1].into())
         }
-        string if string.starts_with('"') => {
-            serde_json::from_str(string).map(Cow::Owned).map_err(|cause| not_json("string", &cause))
-        }
+        string if string.starts_with('"') => serde_json::Deserializer::from_str(string)
+            .deserialize_bytes(Lossy)
+            .map(Cow::Owned)
+            .map_err(|cause| not_json("string", &cause)),
         other => Ok(other.into()),
     }
 }
@@ -193,7 +231,7 @@ fn not_json(expected: &str, cause: &serde_json::Error) -> String {
     let cause = cause.to_string();
     let cause = cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause);
     let cause = quoted(cause);
-    format!("this is no whole JSON {expected} on one line, as the parser says {cause}; correct it")
+    format!("this is no whole JSON {expected}, as the parser says {cause}; correct it")
 }
 
 /// The parser has no limit of its own for values that it leaves as text.

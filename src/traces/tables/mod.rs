@@ -2,8 +2,12 @@
 
 pub(super) mod columns;
 pub(super) mod csv;
+mod files;
 pub(super) mod frame;
+pub(super) mod items;
 pub(super) mod json;
+pub(super) mod open;
+pub(super) mod pattern;
 mod table;
 pub(super) mod xes;
 

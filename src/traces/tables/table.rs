@@ -4,10 +4,15 @@ use rustc_hash::FxHashMap;
 
 use crate::Error;
 
-/// The rows of a CSV, JSON Lines or XES file, one at a time.
+/// The rows of a CSV, JSON or XES file or of a raw log, one at a time.
 pub(crate) trait Table {
     /// What messages call the file.
     fn name(&self) -> &str;
+
+    /// How many files came before that of the current row.
+    fn earlier_files(&self) -> usize {
+        0
+    }
 
     /// The names of the columns. A format without a header gives those of its first rows.
     fn header(&self) -> &[String];
@@ -44,6 +49,16 @@ pub(crate) trait Table {
     /// The trace of the current row, in a format that groups events by itself.
     fn group(&self) -> Option<Group> {
         None
+    }
+
+    /// The columns that the file itself says make the kind of an event, if they are not just its name.
+    fn classifier(&self) -> Option<&[String]> {
+        None
+    }
+
+    /// What the user should hear about it, once all rows are read.
+    fn remarks(&self) -> Vec<String> {
+        Vec::new()
     }
 
     /// An error in the current row.

@@ -1,7 +1,7 @@
 //! XES (IEEE 1849) as a table of events. An event's attribute `KEY` is the column `KEY`, and that
 //! of its trace is `case:KEY`. Attributes within attributes are not read.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::io::{self, BufRead, Read};
 use std::ops::Range;
 
@@ -13,9 +13,10 @@ use crate::error::quoted;
 use crate::sample::{Texts, check_size};
 use crate::{Error, Result, Source, limits};
 
-/// The names that the standard gives the id of a trace and the symbol of an event.
+/// The names that the standard gives the id of a trace, and the symbol and the time of an event.
 pub(crate) const ID: &str = "case:concept:name";
 pub(crate) const SYMBOL: &str = "concept:name";
+pub(crate) const TIME: &str = "time:timestamp";
 
 /// What the column of a trace's attribute starts with.
 pub(crate) const OF_TRACE: &str = "case:";
@@ -36,6 +37,8 @@ pub(crate) struct Xes<'a> {
     rows: usize,
     /// For each column, the position of the current row's attribute.
     cells: Vec<Option<usize>>,
+    /// The keys of the file's classifier, if by the first traces it tells more events apart than their names.
+    classifier: Option<Vec<String>>,
 }
 
 #[derive(Default)]
@@ -61,15 +64,37 @@ impl<'a> Xes<'a> {
             ahead.push_back(trace);
         }
         let (keys, trace, cells) = Default::default();
-        let mut table =
-            Self { parser, keys, trace, ahead: VecDeque::new(), traces: 0, rows: 0, cells };
+        let mut table = Self {
+            parser,
+            keys,
+            trace,
+            ahead: VecDeque::new(),
+            traces: 0,
+            rows: 0,
+            cells,
+            classifier: None,
+        };
         for key in ahead.iter().flat_map(|trace| trace.keys.iter()) {
             table.add_column(key);
         }
         if ahead.iter().all(|trace| trace.events.is_empty()) {
             table.add_column(SYMBOL);
         }
-        Ok(Self { ahead, ..table })
+        let kinds = |keys: &[String]| {
+            let events = ahead
+                .iter()
+                .flat_map(|trace| trace.events.iter().map(move |event| (trace, event.1.clone())));
+            let value = |trace: &Trace, mut own: Range<usize>, key: &str| {
+                own.find(|&at| trace.keys.get(at) == key).map(|at| trace.values.get(at).to_owned())
+            };
+            BTreeSet::from_iter(events.map(|(trace, own)| {
+                Vec::from_iter(keys.iter().map(|key| value(trace, own.clone(), key)))
+            }))
+            .len()
+        };
+        let classifier =
+            table.parser.classifier.take().filter(|keys| kinds(keys) > kinds(&[SYMBOL.to_owned()]));
+        Ok(Self { ahead, classifier, ..table })
     }
 }
 
@@ -115,6 +140,10 @@ impl Table for Xes<'_> {
         self.cells[column].map_or("", |position| self.trace.values.get(position))
     }
 
+    fn classifier(&self) -> Option<&[String]> {
+        self.classifier.as_deref()
+    }
+
     fn group(&self) -> Option<Group> {
         let (line, is_empty) = (self.trace.line, self.trace.events.is_empty());
         let is_last = self.rows >= self.trace.events.len();
@@ -137,6 +166,8 @@ struct Parser<'a> {
     buffer: Vec<u8>,
     /// The elements that are open.
     open: Vec<Element>,
+    /// The keys of the first classifier, which says what makes an event's kind.
+    classifier: Option<Vec<String>>,
 }
 
 impl<'a> Parser<'a> {
@@ -144,11 +175,11 @@ impl<'a> Parser<'a> {
         let name = source.name().to_owned();
         let mut xml = quick_xml::Reader::from_reader(Bytes { source, in_item: 0, failure: None });
         xml.config_mut().expand_empty_elements = true;
-        Self { name, xml, buffer: Vec::new(), open: Vec::new() }
+        Self { name, xml, buffer: Vec::new(), open: Vec::new(), classifier: None }
     }
 
     fn next_trace(&mut self) -> Result<Option<Trace>> {
-        let Self { name, xml, buffer, open } = self;
+        let Self { name, xml, buffer, open, classifier } = self;
         let (mut trace, is_live) = (Trace::default(), xml.get_ref().source.is_live());
         loop {
             buffer.clear();
@@ -163,6 +194,12 @@ impl<'a> Parser<'a> {
                     )));
                 }
                 Ok(Event::Start(tag)) => {
+                    if open.len() == 1
+                        && classifier.is_none()
+                        && tag.local_name().into_inner() == "classifier"
+                    {
+                        *classifier = classifier_keys(&tag);
+                    }
                     open.push(trace.enter(open.last().copied(), &tag, line).map_err(fault)?);
                     check_size(name, trace.events.len())?;
                     if is_live && trace.bytes() > limits::OPEN_BYTES {
@@ -263,6 +300,17 @@ impl Trace {
         self.values.push(value.trim());
         Ok(true)
     }
+}
+
+/// The keys of a classifier's `tag`. Blanks part them, and one that has a blank stands in single quotes.
+fn classifier_keys(tag: &BytesStart<'_>) -> Option<Vec<String>> {
+    let keys =
+        tag.try_get_attribute("keys").ok()??.normalized_value(XmlVersion::Implicit1_0).ok()?;
+    let parts = keys
+        .split('\'')
+        .enumerate()
+        .flat_map(|(place, part)| part.split(if place % 2 == 0 { ' ' } else { '\'' }));
+    Some(parts.filter(|key| !key.is_empty()).map(str::to_owned).collect())
 }
 
 fn not_xml(cause: &dyn std::error::Error) -> String {
