@@ -3,6 +3,7 @@
 #include "mergeforest.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "mergeforest/src/ffi/bridge.rs.h"
 
@@ -157,6 +158,22 @@ std::vector<T> many(std::size_t count, Call call, Arguments... arguments) {
   return items;
 }
 
+// C strings end at a zero byte, so one inside a name would silently cut it short.
+const char* c_string(const std::string& string) {
+  if (string.find('\0') == std::string::npos) return string.c_str();
+  throw Error(Status::bad_argument, "a name or a value has a zero byte");
+}
+
+double or_nan(std::optional<double> time) {
+  return time.value_or(std::numeric_limits<double>::quiet_NaN());
+}
+
+// An event as C takes it, which points into the original and into `values`.
+mergeforest_event to_c(const Event& event, std::vector<mergeforest_value>& values) {
+  for (const auto& [name, text] : event.values) values.push_back({c_string(name), c_string(text)});
+  return {c_string(event.symbol), or_nan(event.time), values.data(), values.size()};
+}
+
 mergeforest_info info(const Model& model) {
   return one<mergeforest_info>(mergeforest_model_info, to_c(model));
 }
@@ -228,6 +245,15 @@ Sample Sample::read_for(const std::filesystem::path& path, const Model& model) {
 void Sample::add(std::optional<std::string_view> label, const Strings& symbols) {
   const auto names = mapped<std::vector<rust::Str>>(symbols, text);
   checked([&] { bridge::add(inner(*this), text(label.value_or("")), slice(names)); });
+}
+
+void Sample::add_events(std::optional<std::string_view> label, const std::vector<Event>& events) {
+  std::vector<std::vector<mergeforest_value>> values(events.size());
+  std::vector<mergeforest_event> all;
+  for (const auto& event : events) all.push_back(to_c(event, values[all.size()]));
+  const std::string name(label.value_or(""));
+  check(mergeforest_sample_add_events(const_cast<mergeforest_sample*>(to_c(*this)), c_string(name),
+                                      all.data(), all.size()));
 }
 
 void Sample::add_steps(const Strings& inputs, const Strings& outputs) {
@@ -383,6 +409,32 @@ Cursor& Cursor::operator=(Cursor other) noexcept {
 Cursor& Cursor::push(std::string_view symbol) {
   checked([&] { bridge::push(inner(*this), text(symbol)); });
   return *this;
+}
+
+Cursor& Cursor::push_event(const Event& event) {
+  std::vector<mergeforest_value> values;
+  const auto own = to_c(event, values);
+  check(mergeforest_cursor_push_event(const_cast<mergeforest_cursor*>(to_c(*this)), &own));
+  return *this;
+}
+
+Score Cursor::running_score(std::optional<double> now) const {
+  return one<Score>(mergeforest_cursor_running_score, to_c(*this), or_nan(now));
+}
+
+double Cursor::running_p_value(std::optional<double> now) const {
+  return one<double>(mergeforest_cursor_running_p_value, to_c(*this), or_nan(now));
+}
+
+std::string Cursor::running_reason(std::optional<double> now) const {
+  // The C call keeps its text in the cursor, which other threads may be reading.
+  const Cursor copy(*this);
+  return one<const char*>(mergeforest_cursor_running_reason,
+                          const_cast<mergeforest_cursor*>(to_c(copy)), or_nan(now));
+}
+
+Remaining Cursor::remaining() const {
+  return one<Remaining>(mergeforest_cursor_remaining, to_c(*this));
 }
 
 Prediction Cursor::predict() const {

@@ -108,6 +108,36 @@ typedef struct mergeforest_score {
   bool anomalous;
 } mergeforest_score;
 
+// A value of an event.
+typedef struct mergeforest_value {
+  // The name of its column.
+  const char *name;
+  // The number or the category, as text. An empty one keeps the trace's last value.
+  const char *text;
+} mergeforest_value;
+
+// An event with its time and values.
+typedef struct mergeforest_event {
+  // The name of its symbol.
+  const char *symbol;
+  // Its time in seconds since 1970, or NaN for none.
+  double time;
+  // It may be NULL if `length` is 0.
+  const struct mergeforest_value *values;
+  // The number of values.
+  size_t length;
+} mergeforest_event;
+
+// The seconds from the last event so far to the trace's final one.
+typedef struct mergeforest_remaining {
+  // Half of such traces take longer.
+  double median;
+  // A tenth take less than this.
+  double low;
+  // A tenth take more than this.
+  double high;
+} mergeforest_remaining;
+
 // The likeliest output for an input.
 typedef struct mergeforest_reply {
   // The number of the output.
@@ -243,6 +273,36 @@ enum mergeforest_status mergeforest_cursor_reason(mergeforest_cursor *cursor, co
 
 // Frees a cursor.
 void mergeforest_cursor_free(mergeforest_cursor *cursor);
+
+// As mergeforest_sample_add, with times and values. Either all events of a sample have times, or none has.
+enum mergeforest_status mergeforest_sample_add_events(mergeforest_sample *sample,
+                                                      const char *label,
+                                                      const struct mergeforest_event *events,
+                                                      size_t length);
+
+// As mergeforest_cursor_push, with a time and values. After an error, the cursor is where it was.
+enum mergeforest_status mergeforest_cursor_push_event(mergeforest_cursor *cursor,
+                                                      const struct mergeforest_event *event);
+
+// The time that is left. The model and the events so far must have times.
+enum mergeforest_status mergeforest_cursor_remaining(const mergeforest_cursor *cursor,
+                                                     struct mergeforest_remaining *out);
+
+// How usual the trace is if it may still be running at the time `now`, or for NaN at that of its last
+// event. The model must be probabilistic.
+enum mergeforest_status mergeforest_cursor_running_score(const mergeforest_cursor *cursor,
+                                                         double now,
+                                                         struct mergeforest_score *out);
+
+// The p-value of that score.
+enum mergeforest_status mergeforest_cursor_running_p_value(const mergeforest_cursor *cursor,
+                                                           double now,
+                                                           double *out);
+
+// The reason for that score. The text lasts as that of mergeforest_cursor_reason does.
+enum mergeforest_status mergeforest_cursor_running_reason(mergeforest_cursor *cursor,
+                                                          double now,
+                                                          const char **out);
 
 // Makes the default settings.
 enum mergeforest_status mergeforest_settings_new(mergeforest_settings **out);

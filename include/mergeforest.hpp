@@ -95,6 +95,14 @@ struct Trace {
 
 class Model;
 
+// An event with its time and values.
+struct Event {
+  std::string symbol;
+  std::optional<double> time;  // In seconds since 1970.
+  // The name of each column, and its number or category as text.
+  std::vector<std::pair<std::string, std::string>> values;
+};
+
 // A list of traces.
 class Sample {
  public:
@@ -110,6 +118,8 @@ class Sample {
 
   // Adds a trace just as it is: settings for reading do not apply.
   void add(std::optional<std::string_view> label, const std::vector<std::string>& symbols);
+  // The same with times and values. Either all events of a sample have times, or none has.
+  void add_events(std::optional<std::string_view> label, const std::vector<Event>& events);
   // Adds a trace for a Mealy machine. Either all traces of a sample have outputs, or none has.
   void add_steps(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs);
   std::size_t size() const;
@@ -135,6 +145,7 @@ struct Reply {
 
 using Conformance = mergeforest_conformance;
 using Score = mergeforest_score;
+using Remaining = mergeforest_remaining;
 using Metrics = mergeforest_metrics;
 
 // One automaton of a model. State 0 is the start state.
@@ -224,6 +235,7 @@ class Cursor {
 
   // Adds an event. The model need not know it.
   Cursor& push(std::string_view symbol);
+  Cursor& push_event(const Event& event);
 
   // The vote, and the probability of each of the model's labels(), if the trace ends here.
   Prediction predict() const;
@@ -240,6 +252,12 @@ class Cursor {
   // How usual the trace is if it ends here.
   Score score() const;
   double p_value() const;
+  // The same if it may still be running at `now`, or without that at the time of its last event.
+  Score running_score(std::optional<double> now = {}) const;
+  double running_p_value(std::optional<double> now = {}) const;
+  std::string running_reason(std::optional<double> now = {}) const;
+  // The seconds to its final event. The model and the events must have times.
+  Remaining remaining() const;
 
  private:
   friend bridge::Access;

@@ -53,6 +53,11 @@ pub(crate) fn quantile(mut values: Vec<f64>, share: f64) -> Option<f64> {
     (rank < values.len()).then(|| *values.select_nth_unstable_by(rank, f64::total_cmp).1)
 }
 
+/// `number` with so many significant `digits`.
+pub(crate) fn rounded(number: f64, digits: usize) -> f64 {
+    format!("{number:.*e}", digits.saturating_sub(1)).parse().unwrap_or(number)
+}
+
 /// The value that a `share` of `values` are above, unless there are none.
 pub(crate) fn top_quantile(values: Vec<f64>, share: f64) -> Option<f64> {
     quantile(values.into_iter().map(|value| -value).collect(), share).map(|value| -value)

@@ -2,7 +2,7 @@
 
 use crate::learn::{
     Dealing, Finding, Forest, Greedy, MergeTree, Merged, Rules, SearchOptions, Tables, Weighted,
-    with_sinks,
+    attributes, with_sinks,
 };
 use crate::merge::MergeSpace;
 use crate::model::{Fingerprint, Record, Share};
@@ -63,7 +63,13 @@ pub fn learn(sample: &Sample, settings: &Settings, observer: &dyn Observer) -> R
         }
     };
     memory::check(sample, settings)?;
-    let mut fit = learner.fit(sample, &settings.context(observer))?;
+    let context = settings.context(observer);
+    let mut fit = learner.fit(sample, &context)?;
+    if strategy == Strategy::Forest && !settings.flexfringe_rules {
+        attributes::add(&mut fit, sample, &settings.learner, &context)?;
+    } else if !sample.value_names().is_empty() {
+        fit.findings.push(Finding::ValuesUnused);
+    }
     if let Some((shard, standing)) = shard.zip(fit.standing.take()) {
         fit.model = fit.model.into_part(shard, Share::Search(standing), sample);
     }
@@ -90,6 +96,13 @@ pub fn learn_in(
 fn check(sample: &Sample, settings: &Settings) -> Result<()> {
     settings.check()?;
     settings.check_shard()?;
+    if settings.learner.early
+        && (settings.learner.strategy != Strategy::Forest || settings.flexfringe_rules)
+    {
+        return Err(Error::Setting(
+            "early is for `mergeforest learn` with the strategy forest".to_owned(),
+        ));
+    }
     // A misspelt label should not surface only after the work is done.
     let named = settings.learner.rejecting_label.as_deref();
     sample::rejecting_label(&mut sample.labels().clone(), named, &[]).map(drop)

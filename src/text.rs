@@ -1,4 +1,4 @@
-//! Users' text where people read it.
+//! Users' text where people read it, and numbers as they write them.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -37,4 +37,15 @@ pub(crate) fn file_names(paths: &[&str]) -> Vec<String> {
     let count = |names: Vec<String>| std::collections::BTreeSet::from_iter(names).len();
     let different = count(endings(usize::MAX));
     endings((1..).find(|&parts| count(endings(parts)) == different).unwrap_or(1))
+}
+
+/// The number in a cell, with a decimal point or comma. The error is the fix.
+pub(crate) fn number(text: &str) -> Result<f64, &'static str> {
+    if let Some((whole, rest)) = text.trim_start_matches(['-', '+']).split_once(',')
+        && (rest.len() == 3 && whole.len() <= 3 && !whole.starts_with('0'))
+    {
+        return Err("the comma may mark decimals or thousands, so write a point or leave it out");
+    }
+    let number = text.parse().or_else(|_| text.replacen(',', ".", 1).parse());
+    number.map_err(|_| "write a plain number such as 1234.5, or nothing if it is missing")
 }

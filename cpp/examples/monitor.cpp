@@ -16,7 +16,27 @@ static mf::Model learn_orders() {
   return mf::learn(normal);
 }
 
+// With times and values: a large bill is reviewed, and each step takes about a minute.
+static void follow_bills() {
+  mf::Sample normal;
+  for (int bill = 0; bill < 400; ++bill) {
+    const int amount = bill * 37 % 1000;
+    const double start = 3600.0 * bill;
+    normal.add_events(std::nullopt, {{"bill", start, {{"amount", std::to_string(amount)}}},
+                                     {amount > 500 ? "review" : "send", start + 50 + bill % 21, {}}});
+  }
+  mf::Cursor large(mf::learn(normal));
+  large.push_event({"bill", 0.0, {{"amount", "900"}}});
+  CHECK(large.next(1)[0].symbol == "review" && std::abs(large.remaining().median - 60) < 5);
+  CHECK(!large.running_score(55).anomalous && large.running_p_value(86400) < 0.01);
+  CHECK(large.running_reason(86400).find("overdue") == 0);
+  CHECK(fails(mf::Status::bad_data, "needs a number", [&] {
+    large.push_event({"send", 60.0, {{"amount", "lots"}}});
+  }));
+}
+
 int main() {
+  follow_bills();
   const mf::Model model = learn_orders();
   mf::Cursor usual(model);
   usual.push("browse").push("pay");

@@ -17,14 +17,17 @@ if TYPE_CHECKING:
     from ._data import Traces, read
     from ._detector import Detector
     from ._load import load
+    from ._monitor import Alert, Monitor
     from ._notes import DataWarning
     from ._transducer import Transducer
 
 __all__ = [
+    "Alert",
     "Automaton",
     "Classifier",
     "DataWarning",
     "Detector",
+    "Monitor",
     "State",
     "Traces",
     "Transducer",
@@ -37,10 +40,12 @@ __all__ = [
 
 # Names are imported on first use, so that the command starts without loading NumPy.
 _MODULES = {
+    "Alert": "_monitor",
     "Automaton": "_automaton",
     "Classifier": "_classifier",
     "DataWarning": "_notes",
     "Detector": "_detector",
+    "Monitor": "_monitor",
     "State": "_automaton",
     "Traces": "_data",
     "Transducer": "_transducer",

@@ -8,7 +8,10 @@ from numpy.typing import NDArray
 from . import _native
 from ._data import Cases, TracesLike
 from ._estimator import Estimator, if_online, weighted_mean
-from ._names import name_of
+from ._frames import cell_text
+from ._monitor import Monitor
+from ._names import Names, name_of
+from ._notes import tell
 
 Self = TypeVar("Self", bound="Detector")
 
@@ -22,6 +25,10 @@ class Detector(Estimator):
     `X` is a sequence of traces, a data frame of events, or the `pathlib.Path` of a file. As in
     scikit-learn, -1 is anomalous and a lower score is more so. `false_alarms` is the share of
     normal traces that may be flagged, and can be changed after fitting.
+
+    Where a method takes `open`, true says that the traces may be unfinished. With times, a trace
+    that has not reached a usual end is running in any case, and is anomalous once it is overdue at
+    the time `now`, which is by default the latest in `X`.
 
     >>> from mergeforest import Detector
     >>> detector = Detector().fit([["open", "read", "close"], ["open", "close"]] * 100)
@@ -57,22 +64,26 @@ class Detector(Estimator):
         self.fit(X, sample_weight=sample_weight)
         return self._flags(self._read(X, quietly=True))
 
-    def predict(self, X: TracesLike) -> NDArray[np.int64]:
+    def predict(self, X: TracesLike, *, open: bool = False, now: Any = None) -> NDArray[np.int64]:
         """-1 for each anomalous trace, and 1 for the others."""
-        return self._flags(self._read(X))
+        return np.where(self._judged(X, open, now, "anomalous")["anomalous"], -1, 1)
 
-    def score_samples(self, X: TracesLike) -> NDArray[np.float64]:
+    def score_samples(
+        self, X: TracesLike, *, open: bool = False, now: Any = None
+    ) -> NDArray[np.float64]:
         """The opposite of each trace's anomaly score: about 0 if it is typical, whatever its
         length, and lower the more anomalous it is."""
-        return -self._scores(self._read(X), "anomaly_score")
+        return -np.array(self._judged(X, open, now, "anomaly_score")["anomaly_score"], np.float64)
 
-    def decision_function(self, X: TracesLike) -> NDArray[np.float64]:
+    def decision_function(
+        self, X: TracesLike, *, open: bool = False, now: Any = None
+    ) -> NDArray[np.float64]:
         """`score_samples` less `offset_`, which is negative for the anomalous traces."""
-        columns = self._columns(self._read(X), ["anomaly_score", "anomalous"])
+        columns = self._judged(X, open, now, "anomaly_score", "anomalous")
         margins = -np.array(columns["anomaly_score"], dtype=np.float64) - self.offset_
-        # A training trace is ranked among the others, so the one that sets the offset is flagged.
+        # Training traces, running traces and those with times have thresholds of their own.
         flagged = np.minimum(margins, -np.finfo(np.float64).tiny)
-        return np.where(np.array(columns["anomalous"]) > 0, flagged, margins)
+        return np.where(np.array(columns["anomalous"]) > 0, flagged, np.maximum(margins, 0.0))
 
     @property
     def offset_(self) -> float:
@@ -81,10 +92,12 @@ class Detector(Estimator):
         threshold = self._current_model().threshold()
         return -min(_BEYOND_ANY_SCORE if threshold is None else threshold, _BEYOND_ANY_SCORE)
 
-    def p_values(self, X: TracesLike) -> NDArray[np.float64]:
+    def p_values(
+        self, X: TracesLike, *, open: bool = False, now: Any = None
+    ) -> NDArray[np.float64]:
         """For each trace, the share of normal traces that are as anomalous. A model of FlexFringe
         or of release 0.1.0 gives NaN."""
-        return self._scores(self._read(X), "p_value")
+        return np.array(self._judged(X, open, now, "p_value")["p_value"], np.float64)
 
     def log_probabilities(self, X: TracesLike) -> NDArray[np.float64]:
         """The natural logarithm of each trace's probability."""
@@ -108,9 +121,9 @@ class Detector(Estimator):
             normal = plain.get(frozenset(filter(None, given.data.labels())))
         return self._evaluate(given, None if normal is None else name_of(normal))
 
-    def explain(self, X: TracesLike) -> list[str]:
+    def explain(self, X: TracesLike, *, open: bool = False, now: Any = None) -> list[str]:
         """For each trace, in words: what was expected, and what came or never came."""
-        return self._column(self._read(X), "reason", explain=True)
+        return self._judged(X, open, now, "reason")["reason"]
 
     def predict_next(self, X: TracesLike, k: int = 1) -> list[list[tuple[Any, float]]]:
         """For each trace, the `k` likeliest next events with their probabilities, the likeliest
@@ -119,11 +132,33 @@ class Detector(Estimator):
             raise ValueError(f"k must be at least 1, not {k}")
         ranks, symbols = range(1, min(k, len(self.alphabet_) + 1) + 1), self._names.symbols
         names = [(f"next_{rank}", f"next_probability_{rank}") for rank in ranks]
-        columns = self._columns(self._read(X), [name for pair in names for name in pair], next=k)
+        columns = self._judged(X, True, None, *(name for pair in names for name in pair), next=k)
         events = (zip(columns[event], columns[chance], strict=True) for event, chance in names)
         return [
             [(name and symbols[name], p) for name, p in row] for row in zip(*events, strict=True)
         ]
+
+    def predict_remaining(self, X: TracesLike, steps: bool = False) -> NDArray[np.float64]:
+        """A row for each trace, with the seconds until its final event: the median, and the 10% and
+        90% quantiles. With `steps`, a row for each event, trace by trace and in order of time."""
+        names = ("remaining", "remaining_low", "remaining_high")
+        columns = self._judged(X, True, None, *names, remaining=True, steps=steps)
+        return np.array([columns[name] for name in names], np.float64).T
+
+    def monitor(self, steps: bool = False) -> Monitor:
+        """Follows a live feed of events. With `steps`, every event gives an alert."""
+        return Monitor(self._current_model(), steps)
+
+    def _judged(
+        self, X: TracesLike, open: bool, now: Any, *names: str, **wanted: Any
+    ) -> dict[str, list[Any]]:
+        """Some columns of the command `predict`, for traces that may be running."""
+        given = self._read(X, quietly=True)
+        time = None if now is None else str(cell_text(now, Names()))
+        model = self._current_model().for_running(given.data, open, time)
+        tell(given.data.notes(model))
+        explain = "reason" in names
+        return model.columns(given.data, given.settings, list(names), explain=explain, **wanted)
 
     def _flags(self, given: Cases) -> NDArray[np.int64]:
         return np.where(self._scores(given, "anomalous") > 0, -1, 1)

@@ -211,6 +211,11 @@ class Estimator(Routed):
         """The symbols that it has learned."""
         return [self._names.symbols[name] for name in self._model.names()[0]]
 
+    @property
+    def guards_(self) -> list[str]:
+        """The strongest tests of values and times that it has learned, in words."""
+        return self._model.guards()
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model's file, which `load` and the command line read."""
         self._current_model().save(path)

@@ -20,7 +20,8 @@ pub fn exception(error: Error) -> PyErr {
 /// A message of the library, with keywords where it names flags.
 pub fn worded(message: &impl ToString) -> String {
     let names = SECTIONS.iter().flat_map(|section| section.keys).map(|key| key.name);
-    names.fold(message.to_string(), |text, name| {
+    let message = message.to_string().replace(" --open", " open=True").replace("--now", "now");
+    names.fold(message, |text, name| {
         let text = text.replace(&format!(" --{name}"), &format!(" {}", keyword(name)));
         match text.strip_prefix(name) {
             Some(rest) if rest.starts_with(' ') => keyword(name) + rest,

@@ -6,6 +6,7 @@ mod data;
 mod error;
 mod member;
 mod model;
+mod monitor;
 mod settings;
 mod study;
 mod work;
@@ -24,6 +25,7 @@ mod _native {
         data::Data,
         member::Member,
         model::Model,
+        monitor::Monitor,
         settings::{Settings, setting_keys},
         study::compare,
     };

@@ -106,6 +106,16 @@ impl Model {
         self.0.clone().with_false_alarms(Some(rate)).map(Self).map_err(exception)
     }
 
+    /// The same model for traces that may be unfinished. `now` is a time as text.
+    fn for_running(&self, data: &Data, open: bool, now: Option<&str>) -> PyResult<Self> {
+        self.0.clone().for_running(&data.0, open, now).map(Self).map_err(exception)
+    }
+
+    /// The strongest guards in words.
+    fn guards(&self) -> Vec<String> {
+        self.0.automata().map(mergeforest::Model::strongest_guards).unwrap_or_default()
+    }
+
     fn settings(&self) -> Settings {
         Settings(self.0.settings().clone())
     }
@@ -155,7 +165,7 @@ impl Model {
     }
 
     /// Some columns of the command `predict` by their `names`, or all for None.
-    #[pyo3(signature = (data, settings, names, *, explain=false, next=0, steps=false))]
+    #[pyo3(signature = (data, settings, names, *, explain=false, next=0, remaining=false, steps=false))]
     #[allow(clippy::too_many_arguments, reason = "they are keywords in Python")]
     fn columns(
         &self,
@@ -165,11 +175,13 @@ impl Model {
         names: Option<Vec<String>>,
         explain: bool,
         next: usize,
+        remaining: bool,
         steps: bool,
     ) -> PyResult<BTreeMap<String, Vec<Option<Cell>>>> {
         let mut wanted = Wanted::default();
         (wanted.probabilities, wanted.explain, wanted.next, wanted.steps) =
             (true, explain, next, steps);
+        wanted.remaining = remaining;
         let mut columns = BTreeMap::<_, Vec<_>>::new();
         let mut add = |model: &AnyModel, data: &mergeforest::Data<'_>| {
             let rows = model.rows(data, &wanted)?;

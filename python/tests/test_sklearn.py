@@ -65,7 +65,9 @@ def checks():
         for instance, check in estimator_checks_generator(estimator):
             name = getattr(check, "func", check).__name__
             # A detector holds its training traces out when it meets them all, but not one by one.
-            is_held_out = is_outlier_detector(estimator) and name == "check_methods_subset_invariance"
+            is_held_out = (
+                is_outlier_detector(estimator) and name == "check_methods_subset_invariance"
+            )
             if name not in NEED_NUMERIC_MATRICES and not is_held_out:
                 yield pytest.param(instance, check, id=f"{estimator.heuristic_name}-{name}")
 

@@ -32,12 +32,14 @@ pub struct Args {
     #[arg(long, value_name = "LABEL")]
     normal: Option<String>,
     #[command(flatten)]
+    running: io::Running,
+    #[command(flatten)]
     flags: Flags<FOR_READING>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
     let (model, settings) = args.flags.model(&args.model)?;
-    let data = io::test_data(&args.test, &model, &settings)?;
+    let (model, data) = io::test_data(&args.test, (model, &settings), (&args.running, false))?;
     let scoring = Scoring { normal: args.normal.as_deref(), ..Scoring::default() };
     let figures = if let Some(path) = &args.report {
         let lacking = "a mixture has no automata to report on; leave out --report";

@@ -36,15 +36,29 @@ pub fn automata(path: &Path) -> Result<Model> {
     Model::parse(&text(path)?)
 }
 
-/// Reads what `model` is to predict, and prints the notes on it.
+/// What the user says of traces that are still running.
+#[derive(clap::Args)]
+pub struct Running {
+    /// The traces may be unfinished, so their ends are not scored
+    #[arg(long)]
+    open: bool,
+    /// With times, judge whether running traces are overdue at this time [default: the file's latest]
+    #[arg(long, value_name = "TIME")]
+    now: Option<String>,
+}
+
+/// Reads what `model` is to predict, and prints the notes on it. Gives the model for those traces too, which
+/// are open if the user says so or that `is_implied`.
 pub fn test_data(
     paths: &[PathBuf],
-    model: &AnyModel,
-    settings: &Settings,
-) -> Result<Data<'static>> {
+    (model, settings): (AnyModel, &Settings),
+    (running, is_implied): (&Running, bool),
+) -> Result<(AnyModel, Data<'static>)> {
     let data = model.read(sources(paths)?, settings)?;
+    let open = running.open || is_implied && model.automata().is_ok();
+    let model = model.for_running(&data, open, running.now.as_deref())?;
     data.notes_for(model.automata().ok()).iter().for_each(say);
-    Ok(data)
+    Ok((model, data))
 }
 
 /// Writes a message to stderr. If that is closed, there is nobody to tell.

@@ -12,6 +12,7 @@ mod generate;
 mod io;
 mod learn;
 
+mod monitor;
 mod predict;
 mod progress;
 

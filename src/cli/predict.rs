@@ -15,7 +15,7 @@ use super::io;
 Examples:
   mergeforest predict model.final.json test.dat > predictions.csv
   mergeforest predict model.final.json today.csv --top 20 --explain
-  mergeforest predict model.final.json running.txt --next 3")]
+  mergeforest predict model.final.json running.csv --next 3 --remaining")]
 pub struct Args {
     /// A model of mergeforest or FlexFringe
     model: PathBuf,
@@ -34,6 +34,11 @@ pub struct Args {
     /// Add the K likeliest next events and their probabilities. The end of the trace is blank
     #[arg(long, value_name = "K")]
     next: Option<NonZeroUsize>,
+    /// Add the seconds until the trace's last event: the median, and the 10% and 90% quantiles
+    #[arg(long)]
+    remaining: bool,
+    #[command(flatten)]
+    running: io::Running,
     /// Print a row for each event
     #[arg(long, conflicts_with_all = ["members", "explain"])]
     steps: bool,
@@ -43,11 +48,13 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let (model, settings) = args.flags.model(&args.model)?;
-    let data = io::test_data(&args.traces, &model, &settings)?;
+    let is_open = args.next.is_some() || args.remaining;
+    let (model, data) = io::test_data(&args.traces, (model, &settings), (&args.running, is_open))?;
     model.automata().ok().and_then(Note::on_probabilities).into_iter().for_each(io::say);
     let model = if args.top.is_some() { model.for_data(&data) } else { model };
-    let (&Args { members, explain, steps, .. }, next) = (args, args.next.map_or(0, usize::from));
-    let wanted = Wanted { members, explain, steps, next, ..Wanted::default() };
+    let (&Args { members, explain, steps, remaining, .. }, next) =
+        (args, args.next.map_or(0, usize::from));
+    let wanted = Wanted { members, explain, steps, next, remaining, ..Wanted::default() };
     settings.context(&()).install(|| {
         let worst = args.top.map(|count| model.most_anomalous(&data, count.get())).transpose()?;
         let rows = model.rows(worst.as_ref().unwrap_or(&data), &wanted)?;

@@ -6,25 +6,35 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use mergeforest::particle::Families;
-use mergeforest::predictor::Observed;
+use mergeforest::predictor::{Alert, Observed, Wanted};
 use mergeforest::stream::{self, Batch, Checkpoint, Feed, Session, Step};
 use mergeforest::traces::Item;
-use mergeforest::{CsvWriter, Finding, Result, Settings, Source};
+use mergeforest::{AnyModel, CsvWriter, Error, Result, Settings, Source};
 
 use super::flags::{ALL, Flags};
 use super::io::{self, STDIN};
-use super::signals;
+use super::{monitor, signals};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
 With `fields`, stdin is CSV and the learner is mixture. Without, it is traces for particle:
-one on each line, or a log of events with ids.
+one on each line, or a log of events with ids. With a MODEL, nothing is learned.
 
 Examples:
+  tail -n +1 -f log.csv | mergeforest stream model.final.json --explain
   mergeforest stream --ini ini/mixture.ini < examples/data/sessions.csv
   tail -f traces.log | mergeforest stream --checkpoint model.json --resume continue
   tail -n +1 -f log.csv | mergeforest stream --id-column session --symbol-column event --end-symbol logout")]
 pub struct Args {
+    /// Judge the feed by this model, which learn wrote
+    #[arg(conflicts_with = "checkpoint")]
+    model: Option<PathBuf>,
+    /// Add the reason in words
+    #[arg(long)]
+    explain: bool,
+    /// In a log of events, print a row for each event, and not only for the one that raises an alarm
+    #[arg(long)]
+    steps: bool,
     /// Keep the learner in this file, which is also a model for predict and evaluate
     #[arg(long, value_name = "FILE")]
     checkpoint: Option<PathBuf>,
@@ -67,8 +77,25 @@ fn lock(session: &Mutex<Session>) -> MutexGuard<'_, Session> {
 }
 
 pub fn run(args: &Args) -> Result<()> {
+    let wanted = Wanted { explain: args.explain, steps: args.steps, ..Wanted::default() };
+    let is_fixed = |path: &&PathBuf| {
+        let model = io::text(path).and_then(|text| AnyModel::parse(&text, &Families::default()));
+        matches!(model, Ok(AnyModel::Finished(_)))
+    };
+    let fixed = args.checkpoint.as_ref().filter(|path| path.is_file()).filter(is_fixed);
+    if let Some(path) = args.model.as_ref().or(fixed) {
+        fixed.iter().for_each(|path| {
+            io::say(format_args!(
+                "note: {} was learned all at once, so it judges the feed and stays as it is",
+                path.display()
+            ))
+        });
+        let (model, settings) = args.flags.model(path)?;
+        return monitor::run(model.automata()?, &settings, &wanted);
+    }
     let change = |settings: &Settings| args.flags.over(settings);
-    let session = Session::open(args.checkpoint(), &Families::default(), change)?;
+    let mut session = Session::open(args.checkpoint(), &Families::default(), change)?;
+    session.want(&wanted)?;
     let settings = session.settings().clone();
     let session = Arc::new(Mutex::new(session));
     if args.checkpoint.is_some() {
@@ -80,8 +107,8 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn close(session: &mut Session) -> Result<()> {
-    let note = session.note_on_open_traces();
-    session.close().map(|()| note.iter().for_each(io::say))
+    let notes = [session.note_on_splits(), session.note_on_open_traces()];
+    session.close().map(|()| notes.iter().flatten().for_each(io::say))
 }
 
 fn close_on_stop(session: &Arc<Mutex<Session>>) {
@@ -96,8 +123,19 @@ fn close_on_stop(session: &Arc<Mutex<Session>>) {
 fn follow(args: &Args, session: &Arc<Mutex<Session>>, settings: &Settings) -> Result<()> {
     let learner = lock(session).learner().clone();
     let mut feed = Feed::open(Source::live(STDIN, std::io::stdin().lock())?, &learner, settings)?;
-    let mut rows = Rows { csv: CsvWriter::new(io::Stdout::lock()), malformed: 0 };
-    let header = rows.csv.row(learner.stream_row(None).names());
+    let has_events = feed.gives_events();
+    if args.steps && !has_events {
+        return Err(Error::Setting(
+            "--steps is for a log of events with ids, or needs a MODEL".to_owned(),
+        ));
+    }
+    let reason = args.explain.then(String::new);
+    let header = Vec::from_iter(
+        learner.stream_row(None).as_end(has_events, reason).names().map(str::to_owned),
+    );
+    let mut rows =
+        Rows { csv: CsvWriter::new(io::Stdout::lock()), header, has_events, malformed: 0 };
+    let header = rows.csv.row(&rows.header);
     header.and_then(|()| rows.csv.flush()).map_err(io::stdout_failed)?;
     drop(learner);
     lock(session).follow(&feed);
@@ -129,6 +167,8 @@ fn follow(args: &Args, session: &Arc<Mutex<Session>>, settings: &Settings) -> Re
 /// The output, and the number of lines that gave none.
 struct Rows<W: Write> {
     csv: CsvWriter<W>,
+    header: Vec<String>,
+    has_events: bool,
     malformed: u64,
 }
 
@@ -136,23 +176,24 @@ impl<W: Write> Rows<W> {
     /// Scores and learns `batches`, and saves if that is due.
     fn write(&mut self, session: &mut Session, batches: Vec<Item<Batch>>) -> Result<()> {
         // A trace that is no longer open must be learned, even if the output has been closed.
-        let mut written = Ok(());
+        let write = |alert: &Alert| alert.row(&self.header).append_to(&mut self.csv);
+        let mut written = session.take_alerts().iter().try_for_each(write);
         for Item { line, content } in batches {
             let batch = content.inspect_err(|cause| self.skip(line, cause)).unwrap_or_default();
 
             for record in &batch.records {
+                let reason = session.reason(record);
                 match session.take(record)? {
                     Step::Replayed => {}
                     Step::Refused(cause) => self.skip(line, &cause),
                     Step::Observed { observation, notes } => {
                         let (id, observation) = (batch.id.as_deref(), &observation);
                         let observed = Observed { id, line, record, observation };
-                        let row = session.learner().position().records();
-                        observation
-                            .drift
-                            .iter()
-                            .for_each(|&since| io::say(Finding::Drift { row, since }));
-                        let cells = session.learner().stream_row(Some(observed));
+                        session.drift(observation).iter().for_each(io::say);
+                        let cells = session
+                            .learner()
+                            .stream_row(Some(observed))
+                            .as_end(self.has_events, reason);
                         written = written.and_then(|()| cells.append_to(&mut self.csv));
                         notes.iter().for_each(io::say);
                     }

@@ -6,6 +6,9 @@ use super::diagram::{Arrow, Diagram, Naming, State};
 /// The characters in a line of a label, where there is room.
 pub(super) const COLUMNS: usize = 44;
 
+/// The characters in a line under the drawing.
+const REMARK_COLUMNS: usize = 110;
+
 /// The indentation of a continued line.
 const INDENT: &str = "  ";
 
@@ -46,7 +49,9 @@ impl Arrow {
         let is_short = |name: &String| {
             length(name) <= SHORT_NAME && !name.contains([',', ' ']) && !name.is_empty()
         };
-        let shares_lines = self.symbols.len() > MOST_LISTED && self.symbols.iter().all(is_short);
+        let shares_lines = self.symbols.len() > MOST_LISTED
+            && self.symbols.iter().all(is_short)
+            && self.details.iter().flatten().all(String::is_empty);
         if let Some(output) = &self.output {
             let lines = answered(inputs(self.naming, &self.symbols, columns), output, columns);
             noted(lines, times(self.uses))
@@ -56,11 +61,13 @@ impl Arrow {
             names.sort_by_cached_key(|name| (length(name), name.clone()));
             noted(inputs(Naming::Each, &names, columns), times(self.uses))
         } else {
-            let entry = |(symbol, &count): (&String, &u64)| {
-                let lines = wrapped(&visible(symbol), columns).into_iter().map(Line::of_symbols);
-                noted(lines.collect(), times(count))
+            let entry = |(at, (symbol, &count)): (usize, (&String, &u64))| {
+                let [guard, wait] = self.details.get(at).cloned().unwrap_or_default();
+                let lines =
+                    wrapped(&(visible(symbol) + &guard), columns).into_iter().map(Line::of_symbols);
+                noted(lines.collect(), times(count) + &wait)
             };
-            self.symbols.iter().zip(&self.counts).flat_map(entry).collect()
+            self.symbols.iter().zip(&self.counts).enumerate().flat_map(entry).collect()
         }
     }
 }
@@ -116,7 +123,8 @@ impl Diagram {
             true => "A line inside a state is a self-loop, or leads to the state after “→”.",
             false => "A line inside a state is a self-loop.",
         });
-        key.map(str::to_owned).into_iter().chain(self.omission())
+        let remarks = self.remarks.iter().flat_map(|remark| wrapped(remark, REMARK_COLUMNS));
+        key.map(str::to_owned).into_iter().chain(self.omission()).chain(remarks)
     }
 
     fn omission(&self) -> Option<String> {

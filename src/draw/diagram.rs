@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::attributes;
 use super::selection::{Selection, Step};
 use super::view::View;
 
@@ -30,6 +31,9 @@ pub(crate) struct Diagram {
     pub(super) rejecting: Option<String>,
     /// Only a Mealy machine has this.
     pub(super) folded: Option<Folded>,
+    /// Sentences on the waits and the guards.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) remarks: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -56,6 +60,9 @@ pub(super) struct Arrow {
     /// The uses of each symbol. Files of version 1 have only their sum.
     #[serde(default)]
     pub(super) counts: Vec<u64>,
+    /// For each symbol, its strongest guard and its median wait. There are none without times and values.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) details: Vec<[String; 2]>,
     pub(super) uses: u64,
     /// The lowest support among the transitions, in percent.
     pub(super) support: u8,
@@ -90,10 +97,18 @@ pub(super) struct Folded {
 
 impl Diagram {
     /// The states of `selection`, with `arrows` between them.
-    pub(super) fn new(view: View<'_>, selection: &Selection<'_>, arrows: Vec<Arrow>) -> Self {
+    pub(super) fn new(view: View<'_>, selection: &Selection<'_>, mut arrows: Vec<Arrow>) -> Self {
         let View { model, automaton, rejecting, shows_ends, .. } = view;
         let name = |label: Label| model.labels().name(label.0).to_owned();
 
+        for arrow in &mut arrows {
+            let from = selection.states[arrow.from];
+            arrow.details = arrow
+                .symbols
+                .iter()
+                .map_while(|name| attributes::of_transition(view, from, name))
+                .collect();
+        }
         let state = |&id: &StateId| {
             let state = automaton.states()[id.index()];
             let accepts = state.label.filter(|&label| rejecting.is_some_and(|it| it != label));
@@ -114,6 +129,7 @@ impl Diagram {
             members: model.members().len(),
             rejecting: rejecting.map(name),
             folded: None,
+            remarks: attributes::remarks(view),
         }
     }
 
@@ -142,6 +158,7 @@ impl Arrow {
             to,
             symbols: vec![model.alphabet().name(edge.symbol.0).to_owned()],
             counts: vec![edge.count],
+            details: Vec::new(),
             uses: edge.count,
             support,
             main,

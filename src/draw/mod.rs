@@ -5,11 +5,12 @@
 //! | Pair an automaton with its model | [`view`] |
 //! | Choose the transitions to draw | [`routes`], [`selection`] |
 //! | Group them into the arrows of a [`Diagram`] | [`diagram`], [`compose`], [`mealy`] |
-//! | Give the arrows and states their text and lines | [`caption`], [`pen`] |
+//! | Give the arrows and states their text and lines | [`caption`], [`attributes`], [`pen`] |
 //! | Write the result | [`dot`], or [`svg`] with [`layout`] and [`markup`] |
 //!
 //! Users reach the public items through `report`, `flexfringe` and `mealy_dot`.
 
+mod attributes;
 mod caption;
 mod compose;
 mod diagram;

@@ -77,6 +77,10 @@ pub enum Finding {
         row: u64,
         /// The row at which it was first suspected.
         since: u64,
+        /// The time of that row, if the feed has times.
+        time: Option<String>,
+        /// The largest change, in words.
+        change: Option<String>,
     },
     /// Which kinds of automata were tried, and which the model uses.
     Kinds {
@@ -106,6 +110,14 @@ pub enum Finding {
     },
     /// For each label, the events and n-grams that speak most for it, in words.
     Signs(Vec<(String, Vec<String>)>),
+    /// One of the strongest guards, in words.
+    Guard(String),
+    /// The traces have values, but no test of them pays on held-out traces.
+    NoGuards,
+    /// Which waits take most of the time, in words.
+    Waits(String),
+    /// The traces have values, which this strategy or so many labels leave unused.
+    ValuesUnused,
     /// There are more labels than `forest` can blend, so it has learned merged machines alone.
     TooManyLabels {
         /// The labels of the sample.
@@ -254,6 +266,20 @@ impl Finding {
         }
     }
 
+    /// Whether it no longer holds once times or values decide the label.
+    pub(super) fn is_on_automata_alone(&self) -> bool {
+        matches!(
+            self,
+            Self::Kinds { .. }
+                | Self::NothingFound
+                | Self::OnlyRepeats
+                | Self::Expected { .. }
+                | Self::WrongLabels { .. }
+                | Self::Contradictions(_)
+                | Self::TooSparse
+        )
+    }
+
     /// Whether the user may have to act on it. The others describe the model.
     pub fn is_note(&self) -> bool {
         !matches!(
@@ -263,6 +289,9 @@ impl Finding {
                 | Self::Kinds { .. }
                 | Self::Expected { .. }
                 | Self::Signs(_)
+                | Self::Guard(_)
+                | Self::NoGuards
+                | Self::Waits(_)
                 | Self::Representative { .. }
                 | Self::Probabilistic
                 | Self::Transitions { .. }
@@ -321,9 +350,22 @@ impl fmt::Display for Finding {
                     "mixture: {particles} particles and {classes} classes, from {records} records"
                 )
             }
-            Self::Drift { row, since } => write!(
-                f,
-                "drift: at row {row}, a model of the rows since {since} took over from the old one"
+            Self::Drift { row, since, time, change } => {
+                let time = time.as_ref().map(|time| format!(" ({time})")).unwrap_or_default();
+                let change =
+                    change.as_ref().map(|change| format!(": {change}")).unwrap_or_default();
+                write!(
+                    f,
+                    "drift: the source changed by row {since}{time}{change}. From row {row} on, the model is of the new source"
+                )
+            }
+            Self::NoGuards => f.write_str(
+                "no guards: no single test of a value or a time pays on held-out traces",
+            ),
+            Self::Guard(words) => write!(f, "guard: {words}"),
+            Self::Waits(words) => f.write_str(words),
+            Self::ValuesUnused => f.write_str(
+                "the values are not used; guards need the strategy forest, and at most 31 labels",
             ),
             Self::Kinds { ranking, blended } => {
                 for (place, (kind, accuracy)) in ranking.iter().enumerate() {

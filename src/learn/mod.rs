@@ -44,6 +44,7 @@
 //! # Ok::<(), mergeforest::Error>(())
 //! ```
 
+pub(crate) mod attributes;
 mod blend;
 mod finding;
 mod forest;
@@ -59,6 +60,8 @@ mod table;
 mod weighted;
 
 use std::ops::Deref;
+
+use rustc_hash::FxHashMap;
 
 pub use self::finding::{Finding, Kind};
 pub use self::forest::Forest;
@@ -141,18 +144,26 @@ pub struct Fit<M = Model> {
     pub with_sinks: Option<Automaton>,
     /// How it compares with a search from another seed, if it comes from a search.
     pub(crate) standing: Option<Standing>,
+    /// By the hash of a training word, the probabilities of the labels when it was held out.
+    pub(crate) held_out: FxHashMap<u64, Vec<f64>>,
 }
 
 impl<M> Fit<M> {
     /// A model without findings.
     pub fn new(model: M) -> Self {
-        Self { model, findings: Vec::new(), with_sinks: None, standing: None }
+        Self {
+            model,
+            findings: Vec::new(),
+            with_sinks: None,
+            standing: None,
+            held_out: FxHashMap::default(),
+        }
     }
 
     /// The same findings, with the model changed by `map`.
     pub(crate) fn map<N>(self, map: impl FnOnce(M) -> N) -> Fit<N> {
-        let Self { model, findings, with_sinks, standing } = self;
-        Fit { model: map(model), findings, with_sinks, standing }
+        let Self { model, findings, with_sinks, standing, held_out } = self;
+        Fit { model: map(model), findings, with_sinks, standing, held_out }
     }
 
     /// The findings in words, a line each: first what was learned, then the notes.

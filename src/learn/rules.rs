@@ -94,8 +94,8 @@ impl Rules {
     fn check_suits(&self, sample: &Sample) -> Result<()> {
         if sample.provenance.splittable {
             return Err(Error::Unsupported(format!(
-                "{}: splitting states on an attribute is not available in mergeforest; remove the \
-                 flag `s` from the header",
+                "{}: splitting states on an attribute is not available in mergeforest; `mergeforest learn` \
+                 with forest learns guards on it, or else remove the flag `s` from the header",
                 sample.name()
             )));
         }

@@ -44,7 +44,7 @@ impl Conformance {
             return Err(Error::Data(format!("{} has no steps to score", sample.name())));
         }
         let wrong = parallel::map_range(traces, |index| {
-            transducer.wrong_steps(spelled.trace(index), &truths).count()
+            transducer.wrong_steps(&spelled, index, &truths).count()
         });
         let variety = variety(model, &spelled, &truths);
         Ok(Self {

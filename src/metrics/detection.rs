@@ -38,18 +38,23 @@ pub struct Foresight {
 impl Foresight {
     /// The figures of `detector` on all of `sample`, unless that is empty.
     pub fn of(detector: &Detector, sample: &Sample) -> Option<Self> {
-        Self::of_scored(detector, sample, detector.scores(sample).iter())
+        Self::of_model(&detector.clone().into(), sample)
+    }
+
+    /// As [`of`](Self::of), with what `model` knows of times and values.
+    pub(super) fn of_model(model: &Model, sample: &Sample) -> Option<Self> {
+        Self::of_scored(model, sample, model.detector().ok()?.scores(sample).iter())
     }
 
     /// As [`of`](Self::of), where the `scores` of the traces are known.
     fn of_scored<'a>(
-        detector: &Detector,
+        model: &Model,
         sample: &Sample,
         scores: impl Iterator<Item = &'a Score>,
     ) -> Option<Self> {
         let steps = (sample.total_length() + sample.len()) as f64;
         let log: f64 = scores.map(|score| score.log_probability).sum();
-        let foreseen: usize = detector.foreseen(sample).iter().sum();
+        let foreseen: usize = model.foreseen(sample).ok()?.iter().sum();
         (!sample.is_empty()).then(|| Self {
             perplexity: libm::exp(-log / steps),
             next_event_accuracy: foreseen as f64 / steps,
@@ -91,6 +96,13 @@ pub struct Detection {
     pub perplexity: Option<f64>,
     /// See [`Foresight::next_event_accuracy`]. The faulty traces are left out.
     pub next_event_accuracy: Option<f64>,
+    /// With times, the mean absolute error of the remaining time after each event, in seconds. Every trace
+    /// is taken to be finished, and the faulty ones are left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remaining_error: Option<f64>,
+    /// The share of those times that are within their intervals.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remaining_coverage: Option<f64>,
     /// The share of all traces that are flagged.
     pub anomalous_share: f64,
     /// The chance that a faulty trace scores above a normal one.
@@ -113,8 +125,7 @@ impl Detection {
     /// Scores the detector of `model` on `sample`, which needs no labels. `normal` is the label of
     /// the normal traces, if their labels do not make that plain.
     pub fn of(model: &Model, sample: &Sample, normal: Option<&str>) -> Result<Self> {
-        let detector = model.detector()?;
-        let scores = detector.scores(sample);
+        let scores = model.checked_scores(sample)?;
         let Some(anomalous_share) = share(scores.iter().map(|score| score.anomalous)) else {
             return Err(Error::Data(format!("{} has no traces to score", sample.name())));
         };
@@ -133,7 +144,8 @@ impl Detection {
 
         let not_faulty = (0..sample.len()).filter(|&at| truths[at] != Some(true));
         let usual = sample.select(not_faulty.clone())?;
-        let foresight = Foresight::of_scored(detector, &usual, not_faulty.map(|at| &scores[at]));
+        let foresight = Foresight::of_scored(model, &usual, not_faulty.map(|at| &scores[at]));
+        let remaining = remaining(model, &usual);
         let normal = truths.iter().position(|&truth| truth == Some(false));
         let normal = normal.and_then(|index| sample.trace(index).label);
         Ok(Self {
@@ -145,6 +157,8 @@ impl Detection {
             normal_label: normal.map(|label| sample.labels().name(label.0).to_owned()),
             perplexity: foresight.map(|figures| figures.perplexity),
             next_event_accuracy: foresight.map(|figures| figures.next_event_accuracy),
+            remaining_error: remaining.map(|it| it[0]),
+            remaining_coverage: remaining.map(|it| it[1]),
             anomalous_share,
             auc: auc(cases.iter().map(|(score, faulty)| (score.anomaly_score, *faulty))),
             f1: recall.and(false_alarm_rate).map(|_| 2.0 * found / (2.0 * found + wrong)),
@@ -155,6 +169,19 @@ impl Detection {
             balanced_accuracy: tally.balanced_accuracy(),
         })
     }
+}
+
+/// The error of the remaining times in `sample`, and the coverage of their intervals.
+fn remaining(model: &Model, sample: &Sample) -> Option<[f64; 2]> {
+    let predicted = model.remaining_by_step(sample).ok()?;
+    let steps = sample.iter().zip(&predicted).flat_map(|(trace, steps)| {
+        // The model keeps times in single precision.
+        trace.times.iter().zip(steps).filter_map(move |(time, step)| {
+            Some((f64::from((trace.times.last()? - time) as f32), (*step)?))
+        })
+    });
+    let error = mean(steps.clone().map(|(truth, it)| (truth - it.median).abs()));
+    Some([error?, share(steps.map(|(truth, it)| (it.low..=it.high).contains(&truth)))?])
 }
 
 /// For each trace of `sample`, whether its label says that it is faulty.

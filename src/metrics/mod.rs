@@ -151,7 +151,7 @@ pub fn evaluate(model: &Model, sample: &Sample) -> Result<Evaluation> {
         auc: held_out
             .map_or_else(|| Classification::of(model, labelled).auc, |figures| figures.auc),
         f1,
-        foresight: model.detector().ok().and_then(|detector| Foresight::of(detector, sample)),
+        foresight: Foresight::of_model(model, sample),
     })
 }
 

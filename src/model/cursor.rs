@@ -1,8 +1,12 @@
-//! One trace, a symbol at a time, in a model of any kind.
+//! One trace, an event at a time, in a model of any kind.
 
+use super::attributes::{Attributes, Remaining, Track};
+use super::detector::Stage;
 use super::reason::Spelled;
+use super::verdict::{Judge, Running, Verdict};
 use super::{ClassifierCursor, DetectorCursor, Model, Next, Probabilities, Reason, Score};
-use crate::Symbol;
+use crate::sample::NamedEvent;
+use crate::{Error, Result, Symbol};
 
 /// Follows a trace in a model's vote, and in its detector if it has one. Clone it to try several
 /// continuations.
@@ -28,7 +32,8 @@ use crate::Symbol;
 pub struct Cursor {
     model: Model,
     voters: ClassifierCursor,
-    detector: Option<DetectorCursor>,
+    pub(super) detector: Option<DetectorCursor>,
+    pub(super) track: Option<Track>,
     /// The position and name of each unknown symbol that came by name.
     unknown: Vec<(usize, Box<str>)>,
 }
@@ -36,8 +41,9 @@ pub struct Cursor {
 impl Model {
     /// A cursor at the empty trace.
     pub fn start(&self) -> Cursor {
+        let (voters, track) = (self.voters.start(), self.voters.track());
         let detector = self.detector().ok().map(|detector| detector.start());
-        Cursor { model: self.clone(), voters: self.voters.start(), detector, unknown: Vec::new() }
+        Cursor { model: self.clone(), voters, detector, track, unknown: Vec::new() }
     }
 }
 
@@ -47,24 +53,59 @@ impl Cursor {
         &self.model
     }
 
-    /// Adds `symbol` to the trace.
+    /// The trace so far.
+    pub fn word(&self) -> &[Symbol] {
+        self.voters.word()
+    }
+
+    /// Adds `symbol` to the trace, without a time or values.
     pub fn push(&mut self, symbol: Symbol) {
-        self.voters.push(symbol);
-        self.detector.iter_mut().for_each(|detector| detector.push(symbol));
+        self.track.iter_mut().for_each(|track| track.push(symbol, None));
+        self.advance(symbol, None);
     }
 
     /// Adds the symbol called `name`. A [`reason`](Self::reason) can name it even if it is unknown.
     pub fn push_name(&mut self, name: &str) {
         let symbol = self.model.symbol(name);
-        if symbol == Symbol::UNKNOWN {
-            self.unknown.push((self.voters.word().len(), name.into()));
-        }
-        self.push(symbol);
+        self.track.iter_mut().for_each(|track| track.push(symbol, None));
+        self.advance(symbol, Some(name));
     }
 
-    /// See [`ClassifierCursor::probabilities`].
+    /// Adds an event with its time and values. It is an error if one of those cannot be read, and the
+    /// cursor then stays where it is.
+    pub fn push_event(
+        &mut self,
+        NamedEvent { symbol: name, time, values }: NamedEvent<'_>,
+    ) -> Result<()> {
+        if time.is_some_and(|time| !time.is_finite()) {
+            return Err(Error::Data("the time of an event must be a finite number".to_owned()));
+        }
+        let symbol = self.model.symbol(name);
+        self.track.iter_mut().try_for_each(|track| track.push_named(symbol, time, values))?;
+        let start =
+            time.filter(|_| self.word().is_empty()).map(|time| Attributes::start(symbol, time));
+        if start
+            .zip(self.track.as_ref())
+            .is_some_and(|(start, track)| track.attributes.suspects.contains(&start))
+        {
+            self.detector.iter_mut().for_each(DetectorCursor::hold_out);
+        }
+        self.advance(symbol, Some(name));
+        Ok(())
+    }
+
+    fn advance(&mut self, symbol: Symbol, name: Option<&str>) {
+        let unknown = name.filter(|_| symbol == Symbol::UNKNOWN);
+        self.unknown.extend(unknown.map(|name| (self.voters.word().len(), name.into())));
+        self.voters.push(symbol);
+        self.detector.iter_mut().for_each(|detector| detector.push(symbol));
+    }
+
+    /// The probabilities of the labels if the trace ends here, or from an `early` model those of its final
+    /// label. A `forest` reads the whole trace again for this.
     pub fn probabilities(&self) -> Probabilities {
-        self.voters.probabilities()
+        let automata = self.voters.probabilities();
+        if let Some(track) = &self.track { track.correct_labels(automata) } else { automata }
     }
 
     /// [`DetectorCursor::log_probability`], if the model has a detector.
@@ -72,27 +113,65 @@ impl Cursor {
         Some(self.detector.as_ref()?.log_probability(symbol))
     }
 
-    /// [`DetectorCursor::next_events`], if the model has a detector.
+    /// The `count` likeliest next events, if the model has a detector.
     pub fn next_events(&self, count: usize) -> Option<Vec<Next>> {
-        Some(self.detector.as_ref()?.next_events(count))
+        Some(self.detector.as_ref()?.next_events_by(count, self.track.as_ref()))
     }
 
-    /// [`DetectorCursor::score`], if the model has a detector.
+    /// The time that is left, if the model predicts that and the events came with all that it needs.
+    pub fn remaining(&self) -> Option<Remaining> {
+        self.track.as_ref()?.remaining()
+    }
+
+    /// The score of the trace if it ends here, if the model has a detector.
     pub fn score(&self) -> Option<Score> {
-        Some(self.detector.as_ref()?.score())
+        Some(self.judge(Running::default())?.at(Stage::Finished).score)
+    }
+
+    /// Its score if it may still be running at the time `now`, as under [`Model::for_running`]. Unset, that is the
+    /// time of its last event. A normal trace is flagged at no more than the stated rate, however often this is asked.
+    pub fn running_score(&self, now: Option<f64>) -> Option<Score> {
+        Some(self.judge(Running { open: true, now, watched: false })?.verdict().score)
     }
 
     /// As [`Model::reasons`], if the trace ends here. It reads the whole trace again.
     pub fn reason(&self) -> Reason {
-        let word = self.voters.word();
-        let names = |position: usize| {
-            let unknown = self.unknown.iter().find(|entry| entry.0 == position);
-            unknown.map_or(self.model.alphabet().name(word[position].0), |entry| &entry.1).into()
-        };
-        self.model.explainer()(Spelled {
-            word,
-            names: &names,
+        match self.judge(Running::default()) {
+            Some(judge) => self.reason_for(&judge, &judge.at(Stage::Finished)),
+            None => self.spelled(|trace| self.model.explainer()(trace)),
+        }
+    }
+
+    /// The reason for its [`running_score`](Self::running_score).
+    pub fn running_reason(&self, now: Option<f64>) -> Option<Reason> {
+        let judge = self.judge(Running { open: true, now, watched: false })?;
+        Some(self.reason_for(&judge, &judge.verdict()))
+    }
+
+    pub(crate) fn judge(&self, running: Running) -> Option<Judge<'_>> {
+        let (detector, orders) = (self.model.detector().ok()?, self.detector.as_ref()?.orders());
+        Some(Judge { detector, orders, track: self.track.as_ref(), running })
+    }
+
+    pub(crate) fn reason_for(&self, judge: &Judge<'_>, verdict: &Verdict) -> Reason {
+        self.spelled(|trace| judge.reason(verdict, trace))
+    }
+
+    /// The name of the event at `position`, unless that is the end.
+    pub(crate) fn name(&self, position: usize) -> Option<&str> {
+        let symbol = self.word().get(position)?;
+        let unknown = self.unknown.binary_search_by_key(&position, |entry| entry.0);
+        Some(
+            unknown.map_or_else(|_| self.model.alphabet().name(symbol.0), |at| &self.unknown[at].1),
+        )
+    }
+
+    fn spelled(&self, explain: impl FnOnce(Spelled<'_>) -> Reason) -> Reason {
+        explain(Spelled {
+            word: self.word(),
+            names: &|position| self.name(position).unwrap_or_default().to_owned(),
             reversed: self.model.settings().reading.reverse,
+            track: self.track.as_ref(),
         })
     }
 }

@@ -114,7 +114,7 @@ impl Ranks {
     }
 
     /// The score above which the p-value is at most `rate`.
-    fn threshold(&self, rate: f64) -> f64 {
+    pub(crate) fn threshold(&self, rate: f64) -> f64 {
         if self.share(0) > rate {
             let beyond = self.spread * (self.share(0) / rate - 1.0);
             return self.highest().map_or(f64::INFINITY, |highest| highest + beyond);

@@ -2,13 +2,14 @@
 
 use std::sync::{Arc, LazyLock};
 
+use super::attributes::Attributes;
 use super::classifier::blend::HeldOutFigures;
-use super::reason::{Explainer, Spelled};
-use super::{Classifier, Detector, Ensemble, Members, Next, Prediction, Reason, Record};
-use super::{Overlap, Reply, Score, Transducer};
+use super::verdict::Running;
+use super::{Classifier, Detector, Ensemble, Members, Prediction, Record};
+use super::{Overlap, Reply, Transducer};
 use crate::automaton::Automaton;
 use crate::sample::{Names, UNLABELLED};
-use crate::{Error, Label, Result, Sample, Settings, Symbol, parallel};
+use crate::{Error, Label, Result, Sample, Settings, Symbol};
 
 /// What a model is for. It follows from the training traces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +41,7 @@ pub struct Model {
     pub(crate) voters: Classifier,
     pub(super) head: Head,
     record: Arc<Record>,
+    pub(super) running: Running,
 }
 
 /// What a model has besides the vote of its members.
@@ -55,7 +57,7 @@ impl From<Classifier> for Model {
         let Ensemble { labels, .. } = &*voters.ensemble;
         let is_unlabelled = labels.iter().eq(UNLABELLED) && !voters.ensemble.has_labels();
         let task = if is_unlabelled { Task::Anomalies } else { Task::Labels };
-        Self { task, voters, head: Head::None, record: Arc::default() }
+        Self { task, voters, head: Head::None, record: Arc::default(), running: Running::default() }
     }
 }
 
@@ -105,6 +107,20 @@ impl Model {
         Self { record: record.into(), ..self }
     }
 
+    /// The same model with what it has learned of times and values. Held-out figures of its automata no longer
+    /// hold if those decide the label.
+    pub(crate) fn with_attributes(mut self, attributes: Option<Arc<Attributes>>) -> Self {
+        let decides = attributes.as_ref().is_some_and(|it| !it.label.is_empty());
+        if let Some(blend) = self.voters.blend.as_mut().filter(|_| decides) {
+            Arc::make_mut(blend).held_out = None;
+        }
+        if let Head::Transducer(transducer) = &mut self.head {
+            transducer.attributes.clone_from(&attributes);
+        }
+        self.voters.attributes = attributes;
+        self
+    }
+
     /// The same model, flagging at another `rate` of false alarms. `None` changes nothing. It is an
     /// error if the model gives no p-values.
     pub fn with_false_alarms(self, rate: Option<f64>) -> Result<Self> {
@@ -140,13 +156,16 @@ impl Model {
     }
 
     /// The same model, ready for parts of `sample`. If that [holds training traces](Self::overlap), they
-    /// get their held-out scores even in a part that is too small to show it.
+    /// get their held-out scores even in a part that is too small to show it. Running traces are judged at the
+    /// latest time of the whole.
     #[must_use]
     pub fn for_sample(&self, sample: &Sample) -> Self {
         let head = self
             .detector()
             .map_or_else(|_| self.head.clone(), |it| Head::Detector(it.for_sample(sample)));
-        Self { head, ..self.clone() }
+        let running =
+            Running { now: self.running.now.or_else(|| sample.latest_time()), ..self.running };
+        Self { head, running, ..self.clone() }
     }
 
     /// What it is for.
@@ -243,57 +262,9 @@ impl Model {
         self.voters.predict(sample)
     }
 
-    /// [`Detector::scores`], if it has a detector.
-    ///
-    /// ```
-    /// use mergeforest::{Sample, Settings, learn};
-    ///
-    /// let mut normal = Sample::default();
-    /// for reads in (0..4).cycle().take(200) {
-    ///     normal.push(None, ["open"].into_iter().chain(vec!["read"; reads]).chain(["close"]))?;
-    /// }
-    /// let model = learn(&normal, &Settings::default(), &())?.model;
-    ///
-    /// let mut today = Sample::default();
-    /// today.push(None, ["open", "read", "close"])?;
-    /// today.push(None, ["read", "close"])?;
-    /// let scores = model.scores(&today).unwrap();
-    /// assert!(!scores[0].anomalous && scores[1].p_value < Some(0.01));
-    /// let reason = model.reasons(&today)[1].to_string();
-    /// assert_eq!(reason, "at the start, expected `open` (100%), got `read`; never had `open`");
-    /// # Ok::<(), mergeforest::Error>(())
-    /// ```
-    pub fn scores(&self, sample: &Sample) -> Option<Vec<Score>> {
-        Some(self.detector().ok()?.scores(sample))
-    }
-
-    /// [`Detector::next_events`], if it has a detector.
-    pub fn next_events(&self, sample: &Sample, count: usize) -> Option<Vec<Vec<Next>>> {
-        Some(self.detector().ok()?.next_events(sample, count))
-    }
-
     /// [`Transducer::replies`], if it has a transducer.
     pub fn replies(&self, sample: &Sample) -> Result<Vec<Vec<Reply>>> {
         Ok(self.transducer()?.replies(sample))
-    }
-
-    /// Why each trace of `sample` gets its score, or from a model without scores its label.
-    pub fn reasons(&self, sample: &Sample) -> Vec<Reason> {
-        let model = self.for_sample(sample);
-        let (spelled, explain) = (sample.spelled_in(self.alphabet()), model.explainer());
-        parallel::map_range(sample.len(), |index| {
-            let symbols = sample.trace(index).symbols;
-            let names = |position: usize| sample.alphabet().name(symbols[position].0).to_owned();
-            explain(Spelled {
-                word: spelled.trace(index).symbols,
-                names: &names,
-                reversed: sample.provenance.reversed,
-            })
-        })
-    }
-
-    pub(super) fn explainer(&self) -> Explainer<'_> {
-        self.detector().map_or_else(|_| self.voters.explainer(), Detector::explainer)
     }
 
     pub(crate) fn ensemble(&self) -> &Ensemble {

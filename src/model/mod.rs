@@ -13,6 +13,9 @@
 //! classifier and a detector. [`Predictor`](crate::Predictor) gives the answers of any model as a
 //! table.
 //!
+//! A [`Detector`] and the cursors of the three types see only the symbols of a trace. [`Model::scores`] and a
+//! [`Cursor`] also use its times and values.
+//!
 //! A batch is predicted on the threads of the caller's pool, as within
 //! [`Context::install`](crate::Context::install), and otherwise on the calling thread.
 //!
@@ -32,6 +35,9 @@
 //! # Ok::<(), mergeforest::Error>(())
 //! ```
 
+mod answers;
+pub(crate) mod attributes;
+pub(crate) mod balance;
 pub(crate) mod classifier;
 mod cursor;
 pub(crate) mod detector;
@@ -47,7 +53,10 @@ mod record;
 mod shards;
 mod steps;
 mod transducer;
+pub(crate) mod verdict;
+pub(crate) mod words;
 
+pub use self::attributes::Remaining;
 pub use self::classifier::{Classifier, ClassifierCursor};
 pub use self::cursor::Cursor;
 pub use self::detector::{Detector, DetectorCursor, Next, Score};

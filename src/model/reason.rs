@@ -2,8 +2,9 @@
 
 use std::fmt;
 
+use super::attributes::Track;
+use super::words::named;
 use crate::Symbol;
-use crate::error::listed;
 
 /// Why a trace got its score, or from a model without scores its label. It displays in words.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,6 +37,8 @@ pub(super) struct Spelled<'a> {
     pub(super) names: &'a dyn Fn(usize) -> String,
     /// Whether `word` runs from the end of the user's trace to its start.
     pub(super) reversed: bool,
+    /// Its times and values, if the model uses any.
+    pub(super) track: Option<&'a Track>,
 }
 
 impl Spelled<'_> {
@@ -57,14 +60,4 @@ impl Spelled<'_> {
             .checked_sub(1)
             .map_or_else(|| first.to_owned(), |last| format!("{later} {}", self.event(last)))
     }
-}
-
-/// A user's `name` within a reason.
-pub(super) fn named(name: &str) -> String {
-    listed(&[name.to_owned()])
-}
-
-pub(super) fn percent(share: f64) -> String {
-    let places = if share < 0.01 { 2 } else { 0 };
-    format!("{:.places$}%", 100.0 * share)
 }

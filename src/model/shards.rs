@@ -58,7 +58,7 @@ impl Model {
         };
         let (leader, members) = pooled(&parts).unwrap_or_else(|| interleaved(&parts));
         let ensemble = leader.ensemble().with_members(members)?;
-        let whole = match &leader.head {
+        let whole: Self = match &leader.head {
             Head::None => Classifier { ensemble: ensemble.into(), ..leader.voters.clone() }.into(),
             // The p-values of a search rest on other machines than its members.
             Head::Detector(own) if first.part.traces.is_empty() => {
@@ -68,6 +68,7 @@ impl Model {
             Head::Transducer(_) => Self::voting(ensemble, leader.outputs().clone())?,
         };
         let unfinished = parts.iter().any(|named| named.model.record().unfinished);
+        let whole = whole.with_attributes(leader.voters.attributes.clone());
         Ok(whole.with_record(Record { part: None, unfinished, ..first.model.record().clone() }))
     }
 }

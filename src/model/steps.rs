@@ -1,7 +1,7 @@
 //! What a model says after each event of a trace.
 
 use super::{Model, Next, Prediction};
-use crate::{Error, Result, Sample, Symbol};
+use crate::{Error, Result, Sample};
 
 /// The longest trace that is followed by a classifier which reads the whole trace again after each
 /// event. The time is quadratic: a few seconds at this length.
@@ -44,18 +44,28 @@ impl Model {
         }
         let spelled = sample.spelled_in(self.alphabet());
         Ok((0..sample.len()).map(move |index| {
-            let mut cursor = self.start();
-            let step = |&symbol: &Symbol| {
+            let (mut cursor, mut steps) = (self.start(), Vec::new());
+            cursor.track = None;
+            self.each_event(&spelled, index, |symbol, track| {
                 let log_probability = cursor.log_probability(Some(symbol));
                 cursor.push(symbol);
-                AfterEvent {
-                    prediction: cursor.probabilities().prediction(),
+                let automata = cursor.probabilities();
+                steps.push(AfterEvent {
+                    prediction: if let Some(track) = track {
+                        track.correct_labels(automata)
+                    } else {
+                        automata
+                    }
+                    .prediction(),
                     log_probability,
                     end_log_probability: cursor.log_probability(None),
-                    next: cursor.next_events(next).unwrap_or_default(),
-                }
-            };
-            spelled.trace(index).symbols.iter().map(step).collect()
+                    next: cursor
+                        .detector
+                        .as_ref()
+                        .map_or(Vec::new(), |it| it.next_events_by(next, track)),
+                });
+            });
+            steps
         }))
     }
 }

@@ -51,6 +51,11 @@ pub(crate) struct Course {
     pub(super) alarms: [Alarm; 2],
     pub(super) trial: Trial,
     pub(super) recent: VecDeque<Record>,
+    /// The latest records, and some from before the trial, to say what a drift has changed.
+    #[serde(skip)]
+    pub(super) lately: VecDeque<Record>,
+    #[serde(skip)]
+    pub(super) before: Vec<Record>,
     /// The open traces, if the feed is a log of events with ids.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) log: Option<Log>,

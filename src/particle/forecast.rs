@@ -63,7 +63,14 @@ impl Forecast {
 
     pub(crate) fn score(&self) -> Score {
         let Self { log_probability, anomaly_score, p_value, anomalous, .. } = *self;
-        Score { log_probability, anomaly_score, p_value, anomalous, most_surprising: 0 }
+        Score {
+            log_probability,
+            anomaly_score,
+            p_value,
+            anomalous,
+            most_surprising: 0,
+            running: false,
+        }
     }
 
     /// The log odds of `class` against all others, if there are others. Unlike probabilities,

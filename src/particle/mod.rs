@@ -44,6 +44,7 @@
 mod automata;
 mod beta;
 mod calibration;
+mod change;
 mod course;
 mod evaluation;
 mod families;

@@ -47,7 +47,7 @@ impl Record {
     }
 
     /// The symbols of a record that is a trace.
-    pub(super) fn trace(&self) -> Option<&[Box<str>]> {
+    pub(crate) fn trace(&self) -> Option<&[Box<str>]> {
         match &self.cells[..] {
             [Cell::Tokens(symbols)] => Some(symbols),
             _ => None,

@@ -237,5 +237,5 @@ fn number(text: &str) -> Result<Cell, &'static str> {
     if MISSING.iter().any(|word| text.eq_ignore_ascii_case(word)) {
         return Ok(Cell::Missing);
     }
-    traces::number(text).map(Cell::Number)
+    crate::text::number(text).map(Cell::Number)
 }

@@ -11,7 +11,7 @@ use super::mixture::Mixture;
 use super::record::{Cell, Record};
 use crate::settings::Strategy;
 use crate::traces::{Event, Item, Note};
-use crate::{Result, Sample};
+use crate::{Finding, Result, Sample};
 
 /// A challenger keeps the past with the weight of this number of records of each class. That keeps
 /// the classes apart until new labels come.
@@ -27,6 +27,9 @@ const LARGEST_GAIN: f64 = 3.0;
 
 /// The model of `particle` takes its p-values from this many of the latest traces.
 const RECENT: usize = 1000;
+
+/// A drift is described by comparing this many records from before it with as many from after it.
+const COMPARED: usize = 250;
 
 /// That model is made anew at least `REFRESHES` times while the feed doubles, and after at most
 /// `LONGEST_STALE` records. Making it costs about as much as scoring the recent traces.
@@ -72,20 +75,59 @@ impl Mixture {
         Ok(over)
     }
 
-    /// Ends the trace that has been idle longest, if any is open.
-    pub(crate) fn end_open_trace(&mut self) -> Result<Option<Item<Sample>>> {
+    /// The number of events of the open trace with this `key`.
+    pub(crate) fn open_length(&self, key: &str) -> usize {
+        self.memory.course.log.as_ref().map_or(0, |log| log.open.length(key))
+    }
+
+    /// That trace so far, if it is open and can be read.
+    pub(crate) fn open_trace(&self, key: &str) -> Result<Option<Sample>> {
+        self.memory.course.log.as_ref().map_or(Ok(None), |log| log.open.trace(key, &self.settings))
+    }
+
+    /// The note on the traces that have been split since this was last called, if any were.
+    pub(crate) fn take_note_on_splits(&mut self) -> Option<Note> {
+        self.memory.course.log.as_mut()?.open.take_note_on_splits()
+    }
+
+    /// The finding on the [drift](Observation::drift) that the latest record has established, which the record
+    /// `since` first suggested. That was at `time`, in seconds since 1970.
+    pub fn drift(&self, since: u64, time: Option<f64>) -> Finding {
+        let (Course { lately, before, .. }, row) = (&self.memory.course, self.position().records());
+        let after = lately.iter().rev().take(COMPARED.min(row.saturating_sub(since) as usize));
+        let change =
+            super::change::largest(&self.fields, [&Vec::from_iter(before), &Vec::from_iter(after)]);
+        let time = time.and_then(|time| jiff::Timestamp::from_second(time as i64).ok());
+        Finding::Drift { row, since, time: time.map(|it| it.strftime("%F %T").to_string()), change }
+    }
+
+    /// Ends the trace that has been idle longest, if any is open, and says whether it may have been running.
+    pub(crate) fn end_open_trace(&mut self) -> Result<Option<(Item<Sample>, bool)>> {
         self.memory.course.log.as_mut().map_or(Ok(None), |log| log.open.end_one(&self.settings))
     }
 
     /// Predicts `record`, then learns from it. A record that does not suit the fields is an error,
     /// and the next one is welcome.
     pub fn observe(&mut self, record: &Record) -> Result<Observation> {
+        self.observe_and_watch(record, true)
+    }
+
+    /// As [`observe`](Self::observe), where the record counts towards a drift only if it `is_watched`.
+    pub(crate) fn observe_and_watch(
+        &mut self,
+        record: &Record,
+        is_watched: bool,
+    ) -> Result<Observation> {
         self.memory.course.position.advance(record);
         self.admit(record)?;
         let forecast = self.forecast(&self.filter, record, true);
         let judged = self.judged(record, forecast.clone());
         self.calibrate(record, &forecast);
-        let drift = if self.settings.online.drift { self.watch(record, &forecast) } else { None };
+        let drift = if self.settings.online.drift && is_watched {
+            self.watch(record, &forecast)
+        } else {
+            None
+        };
         self.offer(record, Some(forecast.anomaly_score));
         if self.settings.learner.strategy == Strategy::Particle {
             self.remember(record)?;
@@ -124,6 +166,11 @@ impl Mixture {
     }
 
     fn watch(&mut self, record: &Record, forecast: &Forecast) -> Option<u64> {
+        let lately = &mut self.memory.course.lately;
+        if lately.len() >= 2 * COMPARED {
+            lately.pop_front();
+        }
+        lately.push_back(record.clone());
         let known = self.known_part(record).map(|known| (self.score(&self.filter, &known), known));
         let (forecast, record) = known.as_ref().map_or((forecast, record), |(f, r)| (f, r));
         let class = self.class(record);
@@ -164,6 +211,11 @@ impl Mixture {
 
     fn start_trial(&mut self, follows_up: bool) {
         self.challenger = Some(self.filter.renewed(HINT, self.labels().len().max(1)));
+        // The alarm comes late, so the latest records may be of the new source already.
+        let Course { lately, before, .. } = &mut self.memory.course;
+        if !follows_up {
+            *before = lately.iter().take(lately.len() / 2).cloned().collect();
+        }
         self.memory.course.trial =
             Trial { started: self.position().records(), lead: 0.0, follows_up };
     }

@@ -61,8 +61,7 @@ impl AnyModel {
                     break;
                 }
                 let drift = mixture.observe(record)?.drift;
-                let row = mixture.position().records();
-                findings.extend(drift.map(|since| Finding::Drift { row, since }));
+                findings.extend(drift.map(|since| mixture.drift(since, None)));
             }
             Ok(())
         })?;
@@ -76,6 +75,16 @@ impl AnyModel {
             (Self::Finished(model), Ok(sample)) => Self::Finished(model.for_sample(sample)),
             (other, _) => other,
         }
+    }
+
+    /// The same model, for the traces of `data` that may be unfinished: see [`Model::for_running`]. `now` is
+    /// a time as people write it.
+    pub fn for_running(self, data: &Data<'_>, open: bool, now: Option<&str>) -> Result<Self> {
+        if !open && now.is_none() {
+            return Ok(self);
+        }
+        let (model, sample) = (self.automata()?, data.sample()?);
+        Ok(Self::Finished(model.for_running(open, now.map(|text| sample.time(text)).transpose()?)))
     }
 
     /// The same model, marked in its file as one whose learning was interrupted. An online learner

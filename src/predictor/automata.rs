@@ -6,7 +6,7 @@ use super::figures::Figures;
 use super::interface::{Predictor, Scoring, Wanted, needs_scores};
 use super::rows::{Datum, Results, Rows};
 use crate::metrics::{self, Classification, Conformance, Detection};
-use crate::model::{Deviation, Next, Reply, Task, Transducer};
+use crate::model::{Deviation, Next, Remaining, Reply, Task, Transducer};
 use crate::traces::{self, Purpose};
 use crate::{Error, Label, Model, Result, Sample, Settings, Source};
 
@@ -44,8 +44,9 @@ impl Predictor for Model {
             if wanted.steps { columns::with_ids(data, events) } else { columns::of_cases(data) };
         let mut table = Table { model: self, data, sample, wanted: *wanted, rows, subjects };
         match self.transducer() {
-            Ok(_) if wanted.members || wanted.explain || wanted.next > 0 => {
-                let refusal = "--members, --explain and --next are not for a model with outputs";
+            Ok(_) if wanted.members || wanted.explain || wanted.remaining || wanted.next > 0 => {
+                let refusal =
+                    "--members, --explain, --next and --remaining are not for a model with outputs";
                 return Err(Error::Setting(refusal.to_owned()));
             }
             Ok(transducer) if wanted.steps => table.add_replies(transducer),
@@ -53,6 +54,13 @@ impl Predictor for Model {
             Err(_) if wanted.next > 0 && self.threshold().is_none() => return Err(needs_scores()),
             Err(_) if wanted.steps => table.add_steps()?,
             Err(_) => table.add_traces(),
+        }
+        if wanted.remaining {
+            table.add_remaining(if wanted.steps {
+                self.remaining_by_step(sample)?.concat()
+            } else {
+                self.remaining(sample)?
+            });
         }
         Ok(table.finish())
     }
@@ -103,8 +111,11 @@ impl<'a> Table<'a, '_> {
             let votes = || classifier.probabilities(sample).into_iter().map(Some).collect();
             self.rows.add_labels(&Results::lazy(votes), model.label_names(), wanted.probabilities);
         }
-        if let Some(detector) = detector {
-            self.rows.add_scores(&Results::lazy(|| detector.scores(sample)));
+        let judge = model.for_running(wanted.next > 0 || wanted.remaining, None);
+        let (own, may_run) = (judge.clone(), judge.may_be_running(sample));
+        let scores = Results::lazy(move || own.scores(sample).unwrap_or_default());
+        if detector.is_some() {
+            self.rows.add_scores(&scores);
         }
         let (name, rejecting) =
             (|label: Label| model.labels().name(label.0), model.rejecting_label());
@@ -118,7 +129,7 @@ impl<'a> Table<'a, '_> {
             self.rows.add("accepted", &votes, move |vote| answer(vote.label));
         }
         if wanted.explain {
-            self.add_reasons(if detector.is_some() { "surprise" } else { "deciding" });
+            self.add_reasons(judge, if detector.is_some() { "surprise" } else { "deciding" });
         }
         let next =
             Results::lazy(move || model.next_events(sample, wanted.next).unwrap_or_default());
@@ -133,12 +144,23 @@ impl<'a> Table<'a, '_> {
             }
         }
         self.rows.add("label", &self.subjects, |it| data.label(it.case));
+        if may_run && detector.is_some() {
+            self.rows.add("running", &scores, |score| score.running);
+        }
+    }
+
+    fn add_remaining(&mut self, times: Vec<Option<Remaining>>) {
+        let times = Results::new(times);
+        self.rows.add("remaining", &times, |it| it.map(|it| it.median));
+        self.rows.add("remaining_low", &times, |it| it.map(|it| it.low));
+        self.rows.add("remaining_high", &times, |it| it.map(|it| it.high));
     }
 
     /// The reason, and the position and symbol of its step in columns that start with `prefix`.
-    fn add_reasons(&mut self, prefix: &str) {
-        let Self { model, sample, .. } = *self;
-        let reasons = Results::lazy(|| model.reasons(sample).into_iter().enumerate().collect());
+    fn add_reasons(&mut self, model: Model, prefix: &str) {
+        let sample = self.sample;
+        let reasons =
+            Results::lazy(move || model.reasons(sample).into_iter().enumerate().collect());
         self.rows.add("reason", &reasons, |(_, reason)| Datum::Text(reason.to_string().into()));
         self.rows.add(format!("{prefix}_position"), &reasons, |(case, reason)| {
             position(sample, Subject { case: *case, position: reason.position })

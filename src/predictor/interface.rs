@@ -20,6 +20,8 @@ pub struct Wanted {
     pub explain: bool,
     /// This number of the likeliest next events.
     pub next: usize,
+    /// The time that is left, with its interval. Like `next`, it takes the traces to be unfinished.
+    pub remaining: bool,
     /// A row for each event, and not for each trace.
     pub steps: bool,
 }

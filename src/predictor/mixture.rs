@@ -37,8 +37,9 @@ impl Predictor for Mixture {
     }
 
     fn rows<'a>(&'a self, data: &'a Data<'_>, wanted: &Wanted) -> Result<Rows<'a>> {
-        if wanted.members || wanted.explain || wanted.steps || wanted.next > 0 {
-            let refusal = "--members, --explain, --next and --steps are not for a mixture";
+        if wanted.members || wanted.explain || wanted.steps || wanted.remaining || wanted.next > 0 {
+            let refusal =
+                "--members, --explain, --next, --remaining and --steps are not for a mixture";
             return Err(Error::Setting(refusal.to_owned()));
         }
         let (records, (mut rows, subjects)) = (data.records(), columns::of_cases(data));

@@ -21,6 +21,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod alert;
 mod any;
 mod automata;
 mod columns;
@@ -30,6 +31,7 @@ mod interface;
 mod mixture;
 mod rows;
 
+pub use self::alert::{Alert, When};
 pub use self::any::AnyModel;
 pub use self::data::Data;
 pub use self::figures::Figures;

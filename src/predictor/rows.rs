@@ -130,6 +130,17 @@ impl<'a> Rows<'a> {
         Ok(Self { columns, ..self })
     }
 
+    /// The columns of `header`, of which those that it lacks are blank.
+    pub(super) fn under(mut self, header: &[String]) -> Self {
+        let column =
+            |name: &String| match self.columns.iter().position(|column| column.name == *name) {
+                Some(position) => self.columns.swap_remove(position),
+                None => Column { name: name.clone(), cell: Box::new(|_| Datum::Blank) },
+            };
+        let columns = header.iter().map(column).collect();
+        Self { columns, ..self }
+    }
+
     /// Writes the header and the rows as CSV.
     pub fn write_csv(self, out: impl Write) -> io::Result<()> {
         let mut csv = CsvWriter::new(out);

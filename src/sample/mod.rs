@@ -5,6 +5,7 @@
 //! [`traces::read`](crate::traces::read). In a sample for a Mealy machine each symbol is an input
 //! and has an output; see [`Sample::push_steps`].
 
+mod attributes;
 mod groups;
 mod labels;
 mod names;
@@ -13,6 +14,7 @@ mod overlaps;
 mod provenance;
 mod repeats;
 mod trace;
+mod value;
 mod weights;
 
 use std::borrow::Cow;
@@ -28,8 +30,10 @@ pub use self::names::Names;
 pub(crate) use self::names::whole_number;
 pub(crate) use self::nesting::common_length;
 
+pub use self::attributes::NamedEvent;
 pub(crate) use self::provenance::{Provenance, Texts};
-pub use self::trace::{EventValue, Origin, Trace};
+pub use self::trace::{Origin, Trace};
+pub use self::value::EventValue;
 pub use self::weights::repeat_by_weight;
 use crate::error::counted;
 use crate::math::fnv;
@@ -45,8 +49,8 @@ pub struct Sample {
     pub(crate) provenance: Arc<Provenance>,
     symbols: Vec<Symbol>,
     /// The names of the values of an event, and those of their categories.
-    value_names: Names,
-    categories: Names,
+    pub(crate) value_names: Names,
+    pub(crate) categories: Names,
     /// `outputs` and `times` have an entry for each symbol, or none at all.
     outputs: Vec<Output>,
     times: Vec<f64>,
@@ -390,6 +394,9 @@ impl Sample {
             .flat_map(|role| role.1.clone())
             .collect();
         learned.time_format.clone_from(&read.time_format);
+        let numbers =
+            self.value_names.iter().enumerate().filter(|&(column, _)| self.has_numbers_in(column));
+        learned.number_columns = numbers.map(|(_, name)| name.to_owned()).collect();
         settings.know_templates(self.alphabet.iter());
         settings
     }

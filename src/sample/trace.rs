@@ -1,8 +1,9 @@
 //! One trace, and all that it can carry.
 
+use super::EventValue;
 use crate::{Label, Output, Symbol};
 
-/// One trace of a [`Sample`](super::Sample). The learners do not use its times and values.
+/// One trace of a [`Sample`](super::Sample).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Trace<'a> {
     /// Its symbols.
@@ -30,17 +31,6 @@ impl<'a> Trace<'a> {
         let (outputs, times, values, label, group, origin) = Default::default();
         Self { symbols, outputs, times, values, label, weight: 1.0, group, origin }
     }
-}
-
-/// What an event has in one column besides its symbol.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum EventValue {
-    /// Nothing.
-    Missing,
-    /// A number.
-    Number(f64),
-    /// A position among the sample's [`categories`](super::Sample::categories).
-    Category(u32),
 }
 
 /// Where a trace came from.

@@ -22,6 +22,14 @@ const LACKING: &str = "parentsizethreshold sinkidentical convertsinks depthcheck
 /// Keys whose values name a part of FlexFringe, so that an unknown value is one we lack.
 pub(crate) const NAMING_A_PART: [&str; 3] = ["heuristic-name", "base-heuristic", "mode"];
 
+/// What does the work of a `part` of FlexFringe that splits states on times or attributes.
+pub(super) fn instead(part: &str) -> Option<&'static str> {
+    ["rtiplus", "gini"].iter().any(|name| name.eq_ignore_ascii_case(part)).then_some(
+        "`mergeforest learn` with forest learns waits from times, and guards from attributes or \
+         --value-column (see docs/guards.md); ",
+    )
+}
+
 pub(super) fn without_effect() -> impl Iterator<Item = &'static str> {
     WITHOUT_EFFECT.split_whitespace()
 }

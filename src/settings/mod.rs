@@ -37,6 +37,9 @@ const ANNOTATION: &str = "annotation:";
 /// The keys under which a model's file has [`Learned::time_columns`], a line each, and their format.
 const FOUND_TIME: [&str; 2] = ["found-time-column", "found-time-format"];
 
+/// The key of [`Learned::number_columns`], a line each.
+const FOUND_NUMBERS: &str = "found-number-columns";
+
 /// Everything that a run can be told.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -76,14 +79,24 @@ pub(crate) struct Learned {
     /// The columns that held the times, and the pattern or unit of those.
     pub(crate) time_columns: Vec<String>,
     pub(crate) time_format: Option<String>,
+    /// The columns of values that held numbers.
+    pub(crate) number_columns: Vec<String>,
     /// The templates of the messages in `template-column`, which are the model's symbols.
     pub(crate) templates: Option<Arc<[String]>>,
 }
 
 impl Default for Learned {
     fn default() -> Self {
-        let (header_roles, time_columns, time_format, templates) = Default::default();
-        Self { format: Format::Auto, header_roles, time_columns, time_format, templates }
+        let (header_roles, time_columns, time_format, number_columns, templates) =
+            Default::default();
+        Self {
+            format: Format::Auto,
+            header_roles,
+            time_columns,
+            time_format,
+            number_columns,
+            templates,
+        }
     }
 }
 
@@ -225,7 +238,8 @@ impl Settings {
         if let Some(key) = keys().find(|key| same_name(key.name, name)) {
             (key.set)(self, value).map_err(|expected| {
                 if NAMING_A_PART.contains(&key.name) {
-                    return lacking(key.name, &format!("use {expected}"));
+                    let hint = foreign::instead(value).unwrap_or_default();
+                    return lacking(key.name, &format!("{hint}use {expected}"));
                 }
                 Error::Setting(format!("{} must be {expected}, not {}", key.name, quoted(value)))
             })?;
@@ -328,11 +342,13 @@ impl Settings {
         let annotations =
             annotations.map(|(name, text)| ([ANNOTATION, name].concat(), text.clone()));
         let values = keys.map(|key| (key.name.to_owned(), key.value(self)));
-        let Learned { time_columns, time_format, .. } = &self.learned;
+        let Learned { time_columns, time_format, number_columns, .. } = &self.learned;
         let time = time_format.iter().flat_map(|format| {
             FOUND_TIME.map(str::to_owned).into_iter().zip([time_columns.join("\n"), format.clone()])
         });
-        values.chain(format).chain(time).chain(annotations).collect()
+        let numbers = (!number_columns.is_empty())
+            .then(|| (FOUND_NUMBERS.to_owned(), number_columns.join("\n")));
+        values.chain(format).chain(time).chain(numbers).chain(annotations).collect()
     }
 
     /// The reverse of [`record`](Self::record). Keys that only a later release knows are ignored.
@@ -350,6 +366,12 @@ impl Settings {
         settings.learned.time_columns =
             columns.iter().flat_map(|names| names.lines()).map(str::to_owned).collect();
         settings.learned.time_format = format.cloned();
+        settings.learned.number_columns = record
+            .get(FOUND_NUMBERS)
+            .iter()
+            .flat_map(|names| names.lines())
+            .map(str::to_owned)
+            .collect();
         // Up to release 0.2.0, the last label always counted.
         if !record.contains_key("mixed-labels") && !settings.reading.label_columns.is_empty() {
             settings.reading.mixed_labels = Some(MixedLabels::Last);

@@ -209,6 +209,8 @@ section! {
         /// Which label forest predicts: balanced for the likeliest relative to how common it is, or
         /// none for the likeliest
         "class-weight" class_weight: ClassWeight = ClassWeight::Balanced,
+        /// With labels, learn to predict a trace's final label from any beginning of it
+        "early" early: bool = false,
         /// The share of normal traces that may be flagged as anomalous; unset, 0.01. It can be
         /// changed when predicting
         "false-alarms" false_alarms: Option<f64> = None,
@@ -260,6 +262,8 @@ section! {
         "group-column" group_columns: Vec<String> = Vec::new(),
         /// Columns that make the output of an event, so that the model is a Mealy machine
         "output-column" output_columns: Vec<String> = Vec::new(),
+        /// Columns of numbers or categories that guards may test; NAME:text makes one of numbers categories
+        "value-column" value_columns: Vec<String> = Vec::new(),
         /// The column that orders the events of each trace, or those of a date and a time; none keeps
         /// the file's order; unset, a column that holds times
         "time-column" time_column: Option<String> = None,

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::model::Ensemble;
-use crate::model::classifier::blend::{Balance, Blend, Expert, HeldOutFigures};
+use crate::model::balance::Balance;
+use crate::model::classifier::blend::{Blend, Expert, HeldOutFigures};
 use crate::model::classifier::chains::Chains;
 use crate::model::classifier::linear::{Features, Linear, Listing};
 use crate::model::classifier::repeats::Repeats;

@@ -69,6 +69,8 @@ struct Norms {
     usual_rarity: f64,
     bags: RanksFile,
     ranks: RanksFile,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    running: Option<RanksFile>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -166,6 +168,7 @@ impl Norms {
             usual_rarity: scorer.term::<Rarity>()?.usual,
             bags: RanksFile::of(&scorer.term::<RareBag>()?.ranks),
             ranks: RanksFile::of(scorer.flag.ranks()?),
+            running: scorer.running.as_ref().and_then(Flag::ranks).map(RanksFile::of),
         })
     }
 
@@ -185,6 +188,7 @@ impl Norms {
             allowance,
             terms,
             flag: Flag::Ranked(self.ranks.load()?),
+            running: RanksFile::load_any(self.running)?.map(Flag::Ranked),
         })
     }
 }
@@ -192,6 +196,11 @@ impl Norms {
 impl RanksFile {
     pub(super) fn of(ranks: &Ranks) -> Self {
         Self { bins: ranks.bins.clone(), spread: ranks.spread }
+    }
+
+    /// As [`load`](Self::load), where a file need not have ranks.
+    pub(super) fn load_any(file: Option<Self>) -> Option<Option<Ranks>> {
+        file.map_or(Some(None), |file| file.load().map(Some))
     }
 
     pub(super) fn load(self) -> Option<Ranks> {

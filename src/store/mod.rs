@@ -5,6 +5,7 @@
 //! not know of versions: what an older file lacks is filled in as it is read. `tests/stored` holds
 //! files of every released version, and `docs/model-file.md` describes the current one.
 
+mod attributes;
 mod classifier;
 mod detector;
 mod envelope;

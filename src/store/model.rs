@@ -8,6 +8,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::attributes::AttributesFile;
 use super::classifier::{AppealFile, BlendFile};
 use super::detector::DetectorFile;
 use super::envelope::{self, Contents, Envelope, FORMAT_VERSION};
@@ -44,6 +45,8 @@ struct ModelFile<'a> {
     blend: Option<BlendFile>,
     #[serde(skip_serializing_if = "Option::is_none")]
     training: Option<TrainingFile>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    attributes: Option<AttributesFile<'a>>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     unfinished: bool,
 }
@@ -68,7 +71,7 @@ struct Key<'a, S> {
 
 impl<'a> ModelFile<'a> {
     fn of(model: &'a Model) -> Self {
-        let (Classifier { vote, blend, .. }, record) = (&model.voters, model.record());
+        let (Classifier { vote, blend, attributes, .. }, record) = (&model.voters, model.record());
         let members = model.members().iter().zip(model.weights());
         Self {
             version: FORMAT_VERSION,
@@ -93,6 +96,7 @@ impl<'a> ModelFile<'a> {
                     doubles,
                 },
             ),
+            attributes: attributes.as_deref().map(AttributesFile::of),
             unfinished: record.unfinished,
         }
     }
@@ -118,6 +122,11 @@ impl<'a> ModelFile<'a> {
             |file: BlendFile| file.load(model.labels().len()).ok_or_else(|| out_of_range("blend"));
         model.voters.blend = self.blend.map(blend).transpose()?.map(From::from);
         model.voters.vote = Vote { uniform_share: self.doubt, unseen_step, soft: self.soft };
+        let attributes = |file: AttributesFile<'_>| {
+            file.load(&model).ok_or_else(|| out_of_range("key attributes"))
+        };
+        let attributes = self.attributes.map(attributes).transpose()?;
+        let model = model.with_attributes(attributes.map(From::from));
         let fingerprint = self.training.map(|TrainingFile { traces, sums, singles, doubles }| {
             Fingerprint { traces, sums, singles, doubles }.into()
         });

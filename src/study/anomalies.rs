@@ -51,7 +51,7 @@ impl Anomalies {
     /// See [`metrics::faults`] for `normal`.
     pub(super) fn of(model: &Model, sample: &Sample, normal: Option<&str>) -> Result<Self> {
         let detector = model.detector()?;
-        let scores = detector.scores(sample);
+        let scores = model.checked_scores(sample)?;
         let values: Vec<f64> = scores.iter().map(|score| score.anomaly_score).collect();
         let threshold = Some(detector.threshold()).filter(|threshold| threshold.is_finite());
 

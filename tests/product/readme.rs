@@ -37,9 +37,9 @@ fn every_command_in_the_readme_runs() {
 fn the_readme_shows_what_its_example_prints_and_draws() {
     let (folder, readme) = (orders(), fs::read_to_string(repo("README.md")).unwrap());
     folder.ok("learn orders.train.csv --outputfile m");
-    let printed = folder.ok("predict m.final.json orders.test.csv --top 3 --explain").stdout;
+    let printed = folder.ok("predict m.final.json orders.test.csv --top 5 --explain").stdout;
     let [ids, flags, reasons] = ["id", "anomalous", "reason"].map(|name| column(&printed, name));
-    assert_eq!(ids.len(), 3);
+    assert_eq!(ids.len(), 5);
     for ((id, flag), reason) in ids.iter().zip(flags).zip(reasons) {
         assert!(readme.contains(&format!("| {id} | {flag} | {reason} |")), "{printed}");
     }

@@ -109,7 +109,7 @@ const TABLES: &[Table] = &[
     },
     Table {
         name: "timed",
-        about: "next-event accuracy from the activities alone; LightGBM also sees times and values",
+        about: "next events and remaining times, from activities, times and values",
         problems: next_events::timed,
     },
     Table { name: "process", about: NEXT_EVENT, problems: next_events::process },

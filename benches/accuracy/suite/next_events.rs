@@ -3,22 +3,58 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use mergeforest::files::Text;
+use mergeforest::learn;
+use mergeforest::metrics::Detection;
+use mergeforest::traces::{self, Purpose};
+
 use super::baselines::Baselines;
 use super::figure::{Figure, share};
-use super::files::{Word, file, learn_normal, names, read_words};
+use super::files::{Word, file, learn_normal, names, read_words, settings};
 use super::{Problem, Result};
 
 pub fn timed(folder: &Path) -> Result<Vec<Problem>> {
     let baselines = Baselines::read(folder)?;
-    let keys = [("id-column", "case"), ("symbol-column", "activity"), ("time-column", "time")];
     let problem = |name: &String| {
         let [train, test] =
             ["train", "test"].map(|part| file(folder, &format!("{name}.{part}.csv")));
         Problem::new(name, baselines.of(name, &[("LightGBM", "LightGBM")]), move || {
-            measure(&read_words(&train, &keys)?, &read_words(&test, &keys)?)
+            measure_with_values(&train, &test)
         })
     };
     Ok(names(folder, ".train.csv")?.iter().map(problem).collect())
+}
+
+/// The columns of these logs are the case, the activity and the time, and then the values.
+fn measure_with_values(train: &Path, test: &Path) -> Result<Vec<Figure>> {
+    const DAY: f64 = 86_400.0;
+    let text = Text::open(train)?;
+    let values = text
+        .content
+        .lines()
+        .next()
+        .and_then(|header| header.splitn(4, ',').nth(3))
+        .unwrap_or_default();
+    let keys = [("id-column", "case"), ("symbol-column", "activity"), ("value-column", values)];
+    let settings = settings(&keys)?;
+    let model = learn(&traces::parse(&text, &settings, Purpose::Learn)?, &settings, &())?.model;
+    let sample = traces::read(test, model.settings(), Purpose::Predict)?;
+
+    let (mut foreseen, names) = (Vec::new(), sample.alphabet());
+    for (trace, steps) in sample.iter().zip(model.steps(&sample, 1)?) {
+        let nexts = trace.symbols[1..]
+            .iter()
+            .map(|next| Some(model.symbol(names.name(next.0))))
+            .chain([None]);
+        foreseen.extend(steps.iter().zip(nexts).map(|(step, next)| step.next[0].symbol == next));
+    }
+    let found = Detection::of(&model, &sample, None)?;
+    Ok(vec![
+        Figure::new("next event", share(foreseen)),
+        Figure::new("days off", found.remaining_error.map(|seconds| seconds / DAY)),
+        Figure::new("in interval", found.remaining_coverage),
+        Figure::new("flagged", Some(found.anomalous_share)),
+    ])
 }
 
 /// The compressed logs. The one plain file is an example of six cases, too few to measure on.

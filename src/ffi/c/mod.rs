@@ -4,6 +4,7 @@
 //! Only strings and arrays are raw pointers, and the header's opening comment is their contract.
 
 mod cursor;
+mod events;
 mod inputs;
 mod mealy;
 mod member;

@@ -10,7 +10,8 @@ use super::repeats::with_copies;
 use crate::learn::finding::places;
 use crate::learn::{Finding, Kind};
 use crate::metrics::{auc, mean};
-use crate::model::classifier::blend::{Balance, Blend, HeldOutFigures};
+use crate::model::balance::Balance;
+use crate::model::classifier::blend::{Blend, HeldOutFigures};
 use crate::model::classifier::signs::{Parts, Sign};
 use crate::{Label, parallel};
 

@@ -4,7 +4,7 @@ use rand::seq::SliceRandom;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::metrics::Folds;
-use crate::model::classifier::blend::Balance;
+use crate::model::balance::Balance;
 use crate::sample::Recurring;
 use crate::{Label, Sample, Symbol, seed};
 
@@ -20,7 +20,7 @@ const LABELS_PER_SYMBOL: f64 = 12.0;
 
 /// A label can be checked if it has this many independent traces. With fewer, a held-out trace of it
 /// would have to be predicted from a single other.
-const FEWEST_TO_CHECK: u32 = 3;
+pub(super) const FEWEST_TO_CHECK: u32 = 3;
 
 /// A distinct trace under one label, in one fold.
 #[derive(Clone, Copy, Debug)]

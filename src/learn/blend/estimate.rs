@@ -9,9 +9,10 @@
 //! p = (n r + z² / 2L) / (n + z² / L)        mean of p ± z sqrt(sum of p (1 - p) / (n + z² / L)) / L
 //! ```
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cases::{Case, Cases};
+use super::cases::{Case, Cases, FEWEST_TO_CHECK};
+use crate::learn::Finding;
 
 /// The `z` of the formula. It is more than the 1.96 of a 95% interval, since cross-validation varies
 /// more than independent tests would (Bates et al., 2023), and the best of several kinds is chosen.
@@ -76,19 +77,7 @@ impl<'c> Outcomes<'c> {
         // An error that has not been seen may come with a whole group.
         let [of_groups, of_cases, group_size] = self.variances();
         let design_effect = ((of_groups + group_size) / (of_cases + 1.0)).max(1.0);
-        let labels = self.scored();
-        let (count, mut centre, mut variance) = (labels.len() as f64, 0.0, 0.0);
-        for [traces, recall] in labels {
-            let (traces, added) = (traces / design_effect, DEVIATIONS * DEVIATIONS / count);
-            let p = (traces * recall + added / 2.0) / (traces + added);
-            centre += p / count;
-            variance += p * (1.0 - p) / (traces + added) / (count * count);
-        }
-        let (margin, found) =
-            (DEVIATIONS * variance.sqrt() + OTHER_MODEL * (1.0 - centre), self.balanced_accuracy());
-        let [low, high] =
-            [(centre - margin).min(found).max(0.0), (centre + margin).max(found).min(1.0)];
-        [(100.0 * low).floor() / 100.0, (100.0 * high).ceil() / 100.0]
+        range(&self.scored(), design_effect, self.balanced_accuracy())
     }
 
     /// The sum of the squared residuals of the groups, that of the cases, and the size of the
@@ -115,4 +104,43 @@ impl<'c> Outcomes<'c> {
             total(|it| it[1] * it[1]) / total(|it| it[1]).max(1.0),
         ]
     }
+}
+
+/// The range around the balanced accuracy that was `found`, for `labels` with these traces and recalls.
+fn range(labels: &[[f64; 2]], design_effect: f64, found: f64) -> [f64; 2] {
+    let (count, mut centre, mut variance) = (labels.len() as f64, 0.0, 0.0);
+    for &[traces, recall] in labels {
+        let (traces, added) = (traces / design_effect, DEVIATIONS * DEVIATIONS / count);
+        let p = (traces * recall + added / 2.0) / (traces + added);
+        centre += p / count;
+        variance += p * (1.0 - p) / (traces + added) / (count * count);
+    }
+    let margin = DEVIATIONS * variance.sqrt() + OTHER_MODEL * (1.0 - centre);
+    let [low, high] =
+        [(centre - margin).min(found).max(0.0), (centre + margin).max(found).min(1.0)];
+    [(100.0 * low).floor() / 100.0, (100.0 * high).ceil() / 100.0]
+}
+
+/// What to expect from held-out `results`, each a group, a label and whether that was predicted. Every group
+/// counts as one independent trace.
+pub(crate) fn expected(
+    results: impl Iterator<Item = (u32, u32, bool)>,
+    labels: usize,
+) -> Option<Finding> {
+    let mut sums = vec![(0.0, 0.0, FxHashSet::default()); labels];
+    for (group, label, is_right) in results {
+        let (all, right, groups) = &mut sums[label as usize];
+        (*all, *right) = (*all + 1.0, *right + f64::from(u8::from(is_right)));
+        groups.insert(group);
+    }
+    sums.retain(|(.., groups)| groups.len() >= FEWEST_TO_CHECK as usize);
+    let labels =
+        Vec::from_iter(sums.iter().map(|(all, right, groups)| [groups.len() as f64, right / all]));
+    let found =
+        crate::metrics::mean(labels.iter().map(|label| label[1])).filter(|_| labels.len() > 1)?;
+    Some(Finding::Expected {
+        balanced_accuracy: found,
+        range: range(&labels, 1.0, found),
+        unseen: found,
+    })
 }

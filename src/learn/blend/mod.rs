@@ -18,11 +18,14 @@ use self::account::Account;
 use self::candidate::Check;
 pub(super) use self::candidate::{Candidates, Experts, HeldOut, Scored, Voters};
 pub(super) use self::cases::Cases;
+pub(super) use self::estimate::expected;
 use self::stack::Stack;
 use super::{Finding, Fit, Kind};
 use crate::automaton::Builder;
+use crate::math::hash_word;
 use crate::model::Members;
-use crate::model::classifier::blend::{Balance, Blend};
+use crate::model::balance::Balance;
+use crate::model::classifier::blend::Blend;
 use crate::model::classifier::repeats::Repeats;
 use crate::settings::ClassWeight;
 use crate::{Error, Label, Model, Result, Sample, Symbol, parallel};
@@ -110,6 +113,8 @@ pub(super) fn fit(
     let account = [Some(verdict), expected, representative, signs, account::unchecked(cases)];
     fit.findings.splice(0..0, account.into_iter().flatten());
     fit.findings.extend(account::wrong_labels(cases, &check, &fitted, concentration, winner));
+    fit.held_out =
+        cases.cases.iter().map(|case| hash_word(case.word)).zip(check.probabilities).collect();
     Ok(fit)
 }
 

@@ -7,7 +7,7 @@ use libm::log;
 
 use super::cases::{Case, Cases};
 use crate::math::{hash_word, ln_rising};
-use crate::model::classifier::blend::Balance;
+use crate::model::balance::Balance;
 use crate::model::classifier::repeats::{Repeats, add_copies};
 
 /// The concentration where no trace is repeated. One copy then decides a trace that the blend has

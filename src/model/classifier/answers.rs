@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use super::vote::{Classifier, Whole};
+use crate::model::attributes::Track;
 use crate::model::{Prediction, Probabilities};
 use crate::{Label, Sample, StateId, parallel};
 
@@ -47,6 +48,8 @@ pub(crate) struct Answers<'a> {
     ends: Vec<Option<StateId>>,
     labels: Vec<Label>,
     wholes: Vec<Whole>,
+    /// One for each trace, if times or values decide the label.
+    tracks: Vec<Track>,
 }
 
 impl<'a> Answers<'a> {
@@ -64,7 +67,11 @@ impl<'a> Answers<'a> {
             }
         }
         let wholes = words.map(|word| classifier.whole(word)).collect();
-        Self { classifier, traces, ends, labels, wholes }
+        let start = classifier.track().filter(|track| !track.attributes.label.is_empty());
+        let tracks = traces
+            .clone()
+            .map_while(|index| Some(start.clone()?.follow(sample, sample.trace(index), |_| {})));
+        Self { classifier, tracks: tracks.collect(), traces, ends, labels, wholes }
     }
 
     /// The positions of the block's traces in the sample.
@@ -100,6 +107,11 @@ impl<'a> Answers<'a> {
     ) -> Probabilities {
         let column = trace - self.traces.start;
         let ends = members.map(|member| (member, self.ends[member * self.traces.len() + column]));
-        self.classifier.decide(ends, &self.wholes[column])
+        let automata = self.classifier.decide(ends, &self.wholes[column]);
+        if let Some(track) = self.tracks.get(column) {
+            track.correct_labels(automata)
+        } else {
+            automata
+        }
     }
 }

@@ -13,7 +13,8 @@ use super::Classifier;
 use super::blend::{Blend, vote_score};
 use super::signs::{Parts, Sign};
 use crate::error::counted;
-use crate::model::reason::{Explainer, Reason, Spelled, named, percent};
+use crate::model::reason::{Explainer, Reason, Spelled};
+use crate::model::words::{named, percent};
 use crate::{Label, StateId, Symbol};
 
 /// This many of the longest prefixes are each tried, and shorter ones at doubling distances. Each

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::linear::{Feature, Features};
 use crate::Symbol;
 use crate::model::ngrams::{ANY, END};
-use crate::model::reason::named;
+use crate::model::words::named;
 use crate::sample::Names;
 
 /// The most signs that are named.

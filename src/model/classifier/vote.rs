@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::blend::{Blend, Partial};
 use super::unseen::{Reference, UnseenStepTest};
 use crate::automaton::Automaton;
+use crate::model::attributes::{Attributes, Track};
 use crate::model::ensemble::add_vote;
 use crate::model::{Ensemble, Probabilities};
 use crate::{Label, StateId, Symbol};
@@ -19,6 +20,8 @@ pub struct Classifier {
     pub(crate) vote: Vote,
     /// What is added to the vote, and how the sum is calibrated.
     pub(crate) blend: Option<Arc<Blend>>,
+    /// What the model has learned of times and values.
+    pub(crate) attributes: Option<Arc<Attributes>>,
 }
 
 /// How the members' answers become probabilities. By default, a label gets its share of the
@@ -50,7 +53,12 @@ impl Classifier {
 
     /// The classifier in which the label with most weight wins.
     pub(crate) fn plain(ensemble: Arc<Ensemble>) -> Self {
-        Self { ensemble, vote: Vote::default(), blend: None }
+        Self { ensemble, vote: Vote::default(), blend: None, attributes: None }
+    }
+
+    /// A track at the empty trace, if the model uses times or values.
+    pub(crate) fn track(&self) -> Option<Track> {
+        Some(Track::new(self.attributes.as_ref()?, &self.ensemble))
     }
 
     /// The probabilities of the labels for one word over the model's alphabet.

@@ -94,9 +94,11 @@ impl Bags {
         }
     }
 
-    pub(super) fn oddity(&self, contents: &Contents) -> Oddity {
-        let rarity = self.rarity(contents.rare.iter().map(|&symbol| self.having(symbol)));
-        Oddity { bag: self.surprise(contents.bag, 0), rarity }
+    /// That of `contents`, with `own` of the training traces left out.
+    pub(super) fn oddity(&self, contents: &Contents, own: u32) -> Oddity {
+        let rarity = self
+            .rarity(contents.rare.iter().map(|&symbol| self.having(symbol).saturating_sub(own)));
+        Oddity { bag: self.surprise(contents.bag, own), rarity }
     }
 
     /// The oddity of each of `words` among the other training traces.
@@ -178,7 +180,7 @@ impl Bags {
         (f64::from(traces) + 1.0) / (f64::from(self.traces) + 1.0)
     }
 
-    fn having(&self, symbol: Symbol) -> u32 {
+    pub(super) fn having(&self, symbol: Symbol) -> u32 {
         self.having.get(symbol.index()).copied().unwrap_or(0)
     }
 

@@ -1,26 +1,29 @@
 //! What made the score of a trace high: a step, its symbols in any order, or what a term says.
 
 use super::bags::Bag;
-use super::score::Detector;
+use super::score::{Detector, Stage};
 use crate::Symbol;
 use crate::error::counted;
-use crate::model::reason::{Explainer, Reason, Spelled, named, percent};
+use crate::model::reason::{Reason, Spelled};
+use crate::model::words::{named, percent};
 
 /// The most absent symbols that a reason lists.
 const LISTED_ABSENT: usize = 3;
 
 impl Detector {
-    pub(in crate::model) fn explainer(&self) -> Explainer<'_> {
-        Box::new(|trace| self.reason(trace))
-    }
-
-    fn reason(&self, trace: Spelled<'_>) -> Reason {
-        let (measures, bags) = (self.measures(trace.word), &self.scorer.bags);
-        let held_out = self.training_score(trace.word).map(|score| score.most_surprising);
+    /// A running trace is not blamed for what it has not had yet.
+    pub(in crate::model) fn reason(&self, trace: Spelled<'_>, stage: Stage) -> Reason {
+        let (measures, bags) = (self.measures(trace.word, stage), &self.scorer.bags);
+        let is_finished = stage == Stage::Finished;
+        let held_out = self
+            .training_score(trace.word)
+            .filter(|_| is_finished)
+            .map(|score| score.most_surprising);
         let position = held_out.unwrap_or_else(|| self.scorer.worst_step(&measures));
-        let mut causes =
-            Vec::from_iter(self.scorer.terms.iter().filter_map(|it| it.cause(&measures)));
-        let step = self.step(trace, position);
+        let mut causes = Vec::from_iter(
+            self.scorer.terms.iter().filter_map(|it| it.cause(&measures)).filter(|_| is_finished),
+        );
+        let step = self.step(trace, position).filter(|_| is_finished || !trace.word.is_empty());
         let stepped = trace.word.get(position).copied().filter(|_| step.is_some());
         causes.extend(step);
 
@@ -42,6 +45,9 @@ impl Detector {
                 None => causes.push(format!("had {}, {like}", self.name(symbol))),
             }
         }
+        if !is_finished {
+            return Reason { position, causes };
+        }
         causes.extend(self.counts(trace.word, [stepped, rarest.map(|rare| rare.1)]));
         if causes.is_empty()
             && bags.is_new_where_few_are(Bag::of(trace.word), held_out.is_some().into())
@@ -56,7 +62,8 @@ impl Detector {
     fn step(&self, trace: Spelled<'_>, position: usize) -> Option<String> {
         let before = self.density.position_after(&trace.word[..position]);
         let got = trace.word.get(position).copied();
-        let likeliest = self.density.likeliest(&before, 1).pop().filter(|it| it.symbol != got)?;
+        let likeliest =
+            self.density.likeliest(&before, 1, None).pop().filter(|it| it.symbol != got)?;
         let is_unseen = got.is_some_and(|symbol| self.is_unseen(symbol));
         Some(format!(
             "{}, expected {} ({}), got {}{}",

@@ -17,6 +17,7 @@ use std::sync::Arc;
 use super::backoff::Backoff;
 use super::chain::Chain;
 use crate::automaton::Automaton;
+use crate::model::attributes::Track;
 use crate::model::ngrams::{Counts, END, History, histories};
 use crate::model::{Ensemble, Members};
 use crate::{Sample, StateId, Symbol};
@@ -63,7 +64,7 @@ pub(super) struct Emitter {
 
 /// Where a trace has come to: its last symbols, and the state of each member.
 #[derive(Clone, Debug)]
-pub(super) struct Position {
+pub(in crate::model) struct Position {
     history: History,
     states: Vec<StateId>,
 }
@@ -157,14 +158,14 @@ impl Density {
         histories(word.iter().map(|&symbol| self.outcome(Some(symbol))))
     }
 
-    pub(super) fn position_after(&self, word: &[Symbol]) -> Position {
+    pub(in crate::model) fn position_after(&self, word: &[Symbol]) -> Position {
         let mut position =
             Position { history: [END; 3], states: vec![StateId::ROOT; self.emitters.len()] };
         word.iter().for_each(|&symbol| self.advance(&mut position, symbol));
         position
     }
 
-    pub(super) fn advance(&self, position: &mut Position, symbol: Symbol) {
+    pub(in crate::model) fn advance(&self, position: &mut Position, symbol: Symbol) {
         let ([_, before, last], outcome) = (position.history, self.outcome(Some(symbol)));
         position.history = [before, last, outcome];
         for (state, (member, emitter)) in position.states.iter_mut().zip(self.members()) {
@@ -172,12 +173,15 @@ impl Density {
         }
     }
 
-    /// The chance of `symbol`, or of the end, at `position`.
-    pub(super) fn chance(&self, position: &Position, symbol: Option<Symbol>) -> Chance {
+    /// The chance of `symbol`, or of the end, at `position`, with `own` of its count left out.
+    pub(super) fn chance(&self, position: &Position, symbol: Option<Symbol>, own: f64) -> Chance {
         let (Position { history, states }, outcome) = (position, self.outcome(symbol));
-        let base = self.backoff.probability(history[2], outcome, 0.0);
+        let base = self.backoff.probability(history[2], outcome, own);
         let shares = states.iter().zip(self.members()).map(|(&state, (member, emitter))| {
-            emitter.share * self.smoothing.probability(emitter.step(member, state, outcome).1, base)
+            emitter.share
+                * self
+                    .smoothing
+                    .probability(less(emitter.step(member, state, outcome).1, own), base)
         });
         self.mixed(shares.sum(), |chain| chain.probability(*history, outcome, base))
     }
@@ -211,8 +215,13 @@ impl Density {
     }
 
     /// The `count` likeliest events at `position`. Of equals, the first in the alphabet comes
-    /// first.
-    pub(super) fn likeliest(&self, position: &Position, count: usize) -> Vec<Next> {
+    /// first. A `track` adds what times and values tell.
+    pub(in crate::model) fn likeliest(
+        &self,
+        position: &Position,
+        count: usize,
+        track: Option<&Track>,
+    ) -> Vec<Next> {
         let end = self.ensemble.alphabet.len();
         if count == 0 {
             return Vec::new();
@@ -238,7 +247,10 @@ impl Density {
             all.iter_mut().zip(bases).for_each(|(own, by_chain)| *own = chain.mix(*own, by_chain));
         }
 
-        let (total, mut ranked): (f64, Vec<usize>) = (all.iter().sum(), (0..=end).collect());
+        let total: f64 = all.iter().sum();
+        all.iter_mut().for_each(|probability| *probability /= total);
+        track.into_iter().for_each(|track| track.correct_next(&mut all));
+        let mut ranked = Vec::from_iter(0..=end);
         let order = |&a: &usize, &b: &usize| all[b].total_cmp(&all[a]).then(a.cmp(&b));
         if (1..=end).contains(&count) {
             ranked.select_nth_unstable_by(count - 1, order);
@@ -247,7 +259,7 @@ impl Density {
         ranked.sort_unstable_by(order);
         let next = |&outcome: &usize| Next {
             symbol: (outcome < end).then(|| Symbol::new(outcome)),
-            probability: all[outcome] / total,
+            probability: all[outcome],
         };
         ranked.iter().map(next).collect()
     }

@@ -67,7 +67,7 @@ impl Scorer {
     /// The scorer whose only term is [`LeastExpected`], and which flags above a fixed `threshold`.
     pub(crate) fn with_threshold(bags: Bags, bag_floor: f64, threshold: f64) -> Self {
         let terms: Vec<Box<dyn terms::Term>> = vec![Box::new(LeastExpected { bag_floor })];
-        Self { bags, allowance: 0.0, terms, flag: Flag::Above(threshold) }
+        Self { bags, allowance: 0.0, terms, flag: Flag::Above(threshold), running: None }
     }
 
     /// The scorer that suits the `chosen` traces, which the members have `held_out`, and the held-out
@@ -96,9 +96,20 @@ impl Scorer {
             .map(|(chances, &oddity)| Case { chances, measures: measures(chances, oddity) })
             .collect();
         let terms = terms::fit(&Vec::from_iter(places.iter().map(|&(_, place)| &cases[place])));
-        let mut scorer = Self { bags, allowance, terms, flag: Flag::default() };
-        let of_words = Vec::from_iter(cases.iter().map(|case| scorer.sum(&case.measures)));
-        let mut scores = Vec::from_iter(places.iter().map(|&(_, place)| of_words[place]));
+        let mut scorer = Self { bags, allowance, terms, flag: Flag::default(), running: None };
+        // The score of a trace when it is finished, and the highest that it had while it was running.
+        let both = |chances: &[Chance], oddity: Oddity| {
+            let (before, end) = chances.split_at(chances.len().saturating_sub(1));
+            let so_far = measures(before, oddity);
+            [
+                scorer
+                    .sum(&Measures { profile: so_far.profile.after(end.iter().copied()), oddity }),
+                scorer.so_far(&so_far),
+            ]
+        };
+        let of_words =
+            Vec::from_iter(cases.iter().map(|case| both(case.chances, case.measures.oddity)));
+        let scores = Vec::from_iter(places.iter().map(|&(_, place)| of_words[place]));
 
         // A refit scores its own fold as unseen, and the next one as seen.
         let (mut seen_and_unseen, refits) = ([Vec::new(), Vec::new()], training.refits);
@@ -117,15 +128,19 @@ impl Scorer {
                 let mut known = vec![None; chances.len()];
                 scores.extend(places.iter().filter_map(|&(index, place)| {
                     let own = part.places[index]? as usize;
-                    Some(*known[own].get_or_insert_with(|| {
-                        scorer.sum(&measures(&chances[own], oddities[place]))
-                    }))
+                    Some(*known[own].get_or_insert_with(|| both(&chances[own], oddities[place])))
                 }));
             }
         }
-        let optimism = Optimism::new(scores.clone(), seen_and_unseen);
-        scores.iter_mut().for_each(|score| *score = optimism.corrected(*score));
-        scorer.flag = Flag::Ranked(Ranks::new(scores));
+        let [(optimism, finished), (_, running)] = [0, 1].map(|stage| {
+            let own =
+                |scores: &Vec<[f64; 2]>| Vec::from_iter(scores.iter().map(|both| both[stage]));
+            let optimism = Optimism::new(own(&scores), seen_and_unseen.each_ref().map(own));
+            let ranks =
+                Ranks::new(scores.iter().map(|both| optimism.corrected(both[stage])).collect());
+            (optimism, Flag::Ranked(ranks))
+        });
+        (scorer.flag, scorer.running) = (finished, Some(running));
 
         // A trace that was not chosen can still stand out, with one use taken off each of its
         // counts.

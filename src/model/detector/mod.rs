@@ -36,4 +36,4 @@ pub use self::density::Next;
 pub(crate) use self::fit::Training;
 pub(crate) use self::optimism::Refit;
 pub use self::score::{Detector, Score};
-pub(crate) use self::score::{Scorer, most_anomalous};
+pub(crate) use self::score::{Orders, Scorer, Stage, most_anomalous};

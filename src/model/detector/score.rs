@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use super::bags::{Bags, Contents};
-use super::density::{Density, Next};
+use super::density::{Chance, Density, Next};
 use super::profile::Profile;
 use super::terms::{Measures, Term};
 use super::training::TrainingScore;
@@ -29,6 +29,23 @@ pub struct Score {
     pub anomalous: bool,
     /// The position of the step at which it goes most wrong, from 0; its length if that is the end.
     pub most_surprising: usize,
+    /// Whether the trace was taken to be unfinished.
+    pub running: bool,
+}
+
+/// How far a trace has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stage {
+    Running,
+    Finished,
+}
+
+/// What the order of its events says of a trace, at either stage.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Orders {
+    pub(crate) finished: Score,
+    pub(crate) running: Score,
+    pub(crate) end_probability: f64,
 }
 
 /// The positions of the `count` highest `scores`, the highest first. Equals keep their order.
@@ -46,6 +63,9 @@ pub(crate) struct Scorer {
     pub(crate) allowance: f64,
     pub(crate) terms: Vec<Box<dyn Term>>,
     pub(crate) flag: Flag,
+    /// That of running traces, by the [highest score](Self::so_far) that each held-out trace had before its end.
+    /// Files of 0.2.0 have none, and their flag of finished traces then errs towards too few alarms.
+    pub(crate) running: Option<Flag>,
 }
 
 impl Scorer {
@@ -56,6 +76,10 @@ impl Scorer {
 
     pub(super) fn sum(&self, trace: &Measures) -> f64 {
         self.terms.iter().map(|term| term.value(trace)).sum()
+    }
+
+    pub(super) fn so_far(&self, trace: &Measures) -> f64 {
+        self.terms.iter().map(|term| term.so_far(trace)).sum()
     }
 
     /// The position of the step at which a trace goes most wrong.
@@ -101,7 +125,7 @@ impl Detector {
         Self { density: density.into(), ..self.clone() }
     }
 
-    /// How usual each trace of `sample` is. If it [holds training traces](crate::Model::overlap),
+    /// How usual the symbols of each trace of `sample` are. If it [holds training traces](crate::Model::overlap),
     /// those get the scores that they had when they were held out.
     pub fn scores(&self, sample: &Sample) -> Vec<Score> {
         let detector = self.for_sample(sample);
@@ -110,7 +134,9 @@ impl Detector {
 
     /// How usual one new trace is.
     pub fn score(&self, word: &[Symbol]) -> Score {
-        self.training_score(word).unwrap_or_else(|| self.score_of(&self.measures(word)))
+        self.training_score(word).unwrap_or_else(|| {
+            self.score_of(&self.measures(word, Stage::Finished), Stage::Finished)
+        })
     }
 
     /// For each trace, the log probability of each symbol given those before it, then of the end.
@@ -124,22 +150,8 @@ impl Detector {
     /// one, the likeliest first.
     pub fn next_events(&self, sample: &Sample, count: usize) -> Vec<Vec<Next>> {
         let density = &self.density;
-        let next = |word: &[Symbol]| density.likeliest(&density.position_after(word), count);
+        let next = |word: &[Symbol]| density.likeliest(&density.position_after(word), count, None);
         self.ensemble().map_words(sample, next)
-    }
-
-    /// For each trace of `sample`, how many of its steps, the end included, were the likeliest.
-    pub(crate) fn foreseen(&self, sample: &Sample) -> Vec<usize> {
-        let density = &self.density;
-        self.ensemble().map_words(sample, |word| {
-            let mut position = density.position_after(&[]);
-            let was_likeliest = |outcome: &Option<Symbol>| {
-                let likeliest = density.likeliest(&position, 1)[0].symbol;
-                outcome.iter().for_each(|&symbol| density.advance(&mut position, symbol));
-                likeliest == *outcome
-            };
-            word.iter().copied().map(Some).chain([None]).filter(was_likeliest).count()
-        })
     }
 
     /// The [`Score::anomaly_score`] above which a trace is anomalous. It is infinite if there were
@@ -157,22 +169,58 @@ impl Detector {
         &self.density.ensemble
     }
 
-    pub(super) fn measures(&self, word: &[Symbol]) -> Measures {
-        let (Scorer { bags, allowance, .. }, mut contents) = (&*self.scorer, Contents::default());
-        word.iter().for_each(|&symbol| bags.add(&mut contents, symbol));
-        let profile = Profile::new(*allowance).after(self.density.chances(word, 0.0));
-        Measures { profile, oddity: bags.oddity(&contents) }
+    pub(in crate::model) fn orders(&self, word: &[Symbol]) -> Orders {
+        let (so_far, end) = self.before_the_end(word);
+        let orders = self.orders_of(so_far, end);
+        Orders { finished: self.training_score(word).unwrap_or(orders.finished), ..orders }
     }
 
-    pub(super) fn score_of(&self, trace: &Measures) -> Score {
-        let anomaly_score = self.scorer.sum(trace);
-        let (p_value, anomalous) = self.scorer.flag.judge(anomaly_score, self.false_alarms);
+    pub(super) fn orders_of(&self, so_far: Measures, end: Option<Chance>) -> Orders {
+        Orders {
+            finished: self.score_of(
+                &Measures { profile: so_far.profile.after(end), ..so_far },
+                Stage::Finished,
+            ),
+            running: self.score_of(&so_far, Stage::Running),
+            end_probability: end.map_or(0.0, |end| libm::exp(end.log)),
+        }
+    }
+
+    pub(super) fn measures(&self, word: &[Symbol], stage: Stage) -> Measures {
+        let (so_far, end) = self.before_the_end(word);
+        Measures {
+            profile: so_far.profile.after(end.filter(|_| stage == Stage::Finished)),
+            ..so_far
+        }
+    }
+
+    /// The measures of `word` as a running trace, and the chance that it ends.
+    fn before_the_end(&self, word: &[Symbol]) -> (Measures, Option<Chance>) {
+        let (Scorer { bags, allowance, .. }, mut contents) = (&*self.scorer, Contents::default());
+        word.iter().for_each(|&symbol| bags.add(&mut contents, symbol));
+        let mut chances = self.density.chances(word, 0.0);
+        let end = chances.pop();
+        (
+            Measures {
+                profile: Profile::new(*allowance).after(chances),
+                oddity: bags.oddity(&contents, 0),
+            },
+            end,
+        )
+    }
+
+    pub(super) fn score_of(&self, trace: &Measures, stage: Stage) -> Score {
+        let (scorer, running) = (&self.scorer, stage == Stage::Running);
+        let anomaly_score = if running { scorer.so_far(trace) } else { scorer.sum(trace) };
+        let flag = scorer.running.as_ref().filter(|_| running).unwrap_or(&scorer.flag);
+        let (p_value, anomalous) = flag.judge(anomaly_score, self.false_alarms);
         Score {
             log_probability: -trace.profile.surprise,
             anomaly_score,
             p_value,
             anomalous,
-            most_surprising: self.scorer.worst_step(trace),
+            most_surprising: scorer.worst_step(trace),
+            running,
         }
     }
 }
@@ -202,6 +250,7 @@ impl Detector {
             p_value: Some(p_value),
             anomalous: p_value <= self.false_alarms,
             most_surprising: most_surprising.min(word.len()),
+            running: false,
         })
     }
 

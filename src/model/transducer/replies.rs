@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::automaton::{Automaton, Edge};
 use crate::model::Ensemble;
+use crate::model::attributes::{Attributes, Track};
 use crate::model::ensemble::add_vote;
 use crate::sample::{Names, Trace};
 use crate::{Error, Output, Result, Sample, StateId, Symbol, parallel};
@@ -47,6 +48,7 @@ pub struct Deviation {
 pub struct Transducer {
     ensemble: Arc<Ensemble>,
     outputs: Arc<Outputs>,
+    pub(in crate::model) attributes: Option<Arc<Attributes>>,
 }
 
 /// The outputs of a transducer, and how common they are.
@@ -90,7 +92,7 @@ impl Transducer {
             ));
         }
         let outputs = Outputs::of(ensemble.representative(), ensemble.alphabet.len(), names);
-        Ok(Self { ensemble: ensemble.into(), outputs: outputs.into() })
+        Ok(Self { ensemble: ensemble.into(), outputs: outputs.into(), attributes: None })
     }
 
     /// The names of the outputs.
@@ -108,7 +110,8 @@ impl Transducer {
     /// For each trace of `sample`, the reply to each of its inputs. The sample's own outputs are
     /// not looked at.
     pub fn replies(&self, sample: &Sample) -> Vec<Vec<Reply>> {
-        self.ensemble.map_words(sample, |inputs| self.replies_to(inputs).collect())
+        let sample = sample.spelled_in(&self.ensemble.alphabet);
+        parallel::map_range(sample.len(), |index| self.replies_to(&sample, index).collect())
     }
 
     /// For each trace of `sample`, where it first deviates. A trace that does not, conforms. An
@@ -116,7 +119,7 @@ impl Transducer {
     pub fn deviations(&self, sample: &Sample) -> Result<Vec<Option<Deviation>>> {
         let (spelled, truths) = (sample.spelled_in(&self.ensemble.alphabet), self.truths(sample)?);
         Ok(parallel::map_range(sample.len(), |index| {
-            self.wrong_steps(spelled.trace(index), &truths).next()
+            self.wrong_steps(&spelled, index, &truths).next()
         }))
     }
 
@@ -131,14 +134,16 @@ impl Transducer {
         Ok(sample.outputs().iter().map(|name| self.outputs().number(name).map(Output)).collect())
     }
 
-    /// The steps of `trace` whose reply is not its output, as numbered by [`truths`](Self::truths).
+    /// The steps of the trace at `index` whose reply is not its output, as numbered by [`truths`](Self::truths).
     pub(crate) fn wrong_steps(
         &self,
-        Trace { symbols: inputs, outputs, .. }: Trace<'_>,
+        sample: &Sample,
+        index: usize,
         truths: &[Option<Output>],
     ) -> impl Iterator<Item = Deviation> {
+        let Trace { symbols: inputs, outputs, .. } = sample.trace(index);
         let truths = outputs.iter().map(|output| truths[output.index()]);
-        let steps = self.replies_to(inputs).zip(inputs.iter().zip(truths)).enumerate();
+        let steps = self.replies_to(sample, index).zip(inputs.iter().zip(truths)).enumerate();
         steps.filter_map(|(position, (expected, (&input, truth)))| {
             let is_right = input != Symbol::UNKNOWN && truth == Some(expected.output);
             (!is_right).then_some(Deviation { position, expected })
@@ -149,9 +154,18 @@ impl Transducer {
         &self.ensemble
     }
 
-    fn replies_to(&self, inputs: &[Symbol]) -> impl Iterator<Item = Reply> {
-        inputs.iter().scan(self.start(), |cursor, &input| {
-            let reply = cursor.reply(input);
+    /// The replies to the trace at `index` of a `sample` in this alphabet. A guard that holds overrules the vote.
+    fn replies_to(&self, sample: &Sample, index: usize) -> impl Iterator<Item = Reply> {
+        let (trace, mut guarded) = (sample.trace(index), Vec::new());
+        if let Some(attributes) = &self.attributes {
+            Track::new(attributes, &self.ensemble)
+                .follow(sample, trace, |track| guarded.push(track.output()));
+        }
+        let mut guarded = guarded.into_iter();
+        trace.symbols.iter().scan(self.start(), move |cursor, &input| {
+            let own =
+                guarded.next().flatten().map(|(output, probability)| Reply { output, probability });
+            let reply = own.unwrap_or_else(|| cursor.reply(input));
             cursor.push(input);
             Some(reply)
         })
@@ -180,7 +194,7 @@ impl TransducerCursor {
 
     /// The likeliest output if `input` comes next.
     pub fn reply(&self, input: Symbol) -> Reply {
-        let Transducer { ensemble, outputs } = &self.transducer;
+        let Transducer { ensemble, outputs, .. } = &self.transducer;
         let mut missed = 0.0;
         let mut votes = self.votes(input, |member, edge| {
             let (steps, misses) = (edge.count as f64 + 1.0, f64::from(edge.misses));

@@ -6,8 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::outputs::Outputs;
 use super::rules::{Cut, Purpose, Rules};
+use super::values::Values;
 use crate::error::quoted;
-use crate::sample::{Names, Origin, Provenance, Sample, Trace, check_size};
+use crate::sample::{EventValue, Names, Origin, Provenance, Sample, Trace, check_size};
 use crate::settings::{Format, Reading};
 use crate::{Error, Label, Output, Result, Symbol};
 
@@ -16,6 +17,9 @@ pub(crate) struct Builder<'a> {
     pub(crate) provenance: Provenance,
     sample: Sample,
     outputs: Outputs,
+    values: Values,
+    /// The values of the events of a trace on one line, until it is added. Any that are lacking are missing.
+    pub(crate) row_values: Vec<EventValue>,
     cut: Cut,
     /// Whether `200` and `200.0` are one name, as they are in a table to learn from.
     joins_numbers: bool,
@@ -64,6 +68,8 @@ impl<'a> Builder<'a> {
             provenance: Provenance { format: Some(format), ..Provenance::default() },
             sample: Sample::named(name),
             outputs: Outputs::default(),
+            values: Values::default(),
+            row_values: Vec::new(),
             cut: rules.cut(format),
             joins_numbers: format.has_columns()
                 && !rules.flexfringe
@@ -88,6 +94,27 @@ impl<'a> Builder<'a> {
 
     pub(crate) fn labels(&self) -> &Names {
         self.sample.labels()
+    }
+
+    /// Takes `columns` for those of the values, each with whether it is declared to hold categories.
+    pub(crate) fn declare_values(&mut self, columns: &[(String, bool)]) -> Result<()> {
+        self.values.declare(columns, self.sample.name(), self.rules)?;
+        self.sample.value_names.clone_from(&self.values.names);
+        Ok(())
+    }
+
+    pub(crate) fn value_count(&self) -> usize {
+        self.values.names.len()
+    }
+
+    /// The value of a `cell` in one of those columns, at a `place` in a file.
+    pub(crate) fn value(
+        &mut self,
+        column: usize,
+        cell: &str,
+        place: (&str, usize),
+    ) -> Result<EventValue> {
+        self.values.read(column, cell, place)
     }
 
     /// Takes an `error` that makes the labels unusable. Traces to predict can do without them.
@@ -242,11 +269,16 @@ impl<'a> Builder<'a> {
             }
         }
         let (length, origin) = (symbols.len(), self.begin(line, id, symbols.len())?);
+        let (mut values, width) =
+            (std::mem::take(&mut self.row_values), self.sample.value_names.len());
+        values.resize(length * width, EventValue::Missing);
         for window in self.windows(length) {
+            let values = &values[window.start * width..window.end * width];
             let origin = Origin { event: origin.event + window.start as u32, ..origin };
             let outputs = outputs.get(window.clone()).unwrap_or_default();
             self.push(Trace {
                 outputs,
+                values,
                 label,
                 group,
                 origin,
@@ -292,8 +324,14 @@ impl<'a> Builder<'a> {
             let symbols: Vec<_> = window.symbols.iter().rev().copied().collect();
             let outputs: Vec<_> = window.outputs.iter().rev().copied().collect();
             let times: Vec<_> = window.times.iter().rev().copied().collect();
+            let values = window
+                .values
+                .rchunks(self.sample.value_names.len().max(1))
+                .collect::<Vec<_>>()
+                .concat();
             return self.sample.append(Trace {
                 symbols: &symbols,
+                values: &values,
                 outputs: &outputs,
                 times: &times,
                 ..window
@@ -307,6 +345,7 @@ impl<'a> Builder<'a> {
     }
 
     pub(crate) fn finish(mut self) -> Result<Sample> {
+        self.values.check(self.rules)?;
         let Provenance { short_kept, short_left_out, format, .. } = self.provenance;
         let must_fill = self.rules.purpose == Purpose::Learn && !self.rules.live;
         let short = if must_fill { short_kept + short_left_out } else { short_left_out };
@@ -327,7 +366,7 @@ impl<'a> Builder<'a> {
         self.provenance.reversed = self.rules.reading.reverse;
         let mut sample = self.sample;
         sample.provenance = self.provenance.into();
-        sample.output_names = self.outputs.names;
+        (sample.output_names, sample.categories) = (self.outputs.names, self.values.categories);
         // A row's label can be overruled by a later row. One that no trace kept is not a label.
         if sample.label_counts().contains(&0) { sample.without_unused_labels() } else { Ok(sample) }
     }

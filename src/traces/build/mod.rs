@@ -5,6 +5,7 @@ mod outputs;
 mod reader;
 mod rules;
 pub(super) mod symbols;
+pub(super) mod values;
 
 pub(super) use self::builder::{Builder, Heading, Word};
 pub(super) use self::reader::Reader;

@@ -107,6 +107,25 @@ impl Rules {
             .then_some(MixedLabels::Last))
     }
 
+    /// Whether the setting `time-column` only repeats the columns of a model's training file. A later
+    /// file may have its times elsewhere, or have none.
+    pub(crate) fn has_learned_times(&self) -> bool {
+        let is_learned = |name: &str| {
+            self.learned.time_columns.iter().any(|it| it.eq_ignore_ascii_case(name.trim()))
+        };
+        self.purpose == Purpose::Predict && self.time_columns().all(is_learned)
+    }
+
+    /// Whether the attributes that FlexFringe's formats declare are values. Its own heuristics and `particle` have no use
+    /// for them.
+    pub(crate) fn reads_attributes(&self) -> bool {
+        let is_learned_live = self.live && self.purpose == Purpose::Learn;
+        !self.flexfringe
+            && !self.greedy
+            && !is_learned_live
+            && self.reading.value_columns.is_empty()
+    }
+
     /// Whether traces are cut into windows or sessions.
     pub(crate) fn cuts_traces(&self) -> bool {
         self.reading.windows || self.reading.session_gap.or(self.reading.time_window).is_some()

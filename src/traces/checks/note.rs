@@ -15,6 +15,9 @@ const SHORT: usize = 3;
 /// With fewer events, a sample is more likely an example than misread.
 const ENOUGH_EVENTS: usize = 20;
 
+/// If this share of the traces stop too early, they are more likely running than faulty.
+const MANY_CUT_SHORT: f64 = 0.05;
+
 /// One line of English on what was read. It starts with `note:` or `warning:` if the user may have
 /// to act on it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -73,6 +76,18 @@ impl Note {
                 .push(Self::warning(format_args!("the model knows none of the symbols in {file}")));
         }
         notes.extend(model.overlap(sample).map(|overlap| Self::on_overlap(sample, model, overlap)));
+        notes.extend(model.lacks(sample).map(|lacking| {
+            Self::warning(format_args!(
+                "{} lacks {lacking}, so the model does without what it has learned from that",
+                sample.name()
+            ))
+        }));
+        let (share, count) = model.cut_short(sample);
+        if share >= MANY_CUT_SHORT && count > 1 {
+            notes.push(Self::remark(format_args!(
+                "{:.0}% of the traces are flagged only for where they end; if they are still running, use --open", 100.0 * share
+            )));
+        }
         if model.record().unfinished {
             notes.push(Self::warning(
                 "the model is unfinished, since its learning was interrupted; learn it again",

@@ -1,9 +1,9 @@
 //! Finds a first or last row of a table that is no event, such as one of units or totals.
 
 use crate::settings::Format;
+use crate::text::number;
 use crate::traces::advice::Doubt;
 use crate::traces::build::Rules;
-use crate::traces::number;
 use crate::traces::tables::{Columns, Table};
 use crate::{Result, Sample};
 

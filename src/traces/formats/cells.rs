@@ -55,6 +55,9 @@ impl<'a> Cells<'a> {
                 "this line has no {name}; remove it, or write [] for an empty trace"
             )));
         }
+        let mut values = Vec::new();
+        columns.read_values(table, builder, &mut values)?;
+        builder.row_values = values;
         let [mut id, mut label, mut group] = Default::default();
         let heading = Heading {
             line: table.line(),

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use crate::error::quoted;
-use crate::sample::{self, ABBADINGO_UNLABELLED, minus_one_is_a_class};
+use crate::sample::{self, ABBADINGO_UNLABELLED, EventValue, minus_one_is_a_class};
 use crate::traces::build::{Builder, Heading, Reader};
 use crate::{Result, Sample, Source};
 
@@ -40,6 +40,19 @@ impl Header {
     }
 }
 
+/// The attributes of traces and those of symbols that a header `line` declares as `FLAGS/NAME`, each with
+/// whether it is discrete.
+fn attributes(line: &str) -> [Vec<(String, bool)>; 2] {
+    let attribute = |declaration: &str| {
+        let (flags, name) = declaration.split_once('/').unwrap_or(("", declaration));
+        (name.to_owned(), flags.contains('d'))
+    };
+    let mut lists = line.split_whitespace().map(|part| part.split_once(':').map(|parts| parts.1));
+    [(); 2].map(|()| {
+        lists.next().flatten().into_iter().flat_map(|list| list.split(',')).map(attribute).collect()
+    })
+}
+
 /// The number in `LENGTH[:ATTRIBUTES][/DATA]`.
 pub(crate) fn length(word: &str) -> Option<usize> {
     word.split([':', '/']).next()?.parse().ok()
@@ -55,17 +68,57 @@ pub(crate) struct Counted<'a> {
     pub(crate) labelled: bool,
     /// The header and its line, which is 0 if there is none.
     pub(crate) header: (usize, Header),
+    /// How many attributes of a trace and of a symbol are read as values.
+    pub(crate) attributes: [usize; 2],
+}
+
+/// The values of the trace on the current line of `source`. Its `words` start with that of the length, whose
+/// attributes go to the first event.
+fn values<'w>(
+    source: &Source<'_>,
+    [of_trace, of_symbol]: [usize; 2],
+    words: impl Iterator<Item = &'w str>,
+    builder: &mut Builder<'_>,
+) -> Result<Vec<EventValue>> {
+    let (mut values, width) = (Vec::new(), of_trace + of_symbol);
+    for (position, word) in words.enumerate() {
+        let columns = if position == 0 { 0..of_trace } else { of_trace..width };
+        let list = word
+            .split('/')
+            .next()
+            .and_then(|word| word.get(1..)?.split_once(':'))
+            .map(|parts| parts.1);
+        let cells = Vec::from_iter(list.into_iter().flat_map(|list| list.split(',')));
+        if cells.len() > columns.len() && !columns.is_empty() {
+            return Err(source.error(format!(
+                "{} has more attributes than the header declares; declare them all",
+                quoted(word)
+            )));
+        }
+        let start = position.saturating_sub(1) * width;
+        values.resize(start + width, EventValue::Missing);
+        for (column, cell) in columns.zip(cells) {
+            values[start + column] =
+                builder.value(column, cell, (source.name(), source.number()))?;
+        }
+    }
+    Ok(values)
 }
 
 impl Reader for Counted<'_> {
     fn read_next(&mut self, builder: &mut Builder<'_>) -> Result<bool> {
-        let Self { source, labelled, header: (header_line, header) } = self;
+        let Self { source, labelled, header: (header_line, header), attributes: counts } = self;
         builder.provenance.splittable = header.splittable;
         if !source.advance_to_content()? {
             let is_short = builder.traces() < header.count && !source.is_live();
             builder.provenance.claimed = is_short.then_some(header.count);
             return Ok(false);
         } else if source.number() <= *header_line {
+            if source.number() == *header_line && builder.rules.reads_attributes() {
+                let declared = attributes(source.line());
+                *counts = declared.each_ref().map(Vec::len);
+                builder.declare_values(&declared.concat())?;
+            }
             return Ok(true);
         }
         let mut words = source.line().split_whitespace();
@@ -82,6 +135,10 @@ impl Reader for Counted<'_> {
             );
         };
         let heading = Heading { label, ..Heading::at(source.number()) };
+        if *counts != [0; 2] {
+            builder.row_values =
+                values(source, *counts, [word].into_iter().chain(words.clone()), builder)?;
+        }
         let found = builder.add(heading, words.map(|word| header.split(word)))?;
         if found != length {
             return Err(source.error(format!(

@@ -52,6 +52,7 @@ impl Layout {
     ) -> Result<Box<dyn Reader + 'a>> {
         Ok(match self.format {
             Format::Abbadingo | Format::Pautomac => Box::new(Counted {
+                attributes: [0; 2],
                 source,
                 labelled: self.format == Format::Abbadingo,
                 header: self.header.unwrap_or_default(),

@@ -5,10 +5,10 @@ use std::ops::Range;
 use super::duplicates;
 use super::labelling::{self, Labelling};
 use crate::error::Fix;
-use crate::sample::{Origin, Texts, Trace, check_size};
+use crate::sample::{EventValue, Origin, Texts, Trace, check_size};
 use crate::settings::Reading;
 use crate::traces::build::Builder;
-use crate::traces::times::{Candidates, Fault, Nanos, Ordered, SECOND, Traces};
+use crate::traces::times::{Candidates, Fault, Nanos, Ordered, SECOND, Traces, counts_steps};
 use crate::{Error, Label, Output, Result, Symbol};
 
 /// The rows of a log, in the order of the file.
@@ -20,6 +20,8 @@ pub(super) struct Events {
     pub(super) events: Vec<Event>,
     /// The output of each event, if they have any.
     pub(super) outputs: Vec<Output>,
+    /// The values of one event after the other.
+    pub(super) values: Vec<EventValue>,
     /// The free data of each event, if that is asked for.
     pub(super) data: Texts,
     /// The position of the first event of each file, and its name.
@@ -81,6 +83,10 @@ impl Events {
         let outputs = Vec::from_iter(
             positions.iter().map_while(|&at| self.outputs.get(at as usize).copied()),
         );
+        let width = builder.value_count();
+        let values = Vec::from_iter(
+            positions.iter().flat_map(|&at| &self.values[at as usize * width..][..width]).copied(),
+        );
         let seconds = Vec::from_iter(times.iter().map(|&time| time as f64 / SECOND as f64));
         let mut labelling = Labelling::new(
             rules.mixed_labels(),
@@ -135,6 +141,7 @@ impl Events {
                 let trace = Trace {
                     outputs,
                     times,
+                    values: &values[span.start * width..span.end * width],
                     label,
                     group,
                     origin,
@@ -206,6 +213,9 @@ impl Events {
             provenance
                 .remarks
                 .extend((has_moved && rules.reading.time_column.is_none()).then_some(remark));
+            provenance.counts_steps = format == "s"
+                && columns.iter().all(|name| counts_steps(name))
+                && rules.reading.time_format.is_none();
             provenance.columns.push(("time", columns));
             provenance.time_format = Some(format);
         }

@@ -140,7 +140,7 @@ impl<'a> Log<'a> {
             return Ok(());
         };
         let Self { table, columns, times, messages, room, .. } = self;
-        let Events { cases, events, outputs, data, files, .. } = &mut self.events;
+        let Events { cases, events, outputs, values, data, files, .. } = &mut self.events;
         let (table, case, line, rules) =
             (&**table, &mut cases[number], table.line(), builder.rules);
         let blank = columns.template.is_none()
@@ -189,6 +189,7 @@ impl<'a> Log<'a> {
             None => builder.word(name, output.as_deref(), line)?,
         };
         outputs.extend(output);
+        columns.read_values(table, builder, values)?;
         events.push(Event { case: number as u32, line: line as u32, symbol, label });
         case.length += 1;
         if rules.keep_data {

@@ -2,12 +2,18 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::held::Held;
-use crate::traces::build::Rules;
+use crate::traces::build::{Purpose, Rules};
 use crate::traces::formats::log;
 use crate::traces::tables::{Columns, Table};
-use crate::traces::times::Candidates;
+use crate::traces::templates::Messages;
+use crate::traces::times::{Candidates, clock};
 use crate::{Error, Result, Sample};
+
+/// The most messages whose templates are remembered.
+const MOST_MESSAGES: usize = 100_000;
 
 /// A row of a log whose traces may interleave.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +25,20 @@ pub struct Event {
     pub(crate) key: String,
     /// Whether its symbol is one that ends a trace.
     pub(crate) is_last: bool,
+    pub(crate) symbol: String,
+    /// Its time in seconds, if it is read for a model that was learned with times.
+    pub(crate) time: Option<f64>,
+}
+
+impl Event {
+    /// The id of its trace.
+    pub fn id(&self) -> String {
+        Self::id_of(&self.key)
+    }
+
+    pub(crate) fn id_of(key: &str) -> String {
+        key.replace('\0', "__")
+    }
 }
 
 pub(crate) struct Events<'a> {
@@ -27,6 +47,10 @@ pub(crate) struct Events<'a> {
     /// The columns that are used and their names, which are known from the first row on.
     used: Vec<usize>,
     header: Arc<[String]>,
+    /// For a model: the columns of the times, the latest time, and the template of each message so far.
+    times: Option<Candidates>,
+    latest: Option<f64>,
+    templates: FxHashMap<String, String>,
 }
 
 impl<'a> Events<'a> {
@@ -39,7 +63,8 @@ impl<'a> Events<'a> {
                 table.name()
             )));
         }
-        Ok(Self { table, columns, used: Vec::new(), header: Arc::default() })
+        let (used, header, times, latest, templates) = Default::default();
+        Ok(Self { table, columns, used, header, times, latest, templates })
     }
 
     /// Whether ids tell the traces apart. Otherwise the format marks them out.
@@ -57,22 +82,48 @@ impl<'a> Events<'a> {
             let is_used = |&column: &usize| columns.is_used(column) || times.uses(column, false);
             self.used = (0..table.header().len()).filter(is_used).collect();
             self.header = self.used.iter().map(|&column| table.header()[column].clone()).collect();
+            let has_times =
+                rules.purpose == Purpose::Predict && rules.learned.time_format.is_some();
+            self.times = has_times.then(|| Candidates::new(table, columns, rules));
         }
         Ok(more)
     }
 
     /// The current row. Its trace ends with it if its symbol is among `end_symbols`.
-    pub(crate) fn event(&self, end_symbols: &[String]) -> Result<Event> {
+    pub(crate) fn event(&mut self, end_symbols: &[String], rules: &Rules) -> Result<Event> {
         let (table, mut key, mut symbol) = (&*self.table, String::new(), String::new());
         log::check_id(table, log::key(table, &self.columns, &mut key))?;
         log::check_symbol(table, &self.columns)?;
         log::symbol(table, &self.columns, &mut symbol);
         let cells = self.used.iter().map(|&column| table.cell(column).into()).collect();
+        let is_last = end_symbols.contains(&symbol);
+        if let Some(templates) = rules.learned.templates.as_deref() {
+            if self.templates.len() >= MOST_MESSAGES {
+                self.templates.clear();
+            }
+            symbol = self
+                .templates
+                .entry(symbol)
+                .or_insert_with_key(|message| {
+                    let mut messages = Messages::default();
+                    messages.number(message);
+                    messages.matches(templates).concat()
+                })
+                .clone();
+        }
+        let format = rules.reading.time_format.as_deref().or(rules.learned.time_format.as_deref());
+        if let Some(text) = self.times.as_mut().and_then(|times| times.text(table, rules)) {
+            self.latest = Some(
+                clock::seconds(text, format, self.latest).map_err(|cause| table.error(&cause))?,
+            );
+        }
         Ok(Event {
             header: self.header.clone(),
             cells,
             key,
-            is_last: end_symbols.contains(&symbol),
+            is_last: is_last || end_symbols.contains(&symbol),
+            symbol,
+            time: self.latest,
         })
     }
 

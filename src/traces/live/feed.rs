@@ -3,7 +3,7 @@
 use super::events::{Event, Events};
 use crate::error::listed;
 use crate::settings::{Format, Online};
-use crate::traces::build::{Builder, Reader, Rules};
+use crate::traces::build::{Builder, Purpose, Reader, Rules};
 use crate::traces::checks::note::Note;
 use crate::traces::formats::detect;
 use crate::traces::tables::open;
@@ -75,9 +75,13 @@ pub(crate) struct TraceFeed<'a> {
 
 impl<'a> TraceFeed<'a> {
     /// Reads as many lines as it takes to tell the format, which is mostly one.
-    pub(crate) fn open(mut source: Source<'a>, settings: &Settings) -> Result<Self> {
+    pub(crate) fn open(
+        mut source: Source<'a>,
+        settings: &Settings,
+        purpose: Purpose,
+    ) -> Result<Self> {
         let name = source.name().to_owned();
-        let rules = Rules::of_feed(settings)?;
+        let rules = Rules { purpose, ..Rules::of_feed(settings)? };
         if rules.asks_for_outputs() {
             return Err(Error::Setting(
                 "a stream cannot learn outputs; use `mergeforest learn`, or set --slash symbol"
@@ -95,7 +99,8 @@ impl<'a> TraceFeed<'a> {
         let end_symbols = settings.online.end_symbols.clone();
         let (ending, cut, cut_taken) = Default::default();
         let mut feed = Self { name, rules, format, rows, end_symbols, ending, cut, cut_taken };
-        feed.ending = feed.gives_events().then(|| ending_note(&settings.online));
+        feed.ending = (feed.gives_events() && purpose == Purpose::Learn)
+            .then(|| ending_note(&settings.online));
         Ok(feed)
     }
 
@@ -141,7 +146,7 @@ impl<'a> TraceFeed<'a> {
                         Ok(Some(Item::of_trace(group.line, "the whole trace", read)))
                     }
                     None => {
-                        let event = events.event(end_symbols).map(Entry::Event);
+                        let event = events.event(end_symbols, rules).map(Entry::Event);
                         Item::of(events.table.line(), event.map(Some))
                     }
                 },
@@ -154,7 +159,7 @@ impl<'a> TraceFeed<'a> {
 fn ending_note(Online { idle_events, end_symbols, .. }: &Online) -> Note {
     if end_symbols.is_empty() {
         return Note::remark(format_args!(
-            "a trace is scored once {idle_events} events of other traces have followed it; \
+            "a whole trace is scored once {idle_events} events of other traces have followed it; \
              --end-symbol or a lower --idle-events gives answers sooner"
         ));
     }

@@ -21,6 +21,9 @@ use crate::{Error, Result, Sample, Settings, limits};
 /// Of the traces that were taken to be over, at least this many of the latest are remembered.
 const REMEMBERED: usize = 100_000;
 
+/// Split traces are reported at the end of the feed, or once there are this many.
+const MOST_UNREPORTED: usize = 10_000;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct OpenTraces {
     /// The columns that are held.
@@ -31,6 +34,12 @@ pub(crate) struct OpenTraces {
     traces: BTreeMap<u64, Held>,
     /// Digests of the keys of traces that ended without an end symbol: the newer, and the older.
     ended: [BTreeSet<u64>; 2],
+    /// The most events of other traces that have come between two of one trace.
+    #[serde(default)]
+    longest_pause: u64,
+    /// The traces that were split and are not reported yet: their number, and the first's key and line.
+    #[serde(skip)]
+    splits: Option<(usize, String, usize)>,
     /// The number of the latest event of each key, and the size of all traces.
     #[serde(skip)]
     latest: FxHashMap<String, u64>,
@@ -67,14 +76,15 @@ impl OpenTraces {
     ) -> Result<Vec<Item<Sample>>> {
         let cells = self.cells(event)?;
 
-        let open = self.latest.get(&event.key).copied().and_then(|at| self.remove(at));
-        let mut held = open.unwrap_or_else(|| {
+        let latest = self.latest.get(&event.key).copied();
+        self.longest_pause = self.longest_pause.max(latest.map_or(0, |at| self.events - at));
+        let mut held = latest.and_then(|at| self.remove(at)).unwrap_or_else(|| {
             if self.ended.iter_mut().any(|ended| ended.remove(&fnv(event.key.bytes()))) {
-                let id = shown(&event.key);
-                notes.push(Note::warning(format_args!(
-                    "the trace {id} is split, as it was taken to be over and goes on at line \
-                     {line}; a higher --idle-events keeps idle traces whole"
-                )));
+                let count = &mut self.splits.get_or_insert_with(|| (0, event.key.clone(), line)).0;
+                *count += 1;
+                notes.extend(
+                    (*count >= MOST_UNREPORTED).then(|| self.take_note_on_splits()).flatten(),
+                );
             }
             Held { key: event.key.clone(), ..Held::default() }
         });
@@ -105,11 +115,35 @@ impl OpenTraces {
         over.iter().map(|held| self.read(held, settings)).collect()
     }
 
-    /// Ends the trace that has been idle longest, if any is open.
-    pub(crate) fn end_one(&mut self, settings: &Settings) -> Result<Option<Item<Sample>>> {
-        let held = self.traces.keys().next().copied().and_then(|at| self.remove(at));
-        let held = held.map(|held| self.remember(held));
-        held.map(|held| self.read(&held, settings)).transpose()
+    /// Ends the trace that has been idle longest, if any is open. It may have been running if others have
+    /// gone on after as long a pause.
+    pub(crate) fn end_one(&mut self, settings: &Settings) -> Result<Option<(Item<Sample>, bool)>> {
+        let Some(&at) = self.traces.keys().next() else { return Ok(None) };
+        let may_be_running = self.events - at <= self.longest_pause;
+        let held = self.remove(at).map(|held| self.remember(held));
+        held.map(|held| Ok((self.read(&held, settings)?, may_be_running))).transpose()
+    }
+
+    pub(crate) fn length(&self, key: &str) -> usize {
+        self.held(key).map_or(0, |held| held.lines.len())
+    }
+
+    /// The open trace with this `key`, unless it cannot be read.
+    pub(crate) fn trace(&self, key: &str, settings: &Settings) -> Result<Option<Sample>> {
+        self.held(key).map_or(Ok(None), |held| Ok(self.read(held, settings)?.content.ok()))
+    }
+
+    fn held(&self, key: &str) -> Option<&Held> {
+        self.traces.get(self.latest.get(key)?)
+    }
+
+    pub(crate) fn take_note_on_splits(&mut self) -> Option<Note> {
+        let (count, key, line) = self.splits.take()?;
+        Some(Note::warning(format_args!(
+            "traces that were split, as they were taken to be over and went on: {count}, first {} at line {line}; a \
+             higher --idle-events keeps idle traces whole",
+            shown(&key)
+        )))
     }
 
     /// The cells of `event` in the columns that are held. A resumed feed may order them otherwise.
@@ -157,7 +191,7 @@ impl OpenTraces {
 
 /// The id of the trace with this `key`, for a message.
 fn shown(key: &str) -> String {
-    quoted(&key.replace('\0', "__"))
+    quoted(&Event::id_of(key))
 }
 
 fn ended_early(key: &str, line: usize) -> Note {

@@ -6,9 +6,10 @@ use super::table::Table;
 use super::xes;
 use crate::Result;
 use crate::error::{listed, quoted};
-use crate::sample;
+use crate::sample::{self, EventValue};
+use crate::text::number;
+use crate::traces::build::values::AS_TEXT;
 use crate::traces::build::{Builder, Purpose, Rules};
-use crate::traces::number;
 
 /// The columns that have each role.
 pub(crate) struct Columns {
@@ -21,6 +22,9 @@ pub(crate) struct Columns {
     pub(crate) count: Option<usize>,
     pub(crate) data: Vec<usize>,
     pub(crate) output: Vec<usize>,
+    /// The columns of values, and for each its name and whether it is declared to hold categories.
+    value: Vec<usize>,
+    value_names: Vec<(String, bool)>,
     label: Vec<usize>,
     group: Vec<usize>,
     /// Where the format groups events by itself: the column that names a group, if there is one.
@@ -128,6 +132,28 @@ pub(crate) fn no_symbols(header: &[String], rules: &Rules) -> String {
     }
 }
 
+/// The columns of values, each with its name and whether it is declared to hold categories. A later file
+/// need not have them.
+fn values(table: &dyn Table, rules: &Rules) -> Result<Vec<(usize, (String, bool))>> {
+    let (header, mut found) = (table.header(), Vec::new());
+    for entry in &rules.reading.value_columns {
+        let names = entry.strip_suffix(AS_TEXT).filter(|_| column_named(header, entry).is_none());
+        match columns_named(header, names.unwrap_or(entry)) {
+            Ok(columns) => found
+                .extend(columns.into_iter().map(|it| (it, (header[it].clone(), names.is_some())))),
+            Err(_) if rules.purpose == Purpose::Predict => {}
+            Err(name) => return Err(table.header_error(&missing(header, name, "--value-column"))),
+        }
+    }
+    for (column, cell) in header.iter().enumerate().filter(|_| rules.reads_attributes()) {
+        let (role, name) = (role(cell, rules), cell.split_once(':').map(|parts| parts.1.trim()));
+        let (kind, flags) = role.split_once('/').unwrap_or((&role, ""));
+        let name = name.filter(|_| ["attr", "tattr"].contains(&kind));
+        found.extend(name.map(|name| (column, (name.to_owned(), flags.contains('d')))));
+    }
+    Ok(found)
+}
+
 impl Columns {
     pub(crate) fn find(table: &dyn Table, rules: &Rules) -> Result<Self> {
         let (header, reading) = (table.header(), &rules.reading);
@@ -174,7 +200,13 @@ impl Columns {
         // Nor need they have outputs, unless they are to be checked.
         let lacks_output = rules.purpose == Purpose::Predict
             && reading.output_columns.iter().all(|name| column_named(header, name).is_none());
+        let time = rules
+            .time_column()
+            .filter(|names| !rules.has_learned_times() || columns_named(header, names).is_ok());
+        let (value, value_names) = values(table, rules)?.into_iter().unzip();
         let mut columns = Self {
+            value,
+            value_names,
             output: match &reading.output_columns[..] {
                 [] if rules.data_are_outputs => with_role(header, "eval", rules),
                 _ if lacks_output => Vec::new(),
@@ -188,7 +220,7 @@ impl Columns {
                 .map(|name| named(name, "--template-column"))
                 .transpose()?,
             trace: several(reading.trace_column.as_ref(), "--trace-column")?,
-            time: several(rules.time_column(), "--time-column")?,
+            time: several(time, "--time-column")?,
             count: count.map(|name| named(name, "--count-column")).transpose()?,
             name: header.iter().position(|cell| grouped && cell == xes::ID),
             // Groups matter only where traces are held out.
@@ -210,10 +242,34 @@ impl Columns {
                 !names.is_empty() || !(symbol.contains(column) || output.contains(column))
             });
         }
+        let is_answer =
+            |column: &&usize| columns.label.contains(column) || columns.output.contains(column);
+        if let Some(&column) = columns.value.iter().find(is_answer) {
+            let name = quoted(&header[column]);
+            return Err(table.header_error(&format!(
+                "{name} is what the model is to predict; take it out of --value-column"
+            )));
+        }
         Ok(columns)
     }
 
-    fn by_role(&self) -> [(&'static str, &[usize]); 8] {
+    /// Adds the values of the current row to `values`.
+    pub(crate) fn read_values(
+        &self,
+        table: &dyn Table,
+        builder: &mut Builder<'_>,
+        values: &mut Vec<EventValue>,
+    ) -> Result<()> {
+        if builder.value_count() != self.value.len() {
+            builder.declare_values(&self.value_names)?;
+        }
+        for (place, &column) in self.value.iter().enumerate() {
+            values.push(builder.value(place, table.cell(column), (table.name(), table.line()))?);
+        }
+        Ok(())
+    }
+
+    fn by_role(&self) -> [(&'static str, &[usize]); 9] {
         [
             ("id", &self.id),
             ("symbol", &self.symbol),
@@ -223,11 +279,16 @@ impl Columns {
             ("label", &self.label),
             ("group", &self.group),
             ("count", self.count.as_slice()),
+            ("values", &self.value),
         ]
     }
 
     pub(crate) fn has_role(&self, column: usize) -> bool {
         self.by_role().iter().any(|(_, columns)| columns.contains(&column))
+    }
+
+    pub(crate) fn is_value(&self, column: usize) -> bool {
+        self.value.contains(&column)
     }
 
     pub(crate) fn has_labels(&self) -> bool {

@@ -48,7 +48,7 @@ pub(super) struct Candidate {
 impl Candidate {
     fn new(columns: Vec<usize>, header: &[String], is_chosen: bool) -> Self {
         let names = Vec::from_iter(columns.iter().map(|&column| header[column].clone()));
-        let is_plain = names.iter().all(|name| PLAIN_NAMES.contains(&&*words(name).concat()));
+        let is_plain = names.iter().all(|name| is_plain_name(name));
         let is_other = !is_plain
             && names.iter().flat_map(|name| words(name)).any(|word| OTHER_WORDS.contains(&&*word));
         Self { columns, names, cells: TimeColumn::default(), is_chosen, is_plain, is_other }
@@ -92,6 +92,17 @@ impl Candidate {
     }
 }
 
+fn is_plain_name(name: &str) -> bool {
+    PLAIN_NAMES.contains(&&*words(name).concat())
+}
+
+/// Whether a column of this `name` numbers the steps. It gives an order, and no waits.
+pub(crate) fn counts_steps(name: &str) -> bool {
+    words(name)
+        .iter()
+        .any(|word| ["step", "index", "seq", "sequence", "position", "order"].contains(&&**word))
+}
+
 /// The words of the part of `name` after any prefix such as `time:`, in lower case.
 fn words(name: &str) -> Vec<String> {
     let own = name
@@ -116,9 +127,11 @@ impl Candidates {
     /// Those of a `table` whose current row is its first event.
     pub(crate) fn new(table: &dyn Table, columns: &Columns, rules: &Rules) -> Self {
         let header = table.header();
-        let free = Vec::from_iter(
-            (0..header.len()).filter(|&it| !columns.has_role(it) || columns.time.contains(&it)),
-        );
+        let free = Vec::from_iter((0..header.len()).filter(|&it| {
+            !columns.has_role(it)
+                || columns.time.contains(&it)
+                || columns.is_value(it) && is_plain_name(&header[it])
+        }));
         let named = |wanted: &str| {
             free.iter().copied().find(|&column| words(&header[column]).concat() == wanted)
         };
@@ -151,7 +164,12 @@ impl Candidates {
         let standard =
             free.iter().find(|&&column| header[column] == xes::TIME).map(|&column| vec![column]);
         let list = match (&columns.time[..], earlier.or(standard)) {
-            ([], _) if rules.reading.time_column.is_some() || rules.flexfringe => Vec::new(),
+            ([], _)
+                if rules.reading.time_column.is_some() && rules.time_column().is_none()
+                    || rules.flexfringe =>
+            {
+                Vec::new()
+            }
             ([], Some(known)) => {
                 vec![Candidate { is_plain: true, ..Candidate::new(known, header, false) }]
             }
@@ -174,6 +192,13 @@ impl Candidates {
             candidate.cells.add(text, format);
             candidate.is_open()
         });
+    }
+
+    /// The current row's time as it is written, in the columns of a model's training file if it has those.
+    pub(crate) fn text<'t>(&'t mut self, table: &'t dyn Table, rules: &Rules) -> Option<&'t str> {
+        let learned = self.list.iter().find(|it| it.names == rules.learned.time_columns);
+        let own = learned.or_else(|| self.list.iter().find(|it| it.is_chosen || it.is_plain))?;
+        Some(own.text(table, &mut self.room)).filter(|text| !text.is_empty())
     }
 
     /// Whether the order may depend on `column`, by the rows so far. One that has been blank counts only

@@ -137,6 +137,8 @@ impl Traces<'_> {
         let (mut timed, mut faults) = (Vec::new(), Vec::new());
         for mut candidate in candidates {
             candidate.cells.settle(rules.learned.time_format.as_deref());
+            // A model's times matter even if they order nothing, as in traces that have only just begun.
+            let is_learned = candidate.names == rules.learned.time_columns;
             let Candidate { cells, is_chosen, is_plain, is_other, .. } = &mut candidate;
             let is_named = *is_chosen || *is_plain;
             let unwrapped =
@@ -154,7 +156,7 @@ impl Traces<'_> {
             let has_figures = !cells.readings.is_empty()
                 || cells.unread.iter().any(|cell| cell.1.contains(|c: char| c.is_ascii_digit()));
             let varies = trend.rises + trend.falls > 0 || cells.rounded.is_some();
-            let matters = if is_time { varies } else { *is_plain && has_figures };
+            let matters = if is_time { varies || is_learned } else { *is_plain && has_figures };
             if *is_chosen || matters && 2 * cells.filled >= cells.events {
                 match fault(&candidate, trend) {
                     Some(fault) => faults.push((is_named && is_time, fault)),

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use jiff::civil::{Date, DateTime, Time};
 use jiff::fmt::strtime::BrokenDownTime;
 
-use crate::traces::number;
+use crate::text::number;
 
 /// A time in nanoseconds since 1970. One that has no zone counts as UTC.
 pub(crate) type Nanos = i64;

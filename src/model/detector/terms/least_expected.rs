@@ -17,6 +17,10 @@ impl Term for LeastExpected {
         trace.oddity.bag.max(self.bag_floor) + trace.profile.peak.1
     }
 
+    fn so_far(&self, trace: &Measures) -> f64 {
+        self.bag_floor + trace.profile.peak.1.max(0.0)
+    }
+
     fn step(&self, trace: &Measures) -> Option<usize> {
         Some(trace.profile.peak.0)
     }

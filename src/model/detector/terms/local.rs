@@ -20,6 +20,10 @@ impl Local {
 }
 
 impl Term for Local {
+    fn so_far(&self, trace: &Measures) -> f64 {
+        self.value(trace)
+    }
+
     fn value(&self, trace: &Measures) -> f64 {
         (surprise(trace) - self.usual).max(0.0)
     }

@@ -42,6 +42,11 @@ pub(crate) trait Term: Any + Debug + Send + Sync {
     /// What it adds to the score of `trace`. That is about 0 for a typical one.
     fn value(&self, trace: &Measures) -> f64;
 
+    /// What it adds to the score of a `trace` that is still running. That must not fall as the trace grows.
+    fn so_far(&self, _trace: &Measures) -> f64 {
+        0.0
+    }
+
     /// The position of the step that it blames, if it is about single steps.
     fn step(&self, _trace: &Measures) -> Option<usize> {
         None

@@ -6,7 +6,7 @@
 
 use super::{Case, Measures, Term, damp};
 use crate::model::detector::profile::Moments;
-use crate::model::reason::percent;
+use crate::model::words::percent;
 
 /// The least variance of a step's surprise. In a log that never varies, any change would otherwise
 /// count as infinitely many deviations.

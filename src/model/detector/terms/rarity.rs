@@ -20,6 +20,10 @@ impl Rarity {
 }
 
 impl Term for Rarity {
+    fn so_far(&self, trace: &Measures) -> f64 {
+        self.value(trace)
+    }
+
     fn value(&self, trace: &Measures) -> f64 {
         damp((trace.oddity.rarity - self.usual).max(0.0))
     }

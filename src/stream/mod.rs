@@ -1,4 +1,5 @@
-//! Learns from a live feed, and keeps the learner in a checkpoint from which it can resume.
+//! Follows a live feed. A [`Session`] learns from it, and keeps the learner in a checkpoint from which it can
+//! resume. A [`Monitor`] judges it by a fixed model.
 //!
 //! ```
 //! use mergeforest::stream::{Feed, Session, Step};
@@ -23,18 +24,28 @@
 //! # Ok::<(), mergeforest::Error>(())
 //! ```
 
+mod monitor;
+mod watch;
+
+use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+pub use self::monitor::Monitor;
+use self::watch::Watch;
 use crate::error::counted;
 use crate::files::{Lock, Outputs, Text};
 use crate::particle::{Families, Mixture, Observation, Position, Record, Records};
+use crate::predictor::{Alert, Wanted};
 use crate::settings::{Reading, SECTIONS, Strategy};
 use crate::traces::{Entry, Event, Item, Note, Purpose, TraceFeed};
-use crate::{Error, Result, Sample, Settings, Source};
+use crate::{Error, Finding, Result, Sample, Settings, Source};
 
 /// A slow feed is saved at the first record after this time.
 const LONGEST_UNSAVED: Duration = Duration::from_secs(60);
+
+/// The times of this many traces are kept, which is more than a trial for drift lasts.
+const TIMES_KEPT: usize = 4000;
 
 /// The file that keeps a stream's learner.
 #[derive(Clone, Debug)]
@@ -63,6 +74,8 @@ pub enum Input {
     Batch(Batch),
     /// An event of a trace that may go on.
     Event(Event),
+    /// A whole trace or its windows, in a feed [for a model](Feed::for_model).
+    Trace(Box<Sample>),
 }
 
 /// The record of one row or trace, or those of its windows.
@@ -107,6 +120,10 @@ pub struct Session {
     /// While the feed repeats what the checkpoint has seen: how far it has come.
     replayed: Option<Position>,
     notes: Vec<Note>,
+    watch: Watch,
+    /// The row and the last time of the latest traces, and whether the next ones may show a drift.
+    times: VecDeque<(u64, f64)>,
+    is_watched: bool,
     unsaved: u64,
     saved_at: Instant,
 }
@@ -141,6 +158,9 @@ impl Session {
             lock,
             replayed,
             notes: Vec::new(),
+            watch: Watch::default(),
+            times: VecDeque::new(),
+            is_watched: true,
             unsaved: 0,
             saved_at: Instant::now(),
         })
@@ -163,31 +183,93 @@ impl Session {
         }
     }
 
+    /// Asks for reasons in its alerts with `explain`, and for an alert on every event with `steps`.
+    pub fn want(&mut self, wanted: &Wanted) -> Result<()> {
+        if (wanted.explain || wanted.steps) && self.settings.learner.strategy == Strategy::Mixture {
+            return Err(Error::Setting("--explain and --steps are not for a mixture".to_owned()));
+        }
+        self.watch.wanted = *wanted;
+        Ok(())
+    }
+
+    /// The alerts on open traces since this was last called.
+    pub fn take_alerts(&mut self) -> Vec<Alert> {
+        std::mem::take(&mut self.watch.alerts)
+    }
+
+    /// Why the trace in `record` gets its score, if reasons are wanted. Ask before it is taken.
+    pub fn reason(&self, record: &Record) -> Option<String> {
+        let of_model = |model: &crate::Model| {
+            let mut cursor = model.start();
+            record.trace().into_iter().flatten().for_each(|name| cursor.push_name(name));
+            cursor.reason().to_string()
+        };
+        self.watch.wanted.explain.then(|| self.learner.model().map(of_model).unwrap_or_default())
+    }
+
+    /// What to say of the drift that the latest `observation` has established, if it has.
+    pub fn drift(&self, observation: &Observation) -> Option<Finding> {
+        let since = observation.drift?;
+        Some(self.learner.drift(since, self.times.iter().rfind(|it| it.0 <= since).map(|it| it.1)))
+    }
+
+    /// The batches of traces that are `over`, whose times it notes.
+    fn batches(&mut self, over: Vec<Item<Sample>>) -> Vec<Item<Batch>> {
+        let traces = over.iter().flat_map(|item| &item.content).flat_map(|sample| {
+            sample.iter().map(|trace| trace.times.last().filter(|_| sample.has_clock()))
+        });
+        let rows = self.learner.position().records() + 1..;
+        self.times.extend(rows.zip(traces).filter_map(|(row, time)| Some((row, *time?))));
+        self.times.drain(..self.times.len().saturating_sub(TIMES_KEPT));
+        over.into_iter().map(|item| item.map(Batch::of_trace)).collect()
+    }
+
     /// Takes in the feed's next item, and gives what that completes. An event is held until its
     /// trace is over. [`take`](Self::take) all the records before the session is saved.
     pub fn gather(&mut self, Item { line, content }: Item<Input>) -> Result<Vec<Item<Batch>>> {
         let event = match content {
             Ok(Input::Event(event)) => event,
             Ok(Input::Batch(batch)) => return Ok(vec![Item { line, content: Ok(batch) }]),
+            Ok(Input::Trace(sample)) => {
+                return Ok(self.batches(vec![Item { line, content: Ok(*sample) }]));
+            }
             Err(cause) => return Ok(vec![Item { line, content: Err(cause) }]),
         };
         if self.replayed.is_some() {
             return self.replay(&Record::of_event(&event)).map(|()| Vec::new());
         }
+        self.is_watched = true;
+        self.watch.event(&self.learner, line, &event)?;
         let over = self.learner.add_event(line, &event, &mut self.notes)?;
         self.unsaved += 1;
-        Ok(over.into_iter().map(|item| item.map(Batch::of_trace)).collect())
+        Ok(self.batches(over))
     }
 
-    /// After the feed's last event, ends one of the open traces, if any is left.
+    /// After the feed's last event, ends one of the open traces, if any is left. One that the end of the feed
+    /// has cut short gets an [alert](Self::take_alerts) and an empty batch, so that it is not learned.
     pub fn flush_one(&mut self) -> Result<Option<Item<Batch>>> {
         self.end_replay()?;
-        let over = self.learner.end_open_trace()?;
-        self.unsaved += u64::from(over.is_some());
-        Ok(over.map(|item| item.map(Batch::of_trace)))
+        let Some((item, may_be_running)) = self.learner.end_open_trace()? else { return Ok(None) };
+        self.unsaved += 1;
+        // With end symbols, all that is left has failed to end, and comes in one run that is no change of source.
+        self.is_watched = !may_be_running && self.settings.online.end_symbols.is_empty();
+        match &item.content {
+            Ok(sample)
+                if may_be_running
+                    && self.watch.takes_as_unfinished(&self.learner, item.line, sample) =>
+            {
+                Ok(Some(item.map(|_| Batch::default())))
+            }
+            _ => Ok(self.batches(vec![item]).pop()),
+        }
     }
 
-    /// The notes on traces that were split or ended early, since this was last called.
+    /// The note on the traces that were split. Ask for it at the end of the feed.
+    pub fn note_on_splits(&mut self) -> Option<Note> {
+        self.learner.take_note_on_splits()
+    }
+
+    /// The notes on traces that were ended early, since this was last called.
     pub fn take_notes(&mut self) -> Vec<Note> {
         std::mem::take(&mut self.notes)
     }
@@ -215,7 +297,7 @@ impl Session {
         }
         self.unsaved += 1;
         let known = self.learner.labels().len();
-        let observation = match self.learner.observe(record) {
+        let observation = match self.learner.observe_and_watch(record, self.is_watched) {
             Ok(observation) => observation,
             Err(cause) => return Ok(Step::Refused(cause)),
         };
@@ -335,6 +417,7 @@ pub struct Feed<'a>(Reader<'a>);
 enum Reader<'a> {
     Empty,
     Traces(Box<TraceFeed<'a>>),
+    ForModel(Box<TraceFeed<'a>>),
     Records(Box<Records<'a>>),
 }
 
@@ -347,8 +430,18 @@ impl<'a> Feed<'a> {
         let purpose = if started { Purpose::Predict } else { Purpose::Learn };
         Ok(Self(match settings.learner.strategy {
             _ if source.is_blank()? => Reader::Empty,
-            Strategy::Particle => Reader::Traces(TraceFeed::open(source, settings)?.into()),
+            Strategy::Particle => {
+                Reader::Traces(TraceFeed::open(source, settings, Purpose::Learn)?.into())
+            }
             _ => Reader::Records(learner.fields().open(source, purpose)?.into()),
+        }))
+    }
+
+    /// As [`open`](Self::open), for a model that was learned with `settings`.
+    pub fn for_model(mut source: Source<'a>, settings: &Settings) -> Result<Self> {
+        Ok(Self(match source.is_blank()? {
+            true => Reader::Empty,
+            false => Reader::ForModel(TraceFeed::open(source, settings, Purpose::Predict)?.into()),
         }))
     }
 
@@ -356,26 +449,30 @@ impl<'a> Feed<'a> {
     pub fn take_notes(&mut self) -> Vec<Note> {
         match &mut self.0 {
             Reader::Records(records) => records.take_notes(),
-            Reader::Traces(feed) => feed.take_notes(),
+            Reader::Traces(feed) | Reader::ForModel(feed) => feed.take_notes(),
             Reader::Empty => Vec::new(),
         }
     }
 
     /// Whether it gives events, and not whole traces or records.
     pub fn gives_events(&self) -> bool {
-        matches!(&self.0, Reader::Traces(feed) if feed.gives_events())
+        matches!(&self.0, Reader::Traces(feed) | Reader::ForModel(feed) if feed.gives_events())
     }
 
     /// The next row, trace or event.
     pub fn read_next(&mut self) -> Result<Option<Item<Input>>> {
+        let is_for_model = matches!(self.0, Reader::ForModel(_));
         let of_entry = |entry| match entry {
+            Entry::Trace(sample) if is_for_model => Input::Trace(sample),
             Entry::Trace(sample) => Input::Batch(Batch::of_trace(*sample)),
             Entry::Event(event) => Input::Event(event),
         };
         let of_record = |record| Input::Batch(Batch { id: None, records: vec![record] });
         Ok(match &mut self.0 {
             Reader::Empty => None,
-            Reader::Traces(feed) => feed.read_next()?.map(|item| item.map(of_entry)),
+            Reader::Traces(feed) | Reader::ForModel(feed) => {
+                feed.read_next()?.map(|item| item.map(of_entry))
+            }
             Reader::Records(rows) => rows.read_next()?.map(|item| item.map(of_record)),
         })
     }
