@@ -53,7 +53,7 @@ pub(crate) fn quantile(mut values: Vec<f64>, share: f64) -> Option<f64> {
     (rank < values.len()).then(|| *values.select_nth_unstable_by(rank, f64::total_cmp).1)
 }
 
-/// `number` with so many significant `digits`.
+/// `number`, rounded to its first `digits`.
 pub(crate) fn rounded(number: f64, digits: usize) -> f64 {
     format!("{number:.*e}", digits.saturating_sub(1)).parse().unwrap_or(number)
 }

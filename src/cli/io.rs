@@ -36,7 +36,7 @@ pub fn automata(path: &Path) -> Result<Model> {
     Model::parse(&text(path)?)
 }
 
-/// What the user says of traces that are still running.
+// What the user says of traces that are still running. A doc comment would replace the command's own help.
 #[derive(clap::Args)]
 pub struct Running {
     /// The traces may be unfinished, so their ends are not scored

@@ -116,7 +116,7 @@ pub enum Finding {
     NoGuards,
     /// Which waits take most of the time, in words.
     Waits(String),
-    /// The traces have values, which this strategy or so many labels leave unused.
+    /// The traces have values, but the strategy or the number of labels rules guards out.
     ValuesUnused,
     /// There are more labels than `forest` can blend, so it has learned merged machines alone.
     TooManyLabels {

@@ -43,7 +43,7 @@ impl Foresight {
 
     /// As [`of`](Self::of), with what `model` knows of times and values.
     pub(super) fn of_model(model: &Model, sample: &Sample) -> Option<Self> {
-        Self::of_scored(model, sample, model.detector().ok()?.scores(sample).iter())
+        Self::of_scored(model, sample, model.scores(sample)?.iter())
     }
 
     /// As [`of`](Self::of), where the `scores` of the traces are known.

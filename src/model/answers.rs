@@ -1,9 +1,7 @@
 //! What a model says of each trace of a sample, by its events, its times and its values.
 
-use super::attributes::guard::outcome;
 use super::attributes::{Remaining, Track};
-use super::detector::Stage;
-use super::reason::{Explainer, Spelled};
+use super::reason::Spelled;
 use super::verdict::{Judge, Running};
 use super::{Model, Next, Reason, Score};
 use crate::{Error, Result, Sample, Symbol, parallel};
@@ -68,8 +66,12 @@ impl Model {
     /// For each trace of `sample`, the `count` events that are likeliest to come next, if the model has a
     /// detector.
     pub fn next_events(&self, sample: &Sample, count: usize) -> Option<Vec<Vec<Next>>> {
-        let density = &self.detector().ok()?.density;
-        Some(self.map_traces(sample, |_, word, track| {
+        self.checked_next_events(sample, count).ok()
+    }
+
+    fn checked_next_events(&self, sample: &Sample, count: usize) -> Result<Vec<Vec<Next>>> {
+        let density = &self.detector()?.density;
+        Ok(self.map_traces(sample, |_, word, track| {
             density.likeliest(&density.position_after(word), count, track)
         }))
     }
@@ -198,44 +200,6 @@ impl Model {
             let names = |position: usize| sample.alphabet().name(symbols[position].0).to_owned();
             explain(Spelled { word, names: &names, reversed: sample.provenance.reversed, track })
         })
-    }
-
-    pub(super) fn explainer(&self) -> Explainer<'_> {
-        if let Ok(detector) = self.detector() {
-            return Box::new(move |trace| match trace.track {
-                None if !self.running.open => detector.reason(trace, Stage::Finished),
-                track => {
-                    let judge = Judge {
-                        detector,
-                        orders: detector.orders(trace.word),
-                        track,
-                        running: self.running,
-                    };
-                    judge.reason(&judge.verdict(), trace)
-                }
-            });
-        }
-        let by_automata = self.voters.explainer();
-        Box::new(move |trace| self.reason_of_guard(trace).unwrap_or_else(|| by_automata(trace)))
-    }
-
-    /// The reason for a label, unless the automata's reason is the true one.
-    fn reason_of_guard(&self, trace: Spelled<'_>) -> Option<Reason> {
-        let (track, automata) = (trace.track?, self.voters.probabilities_of(trace.word));
-        let guard = track.guard_of_label(&automata)?;
-        let (own, label) =
-            (automata.prediction().label, track.correct_labels(automata).prediction().label);
-        let share =
-            guard.and_then(|guard| guard.shares.iter().find(|it| it.0 == label.0 && it.1 > it.2));
-        let cause = guard.zip(share).map(|(guard, share)| {
-            let condition = guard.condition(&track.attributes.features, self.ensemble());
-            format!(
-                "{condition}, which gives {}",
-                outcome(self.labels(), (label.0, share.1.into()))
-            )
-        });
-        let is_theirs = cause.is_none() && own == label && !track.attributes.is_early;
-        (!is_theirs).then(|| Reason { position: trace.word.len(), causes: Vec::from_iter(cause) })
     }
 
     /// `map` of the position of each trace, its word in the model's alphabet, and its track.

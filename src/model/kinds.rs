@@ -4,6 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use super::attributes::Attributes;
 use super::classifier::blend::HeldOutFigures;
+use super::reason::Explainer;
 use super::verdict::Running;
 use super::{Classifier, Detector, Ensemble, Members, Prediction, Record};
 use super::{Overlap, Reply, Transducer};
@@ -265,6 +266,19 @@ impl Model {
     /// [`Transducer::replies`], if it has a transducer.
     pub fn replies(&self, sample: &Sample) -> Result<Vec<Vec<Reply>>> {
         Ok(self.transducer()?.replies(sample))
+    }
+
+    /// Whether it gives its training traces the anomaly scores that they had when they were held out.
+    pub(crate) fn has_held_out_scores(&self) -> bool {
+        self.detector().is_ok_and(|detector| !detector.training.is_empty())
+    }
+
+    /// What explains its scores, or if it has none its labels.
+    pub(super) fn explainer(&self) -> Explainer<'_> {
+        self.detector().map_or_else(
+            |_| self.voters.guarded_explainer(),
+            |detector| detector.explainer(self.running),
+        )
     }
 
     pub(crate) fn ensemble(&self) -> &Ensemble {

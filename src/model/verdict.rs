@@ -13,7 +13,7 @@ use super::attributes::guard::outcome;
 use super::attributes::waits::MOST_SURPRISE;
 use super::attributes::{END, Track};
 use super::detector::{Orders, Stage};
-use super::reason::Spelled;
+use super::reason::{Explainer, Spelled};
 use super::words::duration;
 use super::{Detector, Reason, Score};
 
@@ -42,7 +42,7 @@ pub(crate) struct Running {
 enum Cause {
     Events,
     Slow,
-    /// Nothing has come for so many seconds.
+    /// The seconds for which nothing has come.
     Overdue(f64),
     /// The position of a guard.
     Broken(usize),
@@ -82,17 +82,18 @@ impl Judge<'_> {
             return self.at(Stage::Running);
         }
         let [finished, running] = [Stage::Finished, Stage::Running].map(|stage| self.at(stage));
-        let is_overdue = matches!(running.findings[0].cause, Cause::Overdue(_));
-        match running.score.p_value >= finished.score.p_value {
-            true => running,
-            false if is_overdue && finished.score.anomalous => {
-                Verdict { score: Score { running: true, ..finished.score }, ..running }
+        let is_running = running.score.p_value >= finished.score.p_value;
+        let Score { p_value, anomalous, anomaly_score, .. } =
+            if is_running { running.score } else { finished.score };
+        // After a long silence it is stuck if its end is what is wrong with it, and has otherwise just ended.
+        let is_running = match running.findings[0].cause {
+            Cause::Overdue(_) => {
+                self.orders.finished.most_surprising == running.score.most_surprising
             }
-            false => Verdict {
-                score: Score { running: !self.is_at_usual_end(), ..finished.score },
-                ..finished
-            },
-        }
+            _ => is_running,
+        };
+        let own = if is_running { running } else { finished };
+        Verdict { score: Score { p_value, anomalous, anomaly_score, ..own.score }, ..own }
     }
 
     pub(crate) fn is_at_usual_end(&self) -> bool {
@@ -249,6 +250,20 @@ impl Judge<'_> {
                     "{place}, as {condition}, expected {}, got {event}",
                     outcome(&ensemble.alphabet, guard.likeliest())
                 )
+            }
+        })
+    }
+}
+
+impl Detector {
+    /// What gives the reasons for the scores of traces that may be `running`.
+    pub(super) fn explainer(&self, running: Running) -> Explainer<'_> {
+        Box::new(move |trace| match trace.track {
+            None if !running.open => self.reason(trace, Stage::Finished),
+            track => {
+                let judge =
+                    Judge { detector: self, orders: self.orders(trace.word), track, running };
+                judge.reason(&judge.verdict(), trace)
             }
         })
     }

@@ -22,7 +22,7 @@ pub(crate) fn percent(share: f64) -> String {
     format!("{:.places$}%", 100.0 * share)
 }
 
-/// `seconds` as a number of at least so many `digits`, and its unit.
+/// `seconds` as a number that keeps at least its first `digits`, and its unit.
 fn measured(seconds: f64, digits: usize) -> (f64, &'static str) {
     let fitting =
         UNITS.into_iter().find(|&(_, size, least)| seconds >= least * size && seconds > 0.0);

@@ -82,7 +82,7 @@ impl Predictor for Model {
             Task::Outputs => Figures::of(task, &Conformance::of(self, sample)?),
         };
         let is_held_out = match task {
-            Task::Anomalies => self.detector().is_ok_and(|detector| !detector.training.is_empty()),
+            Task::Anomalies => self.has_held_out_scores(),
             _ => !scoring.brief && self.held_out_figures(sample).is_some(),
         };
         Ok(match (self.overlap(sample), is_held_out) {

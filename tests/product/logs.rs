@@ -37,7 +37,8 @@ fn gathered(feed: &str, flags: &[(&str, &str)]) -> mergeforest::Result<(Vec<Stri
             format!("{}: {}", id.as_deref().unwrap_or("?"), symbols.join(" "))
         })),
     };
-    Ok((batches.into_iter().flat_map(show).collect(), session.take_notes()))
+    let notes = session.note_on_splits().into_iter().chain(session.take_notes());
+    Ok((batches.into_iter().flat_map(show).collect(), notes.collect()))
 }
 
 const LOG: &str = "id,symb\nA,in\nB,in\nA,get\nA,out\nC,in\nC,get\nC,put\nB,out\nA,in\n";
@@ -60,7 +61,10 @@ fn a_trace_is_over_at_an_end_symbol_when_it_is_idle_or_with_the_feed() {
     let (traces, notes) = gathered(LOG, &[("idle-events", "5")]).unwrap();
     assert_eq!(traces, ["B: in", "C: in get put", "B: out", "A: in get out in"]);
     assert_eq!(notes.len(), 1);
-    assert_has(&notes[0].to_string(), &["warning: the trace `B` is split", "line 9"]);
+    assert_has(
+        &notes[0].to_string(),
+        &["warning: traces that were split", ": 1, first `B` at line 9"],
+    );
 }
 
 #[test]
@@ -118,7 +122,9 @@ proptest! {
         let mut latest = BTreeMap::new();
         let gaps = events.iter().enumerate().filter_map(|(row, (id, ..))| Some(row - latest.insert(id, row)?));
         let splits = gaps.filter(|&gap| gap > idle).count();
-        prop_assert_eq!(notes.len(), splits);
+        prop_assert_eq!(notes.len(), splits.min(1));
+let count = format!(": {splits}, first");
+prop_assert!(notes.iter().all(|note| note.to_string().contains(&count)));
         let symbols = |traces: Vec<String>| {
             let mut traces = Vec::from_iter(traces.iter().map(|trace| trace.split_once(": ").unwrap().1.to_owned()));
             traces.sort();
@@ -175,7 +181,7 @@ fn a_checkpoint_keeps_the_open_traces_wherever_the_log_is_cut() {
     let flushed = stream(&folder, "--checkpoint c3 --resume continue --flush", "");
     assert_eq!(column(&flushed.stdout, "id"), ["A", "B"]);
     let late = stream(&folder, "--checkpoint c3 --resume continue", "id,symb\nB,out\n");
-    assert_has(&late.stderr, &["`B` is split"]);
+    assert_has(&late.stderr, &["were split", ": 1, first `B`"]);
     let other = folder.run("stream --checkpoint c4 --resume replay", &LOG.replace("get", "got"));
     assert_has(&other.stderr, &["does not start with"]);
     folder.write("c", folder.read("c4").replace("\"lines\":[3]", "\"lines\":[3,4]"));

@@ -181,7 +181,15 @@ fn each_model_of_version_2_predicts_as_it_did_and_loses_nothing_when_it_is_saved
             .save(folder.path("again.json"))
             .unwrap();
         for model in [name, "again"] {
-            let printed = folder.ok(&format!("predict {model}.json {arguments}")).stdout;
+            let predict =
+                |arguments: &str| folder.ok(&format!("predict {model}.json {arguments}")).stdout;
+            // `--next` takes traces to be unfinished, so their scores come from a run without it. `column`
+            // finds the first of two with one name.
+            let [finished, with_next] =
+                [&arguments.replace(" --next 2", ""), arguments].map(predict);
+            let rows = finished.lines().zip(with_next.lines()).map(|(a, b)| format!("{a},{b}\n"));
+            let printed =
+                if arguments.contains("--next") { String::from_iter(rows) } else { finished };
             assert_repeats(&folder, &format!("{expected}.csv"), &printed);
         }
     }

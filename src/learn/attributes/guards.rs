@@ -181,7 +181,7 @@ impl<'a> Search<'a> {
     }
 }
 
-/// Whether the sum of the `gains` of independent groups is so many `deviations` above 0.
+/// Whether the sum of the `gains` of independent groups is more than `deviations` standard deviations above 0.
 pub(super) fn pays(gains: &[f64], deviations: f64) -> bool {
     gains.iter().sum::<f64>() > deviations * dot(gains, gains).sqrt()
 }

@@ -3,13 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 use super::table::{self, Column, Row, commonest};
-use crate::math::hash_word;
-use crate::model::attributes::features::{BLANK, Feature, MEMORY, narrow};
-use crate::model::attributes::{Attributes, END, Track};
-use crate::model::{Model, Task};
+use crate::model::Model;
+use crate::model::attributes::features::{Feature, MEMORY};
+use crate::model::attributes::{Attributes, Track};
 use crate::sample::{EventValue, Trace};
 use crate::{Sample, parallel, seed};
 
@@ -42,32 +39,19 @@ pub(super) struct Training<'a> {
     pub(super) groups: Vec<Vec<usize>>,
     pub(super) has_times: bool,
     pub(super) is_early: bool,
-    /// By the hash of a word, the probabilities of its labels when it was held out.
-    pub(super) held_out: &'a FxHashMap<u64, Vec<f64>>,
+    pub(super) seed: u64,
 }
 
 impl Training<'_> {
-    pub(super) fn features(&self) -> Vec<Feature> {
-        let Self { model, sample, .. } = *self;
+    /// The features that every target has, with its `own` among them.
+    pub(super) fn features(&self, own: Vec<Feature>) -> Vec<Feature> {
+        let sample = self.sample;
         let mut features =
             Vec::from_iter((0..sample.value_names().len()).map(|column| self.column(column)));
         if self.has_times {
             features.extend([Feature::Elapsed, Feature::Wait]);
         }
-        let labels = model.labels().len() as u32;
-        match model.task() {
-            // The traces of one label are often recorded on one day, so only events may depend on the calendar.
-            Task::Anomalies => {
-                let of_times = [Feature::Hour, Feature::Weekday, Feature::Timeout];
-                features.extend(
-                    of_times.into_iter().filter(|_| self.has_times).chain([Feature::State]),
-                );
-            }
-            Task::Outputs => features.push(Feature::Source),
-            // The states have been fitted to these very labels, and would seem to tell them.
-            Task::Labels if self.is_early => {}
-            Task::Labels => features.extend((u32::from(labels == 2)..labels).map(Feature::Chance)),
-        }
+        features.extend(own);
         let symbols = sample.iter().flat_map(|trace| trace.symbols);
         features.extend((0..MEMORY).map(Feature::Event));
         features.extend(
@@ -108,18 +92,21 @@ impl Training<'_> {
         traces
     }
 
-    pub(super) fn places(&self, features: &[Feature]) -> Vec<Place> {
+    /// `rows` follows a trace of a group, and gives its rows with their places: about one for `events_per_row`.
+    pub(super) fn places(
+        &self,
+        features: &[Feature],
+        events_per_row: usize,
+        rows: impl Fn(Track, u32, Trace<'_>) -> Vec<(u32, Row)> + Sync,
+    ) -> Vec<Place> {
         let attributes =
             Arc::new(Attributes { features: features.to_vec(), ..Attributes::default() });
-        let mut most = MOST_ROWS.min(MOST_NUMBERS / features.len()).max(1);
-        if self.model.task() == Task::Labels && !self.is_early {
-            most =
-                most.saturating_mul(self.sample.total_length().div_ceil(self.sample.len()).max(1));
-        }
+        let most =
+            MOST_ROWS.min(MOST_NUMBERS / features.len()).saturating_mul(events_per_row).max(1);
         let traces = self.thinned(most);
         let rows = parallel::map_range(traces.len(), |at| {
             let (group, trace) = traces[at];
-            self.rows(Track::new(&attributes, &self.model.voters.ensemble), group, trace)
+            rows(Track::new(&attributes, &self.model.voters.ensemble), group, trace)
         });
         let mut places = BTreeMap::<u32, Vec<Row>>::new();
         rows.into_iter()
@@ -130,69 +117,5 @@ impl Training<'_> {
             columns: table::columns(&rows, features),
             rows,
         })
-    }
-
-    fn rows(&self, track: Track, group: u32, trace: Trace<'_>) -> Vec<(u32, Row)> {
-        let Self { model, sample, .. } = *self;
-        let row = |numbers: Vec<f32>, outcome: u32| Row {
-            group,
-            numbers,
-            outcome,
-            log_probability: 0.0,
-            remaining: 0.0,
-        };
-        let mut rows = Vec::new();
-        match model.task() {
-            Task::Labels => {
-                let name = trace.label.map(|label| sample.labels().name(label.0));
-                let Some(label) = name.and_then(|name| model.labels().number(name)) else {
-                    return rows;
-                };
-                let visit = |track: &Track| {
-                    rows.extend(self.is_early.then(|| (0, row(track.row.clone(), label))))
-                };
-                let track = track.follow(sample, trace, visit);
-                if let Some(chances) =
-                    self.held_out.get(&hash_word(trace.symbols)).filter(|_| !self.is_early)
-                {
-                    let log_probability = libm::log(chances[label as usize]);
-                    rows.push((
-                        0,
-                        Row {
-                            log_probability,
-                            ..row(track.row_with(|it| chances[it as usize]), label)
-                        },
-                    ));
-                }
-            }
-            Task::Outputs => drop(track.follow(sample, trace, |track| {
-                let at = track.length - 1;
-                let output = model.outputs().number(sample.outputs().name(trace.outputs[at].0));
-                rows.extend(
-                    output.map(|output| (trace.symbols[at].0, row(track.row.clone(), output))),
-                );
-            })),
-            Task::Anomalies => {
-                let chances = model
-                    .detector()
-                    .map(|it| it.density.chances(trace.symbols, 1.0))
-                    .unwrap_or_default();
-                let timeout =
-                    track.attributes.features.iter().position(|it| *it == Feature::Timeout);
-                track.follow(sample, trace, |track| {
-                    let next = track.length;
-                    let until = |time: Option<&f64>| Some(narrow(time? - track.time()?).max(0.0));
-                    let mut row =
-                        row(track.row.clone(), trace.symbols.get(next).map_or(END, |it| it.0));
-                    timeout.into_iter().for_each(|at| {
-                        row.numbers[at] = until(trace.times.get(next)).unwrap_or(BLANK)
-                    });
-                    row.remaining = until(trace.times.last()).unwrap_or(0.0);
-                    row.log_probability = chances.get(next).map_or(0.0, |chance| chance.log);
-                    rows.push((trace.symbols[next - 1].0, row));
-                });
-            }
-        }
-        rows
     }
 }

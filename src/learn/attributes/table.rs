@@ -34,6 +34,12 @@ pub(super) struct Row {
     pub(super) remaining: f32,
 }
 
+impl Row {
+    pub(super) fn new(group: u32, numbers: Vec<f32>, outcome: u32) -> Self {
+        Self { group, numbers, outcome, log_probability: 0.0, remaining: 0.0 }
+    }
+}
+
 /// A feature that varies among the rows.
 pub(super) struct Column {
     pub(super) feature: usize,

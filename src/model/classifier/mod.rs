@@ -16,6 +16,7 @@ pub(crate) mod blend;
 pub(crate) mod chains;
 mod cursor;
 mod deciding;
+mod guarded;
 pub(crate) mod linear;
 mod parts;
 pub(crate) mod repeats;

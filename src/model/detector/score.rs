@@ -176,14 +176,13 @@ impl Detector {
     }
 
     pub(super) fn orders_of(&self, so_far: Measures, end: Option<Chance>) -> Orders {
-        Orders {
-            finished: self.score_of(
-                &Measures { profile: so_far.profile.after(end), ..so_far },
-                Stage::Finished,
-            ),
-            running: self.score_of(&so_far, Stage::Running),
-            end_probability: end.map_or(0.0, |end| libm::exp(end.log)),
-        }
+        let finished = self
+            .score_of(&Measures { profile: so_far.profile.after(end), ..so_far }, Stage::Finished);
+        let running = Score {
+            log_probability: finished.log_probability,
+            ..self.score_of(&so_far, Stage::Running)
+        };
+        Orders { finished, running, end_probability: end.map_or(0.0, |end| libm::exp(end.log)) }
     }
 
     pub(super) fn measures(&self, word: &[Symbol], stage: Stage) -> Measures {

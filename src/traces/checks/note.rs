@@ -110,8 +110,7 @@ impl Note {
             Overlap::Same => "are the training traces",
             Overlap::Partial => "include training traces",
         };
-        let has_scores = model.detector().is_ok_and(|detector| !detector.training.is_empty());
-        let consequence = if has_scores {
+        let consequence = if model.has_held_out_scores() {
             "so those get the scores that they had when they were held out"
         } else if model.held_out_figures(sample).is_some() {
             "so its accuracy is given as it was when they were held out; a single prediction is \
