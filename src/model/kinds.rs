@@ -273,6 +273,11 @@ impl Model {
         self.detector().is_ok_and(|detector| !detector.training.is_empty())
     }
 
+    /// Whether it gives labels whose probabilities are only shares of a vote.
+    pub(crate) fn only_votes(&self) -> bool {
+        self.task == Task::Labels && !self.voters.is_calibrated()
+    }
+
     /// What explains its scores, or if it has none its labels.
     pub(super) fn explainer(&self) -> Explainer<'_> {
         self.detector().map_or_else(

@@ -37,7 +37,7 @@ fn gathered(feed: &str, flags: &[(&str, &str)]) -> mergeforest::Result<(Vec<Stri
             format!("{}: {}", id.as_deref().unwrap_or("?"), symbols.join(" "))
         })),
     };
-    let notes = session.note_on_splits().into_iter().chain(session.take_notes());
+    let notes = session.take_notes().into_iter().chain(session.note_on_splits());
     Ok((batches.into_iter().flat_map(show).collect(), notes.collect()))
 }
 

@@ -98,8 +98,7 @@ impl Note {
 
     /// The note on the column `probability` of a `model` whose members only vote.
     pub fn on_probabilities(model: &Model) -> Option<Self> {
-        let is_vote = model.classifier().is_ok_and(|classifier| !classifier.is_calibrated());
-        is_vote.then(|| Self::remark(
+        model.only_votes().then(|| Self::remark(
             "this model's `probability` is only a label's share of the members' vote, and not the chance \
              that it is right; forest gives that",
         ))
