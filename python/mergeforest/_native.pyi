@@ -8,6 +8,7 @@ __all__ = [
     "Frame",
     "Member",
     "Model",
+    "Monitor",
     "Settings",
     "compare",
     "is_label",

@@ -87,9 +87,7 @@ impl Judge<'_> {
             if is_running { running.score } else { finished.score };
         // After a long silence it is stuck if its end is what is wrong with it, and has otherwise just ended.
         let is_running = match running.findings[0].cause {
-            Cause::Overdue(_) => {
-                self.orders.finished.most_surprising == running.score.most_surprising
-            }
+            Cause::Overdue(_) => self.orders.ends_worst,
             _ => is_running,
         };
         let own = if is_running { running } else { finished };

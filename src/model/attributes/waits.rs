@@ -33,6 +33,11 @@ const USUAL_SCALE: f64 = 0.5;
 const PRIOR_WAITS: f64 = 2.0;
 const LEAST_SCALE: f64 = 0.1;
 
+/// It is also drawn, as if by `SPREAD_WAITS` waits, towards the scale that a log-normal distribution would have:
+/// `SCALE_PER_SPREAD` times the distance from the median to the 90% quantile. That is far less noisy.
+const SCALE_PER_SPREAD: f64 = 0.3;
+const SPREAD_WAITS: f64 = 15.0;
+
 /// The most that a wait surprises, in nats.
 pub(crate) const MOST_SURPRISE: f64 = 50.0;
 
@@ -60,7 +65,14 @@ impl Wait {
         let log = |rank: usize| libm::log(f64::from(sorted[rank]) + resolution);
         let start = (count - tail).saturating_sub(1);
         let scale = (log(count - tail.div_ceil(2)) - log(start)) / LN_2;
-        let scale = (tail as f64 * scale + PRIOR_WAITS * USUAL_SCALE) / (tail as f64 + PRIOR_WAITS);
+        let [_, median, high] = QUANTILES.map(|share| (share * count as f64) as usize);
+        let estimates = [
+            (tail as f64, scale),
+            (PRIOR_WAITS, USUAL_SCALE),
+            (SPREAD_WAITS, SCALE_PER_SPREAD * (log(high) - log(median))),
+        ];
+        let scale = estimates.iter().map(|it| it.0 * it.1).sum::<f64>()
+            / estimates.iter().map(|it| it.0).sum::<f64>();
         Self {
             step,
             count: count as u32,

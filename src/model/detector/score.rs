@@ -46,6 +46,8 @@ pub(crate) struct Orders {
     pub(crate) finished: Score,
     pub(crate) running: Score,
     pub(crate) end_probability: f64,
+    /// Whether ending here would be its most surprising step.
+    pub(crate) ends_worst: bool,
 }
 
 /// The positions of the `count` highest `scores`, the highest first. Equals keep their order.
@@ -182,7 +184,12 @@ impl Detector {
             log_probability: finished.log_probability,
             ..self.score_of(&so_far, Stage::Running)
         };
-        Orders { finished, running, end_probability: end.map_or(0.0, |end| libm::exp(end.log)) }
+        Orders {
+            finished,
+            running,
+            end_probability: end.map_or(0.0, |end| libm::exp(end.log)),
+            ends_worst: end.is_some_and(|end| -end.of_members >= so_far.profile.peak.1),
+        }
     }
 
     pub(super) fn measures(&self, word: &[Symbol], stage: Stage) -> Measures {
