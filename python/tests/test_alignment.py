@@ -123,6 +123,8 @@ def test_ctrl_c_ends_explain():
     X, y = parity(200)
     model, started = Classifier(heuristic_name="bmte").fit(X, y), time.monotonic()
     many = [["a", "b"] * 40] * 20_000
+    # A job in the background starts with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(3, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         while time.monotonic() - started < 600:

@@ -64,7 +64,7 @@ def test_a_monitor_raises_the_alarm_on_the_event(detector):
     assert "expected `review`" in alert.reason
     alerts = monitor.add(3, "bill", (START + 1000 * minutes).to_datetime64(), {"amount": 5})
     assert ("2", "overdue") in [(alert.id, alert.when) for alert in alerts]
-    assert [(alert.id, alert.when) for alert in monitor.finish()] == [("3", "open")]
+    assert [(alert.id, alert.when) for alert in monitor.finish()] == [("1", "open"), ("3", "open")]
     with pytest.raises(ValueError, match="needs a number"):
         monitor.add(4, "bill", START, {"amount": "lots"})
 
