@@ -132,7 +132,7 @@ class Detector(Estimator):
             raise ValueError(f"k must be at least 1, not {k}")
         ranks, symbols = range(1, min(k, len(self.alphabet_) + 1) + 1), self._names.symbols
         names = [(f"next_{rank}", f"next_probability_{rank}") for rank in ranks]
-        columns = self._judged(X, True, None, *(name for pair in names for name in pair), next=k)
+        columns = self._judged(X, False, None, *(name for pair in names for name in pair), next=k)
         events = (zip(columns[event], columns[chance], strict=True) for event, chance in names)
         return [
             [(name and symbols[name], p) for name, p in row] for row in zip(*events, strict=True)
@@ -142,7 +142,7 @@ class Detector(Estimator):
         """A row for each trace, with the seconds until its final event: the median, and the 10% and
         90% quantiles. With `steps`, a row for each event, trace by trace and in order of time."""
         names = ("remaining", "remaining_low", "remaining_high")
-        columns = self._judged(X, True, None, *names, remaining=True, steps=steps)
+        columns = self._judged(X, False, None, *names, remaining=True, steps=steps)
         return np.array([columns[name] for name in names], np.float64).T
 
     def monitor(self, steps: bool = False) -> Monitor:
@@ -156,7 +156,7 @@ class Detector(Estimator):
         given = self._read(X, quietly=True)
         time = None if now is None else str(cell_text(now, Names()))
         model = self._current_model().for_running(given.data, open, time)
-        tell(given.data.notes(model))
+        tell(given.data.notes(model, wanted.get("next", 0), wanted.get("remaining", False)))
         explain = "reason" in names
         return model.columns(given.data, given.settings, list(names), explain=explain, **wanted)
 

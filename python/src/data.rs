@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use mergeforest::particle::{Families, Fields};
+use mergeforest::predictor::Wanted;
 use mergeforest::sample::Trace;
 use mergeforest::traces::{self, Purpose};
 use mergeforest::{Error, Result, Sample, Source};
@@ -167,8 +168,15 @@ impl Data {
     }
 
     /// What the command line would say on reading it to learn, or else for `model` to predict.
-    fn notes(&self, model: Option<&Model>) -> Vec<String> {
-        let for_model = |model: &Model| self.0.notes_for(model.0.automata().ok());
+    /// `next` and `remaining` are what it is asked for.
+    #[pyo3(signature = (model, next = 0, remaining = false))]
+    fn notes(&self, model: Option<&Model>, next: usize, remaining: bool) -> Vec<String> {
+        let mut wanted = Wanted::default();
+        (wanted.next, wanted.remaining) = (next, remaining);
+        let for_model = |model: &Model| {
+            let judge = model.0.automata().map(|it| it.for_running(wanted.implies_open(), None));
+            self.0.notes_for(judge.ok().as_ref())
+        };
         model.map_or_else(|| self.0.notes(), for_model).iter().map(worded).collect()
     }
 }

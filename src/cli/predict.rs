@@ -48,13 +48,13 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let (model, settings) = args.flags.model(&args.model)?;
-    let is_open = args.next.is_some() || args.remaining;
-    let (model, data) = io::test_data(&args.traces, (model, &settings), (&args.running, is_open))?;
-    model.automata().ok().and_then(Note::on_probabilities).into_iter().for_each(io::say);
-    let model = if args.top.is_some() { model.for_data(&data) } else { model };
     let (&Args { members, explain, steps, remaining, .. }, next) =
         (args, args.next.map_or(0, usize::from));
     let wanted = Wanted { members, explain, steps, next, remaining, ..Wanted::default() };
+    let running = (&args.running, wanted.implies_open());
+    let (model, data) = io::test_data(&args.traces, (model, &settings), running)?;
+    model.automata().ok().and_then(Note::on_probabilities).into_iter().for_each(io::say);
+    let model = if args.top.is_some() { model.for_data(&data) } else { model };
     settings.context(&()).install(|| {
         let worst = args.top.map(|count| model.most_anomalous(&data, count.get())).transpose()?;
         let rows = model.rows(worst.as_ref().unwrap_or(&data), &wanted)?;

@@ -111,7 +111,7 @@ impl<'a> Table<'a, '_> {
             let votes = || classifier.probabilities(sample).into_iter().map(Some).collect();
             self.rows.add_labels(&Results::lazy(votes), model.label_names(), wanted.probabilities);
         }
-        let judge = model.for_running(wanted.next > 0 || wanted.remaining, None);
+        let judge = model.for_running(wanted.implies_open(), None);
         let (own, may_run) = (judge.clone(), judge.may_be_running(sample));
         let scores = Results::lazy(move || own.scores(sample).unwrap_or_default());
         if detector.is_some() {

@@ -20,10 +20,17 @@ pub struct Wanted {
     pub explain: bool,
     /// This number of the likeliest next events.
     pub next: usize,
-    /// The time that is left, with its interval. Like `next`, it takes the traces to be unfinished.
+    /// The time that is left, with its interval.
     pub remaining: bool,
     /// A row for each event, and not for each trace.
     pub steps: bool,
+}
+
+impl Wanted {
+    /// Whether it asks what is to come, and so takes the traces to be [unfinished](Model::for_running).
+    pub fn implies_open(&self) -> bool {
+        self.next > 0 || self.remaining
+    }
 }
 
 /// How [`Predictor::evaluate`] scores a model.

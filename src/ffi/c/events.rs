@@ -2,10 +2,9 @@
 
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
-use std::slice;
 
 use super::results::Score;
-use super::{call, given, p_value, produce, text};
+use super::{array, call, given, p_value, produce, text};
 use crate::ffi::handles::{Cursor, scored};
 use crate::ffi::status::{Outcome, Status, c_string};
 use crate::sample::NamedEvent;
@@ -46,17 +45,6 @@ pub struct Remaining {
 
 fn known(time: f64) -> Option<f64> {
     Some(time).filter(|time| !time.is_nan())
-}
-
-/// # Safety
-/// `items` is null or holds `length` items that last for `'a`.
-unsafe fn array<'a, T>(items: *const T, length: usize, name: &str) -> Outcome<&'a [T]> {
-    if length == 0 {
-        return Ok(&[]);
-    }
-    given(std::ptr::NonNull::new(items.cast_mut()), name)?;
-    // SAFETY: it is not null, and the caller vouches for the rest.
-    Ok(unsafe { slice::from_raw_parts(items, length) })
 }
 
 /// The symbol of an event, and its values.

@@ -80,14 +80,21 @@ unsafe fn text<'a>(string: *const c_char, name: &str) -> Outcome<&'a str> {
 }
 
 /// # Safety
+/// `items` is null or holds `length` items that last for `'a`.
+unsafe fn array<'a, T>(items: *const T, length: usize, name: &str) -> Outcome<&'a [T]> {
+    if length == 0 {
+        return Ok(&[]);
+    }
+    given(ptr::NonNull::new(items.cast_mut()), name)?;
+    // SAFETY: it is not null, and the caller vouches for the rest.
+    Ok(unsafe { slice::from_raw_parts(items, length) })
+}
+
+/// # Safety
 /// `strings` is null or holds `length` strings that suit [`text`].
 unsafe fn texts<'a>(strings: *const *const c_char, length: usize) -> Outcome<Vec<&'a str>> {
-    if length == 0 {
-        return Ok(Vec::new());
-    }
-    given(ptr::NonNull::new(strings.cast_mut()), "symbols")?;
-    // SAFETY: it is not null, and the caller vouches for the rest.
-    unsafe { slice::from_raw_parts(strings, length).iter().map(|&s| text(s, "a symbol")).collect() }
+    // SAFETY: the caller vouches for the array and its strings.
+    unsafe { array(strings, length, "symbols")?.iter().map(|&s| text(s, "a symbol")).collect() }
 }
 
 /// One of a handle's strings, or null.

@@ -10,7 +10,7 @@ use super::table::{Row, Target};
 use super::waits;
 use crate::model::Detector;
 use crate::model::attributes::features::{BLANK, Feature, narrow};
-use crate::model::attributes::guard::outcome;
+use crate::model::attributes::guard::{Statement, outcome};
 use crate::model::attributes::tree::{Forest, Forests};
 use crate::model::attributes::{Attributes, END, Track};
 use crate::model::flag::Ranks;
@@ -55,12 +55,13 @@ pub(super) fn learn(training: &Training<'_>, context: &Context<'_>) -> Result<At
     };
     context.go_on(1.0)?;
 
-    let sentence = |found: &Found, condition: &str| {
+    let state = |found: &Found, condition: String| {
         let last = named(alphabet.name(found.guard.place));
-        format!("after {last}, if {condition}: {}", outcome(alphabet, found.raised))
+        let text = format!("after {last}, if {condition}: {}", outcome(alphabet, found.raised));
+        Statement { step: Some([found.guard.place, found.raised.0]), condition, text }
     };
-    let mut statements = learner.statements(&found, STATEMENTS, sentence);
-    statements.extend(learner.statements(&timeouts(learner), TIMEOUTS, sentence));
+    let mut statements = learner.statements(&found, STATEMENTS, state);
+    statements.extend(learner.statements(&timeouts(learner), TIMEOUTS, state));
     let remaining = if training.has_times { remaining(learner) } else { Forests::default() };
     let mut attributes = Attributes { next, remaining, ..learner.with_guards(found, statements) };
     context.go_on(1.0)?;

@@ -8,7 +8,7 @@ use super::table::{Row, Target};
 use crate::learn::{Finding, blend};
 use crate::math::hash_word;
 use crate::model::attributes::features::Feature;
-use crate::model::attributes::guard::outcome;
+use crate::model::attributes::guard::{Statement, outcome};
 use crate::model::attributes::tree::{Forest, Forests};
 use crate::model::attributes::{Attributes, Track};
 use crate::model::balance::Balance;
@@ -60,10 +60,10 @@ pub(super) fn learn(
     findings.retain(|it| !it.is_on_automata_alone());
     findings.extend(blend::expected(results, labels));
 
-    let mut statements = learner.statements(&found, STATEMENTS, |found, condition| {
-        format!("if {condition}: the label {}", outcome(names, found.raised))
+    let statements = learner.statements(&found, STATEMENTS, |found, condition| {
+        let text = format!("if {condition}: the label {}", outcome(names, found.raised));
+        Statement { step: None, condition, text }
     });
-    statements.iter_mut().for_each(|statement| statement.step = None);
     let forest = Forest {
         place: 0,
         outcomes: target.outcomes.clone(),

@@ -110,25 +110,19 @@ impl Learner<'_> {
         Grown::new(place.parts(), target, allowed, (forest::TREES, self.training.seed))
     }
 
-    /// The `most` strongest of the guards `found`, with a preference for those that are short. `sentence` is given
-    /// each with its condition in words.
+    /// The `most` strongest of the guards `found`, with a preference for those that are short. `state` is
+    /// given each with its condition in words.
     pub(super) fn statements(
         &self,
         found: &[Found],
         most: usize,
-        sentence: impl Fn(&Found, &str) -> String,
+        state: impl Fn(&Found, String) -> Statement,
     ) -> Vec<Statement> {
         let worth = |it: &Found| it.strength / it.guard.conditions.len().pow(2) as f64;
         let mut found = Vec::from_iter(found.iter().filter(|it| it.strength > 0.0));
         found.sort_by(|a, b| worth(b).total_cmp(&worth(a)));
-        let statement = |found: &Found| {
-            let condition = found.guard.condition(&self.features, self.training.model.ensemble());
-            Statement {
-                step: Some([found.guard.place, found.raised.0]),
-                text: sentence(found, &condition),
-                condition,
-            }
-        };
+        let ensemble = self.training.model.ensemble();
+        let statement = |it: &Found| state(it, it.guard.condition(&self.features, ensemble));
         found.into_iter().take(most).map(statement).collect()
     }
 }

@@ -5,7 +5,7 @@ use super::places::Training;
 use super::table::{Row, Target};
 use crate::model::attributes::Attributes;
 use crate::model::attributes::features::Feature;
-use crate::model::attributes::guard::outcome;
+use crate::model::attributes::guard::{Statement, outcome};
 use crate::model::words::named;
 
 pub(super) fn learn(training: &Training<'_>) -> Attributes {
@@ -25,10 +25,11 @@ pub(super) fn learn(training: &Training<'_>) -> Attributes {
         });
     let learner = Learner { training, features, places };
     let found = learner.guards(Target::of_outcomes, |_| true);
-    let mut statements = learner.statements(&found, STATEMENTS, |found, condition| {
+    let statements = learner.statements(&found, STATEMENTS, |found, condition| {
         let input = named(model.alphabet().name(found.guard.place));
-        format!("on {input}, if {condition}: the output {}", outcome(model.outputs(), found.raised))
+        let output = outcome(model.outputs(), found.raised);
+        let text = format!("on {input}, if {condition}: the output {output}");
+        Statement { step: None, condition, text }
     });
-    statements.iter_mut().for_each(|statement| statement.step = None);
     learner.with_guards(found, statements)
 }

@@ -8,8 +8,8 @@ use super::tree::Test;
 use crate::model::Ensemble;
 use crate::model::words::{duration, named, percent};
 
-/// The most categories that a condition names.
-const LISTED: usize = 5;
+/// The most categories that a condition names. Of more, it names one fewer and counts the others.
+const LISTED: usize = 4;
 
 /// The most that a broken guard surprises, in nats. Beyond that the number only tells how many traces the
 /// guard was learned from, and the guards of held-out traces had fewer.
@@ -63,19 +63,14 @@ impl Guard {
         })
     }
 
-    /// Its conditions in words, without those that a later one implies.
+    /// Its conditions in words. Two on one feature become one where they can.
     pub(crate) fn condition(&self, features: &[Feature], ensemble: &Ensemble) -> String {
-        let is_implied = |at: usize, own: &Condition| {
-            self.conditions[at + 1..].iter().any(|later| {
-                let is_narrower = match later.test {
-                    Test::Above(_) => later.holds == own.holds,
-                    Test::Among(_) => later.holds,
-                };
-                later.feature == own.feature && is_narrower
-            })
-        };
-        let needed = self.conditions.iter().enumerate().filter(|&(at, own)| !is_implied(at, own));
-        Vec::from_iter(needed.map(|(_, it)| it.words(&features[it.feature], ensemble)))
+        let mut needed = Vec::<Condition>::new();
+        for mut later in self.conditions.iter().cloned() {
+            needed.retain(|earlier| !later.absorbs(earlier));
+            needed.push(later);
+        }
+        Vec::from_iter(needed.iter().map(|it| it.words(&features[it.feature], ensemble)))
             .join(" and ")
     }
 
@@ -88,17 +83,34 @@ impl Guard {
 }
 
 impl Condition {
+    /// Takes in an `earlier` condition of its guard, if one condition can say both.
+    fn absorbs(&mut self, earlier: &Self) -> bool {
+        match (&mut self.test, &earlier.test) {
+            _ if self.feature != earlier.feature => false,
+            (Test::Among(own), Test::Among(before)) => {
+                match (self.holds, earlier.holds) {
+                    (true, _) => {}
+                    (false, false) => own.extend(before),
+                    (false, true) => {
+                        *own = before.iter().copied().filter(|it| !own.contains(it)).collect();
+                        self.holds = true;
+                    }
+                }
+                own.sort_unstable();
+                true
+            }
+            // A later threshold on the same side is the narrower.
+            _ => self.holds == earlier.holds,
+        }
+    }
+
     fn words(&self, feature: &Feature, ensemble: &Ensemble) -> String {
         let subject = subject(feature, ensemble);
         let threshold = match &self.test {
             Test::Above(threshold) => *threshold,
             Test::Among(codes) => {
-                let names =
-                    codes.iter().take(LISTED).map(|&code| category(feature, code, ensemble));
-                let more =
-                    (codes.len() > LISTED).then(|| format!("{} others", codes.len() - LISTED));
-                let names = Vec::from_iter(names.chain(more)).join(" or ");
-                return format!("{subject} is {}{names}", if self.holds { "" } else { "not " });
+                let names = codes.iter().map(|&code| category(feature, code, ensemble));
+                return format!("{subject} is {}", among(names.collect(), self.holds));
             }
         };
         match (feature, self.holds) {
@@ -118,6 +130,21 @@ impl Condition {
         let is_duration = matches!(feature, Feature::Elapsed | Feature::Wait | Feature::Timeout);
         let number = if is_duration { duration(number.into(), 3) } else { number.to_string() };
         format!("{subject} {} {number}", signs[usize::from(self.holds)])
+    }
+}
+
+/// Such as `a or b`, `neither a nor b`, or `one of (a, b, c and 6 more)`.
+fn among(names: Vec<String>, holds: bool) -> String {
+    let [one, not] = if holds { ["one", ""] } else { ["none", "not "] };
+    match &names[..] {
+        [name] => format!("{not}{name}"),
+        [first, last] if holds => format!("{first} or {last}"),
+        [first, last] => format!("neither {first} nor {last}"),
+        _ if names.len() <= LISTED => format!("{one} of ({})", names.join(", ")),
+        _ => {
+            let (shown, others) = names.split_at(LISTED - 1);
+            format!("{one} of ({} and {} more)", shown.join(", "), others.len())
+        }
     }
 }
 
@@ -159,4 +186,41 @@ fn category(feature: &Feature, code: i32, ensemble: &Ensemble) -> String {
 pub(crate) fn outcome(names: &crate::sample::Names, (outcome, share): (u32, f64)) -> String {
     let name = if outcome == END { "the end".to_owned() } else { named(names.name(outcome)) };
     format!("{name} ({})", percent(share))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tests_of_one_column_of_categories_are_told_as_one() {
+        let mut sample = crate::Sample::default();
+        sample.push(Some("0"), ["x"]).unwrap();
+        let mut builder = crate::automaton::Builder::default();
+        builder.state(0).edge(crate::Symbol(0), 0, 0);
+        let members = crate::model::Members::equal(vec![builder.count(&sample).unwrap()]);
+        let ensemble = Ensemble::over(&sample, members, None).unwrap();
+        let features =
+            [Feature::Category("k".into(), "abcdef".chars().map(String::from).collect())];
+        let words = |tests: &[(&[i32], bool)]| {
+            let condition = |&(codes, holds): &(&[i32], bool)| Condition {
+                feature: 0,
+                test: Test::Among(codes.into()),
+                holds,
+            };
+            let guard = Guard {
+                place: 0,
+                conditions: tests.iter().map(condition).collect(),
+                shares: Vec::new(),
+            };
+            guard.condition(&features, &ensemble).replace('`', "")
+        };
+        assert_eq!(words(&[(&[1], false), (&[0], false)]), "k is neither a nor b");
+        assert_eq!(words(&[(&[0, 1, 2], true), (&[1], false)]), "k is a or c");
+        assert_eq!(words(&[(&[5], false), (&[0, 1, 2], true)]), "k is one of (a, b, c)");
+        assert_eq!(
+            words(&[(&[0, 1, 2], false), (&[4, 5], false)]),
+            "k is none of (a, b, c and 2 more)"
+        );
+    }
 }
