@@ -13,6 +13,8 @@ pub(crate) struct Provenance {
     pub(crate) columns: Vec<(&'static str, Vec<String>)>,
     /// The pattern or the unit of the times, if the events have any.
     pub(crate) time_format: Option<String>,
+    /// Whether those times lack the year, or their dates can be read in more than one way.
+    pub(crate) has_vague_times: bool,
     /// Whether those times only number the steps.
     pub(crate) counts_steps: bool,
     /// Whether the weights of the traces are the numbers of times that they occurred.

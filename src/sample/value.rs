@@ -18,7 +18,17 @@ pub enum EventValue {
 impl EventValue {
     /// Whether `text` stands for no value.
     pub(crate) fn is_blank(text: &str) -> bool {
-        ["", "NA", "N/A", "-", "?"].contains(&text) || is_null(text)
+        ["", "NA", "-", "?"].contains(&text) || text.eq_ignore_ascii_case("n/a") || is_null(text)
+    }
+
+    /// Gives each missing value of a trace the one before it in its column, of which there are `width`. A window
+    /// that is cut from the trace then has the values from before its start.
+    pub(crate) fn carry(values: &mut [Self], width: usize) {
+        for at in width..values.len() {
+            if values[at] == Self::Missing {
+                values[at] = values[at - width];
+            }
+        }
     }
 
     pub(crate) fn number(text: &str) -> Option<f64> {

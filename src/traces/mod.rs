@@ -41,6 +41,7 @@ pub(crate) use self::tables::columns::column_named;
 pub use self::tables::frame::{Column, Frame};
 pub(crate) use self::tables::json::symbols as json_symbols;
 pub(crate) use self::tables::open::{format_of_table, joined, open_table};
+pub(crate) use self::templates::Templates;
 use crate::files::Text;
 use crate::{Result, Sample, Settings, Source};
 

@@ -14,6 +14,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// What stands for a variable part.
 const ANY: &str = "<*>";
 
+const ESCAPE: u8 = 0x1b;
+
 /// A message joins a cluster if at least this share of their words agree. It is Drain's own default.
 const SIMILARITY: f64 = 0.4;
 
@@ -31,14 +33,24 @@ const MOST_WORDS: usize = 40;
 
 /// Adds the first line of `message` to `masked`. Of a word with a digit, only a key such as `port=` is kept.
 pub(super) fn mask(message: &str, masked: &mut String) {
-    // The second is a byte of the no-break space.
-    if memchr::memchr2(b'\n', 0xA0, message.as_bytes()).is_some() {
-        return mask_line(
-            &message.lines().next().unwrap_or_default().replace('\u{a0}', " "),
-            masked,
-        );
+    // The last is a byte of the no-break space.
+    if memchr::memchr3(b'\n', ESCAPE, 0xA0, message.as_bytes()).is_some() {
+        let line = message.lines().next().unwrap_or_default().replace('\u{a0}', " ");
+        return mask_line(&without_colours(&line).unwrap_or(line), masked);
     }
     mask_line(message, masked);
+}
+
+/// `line` without the codes that colour it in a terminal, such as `ESC[1;31m`, if it has any.
+pub(super) fn without_colours(line: &str) -> Option<String> {
+    memchr::memchr(ESCAPE, line.as_bytes())?;
+    let mut parts = line.split("\x1b[");
+    let first = parts.next();
+    let texts = parts.map(|part| {
+        let code = part.trim_start_matches(|it: char| it.is_ascii_digit() || ";:?".contains(it));
+        code.strip_prefix(|it: char| it.is_ascii_alphabetic()).unwrap_or(part)
+    });
+    Some(first.into_iter().chain(texts).collect())
 }
 
 #[inline]
@@ -65,11 +77,17 @@ fn first_digit(text: &[u8]) -> Option<usize> {
     text[skipped..].iter().position(u8::is_ascii_digit).map(|at| skipped + at)
 }
 
+/// The first [`MOST_WORDS`] words of a `masked` message, with one blank between them.
+fn plain(masked: &str) -> String {
+    let text = Vec::from_iter(masked.split_ascii_whitespace().take(MOST_WORDS)).join(" ");
+    if text.is_empty() { "(no message)".to_owned() } else { text }
+}
+
 /// The different masked messages of a log, numbered as they came.
 #[derive(Default)]
 pub(super) struct Messages {
     numbers: FxHashMap<Box<str>, u32>,
-    /// Each with one blank between its first [`MOST_WORDS`] words.
+    /// Each made [`plain`].
     texts: Vec<String>,
 }
 
@@ -78,8 +96,7 @@ impl Messages {
         if let Some(&number) = self.numbers.get(masked) {
             return number;
         }
-        let text = Vec::from_iter(masked.split_ascii_whitespace().take(MOST_WORDS)).join(" ");
-        self.texts.push(if text.is_empty() { "(no message)".to_owned() } else { text });
+        self.texts.push(plain(masked));
         *self.numbers.entry(masked.into()).or_insert(self.texts.len() as u32 - 1)
     }
 
@@ -104,35 +121,58 @@ impl Messages {
         templates
     }
 
-    /// For each message, the most specific of `templates` that it fits. One that fits none is its own.
-    pub(super) fn matches<'a>(&'a self, templates: &'a [String]) -> Vec<&'a str> {
-        let mut leaves = FxHashMap::<_, Vec<(Words<'_>, &str)>>::default();
-        for template in templates {
-            let words = words(template);
-            leaves.entry(leaf(&words)).or_default().push((words, template));
+    /// The template of each message.
+    pub(super) fn matches<'a>(&'a self, templates: &'a Templates) -> impl Iterator<Item = &'a str> {
+        self.texts.iter().map(|text| templates.find(text))
+    }
+}
+
+/// Templates, ready to be matched with messages.
+#[derive(Debug, Default)]
+pub(crate) struct Templates {
+    all: FxHashSet<String>,
+    /// Those with a variable part by their [`leaf`], the most specific first.
+    leaves: FxHashMap<(usize, String), Vec<String>>,
+}
+
+impl Templates {
+    pub(crate) fn new(templates: &[String]) -> Self {
+        let mut variable = Vec::from_iter(templates.iter().filter(|it| it.contains(ANY)));
+        variable.sort_by_cached_key(|&text| {
+            let variables = text.split(' ').filter(|it| it.ends_with(ANY)).count();
+            (variables, std::cmp::Reverse(text.len()), text)
+        });
+        let mut leaves = FxHashMap::<_, Vec<_>>::default();
+        for template in variable {
+            let (length, first) = leaf(&words(template));
+            leaves.entry((length, first.to_owned())).or_default().push(template.clone());
         }
-        for templates in leaves.values_mut() {
-            templates.sort_by_cached_key(|&(ref words, text)| {
-                (
-                    words.iter().filter(|it| it.ends_with(ANY)).count(),
-                    std::cmp::Reverse(text.len()),
-                    text,
-                )
-            });
+        Self { all: templates.iter().cloned().collect(), leaves }
+    }
+
+    /// The template of a `message` as it was logged.
+    pub(crate) fn of_message(&self, message: &str) -> String {
+        let mut masked = String::new();
+        mask(message, &mut masked);
+        self.of_masked(&masked)
+    }
+
+    pub(super) fn of_masked(&self, masked: &str) -> String {
+        self.find(&plain(masked)).to_owned()
+    }
+
+    /// The most specific template that a [`plain`] message fits. One that fits none is its own.
+    fn find<'a>(&'a self, message: &'a str) -> &'a str {
+        if self.all.contains(message) {
+            return message;
         }
-        let template = |message: &'a String| {
-            let own = words(message);
-            let fits = |template: &&(Words<'_>, &str)| {
-                let agree = |(wanted, word): (&&str, &&str)| {
-                    wanted == word
-                        || wanted.strip_suffix(ANY).is_some_and(|key| word.starts_with(key))
-                };
-                template.0.iter().zip(&own).all(agree)
-            };
-            let found = leaves.get(&leaf(&own)).and_then(|templates| templates.iter().find(fits));
-            found.map_or(&**message, |template| template.1)
+        let own = words(message);
+        let agree = |(wanted, word): (&str, &&str)| {
+            wanted == *word || wanted.strip_suffix(ANY).is_some_and(|key| word.starts_with(key))
         };
-        self.texts.iter().map(template).collect()
+        let (length, first) = leaf(&own);
+        let mut kin = self.leaves.get(&(length, first.to_owned())).into_iter().flatten();
+        kin.find(|template| template.split(' ').zip(&own).all(agree)).map_or(message, |it| it)
     }
 }
 
@@ -237,6 +277,10 @@ mod tests {
         ];
         assert_eq!(templates, expected);
         let later = messages(&["login of zed from here as user=zed", "session hijacked on port=1"]);
-        assert_eq!(later.matches(&templates), [expected[3], "session hijacked on port=<*>"]);
+        let templates = Templates::new(&templates);
+        assert_eq!(
+            Vec::from_iter(later.matches(&templates)),
+            [expected[3], "session hijacked on port=<*>"]
+        );
     }
 }

@@ -272,6 +272,9 @@ impl<'a> Builder<'a> {
         let (mut values, width) =
             (std::mem::take(&mut self.row_values), self.sample.value_names.len());
         values.resize(length * width, EventValue::Missing);
+        if self.rules.reading.windows {
+            EventValue::carry(&mut values, width);
+        }
         for window in self.windows(length) {
             let values = &values[window.start * width..window.end * width];
             let origin = Origin { event: origin.event + window.start as u32, ..origin };

@@ -84,9 +84,12 @@ impl Events {
             positions.iter().map_while(|&at| self.outputs.get(at as usize).copied()),
         );
         let width = builder.value_count();
-        let values = Vec::from_iter(
+        let mut values = Vec::from_iter(
             positions.iter().flat_map(|&at| &self.values[at as usize * width..][..width]).copied(),
         );
+        for stretch in stretches.iter().filter(|_| reading.windows) {
+            EventValue::carry(&mut values[stretch.start * width..stretch.end * width], width);
+        }
         let seconds = Vec::from_iter(times.iter().map(|&time| time as f64 / SECOND as f64));
         let mut labelling = Labelling::new(
             rules.mixed_labels(),
@@ -204,7 +207,9 @@ impl Events {
             .flatten();
 
         let (provenance, mut times) = (&mut builder.provenance, Vec::new());
-        if let Some(Ordered { columns, format, times: of_events, has_moved }) = ordered {
+        if let Some(Ordered { columns, format, times: of_events, has_moved, has_dates, is_vague }) =
+            ordered
+        {
             times = positions.iter().map(|&at| of_events[at as usize]).collect();
             let name = crate::error::listed(&columns);
             let remark = format!(
@@ -214,10 +219,11 @@ impl Events {
                 .remarks
                 .extend((has_moved && rules.reading.time_column.is_none()).then_some(remark));
             provenance.counts_steps = format == "s"
+                && !has_dates
                 && columns.iter().all(|name| counts_steps(name))
                 && rules.reading.time_format.is_none();
             provenance.columns.push(("time", columns));
-            provenance.time_format = Some(format);
+            (provenance.time_format, provenance.has_vague_times) = (Some(format), is_vague);
         }
         let remark = format!("lines that have no id: {}; they belong to no trace", self.without_id);
         provenance.remarks.extend((self.without_id > 0).then_some(remark));

@@ -9,7 +9,7 @@ use crate::sample::{check_size, is_null, whole_number};
 use crate::traces::build::{Builder, Reader, Rules, Word};
 use crate::traces::checks::rows;
 use crate::traces::tables::{Columns, Table, join};
-use crate::traces::templates::{self, Messages};
+use crate::traces::templates::{self, Messages, Templates};
 use crate::traces::times::Candidates;
 use crate::{Error, Result, Sample, Symbol};
 
@@ -204,15 +204,14 @@ impl<'a> Log<'a> {
         self.columns.finish(&*self.table, builder)?;
         let mut events = std::mem::take(&mut self.events);
         if self.columns.template.is_some() {
-            // A feed gives one trace at a time, which is too little to learn templates from.
-            let known =
-                builder.rules.learned.templates.as_deref().or(builder.rules.live.then_some(&[]));
-            let learned = if known.is_some() { Vec::new() } else { self.messages.templates() };
-            let matches = self.messages.matches(known.unwrap_or(&learned));
-            let symbols = matches
-                .into_iter()
-                .map(|name| builder.whole_symbol(name))
-                .collect::<Result<Vec<_>>>()?;
+            let templates = match &builder.rules.learned.templates {
+                Some(known) => Templates::new(known),
+                // A feed gives one trace at a time, which is too little to learn templates from.
+                None if builder.rules.live => Templates::default(),
+                None => Templates::new(&self.messages.templates()),
+            };
+            let symbols = self.messages.matches(&templates).map(|name| builder.whole_symbol(name));
+            let symbols = symbols.collect::<Result<Vec<_>>>()?;
             events.events.iter_mut().for_each(|event| event.symbol = symbols[event.symbol.index()]);
         }
         self.numbers = FxHashMap::default();

@@ -2,18 +2,13 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 use super::held::Held;
 use crate::traces::build::{Purpose, Rules};
 use crate::traces::formats::log;
 use crate::traces::tables::{Columns, Table};
-use crate::traces::templates::Messages;
+use crate::traces::templates::Templates;
 use crate::traces::times::{Candidates, clock};
 use crate::{Error, Result, Sample};
-
-/// The most messages whose templates are remembered.
-const MOST_MESSAGES: usize = 100_000;
 
 /// A row of a log whose traces may interleave.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,10 +42,10 @@ pub(crate) struct Events<'a> {
     /// The columns that are used and their names, which are known from the first row on.
     used: Vec<usize>,
     header: Arc<[String]>,
-    /// For a model: the columns of the times, the latest time, and the template of each message so far.
+    /// For a model: the columns of the times, the latest time, and its templates.
     times: Option<Candidates>,
     latest: Option<f64>,
-    templates: FxHashMap<String, String>,
+    templates: Option<Templates>,
 }
 
 impl<'a> Events<'a> {
@@ -84,7 +79,8 @@ impl<'a> Events<'a> {
             self.header = self.used.iter().map(|&column| table.header()[column].clone()).collect();
             let has_times =
                 rules.purpose == Purpose::Predict && rules.learned.time_format.is_some();
-            self.times = has_times.then(|| Candidates::new(table, columns, rules));
+            self.times = has_times.then_some(times);
+            self.templates = rules.learned.templates.as_deref().map(Templates::new);
         }
         Ok(more)
     }
@@ -97,19 +93,8 @@ impl<'a> Events<'a> {
         log::symbol(table, &self.columns, &mut symbol);
         let cells = self.used.iter().map(|&column| table.cell(column).into()).collect();
         let is_last = end_symbols.contains(&symbol);
-        if let Some(templates) = rules.learned.templates.as_deref() {
-            if self.templates.len() >= MOST_MESSAGES {
-                self.templates.clear();
-            }
-            symbol = self
-                .templates
-                .entry(symbol)
-                .or_insert_with_key(|message| {
-                    let mut messages = Messages::default();
-                    messages.number(message);
-                    messages.matches(templates).concat()
-                })
-                .clone();
+        if let Some(templates) = &self.templates {
+            symbol = templates.of_masked(&symbol);
         }
         let format = rules.reading.time_format.as_deref().or(rules.learned.time_format.as_deref());
         if let Some(text) = self.times.as_mut().and_then(|times| times.text(table, rules)) {

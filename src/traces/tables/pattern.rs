@@ -5,6 +5,7 @@ use regex::{CaptureLocations, Regex};
 use super::table::Table;
 use crate::error::{counted, quoted};
 use crate::traces::advice::Doubt;
+use crate::traces::templates::without_colours;
 use crate::{Error, Fix, Result, Source};
 
 /// The patterns that have names. `docs/raw-logs.md` shows a line of each.
@@ -40,11 +41,16 @@ pub(crate) fn advice() -> Doubt {
 /// with a traceback of Python has three such lines.
 const LINES_PER_MATCH: usize = 4;
 
+/// A feed may never end, so it is checked at this many lines that do not match, and whenever they have doubled.
+const FIRST_CHECK: usize = 16;
+
 /// Lines are taken to start alike if they have digits and blanks in the same of this many first places.
 const START: usize = 8;
 
 pub(crate) struct Pattern<'a> {
     source: Source<'a>,
+    /// The current line without its colour codes, if it has any.
+    uncoloured: Option<String>,
     regex: Regex,
     found: CaptureLocations,
     /// The name of each column, and its group.
@@ -89,7 +95,18 @@ impl<'a> Pattern<'a> {
             ));
         }
         let (found, (matched, start, unmatched)) = (regex.capture_locations(), Default::default());
-        Ok(Self { source, regex, found, header, groups, has_tail, matched, start, unmatched })
+        Ok(Self {
+            source,
+            uncoloured: None,
+            regex,
+            found,
+            header,
+            groups,
+            has_tail,
+            matched,
+            start,
+            unmatched,
+        })
     }
 
     /// Refuses a log of which too little has matched.
@@ -146,7 +163,8 @@ impl Table for Pattern<'_> {
 
     fn advance(&mut self) -> Result<bool> {
         while self.source.advance_to_content()? {
-            let line = self.source.line();
+            self.uncoloured = without_colours(self.source.line());
+            let line = self.uncoloured.as_deref().unwrap_or(self.source.line());
             if self.regex.captures_read(&mut self.found, line).is_none() {
                 let start = start_of(line);
                 let is_entry = start.contains(&b'0')
@@ -157,13 +175,18 @@ impl Table for Pattern<'_> {
                     kind.first = if kind.lines == 0 { self.source.number() } else { kind.first };
                     kind.lines += usize::from(applies);
                 }
+                let lines = self.unmatched[0].lines;
+                if self.source.is_live() && lines >= FIRST_CHECK && lines.is_power_of_two() {
+                    self.check_matches()?;
+                }
             } else if self.groups.iter().any(|&group| self.found.get(group).is_some()) {
                 self.start = if self.matched == 0 { start_of(line) } else { self.start };
                 self.matched += 1;
                 return Ok(true);
             }
         }
-        self.check_matches().map(|()| false)
+        // A feed reads on after an error, and must then come to its end.
+        self.check_matches().map(|()| false).inspect_err(|_| self.unmatched = Default::default())
     }
 
     fn line(&self) -> usize {
@@ -172,8 +195,10 @@ impl Table for Pattern<'_> {
 
     fn cell(&self, column: usize) -> &str {
         let span = self.found.get(self.groups[column]);
-        let (line, is_tail) =
-            (self.source.line(), self.has_tail && column + 1 == self.groups.len());
+        let (line, is_tail) = (
+            self.uncoloured.as_deref().unwrap_or(self.source.line()),
+            self.has_tail && column + 1 == self.groups.len(),
+        );
         span.and_then(|(start, end)| line.get(start..if is_tail { line.len() } else { end }))
             .unwrap_or_default()
             .trim()

@@ -49,8 +49,7 @@ impl Candidate {
     fn new(columns: Vec<usize>, header: &[String], is_chosen: bool) -> Self {
         let names = Vec::from_iter(columns.iter().map(|&column| header[column].clone()));
         let is_plain = names.iter().all(|name| is_plain_name(name));
-        let is_other = !is_plain
-            && names.iter().flat_map(|name| words(name)).any(|word| OTHER_WORDS.contains(&&*word));
+        let is_other = !is_plain && names.iter().any(|name| is_other_name(name));
         Self { columns, names, cells: TimeColumn::default(), is_chosen, is_plain, is_other }
     }
 
@@ -96,7 +95,11 @@ fn is_plain_name(name: &str) -> bool {
     PLAIN_NAMES.contains(&&*words(name).concat())
 }
 
-/// Whether a column of this `name` numbers the steps. It gives an order, and no waits.
+fn is_other_name(name: &str) -> bool {
+    words(name).iter().any(|word| OTHER_WORDS.contains(&&**word))
+}
+
+/// Whether a column of this `name` numbers the steps, unless it holds dates. It gives an order, and no waits.
 pub(crate) fn counts_steps(name: &str) -> bool {
     words(name)
         .iter()
@@ -144,6 +147,7 @@ impl Candidates {
             let [date, time] = pair.map(|column| table.cell(column));
             !date.is_empty()
                 && !date.contains(':')
+                && !is_other_name(&header[pair[1]])
                 && (Some(*pair) == by_name
                     || time.contains(':')
                     || is_packed(date) && is_packed(time))

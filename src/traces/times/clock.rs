@@ -1,6 +1,6 @@
 //! Reads single times: that of `--now`, and those of a feed, which cannot wait for the whole column.
 
-use super::spelling::{self, ANY_YEAR, DAY, Nanos, PATTERNS, SECOND, UNITS};
+use super::spelling::{self, ANY_YEAR, DAY, Nanos, OR, PATTERNS, SECOND, UNITS};
 use crate::error::quoted;
 use crate::{Error, Result, Sample};
 
@@ -31,7 +31,7 @@ pub(crate) fn seconds(text: &str, format: Option<&str>, near: Option<f64>) -> Re
     match fitting.next() {
         Some(first) if fitting.all(|other| other == first) => Ok(first),
         Some(_) => Err(format!(
-            "the time {} can be read in two ways; write it as 2027-01-31 09:30:00",
+            "the time {} can be read in two ways; write it as 2027-01-31 09:30:00, or set --time-format",
             quoted(text)
         )),
         None => Err(format!("{} is no time; write it as 2027-01-31 09:30:00", quoted(text))),
@@ -48,7 +48,20 @@ impl Sample {
             )));
         };
         let format = self.provenance.time_format.as_deref().unwrap_or("s");
-        seconds(text.trim(), Some(format), Some(latest))
-            .map_err(|cause| Error::Setting(format!("--now: {cause}")))
+        let (text, format) = (text.trim(), format.split(OR).next().unwrap_or(format));
+        let found = match self.provenance.has_vague_times {
+            false => seconds(text, Some(format), Some(latest)),
+            // A full date may be far from what those times were taken to be. A time of day cannot.
+            true => [format, ""]
+                .iter()
+                .find_map(|it| seconds_in(text, it, Some(latest)))
+                .ok_or_else(|| {
+                    format!(
+                        "the times in {} do not tell the full date; write it as they are written",
+                        self.name()
+                    )
+                }),
+        };
+        found.map_err(|cause| Error::Setting(format!("--now: {cause}")))
     }
 }

@@ -133,6 +133,8 @@ impl Reading {
 pub(super) struct TimeColumn {
     /// Those with the fewest misses.
     pub(super) readings: Vec<Reading>,
+    /// Once it is [settled](Self::settle), the other formats that fit and give the same waits.
+    pub(super) rivals: Vec<String>,
     pub(super) events: usize,
     pub(super) filled: usize,
     /// The cell before, which a busy log has again.
@@ -229,7 +231,13 @@ impl TimeColumn {
             let first = reading.known().next().unwrap_or(0);
             Vec::from_iter(reading.known().map(|time| time.saturating_sub(first)))
         };
-        readings.dedup_by(|later, earlier| waits(later) == waits(earlier));
+        readings.dedup_by(|later, earlier| {
+            let is_same = waits(later) == waits(earlier);
+            // `May` fits both `%b` and `%B`, which never disagree.
+            let is_rival = later.format().to_lowercase() != earlier.format().to_lowercase();
+            self.rivals.extend((is_same && is_rival).then(|| later.format().to_owned()));
+            is_same
+        });
         readings.iter_mut().for_each(Reading::drop_unused_leap_day);
     }
 }

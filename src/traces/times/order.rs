@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::candidates::{Candidate, Candidates};
 use super::column::NO_TIME;
-use super::spelling::Nanos;
+use super::spelling::{Nanos, OR};
 use crate::Symbol;
 use crate::error::{Fix, quoted};
 use crate::traces::build::Rules;
@@ -40,7 +40,11 @@ pub(crate) struct Traces<'a> {
 /// The time that orders a log.
 pub(crate) struct Ordered {
     pub(crate) columns: Vec<String>,
+    /// Its pattern or unit. Where several fit, it has them all with [`OR`] between them, and so settles no later file.
     pub(crate) format: String,
+    pub(crate) has_dates: bool,
+    /// Whether its times lack the year, or several patterns fit. The waits are right even so.
+    pub(crate) is_vague: bool,
     /// That of the event at each position in the file.
     pub(crate) times: Vec<Nanos>,
     /// Whether the order of a trace was not that of the file.
@@ -292,8 +296,11 @@ impl Traces<'_> {
         }
         let has_moved = moved.is_some();
         self.positions.copy_from_slice(&sorted);
-        let reading = timed.candidate.cells.readings.swap_remove(0);
-        let (format, mut times) = (reading.format().to_owned(), reading.times);
+        let cells = &mut timed.candidate.cells;
+        let (reading, rivals) = (cells.readings.swap_remove(0), &cells.rivals);
+        let format = rivals.iter().fold(reading.format().to_owned(), |all, rival| all + OR + rival);
+        let is_vague = reading.period.is_some() || !rivals.is_empty();
+        let (has_dates, mut times) = (reading.has_dates(), reading.times);
         // An event without a time takes that of the event before it, or else that of the first to have one.
         let any = times.iter().copied().find(|&time| time != NO_TIME).unwrap_or_default();
         for trace in self.stretches.iter().map(|stretch| &sorted[stretch.clone()]) {
@@ -304,7 +311,14 @@ impl Traces<'_> {
                 times[at as usize] = latest;
             }
         }
-        Ok(Ordered { columns: timed.candidate.names, format, times, has_moved })
+        Ok(Ordered {
+            columns: timed.candidate.names,
+            format,
+            has_dates,
+            is_vague,
+            times,
+            has_moved,
+        })
     }
 }
 

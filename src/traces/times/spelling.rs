@@ -20,6 +20,9 @@ pub(super) const ANY_YEAR: i16 = 2000;
 pub(super) const UNITS: [(&str, Nanos); 4] =
     [("s", SECOND), ("ms", 1_000_000), ("us", 1000), ("ns", 1)];
 
+/// What stands between the patterns of a file whose dates fit several.
+pub(super) const OR: &str = " or ";
+
 /// The patterns of dates. A `-` also stands for `/` and `.`, and beside the name of a month for a blank.
 /// The empty pattern is for a time of day alone.
 const DATES: [&str; 16] = [
