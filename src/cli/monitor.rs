@@ -1,5 +1,7 @@
 //! `mergeforest stream MODEL`
 
+use std::fmt::Display;
+
 use mergeforest::predictor::{Alert, Wanted};
 use mergeforest::stream::{Feed, Input, Monitor};
 use mergeforest::traces::Item;
@@ -7,12 +9,30 @@ use mergeforest::{CsvWriter, Data, Model, Predictor, Result, Settings, Source};
 
 use super::io::{self, STDIN};
 
+/// The lines of a feed that could not be used.
+#[derive(Default)]
+pub struct Skipped(u64);
+
+impl Skipped {
+    pub fn add(&mut self, line: usize, cause: &dyn Display) {
+        self.0 += 1;
+        io::say(format_args!("warning: {STDIN}:{line}: skipped: {cause}"));
+    }
+
+    /// At the end of the feed, says how many there were.
+    pub fn report(&self) {
+        if self.0 > 0 {
+            io::say(format_args!("warning: malformed lines skipped: {}", self.0));
+        }
+    }
+}
+
 pub fn run(model: &Model, settings: &Settings, wanted: &Wanted) -> Result<()> {
     let mut feed = Feed::for_model(Source::live(STDIN, std::io::stdin().lock())?, settings)?;
     let (mut csv, header) = (CsvWriter::new(io::Stdout::lock()), Alert::header(wanted.explain));
     let mut monitor =
         feed.gives_events().then(|| Monitor::new(model, settings, wanted)).transpose()?;
-    let (mut has_header, mut malformed) = (monitor.is_some(), 0);
+    let (mut has_header, mut skipped) = (monitor.is_some(), Skipped::default());
     if has_header {
         csv.row(&header).and_then(|()| csv.flush()).map_err(io::stdout_failed)?;
     }
@@ -42,14 +62,8 @@ pub fn run(model: &Model, settings: &Settings, wanted: &Wanted) -> Result<()> {
             }
             (content, _) => content.map(|_| Vec::new()),
         };
-        let skip = |cause| {
-            malformed += 1;
-            io::say(format_args!("warning: {STDIN}:{line}: skipped: {cause}"));
-        };
-        write(&mut csv, alerts.map_err(skip).unwrap_or_default())?;
+        write(&mut csv, alerts.inspect_err(|cause| skipped.add(line, cause)).unwrap_or_default())?;
     }
-    if malformed > 0 {
-        io::say(format_args!("warning: malformed lines skipped: {malformed}"));
-    }
+    skipped.report();
     write(&mut csv, monitor.map(|mut monitor| monitor.finish()).unwrap_or_default())
 }

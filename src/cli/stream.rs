@@ -1,19 +1,19 @@
 //! `mergeforest stream`
 
-use std::fmt::Display;
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use mergeforest::particle::Families;
 use mergeforest::predictor::{Alert, Observed, Wanted};
-use mergeforest::stream::{self, Batch, Checkpoint, Feed, Session, Step};
+use mergeforest::stream::{self, Batch, Checkpoint, Feed, Follower, Session, Step};
 use mergeforest::traces::Item;
-use mergeforest::{AnyModel, CsvWriter, Error, Result, Settings, Source};
+use mergeforest::{CsvWriter, Error, Result, Settings, Source};
 
 use super::flags::{ALL, Flags};
 use super::io::{self, STDIN};
-use super::{monitor, signals};
+use super::monitor::{self, Skipped};
+use super::signals;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -78,23 +78,20 @@ fn lock(session: &Mutex<Session>) -> MutexGuard<'_, Session> {
 
 pub fn run(args: &Args) -> Result<()> {
     let wanted = Wanted { explain: args.explain, steps: args.steps, ..Wanted::default() };
-    let is_fixed = |path: &&PathBuf| {
-        let model = io::text(path).and_then(|text| AnyModel::parse(&text, &Families::default()));
-        matches!(model, Ok(AnyModel::Finished(_)))
-    };
-    let fixed = args.checkpoint.as_ref().filter(|path| path.is_file()).filter(is_fixed);
-    if let Some(path) = args.model.as_ref().or(fixed) {
-        fixed.iter().for_each(|path| {
-            io::say(format_args!(
-                "note: {} was learned all at once, so it judges the feed and stays as it is",
-                path.display()
-            ))
-        });
+    if let Some(path) = &args.model {
         let (model, settings) = args.flags.model(path)?;
         return monitor::run(model.automata()?, &settings, &wanted);
     }
     let change = |settings: &Settings| args.flags.over(settings);
-    let mut session = Session::open(args.checkpoint(), &Families::default(), change)?;
+    let mut session = match Follower::open(args.checkpoint(), &Families::default(), change)? {
+        Follower::Learning(session) => *session,
+        Follower::Fixed(fixed) => {
+            io::say(
+                "note: the checkpoint was learned all at once, so it judges the feed and stays as it is",
+            );
+            return monitor::run(&fixed.0, &fixed.1, &wanted);
+        }
+    };
     session.want(&wanted)?;
     let settings = session.settings().clone();
     let session = Arc::new(Mutex::new(session));
@@ -133,8 +130,12 @@ fn follow(args: &Args, session: &Arc<Mutex<Session>>, settings: &Settings) -> Re
     let header = Vec::from_iter(
         learner.stream_row(None).as_end(has_events, reason).names().map(str::to_owned),
     );
-    let mut rows =
-        Rows { csv: CsvWriter::new(io::Stdout::lock()), header, has_events, malformed: 0 };
+    let mut rows = Rows {
+        csv: CsvWriter::new(io::Stdout::lock()),
+        header,
+        has_events,
+        skipped: Skipped::default(),
+    };
     let header = rows.csv.row(&rows.header);
     header.and_then(|()| rows.csv.flush()).map_err(io::stdout_failed)?;
     drop(learner);
@@ -158,18 +159,16 @@ fn follow(args: &Args, session: &Arc<Mutex<Session>>, settings: &Settings) -> Re
             rows.write(&mut session, vec![batch])?;
         }
     }
-    if rows.malformed > 0 {
-        io::say(format_args!("warning: malformed lines skipped: {}", rows.malformed));
-    }
+    rows.skipped.report();
     Ok(())
 }
 
-/// The output, and the number of lines that gave none.
+/// The output, and the lines that gave none.
 struct Rows<W: Write> {
     csv: CsvWriter<W>,
     header: Vec<String>,
     has_events: bool,
-    malformed: u64,
+    skipped: Skipped,
 }
 
 impl<W: Write> Rows<W> {
@@ -179,13 +178,14 @@ impl<W: Write> Rows<W> {
         let write = |alert: &Alert| alert.row(&self.header).append_to(&mut self.csv);
         let mut written = session.take_alerts().iter().try_for_each(write);
         for Item { line, content } in batches {
-            let batch = content.inspect_err(|cause| self.skip(line, cause)).unwrap_or_default();
+            let batch =
+                content.inspect_err(|cause| self.skipped.add(line, cause)).unwrap_or_default();
 
             for record in &batch.records {
                 let reason = session.reason(record);
                 match session.take(record)? {
                     Step::Replayed => {}
-                    Step::Refused(cause) => self.skip(line, &cause),
+                    Step::Refused(cause) => self.skipped.add(line, &cause),
                     Step::Observed { observation, notes } => {
                         let (id, observation) = (batch.id.as_deref(), &observation);
                         let observed = Observed { id, line, record, observation };
@@ -201,10 +201,5 @@ impl<W: Write> Rows<W> {
             }
         }
         written.map_err(io::stdout_failed).and_then(|()| session.save_if_due())
-    }
-
-    fn skip(&mut self, line: usize, cause: &dyn Display) {
-        self.malformed += 1;
-        io::say(format_args!("warning: {STDIN}:{line}: skipped: {cause}"));
     }
 }

@@ -9,10 +9,13 @@
 //!
 //! A trace that may be finished or running gets the higher of its two p-values, which holds in either case.
 
+use rustc_hash::FxHashMap;
+
 use super::attributes::guard::outcome;
 use super::attributes::waits::MOST_SURPRISE;
 use super::attributes::{END, Track};
 use super::detector::{Orders, Stage};
+use super::flag::Ranks;
 use super::reason::{Explainer, Spelled};
 use super::words::duration;
 use super::{Detector, Reason, Score};
@@ -20,6 +23,12 @@ use super::{Detector, Reason, Score};
 /// The weight of the events. The waits and the guards each have 1, since a slow step or a broken guard is
 /// mostly far out, and faults in the order are the harder to find.
 const EVENTS_WEIGHT: f64 = 3.0;
+
+/// The weight of the end of a trace whose events have each been tested as they came.
+const END_WEIGHT: f64 = 1.0;
+
+/// The share of the rate that this leaves to the end, in a model without waits and guards.
+pub(crate) const END_SHARE: f64 = END_WEIGHT / (EVENTS_WEIGHT + END_WEIGHT);
 
 /// A trace that ends here with this probability has reached a usual end.
 const USUAL_END: f64 = 0.5;
@@ -65,6 +74,11 @@ pub(crate) struct Verdict {
     findings: Vec<Finding>,
 }
 
+/// The longest silences that one model allows, as far as they have been worked out: by the place of a trace, and
+/// by whether guards take a share of the rate.
+#[derive(Debug, Default)]
+pub(crate) struct Silences(FxHashMap<([u32; 2], bool), f64>);
+
 pub(crate) struct Judge<'a> {
     pub(super) detector: &'a Detector,
     pub(crate) orders: Orders,
@@ -109,19 +123,17 @@ impl Judge<'_> {
             if stage == Stage::Finished { self.orders.finished } else { self.orders.running };
         let mut findings = Vec::from_iter(self.waits(stage).into_iter().chain(self.guards(stage)));
         let total = self.total_weight();
-        let weight =
-            if self.running.watched && stage == Stage::Finished { 1.0 } else { EVENTS_WEIGHT };
+        let weight = if self.running.watched && stage == Stage::Finished {
+            END_WEIGHT
+        } else {
+            EVENTS_WEIGHT
+        };
         let own = score.p_value.map_or(1.0, |p_value| p_value * (total / weight));
 
-        // The score of a wait or a guard reaches that of flagged events where it is flagged itself.
         let rate = self.detector.false_alarms;
-        let threshold = self.detector.scorer.flag.threshold(rate * EVENTS_WEIGHT / total);
-        let threshold = if threshold.is_finite() { threshold.max(1.0) } else { -libm::log(rate) };
-        let scale = threshold / libm::log(NOTABLE * total / rate).max(1.0);
         findings.retain(|it| it.p_value < NOTABLE);
         for finding in &mut findings {
-            score.anomaly_score =
-                score.anomaly_score.max(scale * libm::log(NOTABLE / finding.p_value));
+            score.anomaly_score = score.anomaly_score.max(self.score_of(finding.p_value));
             finding.p_value *= total;
         }
         findings.insert(
@@ -137,9 +149,17 @@ impl Judge<'_> {
         Verdict { score, stage, findings }
     }
 
+    /// The anomaly score of a wait or a guard. It reaches that of flagged events where it is flagged itself.
+    fn score_of(&self, p_value: f64) -> f64 {
+        let (rate, total) = (self.detector.false_alarms, self.total_weight());
+        let threshold = self.detector.scorer.flag.threshold(rate * EVENTS_WEIGHT / total);
+        let threshold = if threshold.is_finite() { threshold.max(1.0) } else { -libm::log(rate) };
+        threshold / libm::log(NOTABLE * total / rate).max(1.0) * libm::log(NOTABLE / p_value)
+    }
+
     fn total_weight(&self) -> f64 {
-        let others = [self.timed().is_some(), self.guarded().is_some(), self.running.watched];
-        EVENTS_WEIGHT + others.into_iter().filter(|&is_used| is_used).count() as f64
+        let others = usize::from(self.timed().is_some()) + usize::from(self.guarded().is_some());
+        EVENTS_WEIGHT + others as f64 + if self.running.watched { END_WEIGHT } else { 0.0 }
     }
 
     fn guarded(&self) -> Option<&Track> {
@@ -179,22 +199,27 @@ impl Judge<'_> {
             .filter(|_| broken.surprise > 0.0)
     }
 
-    /// The time from which the silence of a running trace is flagged, if it has times.
-    pub(crate) fn deadline(&self) -> Option<f64> {
+    /// The time from which the silence of a watched trace is flagged, if it has times.
+    pub(crate) fn deadline(&self, known: &mut Silences) -> Option<f64> {
+        let track = self.timed()?;
+        let (key, ranks) =
+            ((track.place()?, self.guarded().is_some()), track.attributes.slowest.as_ref()?);
+        Some(
+            track.time()?
+                + *known.0.entry(key).or_insert_with(|| self.longest_silence(track, ranks)),
+        )
+    }
+
+    fn longest_silence(&self, track: &Track, ranks: &Ranks) -> f64 {
         /// The bisection covers a microsecond to a million years, and ends within 0.01%.
         const LOGS: [f64; 2] = [-14.0, 31.0];
         const HALVINGS: usize = 19;
-        let track = self.timed()?;
-        let bound = track
-            .attributes
-            .slowest
-            .as_ref()?
-            .threshold(self.detector.false_alarms / self.total_weight());
+        let bound = ranks.threshold(self.detector.false_alarms / self.total_weight());
         let [_, log] = (0..HALVINGS).fold(LOGS, |[low, high], _| match low.midpoint(high) {
             middle if self.silence(track, libm::exp(middle)) > bound => [low, middle],
             middle => [middle, high],
         });
-        Some(track.time()? + libm::exp(log))
+        libm::exp(log)
     }
 
     /// Why `trace` has this `verdict`. Its events are mentioned if they stand out, or nothing else does.

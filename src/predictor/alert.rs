@@ -1,7 +1,6 @@
 //! What a stream says of a trace before, or apart from, learning it.
 
 use super::rows::{Datum, Results, Rows};
-use crate::model::detector::Stage;
 use crate::model::verdict::{Judge, Verdict};
 use crate::model::{Cursor, Score};
 
@@ -55,18 +54,6 @@ impl Alert {
         let symbol = cursor.name(position.saturating_sub(1)).unwrap_or_default().to_owned();
         let reason = explain.then(|| cursor.reason_for(judge, verdict).to_string());
         Self { id, line, when, score: verdict.score, position, symbol, reason }
-    }
-
-    /// The alert on the event that `cursor` has just taken. It is given if that `is_wanted` for its flag.
-    pub(crate) fn of_event(
-        (id, line): (impl FnOnce() -> String, usize),
-        (cursor, judge): (&Cursor, &Judge<'_>),
-        is_wanted: impl FnOnce(bool) -> bool,
-        explain: bool,
-    ) -> Option<Self> {
-        let verdict = judge.at(Stage::Running);
-        is_wanted(verdict.score.anomalous)
-            .then(|| Self::new((id(), line, When::Event), cursor, (judge, &verdict), explain))
     }
 
     /// The names of the columns of a stream of events with a fixed model.

@@ -39,7 +39,7 @@ use crate::particle::{Families, Mixture, Observation, Position, Record, Records}
 use crate::predictor::{Alert, Wanted};
 use crate::settings::{Reading, SECTIONS, Strategy};
 use crate::traces::{Entry, Event, Item, Note, Purpose, TraceFeed};
-use crate::{Error, Finding, Result, Sample, Settings, Source};
+use crate::{AnyModel, Error, Finding, Model, Result, Sample, Settings, Source};
 
 /// A slow feed is saved at the first record after this time.
 const LONGEST_UNSAVED: Duration = Duration::from_secs(60);
@@ -110,6 +110,43 @@ pub enum Step {
     Refused(Error),
 }
 
+/// What follows a feed, by the kind of file that is given as its checkpoint.
+#[derive(Debug)]
+pub enum Follower {
+    /// An online learner.
+    Learning(Box<Session>),
+    /// A model that was learned all at once, for a [`Monitor`], with the changed settings.
+    Fixed(Box<(Model, Settings)>),
+}
+
+impl Follower {
+    /// As [`Session::open`], where the file may also be a fixed model.
+    pub fn open(
+        checkpoint: Option<Checkpoint>,
+        families: &Families,
+        change: impl FnOnce(&Settings) -> Result<Settings>,
+    ) -> Result<Self> {
+        // A fixed model is never written, so it can do without the lock.
+        let lock = checkpoint.as_ref().map(|file| Lock::take(&file.path)).transpose();
+        let file = checkpoint.as_ref().filter(|file| file.path.is_file());
+        let stored = file
+            .map(|it| (it, Text::open(&it.path).and_then(|text| AnyModel::parse(&text, families))));
+        let (lock, learner) = match stored {
+            None => (lock?, fresh(change(&Settings::default())?, families)?),
+            Some((_, Ok(AnyModel::Finished(model)))) => {
+                let settings = change(model.settings())?;
+                let model = model.with_false_alarms(settings.learner.false_alarms)?;
+                return Ok(Self::Fixed((model, settings).into()));
+            }
+            Some((file, Ok(AnyModel::Online(learner)))) => {
+                (lock?, resumed(file, *learner, families, change)?)
+            }
+            Some((_, Err(cause))) => return lock.and(Err(cause)),
+        };
+        Ok(Self::Learning(Session::new(learner, checkpoint, lock)?.into()))
+    }
+}
+
 /// An online learner and its checkpoint.
 #[derive(Debug)]
 pub struct Session {
@@ -121,9 +158,11 @@ pub struct Session {
     replayed: Option<Position>,
     notes: Vec<Note>,
     watch: Watch,
+    /// Whether the traces that come next were gathered from events.
+    has_events: bool,
     /// The row and the last time of the latest traces, and whether the next ones may show a drift.
     times: VecDeque<(u64, f64)>,
-    is_watched: bool,
+    may_drift: bool,
     unsaved: u64,
     saved_at: Instant,
 }
@@ -138,11 +177,20 @@ impl Session {
         families: &Families,
         change: impl FnOnce(&Settings) -> Result<Settings>,
     ) -> Result<Self> {
-        let lock = checkpoint.as_ref().map(|file| Lock::take(&file.path)).transpose()?;
-        let (learner, settings) = match checkpoint.as_ref().filter(|file| file.path.exists()) {
-            Some(checkpoint) => resumed(checkpoint, families, change)?,
-            None => fresh(change(&Settings::default())?, families)?,
-        };
+        match Follower::open(checkpoint, families, change)? {
+            Follower::Learning(session) => Ok(*session),
+            Follower::Fixed(_) => Err(Error::Data(
+                "the checkpoint is a model that was learned all at once; name a new checkpoint"
+                    .into(),
+            )),
+        }
+    }
+
+    fn new(
+        (learner, settings): (Mixture, Settings),
+        checkpoint: Option<Checkpoint>,
+        lock: Option<Lock>,
+    ) -> Result<Self> {
         if settings.run.output_file.is_some() {
             return Err(Error::Setting(
                 "a stream keeps its model in --checkpoint FILE, not in outputfile".to_owned(),
@@ -160,7 +208,8 @@ impl Session {
             notes: Vec::new(),
             watch: Watch::default(),
             times: VecDeque::new(),
-            is_watched: true,
+            has_events: false,
+            may_drift: true,
             unsaved: 0,
             saved_at: Instant::now(),
         })
@@ -199,7 +248,7 @@ impl Session {
 
     /// Why the trace in `record` gets its score, if reasons are wanted. Ask before it is taken.
     pub fn reason(&self, record: &Record) -> Option<String> {
-        let of_model = |model: &crate::Model| {
+        let of_model = |model: &Model| {
             let mut cursor = model.start();
             record.trace().into_iter().flatten().for_each(|name| cursor.push_name(name));
             cursor.reason().to_string()
@@ -227,6 +276,7 @@ impl Session {
     /// Takes in the feed's next item, and gives what that completes. An event is held until its
     /// trace is over. [`take`](Self::take) all the records before the session is saved.
     pub fn gather(&mut self, Item { line, content }: Item<Input>) -> Result<Vec<Item<Batch>>> {
+        self.has_events = matches!(content, Ok(Input::Event(_)));
         let event = match content {
             Ok(Input::Event(event)) => event,
             Ok(Input::Batch(batch)) => return Ok(vec![Item { line, content: Ok(batch) }]),
@@ -238,7 +288,7 @@ impl Session {
         if self.replayed.is_some() {
             return self.replay(&Record::of_event(&event)).map(|()| Vec::new());
         }
-        self.is_watched = true;
+        self.may_drift = true;
         self.watch.event(&self.learner, line, &event)?;
         let over = self.learner.add_event(line, &event, &mut self.notes)?;
         self.unsaved += 1;
@@ -250,9 +300,9 @@ impl Session {
     pub fn flush_one(&mut self) -> Result<Option<Item<Batch>>> {
         self.end_replay()?;
         let Some((item, may_be_running)) = self.learner.end_open_trace()? else { return Ok(None) };
-        self.unsaved += 1;
+        (self.unsaved, self.has_events) = (self.unsaved + 1, true);
         // With end symbols, all that is left has failed to end, and comes in one run that is no change of source.
-        self.is_watched = !may_be_running && self.settings.online.end_symbols.is_empty();
+        self.may_drift = !may_be_running && self.settings.online.end_symbols.is_empty();
         match &item.content {
             Ok(sample)
                 if may_be_running
@@ -297,10 +347,13 @@ impl Session {
         }
         self.unsaved += 1;
         let known = self.learner.labels().len();
-        let observation = match self.learner.observe_and_watch(record, self.is_watched) {
+        let mut observation = match self.learner.observe_and_watch(record, self.may_drift) {
             Ok(observation) => observation,
             Err(cause) => return Ok(Step::Refused(cause)),
         };
+        if self.has_events {
+            watch::share_rate(&self.learner, &mut observation.forecast);
+        }
         let labels = self.learner.labels();
         let notes = match labels.len() > known {
             true => Note::on_labels(labels.iter().map(String::as_str), known),
@@ -386,6 +439,7 @@ fn fresh(mut settings: Settings, families: &Families) -> Result<(Mixture, Settin
 
 fn resumed(
     checkpoint: &Checkpoint,
+    learner: Mixture,
     families: &Families,
     change: impl FnOnce(&Settings) -> Result<Settings>,
 ) -> Result<(Mixture, Settings)> {
@@ -396,7 +450,6 @@ fn resumed(
              starts again from its beginning"
         )));
     }
-    let learner = Mixture::parse(&Text::open(&checkpoint.path)?, families)?;
     let settings = change(learner.settings())?;
     let learner = learner.with_false_alarms(settings.learner.false_alarms)?;
     let (before, now) = (learner.settings(), Mixture::new(&settings, families)?);

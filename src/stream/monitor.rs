@@ -9,10 +9,10 @@ use rustc_hash::FxHashMap;
 
 use crate::model::Cursor;
 use crate::model::detector::Stage;
-use crate::model::verdict::Running;
+use crate::model::verdict::{Running, Silences};
 use crate::predictor::{Alert, Wanted, When};
 use crate::sample::NamedEvent;
-use crate::traces::Event;
+use crate::traces::{Event, Templates};
 use crate::{Error, Model, Result, Settings};
 
 /// Deadlines are ordered in microseconds.
@@ -60,11 +60,13 @@ pub struct Monitor {
     idle_events: u64,
     end_symbols: Vec<String>,
     session_gap: Option<f64>,
+    templates: Option<Templates>,
+    silences: Silences,
     /// The number of events so far, and the latest time.
     events: u64,
     now: Option<f64>,
     /// Each trace by the number of its latest event, and that number by its key and by its deadline.
-    traces: BTreeMap<u64, Followed>,
+    traces: BTreeMap<u64, Box<Followed>>,
     numbers: FxHashMap<String, u64>,
     deadlines: BTreeSet<(i64, u64)>,
 }
@@ -86,6 +88,8 @@ impl Monitor {
             idle_events: settings.online.idle_events,
             end_symbols: settings.online.end_symbols.clone(),
             session_gap: reading.session_gap.map(|gap| gap.as_secs_f64()),
+            templates: settings.learned.templates.as_deref().map(Templates::new),
+            silences: Silences::default(),
             events,
             now,
             traces,
@@ -104,10 +108,44 @@ impl Monitor {
         self.follow(line, &event.key, named, event.is_last)
     }
 
-    /// As [`add`](Self::add), for an `event` of the trace `id` that comes from no file. Its line is its number.
+    /// As [`add`](Self::add), for an `event` of the trace `id` that comes from no file. Its line is its number. For a
+    /// model of templates, its symbol may be a message.
     pub fn add_named(&mut self, id: &str, event: NamedEvent<'_>) -> Result<Vec<Alert>> {
-        let is_last = self.end_symbols.iter().any(|symbol| symbol == event.symbol);
-        self.follow(self.events as usize + 1, id, event, is_last)
+        let templates = self
+            .templates
+            .as_ref()
+            .filter(|_| self.model.alphabet().number(event.symbol).is_none());
+        let template = templates.map(|templates| templates.of_message(event.symbol));
+        let symbol = template.as_deref().unwrap_or(event.symbol);
+        let is_last = self.end_symbols.iter().any(|end| end == symbol || end == event.symbol);
+        self.follow(self.events as usize + 1, id, NamedEvent { symbol, ..event }, is_last)
+    }
+
+    /// Takes out the trace with this `key` once it has had `event`. That may be a new trace, which ends the earlier one.
+    fn pushed(
+        &mut self,
+        key: &str,
+        event: NamedEvent<'_>,
+        alerts: &mut Vec<Alert>,
+    ) -> Result<Box<Followed>> {
+        let known = self.numbers.get(key).copied();
+        let goes_on = |trace: &Followed| {
+            let wait = trace.time.zip(event.time).map(|(last, time)| time - last);
+            wait.zip(self.session_gap).is_none_or(|(wait, gap)| wait <= gap)
+        };
+        if let Some(trace) = known.and_then(|it| self.traces.get_mut(&it)).filter(|it| goes_on(it))
+        {
+            trace.cursor.push_event(event)?;
+            if let Some(trace) = known.and_then(|number| self.remove(number)) {
+                return Ok(trace);
+            }
+        }
+        let mut cursor = self.model.start();
+        cursor.push_event(event)?;
+        alerts.extend(known.and_then(|number| self.remove(number)).and_then(|it| self.ended(&it)));
+        let (line, time, deadline, is_flagged, has_ended) = Default::default();
+        Ok(Followed { key: key.to_owned(), cursor, line, time, deadline, is_flagged, has_ended }
+            .into())
     }
 
     fn follow(
@@ -117,45 +155,27 @@ impl Monitor {
         event: NamedEvent<'_>,
         is_last: bool,
     ) -> Result<Vec<Alert>> {
-        let known = self.numbers.get(key).copied();
-        let is_split = |number: &u64| {
-            let wait = self.traces[number].time.zip(event.time).map(|(last, time)| time - last);
-            wait.zip(self.session_gap).is_some_and(|(wait, gap)| wait > gap)
-        };
-        let (continued, mut alerts) = (known.filter(|number| !is_split(number)), Vec::new());
-        let mut fresh = continued.is_none().then(|| self.model.start());
-        let own =
-            continued.and_then(|number| self.traces.get_mut(&number)).map(|it| &mut it.cursor);
-        own.or(fresh.as_mut()).map(|cursor| cursor.push_event(event)).transpose()?;
-
-        let earlier = known.and_then(|number| self.remove(number));
-        let (cursor, is_flagged) = match (fresh, earlier) {
-            (Some(cursor), earlier) => {
-                alerts.extend(earlier.and_then(|it| self.ended(&it)));
-                (cursor, false)
-            }
-            (None, earlier) => {
-                earlier.map_or_else(|| (self.model.start(), false), |it| (it.cursor, it.is_flagged))
-            }
-        };
-        let (key, time) = (key.to_owned(), event.time);
-        let mut trace =
-            Followed { key, cursor, line, time, deadline: None, is_flagged, has_ended: false };
-        (self.events, self.now) =
-            (self.events + 1, self.now.into_iter().chain(time).reduce(f64::max));
+        let mut alerts = Vec::new();
+        let mut trace = self.pushed(key, event, &mut alerts)?;
+        (trace.line, trace.time, trace.has_ended) = (line, event.time, false);
+        self.events += 1;
+        self.now = self.now.into_iter().chain(event.time).reduce(f64::max);
         self.pass_deadlines(&mut alerts);
 
         if let Some(judge) = trace.cursor.judge(Running { watched: true, ..Running::default() }) {
-            let is_wanted = |is_anomalous: bool| self.wanted.steps || is_anomalous && !is_flagged;
-            let alert = Alert::of_event(
-                (|| Event::id_of(&trace.key), line),
-                (&trace.cursor, &judge),
-                is_wanted,
-                self.wanted.explain,
-            );
-            trace.is_flagged |= alert.as_ref().is_some_and(|alert| alert.score.anomalous);
-            trace.deadline = judge.deadline().map(|time| (time * TICKS).ceil() as i64);
-            alerts.extend(alert);
+            let verdict = judge.at(Stage::Running);
+            if self.wanted.steps || verdict.score.anomalous && !trace.is_flagged {
+                let subject = (Event::id_of(key), line, When::Event);
+                alerts.push(Alert::new(
+                    subject,
+                    &trace.cursor,
+                    (&judge, &verdict),
+                    self.wanted.explain,
+                ));
+            }
+            trace.is_flagged |= verdict.score.anomalous;
+            trace.deadline =
+                judge.deadline(&mut self.silences).map(|time| (time * TICKS).ceil() as i64);
         }
         if is_last {
             alerts.extend(self.ended(&trace));
@@ -231,7 +251,7 @@ impl Monitor {
         Some(Alert::new(subject, &trace.cursor, (&judge, &verdict), self.wanted.explain))
     }
 
-    fn remove(&mut self, number: u64) -> Option<Followed> {
+    fn remove(&mut self, number: u64) -> Option<Box<Followed>> {
         let trace = self.traces.remove(&number)?;
         self.numbers.remove(&trace.key);
         trace.deadline.map(|deadline| self.deadlines.remove(&(deadline, number)));

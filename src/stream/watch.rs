@@ -1,6 +1,7 @@
 //! Judges the open traces of a feed by the model that its learner has at the moment.
 //!
 //! An alert depends only on that model and on the trace so far, so a stream that is resumed gives the same ones.
+//! These tests and that of the whole trace share the rate of false alarms, as those of a fixed model do.
 
 use std::sync::Arc;
 
@@ -8,8 +9,8 @@ use rustc_hash::FxHashMap;
 
 use crate::model::Cursor;
 use crate::model::detector::Stage;
-use crate::model::verdict::Running;
-use crate::particle::Mixture;
+use crate::model::verdict::{END_SHARE, Running};
+use crate::particle::{Forecast, Mixture};
 use crate::predictor::{Alert, Wanted, When};
 use crate::traces::Event;
 use crate::{Model, Result, Sample};
@@ -23,8 +24,27 @@ const WATCHED: Running = Running { open: true, now: None, watched: true };
 pub(super) struct Watch {
     pub(super) wanted: Wanted,
     pub(super) alerts: Vec<Alert>,
-    /// Where each trace has come to in one model.
-    cursors: FxHashMap<String, Cursor>,
+    /// Where each open trace has come to in one model.
+    traces: FxHashMap<String, Watched>,
+}
+
+#[derive(Debug)]
+struct Watched {
+    cursor: Cursor,
+    /// The events that the learner holds of it. The cursor has fewer if those could not be read.
+    events: usize,
+    is_flagged: bool,
+}
+
+impl Watched {
+    /// The open trace with this `key`, of which `learner` holds some `events`.
+    fn new(learner: &Mixture, model: &Model, key: &str, events: usize) -> Result<Self> {
+        let cursor =
+            learner.open_trace(key)?.map_or_else(|| model.start(), |it| follow(model, &it));
+        let judge = cursor.judge(WATCHED).filter(|_| events > 0);
+        let is_flagged = judge.is_some_and(|judge| judge.at(Stage::Running).score.anomalous);
+        Ok(Self { cursor, events, is_flagged })
+    }
 }
 
 impl Watch {
@@ -32,33 +52,31 @@ impl Watch {
     pub(super) fn event(&mut self, learner: &Mixture, line: usize, event: &Event) -> Result<()> {
         let Some(model) = model(learner) else { return Ok(()) };
         let is_current =
-            |cursor: &Cursor| Arc::ptr_eq(&cursor.model().voters.ensemble, &model.voters.ensemble);
-        if !self.cursors.values().next().is_none_or(is_current) {
-            self.cursors.clear();
+            |it: &Watched| Arc::ptr_eq(&it.cursor.model().voters.ensemble, &model.voters.ensemble);
+        if !self.traces.values().next().is_none_or(is_current) {
+            self.traces.clear();
         }
-        let length = learner.open_length(&event.key);
-        let mut cursor =
-            match self.cursors.remove(&event.key).filter(|it| it.word().len() == length) {
-                Some(cursor) => cursor,
-                None => learner
-                    .open_trace(&event.key)?
-                    .map_or_else(|| model.start(), |sample| follow(model, &sample)),
-            };
-        let was_flagged =
-            cursor.judge(WATCHED).is_some_and(|judge| judge.at(Stage::Running).score.anomalous);
-        cursor.push_name(&event.symbol);
-        if let Some(judge) = cursor.judge(WATCHED) {
-            let is_wanted = |is_anomalous: bool| {
-                self.wanted.steps || is_anomalous && !was_flagged && !event.is_last
-            };
-            self.alerts.extend(Alert::of_event(
-                (|| event.id(), line),
-                (&cursor, &judge),
-                is_wanted,
-                self.wanted.explain,
-            ));
+        let events = learner.open_length(&event.key);
+        let known = self.traces.remove(&event.key).filter(|it| it.events == events);
+        let mut trace =
+            known.map_or_else(|| Watched::new(learner, model, &event.key, events), Ok)?;
+        trace.cursor.push_name(&event.symbol);
+        trace.events += 1;
+        let is_whole = trace.cursor.word().len() == trace.events;
+        if let Some(judge) = trace.cursor.judge(WATCHED).filter(|_| is_whole) {
+            let verdict = judge.at(Stage::Running);
+            if self.wanted.steps || verdict.score.anomalous && !trace.is_flagged {
+                let subject = (event.id(), line, When::Event);
+                self.alerts.push(Alert::new(
+                    subject,
+                    &trace.cursor,
+                    (&judge, &verdict),
+                    self.wanted.explain,
+                ));
+            }
+            trace.is_flagged = verdict.score.anomalous;
         }
-        self.cursors.insert(event.key.clone(), cursor);
+        self.traces.extend((!event.is_last).then(|| (event.key.clone(), trace)));
         Ok(())
     }
 
@@ -85,6 +103,14 @@ impl Watch {
             self.wanted.explain,
         ));
         true
+    }
+}
+
+/// Leaves the `forecast` of a whole trace only its share of the rate, if its events have been tested.
+pub(super) fn share_rate(learner: &Mixture, forecast: &mut Forecast) {
+    if let Some(p_value) = forecast.p_value.as_mut().filter(|_| model(learner).is_some()) {
+        *p_value = (*p_value / END_SHARE).min(1.0);
+        forecast.anomalous = *p_value <= learner.settings().false_alarms();
     }
 }
 

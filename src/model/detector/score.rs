@@ -66,7 +66,7 @@ pub(crate) struct Scorer {
     pub(crate) terms: Vec<Box<dyn Term>>,
     pub(crate) flag: Flag,
     /// That of running traces, by the [highest score](Self::so_far) that each held-out trace had before its end.
-    /// Files of 0.2.0 have none, and their flag of finished traces then errs towards too few alarms.
+    /// Files of 0.2.0 have none, and use their flag of finished traces.
     pub(crate) running: Option<Flag>,
 }
 
