@@ -1,5 +1,7 @@
 //! Makes the learner that the settings name. A new strategy adds one line to [`learn`].
 
+use std::borrow::Cow;
+
 use crate::learn::{
     Dealing, Finding, Forest, Greedy, MergeTree, Merged, Rules, SearchOptions, Tables, Weighted,
     attributes, with_sinks,
@@ -64,9 +66,13 @@ pub fn learn(sample: &Sample, settings: &Settings, observer: &dyn Observer) -> R
     };
     memory::check(sample, settings)?;
     let context = settings.context(observer);
-    let mut fit = learner.fit(sample, &context)?;
-    if strategy == Strategy::Forest && !settings.flexfringe_rules {
-        attributes::add(&mut fit, sample, &settings.learner, &context)?;
+    let uses_attributes = strategy == Strategy::Forest && !settings.flexfringe_rules;
+    let (finished, running) =
+        if uses_attributes { attributes::finished(sample)? } else { (Cow::Borrowed(sample), None) };
+    let mut fit = learner.fit(&finished, &context)?;
+    fit.findings.extend(running);
+    if uses_attributes {
+        attributes::add(&mut fit, &finished, &settings.learner, &context)?;
     } else if !sample.value_names().is_empty() {
         fit.findings.push(Finding::ValuesUnused);
     }

@@ -13,6 +13,7 @@ mod nesting;
 mod overlaps;
 mod provenance;
 mod repeats;
+mod running;
 mod trace;
 mod value;
 mod weights;

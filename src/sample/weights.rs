@@ -1,6 +1,7 @@
 //! Weights of traces. Learners count traces, so a weight is a number of copies.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::repeats::FEW_TRACES;
 use super::{Sample, Trace};
@@ -33,11 +34,7 @@ impl Sample {
                 || weights.iter().any(|&weight| weight > LOW_WEIGHT));
         // Equal weights are a repeated export, which is told from counts in the same way.
         let are_apart = are_counts || weights.iter().all(|&weight| weight == weights[0]);
-        let unused = self
-            .iter()
-            .filter_map(|trace| trace.group)
-            .max()
-            .map_or(0, |last| last.wrapping_add(1));
+        let unused = self.unused_group();
         let indices = repeat_by_weight(weights)?;
         let mut weighted = self.without_traces();
         for index in indices {
@@ -47,6 +44,11 @@ impl Sample {
         }
         // A trace of weight 0 must leave no symbol or label behind.
         if weights.contains(&0.0) { weighted.select(0..weighted.len()) } else { Ok(weighted) }
+    }
+
+    /// The first number of a group that is above all those of its traces.
+    pub(super) fn unused_group(&self) -> u32 {
+        self.iter().filter_map(|trace| trace.group).max().map_or(0, |last| last.wrapping_add(1))
     }
 
     /// The sample with copies in place of the [weights](Trace::weight) of its traces.
@@ -63,11 +65,11 @@ impl Sample {
         index > 0 && trace.group.is_some() && self.trace(index - 1) == trace
     }
 
-    /// How many copies of the trace at `index` its weight has made, itself included.
-    pub(crate) fn weight_copies(&self, index: usize) -> usize {
-        let is_copy = |index: &usize| self.is_weight_copy(*index);
-        1 + (0..=index).rev().take_while(is_copy).count()
-            + (index + 1..self.len()).take_while(is_copy).count()
+    /// The positions of the copies that the weight of the trace at `index` has made, itself included.
+    pub(crate) fn weight_copies(&self, index: usize) -> Range<usize> {
+        let is_own = |index: &usize| !self.is_weight_copy(*index);
+        (0..=index).rfind(is_own).unwrap_or(0)
+            ..(index + 1..self.len()).find(is_own).unwrap_or(self.len())
     }
 }
 

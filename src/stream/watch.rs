@@ -106,11 +106,10 @@ impl Watch {
     }
 }
 
-/// Leaves the `forecast` of a whole trace only its share of the rate, if its events have been tested.
+/// Flags a whole trace whose events have been tested only at its share of the rate. Its p-value stays that of `predict`.
 pub(super) fn share_rate(learner: &Mixture, forecast: &mut Forecast) {
-    if let Some(p_value) = forecast.p_value.as_mut().filter(|_| model(learner).is_some()) {
-        *p_value = (*p_value / END_SHARE).min(1.0);
-        forecast.anomalous = *p_value <= learner.settings().false_alarms();
+    if let Some(p_value) = forecast.p_value.filter(|_| model(learner).is_some()) {
+        forecast.anomalous = p_value <= END_SHARE * learner.settings().false_alarms();
     }
 }
 

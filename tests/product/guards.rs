@@ -261,3 +261,21 @@ fn the_timed_logs_reach_their_figures() {
         assert!(right >= accuracy && error <= days, "{name}: {right} {error}");
     }
 }
+
+#[test]
+fn a_window_has_the_values_from_before_its_start() {
+    use mergeforest::traces::{self, Purpose};
+    use mergeforest::{Settings, files::Text, sample::EventValue};
+    for (text, column) in [
+        ("id,symb,amount\n1,a,7\n1,b,n/a\n1,c,\n", ("time-column", "none")),
+        ("steps,amount\na b c,7\n", ("trace-column", "steps")),
+    ] {
+        let mut settings = Settings::default();
+        let windows = [("slidingwindow", "1"), ("swsize", "2"), ("swstride", "1")];
+        for (key, value) in windows.into_iter().chain([("value-column", "amount"), column]) {
+            settings.set(key, value).unwrap();
+        }
+        let sample = traces::parse(&Text::new("t.csv", text), &settings, Purpose::Learn).unwrap();
+        assert_eq!(sample.trace(1).values, [EventValue::Number(7.0); 2]);
+    }
+}

@@ -91,6 +91,26 @@ fn a_learner_raises_alarms_on_events_too_and_keeps_the_rate() {
 }
 
 #[test]
+fn the_end_of_a_trace_whose_events_were_tested_gets_a_quarter_of_the_rate() {
+    let trace =
+        |id: usize| ["a", ["b", "c", "d"][usize::from(id % 9 == 8) + usize::from(id % 45 == 44)]];
+    let events = (0..300).flat_map(|id| trace(id).map(|symbol| format!("{id},{symbol}\n")));
+    let lines = String::from_iter((0..300).map(|id| trace(id).join(" ") + "\n"));
+    let events = format!("id,symb\n{}", String::from_iter(events));
+    for (flags, feed, rate) in [("", lines, 0.2), ("--end-symbol b,c,d", events, 0.05)] {
+        let table = Folder::new().run(&format!("stream --false-alarms 0.2 {flags}"), &feed).stdout;
+        let [rows, p_values, flags] = ["row", "p_value", "anomalous"].map(|it| column(&table, it));
+        let ends = (0..rows.len()).filter(|&at| !rows[at].is_empty());
+        let ends =
+            Vec::from_iter(ends.map(|at| (p_values[at].parse::<f64>().unwrap(), flags[at] == "1")));
+        assert!(
+            [0.0..0.05, 0.06..0.2].iter().all(|range| ends.iter().any(|it| range.contains(&it.0)))
+        );
+        assert!(ends.iter().all(|&(p_value, flag)| flag == (p_value <= rate)), "{ends:?}");
+    }
+}
+
+#[test]
 fn the_end_of_a_feed_is_no_drift_and_split_traces_give_one_warning() {
     let mut feed = cases(2, 1500);
     // The last 400 cases have all just begun.

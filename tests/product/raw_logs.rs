@@ -105,3 +105,44 @@ fn the_one_successful_login_is_among_the_three_oddest_sessions_of_openssh() {
     let reasons = column(&folder.ok("predict m.final.json log --top 3 --explain").stdout, "reason");
     assert!(reasons.iter().any(|reason| reason.contains("Accepted password")), "{reasons:#?}");
 }
+
+#[test]
+fn colour_codes_are_no_part_of_a_line_or_a_message() {
+    let coloured =
+        jobs(6).replace("Mar", "\x1b[2mMar").replace("finished", "\x1b[1;32mfinished\x1b[0m");
+    assert_eq!(
+        read_with("t", coloured, &SYSLOG).unwrap(),
+        read_with("t", jobs(6), &SYSLOG).unwrap()
+    );
+    let table = "id,message\n1,\x1b[31mfailed\x1b[0m on 7\n";
+    let columns = [("id-column", "id"), SYSLOG[2]];
+    assert_eq!(read_with("t.csv", table, &columns).unwrap(), ["?: failed on <*>"]);
+}
+
+#[test]
+fn a_feed_that_the_pattern_does_not_match_is_reported_early_and_comes_to_an_end() {
+    let command = "mergeforest stream --pattern syslog --id-column pid --template-column message";
+    let mut stream = crate::running::Running::start(&Folder::new(), command);
+    stream.send(&"something else\n".repeat(20));
+    assert!(std::iter::from_fn(|| stream.message()).any(|it| it.contains("only 0 of 16 lines")));
+    stream.end_input();
+    let rest = Vec::from_iter(std::iter::from_fn(|| stream.message()).take(5));
+    assert!(rest.len() < 5 && rest[0].contains("only 0 of 20 lines"), "{rest:?}");
+}
+
+#[test]
+fn a_monitor_gives_a_message_its_template() {
+    use mergeforest::{Model, predictor::Wanted, sample::NamedEvent, stream::Monitor};
+    let folder = Folder::new();
+    folder.write("train", jobs(150));
+    folder.ok(
+        "learn train --pattern syslog --id-column pid --template-column message --outputfile m",
+    );
+    let (model, mut wanted) =
+        (Model::load(folder.path("m.final.json")).unwrap(), Wanted::default());
+    wanted.steps = true;
+    let mut monitor = Monitor::new(&model, model.settings(), &wanted).unwrap();
+    let event = NamedEvent { symbol: "started job 9 for zed", ..NamedEvent::default() };
+    let alert = &monitor.add_named("9", event).unwrap()[0];
+    assert_eq!((&*alert.symbol, alert.score.anomalous), ("started job <*> for <*>", false));
+}

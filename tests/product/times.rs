@@ -325,3 +325,56 @@ fn a_log_that_was_appended_to_itself_has_each_event_once() {
         );
     }
 }
+
+#[test]
+fn a_duration_beside_a_date_is_no_time_of_day() {
+    let log = "id,symb,date,duration\n1,open,2030-03-24,00:50:00\n1,check,2030-03-24,00:10:00\n1,pay,2030-03-25,00:20:00\n";
+    assert_eq!(read("t.csv", log), ["?: open check pay"]);
+}
+
+/// A model of traces that take about a minute, whose times are `date` and a time of day.
+fn learned_on(date: &str) -> Folder {
+    let case = |id: usize| {
+        let [start, end] =
+            [id, id + 1].map(|minute| format!("{date} {}:{:02}", minute / 60, minute % 60));
+        format!("{id},open,{start}:00\n{id},close,{end}:{:02}\n", id % 30)
+    };
+    let folder = Folder::new();
+    folder.write("train.csv", format!("id,symb,time\n{}", String::from_iter((0..300).map(case))));
+    folder.ok("learn train.csv --outputfile m");
+    folder
+}
+
+#[test]
+fn a_log_of_one_day_does_not_settle_whether_the_day_comes_first() {
+    let folder = learned_on("01/02/2030");
+    let later = "id,symb,time\n1,open,01/03/2030 23:59:30\n1,close,01/04/2030 00:00:40\n";
+    folder.write("later.csv", later).fails(
+        "predict m.final.json later.csv",
+        1,
+        &["more than one way"],
+    );
+    assert_has(&folder.run("stream m.final.json", later).stderr, &["two ways", "--time-format"]);
+    let told = folder.ok("predict m.final.json later.csv --time-format %m/%d/%Y").stdout;
+    assert_eq!(column(&told, "anomalous"), ["0"]);
+}
+
+#[test]
+fn now_has_no_year_where_the_log_has_none() {
+    let folder = learned_on("Mar 24");
+    folder.write("later.csv", "id,symb,time\n1,open,Mar 25 10:00:00\n");
+    let predict = "predict m.final.json later.csv --now";
+    folder.fails(&format!("{predict} 2030-03-25T10:00:30"), 2, &["as they are written"]);
+    let flag = |now| column(&folder.ok(&format!("{predict} {now}")).stdout, "anomalous").concat();
+    assert_eq!(["10:00:30", "12:00"].map(flag), ["0", "1"]);
+}
+
+#[test]
+fn a_date_that_stands_for_never_makes_no_trace_overdue() {
+    let folder = learned_on("2030-03-24");
+    let later = "id,symb,time\n1,open,2030-03-25 10:00:00\n2,open,2030-03-25 10:00:10\n2,close,9999-12-31 00:00:00\n";
+    folder.write("later.csv", later);
+    for command in ["predict m.final.json later.csv", "stream m.final.json"] {
+        assert_eq!(column(&folder.run(command, later).stdout, "anomalous"), ["0", "0"]);
+    }
+}

@@ -154,3 +154,57 @@ fn numbered_steps_are_no_waits() {
         said.stderr
     );
 }
+
+#[test]
+fn cases_that_are_still_running_in_the_training_log_teach_no_ends_and_no_short_times() {
+    // Cases start every 20 s for as long as about three of them take, and then the log is exported.
+    let (folder, mut log) = (Folder::new(), cases(1, 1500));
+    let now = log[0].events[0].1 + 20.0 * 1500.0;
+    let mut running = 0;
+    for case in &mut log {
+        case.events.iter_mut().for_each(|event| event.1 -= 280.0 * case.id as f64);
+        running += usize::from(case.events.iter().any(|event| event.1 > now));
+        case.events.retain(|event| event.1 <= now);
+    }
+    folder.write("train.csv", csv(&log, 0));
+    let said = folder.ok(&format!("learn train.csv {COLUMNS} --outputfile m")).stderr;
+    let taken: usize =
+        said.split("took ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
+    assert!(
+        running > 300 && (0.98..=1.0).contains(&(taken as f64 / running as f64)),
+        "{running}: {said}"
+    );
+    assert!(!said.contains("the hour of the day"), "{said}");
+
+    let stuck = predict(&folder, &cut(cases(2, 300)), "--explain --now 2026-12-01");
+    assert!(named(&stuck, |_| "overdue: nothing for ".into()) >= 0.95, "{stuck}");
+    let later = cases(3, 1000);
+    assert!(flagged(&predict(&folder, &later, "")) <= 0.0125);
+    let begun = [Case { events: later[0].events[..1].to_vec(), ..later[0].clone() }];
+    let left: f64 =
+        column(&predict(&folder, &begun, "--remaining"), "remaining")[0].parse().unwrap();
+    let is_shorter = |case: &Case| case.events.last().unwrap().1 - case.events[0].1 < left;
+    let share = mean(later.iter().map(|case| f64::from(u8::from(is_shorter(case))))).unwrap();
+    assert!((0.45..=0.55).contains(&share), "{share}");
+}
+
+#[test]
+fn traces_that_never_end_are_all_learned_from() {
+    let rows = (0..60).flat_map(|step| {
+        (0..30).map(move |id| {
+            format!("{id},e{},{}\n", step % 3, 1_790_000_000 + 60 * step + id % (2 + step % 5))
+        })
+    });
+    let folder = Folder::new();
+    folder.write("log.csv", format!("id,symb,time\n{}", String::from_iter(rows)));
+    let said = folder.ok("learn log.csv --outputfile m").stderr;
+    assert!(said.contains("still running (30), so their last events count as ends"), "{said}");
+}
+
+#[test]
+fn times_since_1970_are_waits_whatever_their_column_is_called() {
+    let folder = Folder::new();
+    folder.write("log.csv", csv(&cases(1, 100), 0).replacen("time", "order_time", 1));
+    let said = folder.ok(&format!("learn log.csv {COLUMNS} --outputfile m")).stderr;
+    assert!(said.contains("most of the time passes in these waits"), "{said}");
+}

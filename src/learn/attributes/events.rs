@@ -11,6 +11,7 @@ use super::waits;
 use crate::model::Detector;
 use crate::model::attributes::features::{BLANK, Feature, narrow};
 use crate::model::attributes::guard::{Statement, outcome};
+use crate::model::attributes::track::DAY;
 use crate::model::attributes::tree::{Forest, Forests};
 use crate::model::attributes::{Attributes, END, Track};
 use crate::model::flag::Ranks;
@@ -36,6 +37,10 @@ const LEAST_LATER_GAIN: f64 = 1.0;
 
 /// The weights that are tried for a forest beside the automata.
 const WEIGHTS: [f64; 5] = [0.3, 0.5, 0.7, 0.9, 0.99];
+
+/// The hour or the weekday is a feature only if the log spans this many days or weeks. Otherwise it would stand for
+/// one stretch of the log, such as its end, where only short cases have finished.
+const CYCLES: f64 = 2.0;
 
 /// The most timeouts that are put into words.
 const TIMEOUTS: usize = 3;
@@ -71,9 +76,17 @@ pub(super) fn learn(training: &Training<'_>, context: &Context<'_>) -> Result<At
 
 /// It has a row after each event.
 fn learner<'a>(training: &'a Training<'a>, detector: &Detector) -> Learner<'a> {
-    let of_times = [Feature::Hour, Feature::Weekday, Feature::Timeout]
-        .into_iter()
-        .filter(|_| training.has_times);
+    let (times, cycle) =
+        (training.sample.iter().flat_map(|trace| trace.times), |days: f64| CYCLES * days * DAY);
+    let span = training
+        .sample
+        .latest_time()
+        .zip(times.copied().reduce(f64::min))
+        .map_or(0.0, |(last, first)| last - first);
+    let of_times =
+        [(Feature::Hour, cycle(1.0)), (Feature::Weekday, cycle(7.0)), (Feature::Timeout, 0.0)];
+    let of_times =
+        of_times.into_iter().filter(|it| training.has_times && span >= it.1).map(|it| it.0);
     let features = training.features(of_times.chain([Feature::State]).collect());
     let timeout = features.iter().position(|it| *it == Feature::Timeout);
     let places = training.places(&features, 1, |track, group, trace| {

@@ -21,6 +21,8 @@ mod split;
 mod table;
 mod waits;
 
+use std::borrow::Cow;
+
 use self::places::Training;
 use self::table::MOST_OUTCOMES;
 use super::{Finding, Fit};
@@ -28,6 +30,21 @@ use crate::model::Task;
 use crate::sample::Recurring;
 use crate::settings::Learning;
 use crate::{Context, Error, Result, Sample};
+
+/// The traces to learn from. A detector would take the last event of a running trace for an end, so it learns from
+/// [stand-ins](Sample::with_stand_ins) for those. Where they have most of the events, too little would be left.
+pub(crate) fn finished(sample: &Sample) -> Result<(Cow<'_, Sample>, Option<Finding>)> {
+    let running = if Task::of(sample) == Task::Anomalies { sample.running() } else { Vec::new() };
+    let lengths = sample.iter().zip(&running).filter(|it| *it.1).map(|it| it.0.symbols.len());
+    let (traces, events) = (lengths.clone().count(), lengths.sum::<usize>());
+    let are_left_out = traces > 0 && 2 * events <= sample.total_length();
+    let finished = if are_left_out {
+        Cow::Owned(sample.with_stand_ins(&running)?)
+    } else {
+        Cow::Borrowed(sample)
+    };
+    Ok((finished, (traces > 0).then_some(Finding::Running { traces, are_left_out })))
+}
 
 /// Adds to `fit` what the times and values of `sample` tell, and what `early` asks for.
 pub(crate) fn add(

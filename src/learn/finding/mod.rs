@@ -88,6 +88,13 @@ pub enum Finding {
     Guard(String),
     /// The traces have values, but no test of them pays on held-out traces.
     NoGuards,
+    /// Some training traces were still running at the latest time of the log.
+    Running {
+        /// How many.
+        traces: usize,
+        /// Whether they were left out. If they have most of the events, they were not.
+        are_left_out: bool,
+    },
     /// Which waits take most of the time, in words.
     Waits(String),
     /// The traces have values, but the strategy or the number of labels rules guards out.
@@ -213,8 +220,13 @@ impl Finding {
         };
         let too_few =
             detector.held_out_scores().and_then(|n| Self::too_few(n, detector.false_alarms));
-        let (file, lines, ids) =
-            places(sample, detector.suspects(sample).into_iter().map(|at| sample.trace(at)));
+        let mut suspects = detector.suspects(sample);
+        // A running trace may have the very events of one that got stuck.
+        if !suspects.is_empty() && model.may_be_running(sample) {
+            let running = sample.running();
+            suspects.retain(|&at| !running[at]);
+        }
+        let (file, lines, ids) = places(sample, suspects.into_iter().map(|at| sample.trace(at)));
         let suspects = (!lines.is_empty()).then_some(Self::AnomalousTraining { file, lines, ids });
         too_few.into_iter().chain(suspects).collect()
     }
@@ -266,6 +278,7 @@ impl Finding {
                 | Self::Guard(_)
                 | Self::NoGuards
                 | Self::Waits(_)
+                | Self::Running { are_left_out: true, .. }
                 | Self::Representative { .. }
                 | Self::Probabilistic
                 | Self::Transitions { .. }

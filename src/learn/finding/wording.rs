@@ -83,6 +83,16 @@ impl fmt::Display for Finding {
                 "no guards: no single test of a value or a time pays on held-out traces",
             ),
             Self::Guard(words) => write!(f, "guard: {words}"),
+            Self::Running { traces, are_left_out: true } => write!(
+                f,
+                "took {} as still running at the end of the log, and learned from finished ones instead",
+                counted(*traces, "trace")
+            ),
+            Self::Running { traces, .. } => write!(
+                f,
+                "most events are in traces that seem to be still running ({traces}), so their last events \
+                 count as ends; if such traces do end, learn from a longer log"
+            ),
             Self::Waits(words) => f.write_str(words),
             Self::ValuesUnused => f.write_str(
                 "the values are not used; guards need the strategy forest, and at most 31 labels",

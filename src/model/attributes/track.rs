@@ -13,7 +13,7 @@ use crate::sample::{EventValue, Trace};
 use crate::{Error, Label, Output, Result, Sample, StateId, Symbol};
 
 const HOUR: f64 = 3600.0;
-const DAY: f64 = 24.0 * HOUR;
+pub(crate) const DAY: f64 = 24.0 * HOUR;
 
 /// The first of January 1970 was a Thursday.
 const FIRST_WEEKDAY: f64 = 3.0;

@@ -1,6 +1,7 @@
 //! The reason for a label that a guard has decided.
 
 use super::Classifier;
+use crate::model::Prediction;
 use crate::model::attributes::guard::outcome;
 use crate::model::reason::{Explainer, Reason, Spelled};
 
@@ -15,8 +16,8 @@ impl Classifier {
     fn reason_of_guard(&self, trace: Spelled<'_>) -> Option<Reason> {
         let (track, automata) = (trace.track?, self.probabilities_of(trace.word));
         let guard = track.guard_of_label(&automata)?;
-        let (own, label) =
-            (automata.prediction().label, track.correct_labels(automata).prediction().label);
+        let own = automata.prediction().label;
+        let Prediction { label, probability } = track.correct_labels(automata).prediction();
         let share =
             guard.and_then(|guard| guard.shares.iter().find(|it| it.0 == label.0 && it.1 > it.2));
         let cause = guard.zip(share).map(|(guard, share)| {
@@ -26,7 +27,13 @@ impl Classifier {
                 outcome(&self.ensemble.labels, (label.0, share.1.into()))
             )
         });
-        let is_theirs = cause.is_none() && own == label && !track.attributes.is_early;
-        (!is_theirs).then(|| Reason { position: trace.word.len(), causes: Vec::from_iter(cause) })
+        // The forest weighs more than the guards show.
+        let of_forest = || {
+            let label = outcome(&self.ensemble.labels, (label.0, probability));
+            format!("no single guard decides, but all that is known of it gives {label}")
+        };
+        let cause =
+            cause.or_else(|| (own != label || track.attributes.is_early).then(of_forest))?;
+        Some(Reason { position: trace.word.len(), causes: vec![cause] })
     }
 }

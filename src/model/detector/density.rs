@@ -110,8 +110,10 @@ impl Density {
             (self.ensemble.representative(), &self.emitters[self.ensemble.members.representative]);
         // Most steps recur, so each kind is scored once.
         let mut kinds: BTreeMap<(StateId, Symbol, Symbol, usize), (Counts, f64)> = BTreeMap::new();
+        let mut copies = 0..0;
         for index in spread(sample, FITTED_ON) {
-            let (mut state, own) = (StateId::ROOT, sample.weight_copies(index));
+            copies = if copies.contains(&index) { copies } else { sample.weight_copies(index) };
+            let (mut state, own) = (StateId::ROOT, copies.len());
             for ([.., last], outcome) in self.steps(sample.trace(index).symbols) {
                 let (next, counts) = emitter.step(shown, state, outcome);
                 kinds.entry((state, last, outcome, own)).or_insert((counts, 0.0)).1 += 1.0;

@@ -98,9 +98,9 @@ impl<'a> Events<'a> {
         }
         let format = rules.reading.time_format.as_deref().or(rules.learned.time_format.as_deref());
         if let Some(text) = self.times.as_mut().and_then(|times| times.text(table, rules)) {
-            self.latest = Some(
-                clock::seconds(text, format, self.latest).map_err(|cause| table.error(&cause))?,
-            );
+            let time =
+                clock::seconds(text, format, self.latest).map_err(|cause| table.error(&cause))?;
+            self.latest = Some(time).filter(|&time| clock::is_real(time)).or(self.latest);
         }
         Ok(Event {
             header: self.header.clone(),

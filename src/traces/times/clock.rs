@@ -38,6 +38,11 @@ pub(crate) fn seconds(text: &str, format: Option<&str>, near: Option<f64>) -> Re
     }
 }
 
+/// Whether a time that was read is a moment, and no date such as 9999-12-31.
+pub(crate) fn is_real(seconds: f64) -> bool {
+    seconds.abs() < (Nanos::MAX / SECOND) as f64
+}
+
 impl Sample {
     /// The seconds of a time that is written as those of its file are, or in any plain way.
     pub fn time(&self, text: &str) -> Result<f64> {

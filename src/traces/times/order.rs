@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::candidates::{Candidate, Candidates};
 use super::column::NO_TIME;
-use super::spelling::{Nanos, OR};
+use super::spelling::{Nanos, OR, is_real};
 use crate::Symbol;
 use crate::error::{Fix, quoted};
 use crate::traces::build::Rules;
@@ -301,14 +301,15 @@ impl Traces<'_> {
         let format = rivals.iter().fold(reading.format().to_owned(), |all, rival| all + OR + rival);
         let is_vague = reading.period.is_some() || !rivals.is_empty();
         let (has_dates, mut times) = (reading.has_dates(), reading.times);
-        // An event without a time takes that of the event before it, or else that of the first to have one.
-        let any = times.iter().copied().find(|&time| time != NO_TIME).unwrap_or_default();
+        // An event without a real time takes that of the event before it, or else that of the first to have one.
+        let any = times.iter().copied().find(|&time| is_real(time)).unwrap_or_default();
         for trace in self.stretches.iter().map(|stretch| &sorted[stretch.clone()]) {
             let mut latest =
-                trace.iter().map(|&at| times[at as usize]).find(|&it| it != NO_TIME).unwrap_or(any);
+                trace.iter().map(|&at| times[at as usize]).find(|&it| is_real(it)).unwrap_or(any);
             for &at in trace {
-                latest = latest.max(times[at as usize]);
-                times[at as usize] = latest;
+                let time = &mut times[at as usize];
+                latest = if is_real(*time) { latest.max(*time) } else { latest };
+                *time = latest;
             }
         }
         Ok(Ordered {

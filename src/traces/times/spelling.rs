@@ -161,6 +161,11 @@ fn clamped(nanos: i128) -> Nanos {
     nanos.clamp(-i128::from(Nanos::MAX), Nanos::MAX.into()) as Nanos
 }
 
+/// Whether `time` is a moment at all, and neither blank nor such a date.
+pub(super) fn is_real(time: Nanos) -> bool {
+    time.unsigned_abs() < Nanos::MAX.unsigned_abs()
+}
+
 fn without_weekday<'t>(text: &'t str, pattern: &str) -> &'t str {
     let is_day = |name: &&str| text.get(..3).is_some_and(|start| start.eq_ignore_ascii_case(name));
     let has_day = text.starts_with(char::is_alphabetic)
