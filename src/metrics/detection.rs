@@ -177,7 +177,8 @@ fn remaining(model: &Model, sample: &Sample) -> Option<[f64; 2]> {
     let steps = sample.iter().zip(&predicted).flat_map(|(trace, steps)| {
         // The model keeps times in single precision.
         trace.times.iter().zip(steps).filter_map(move |(time, step)| {
-            Some((f64::from((trace.times.last()? - time) as f32), (*step)?))
+            let truth = f64::from((trace.times.last()? - time) as f32);
+            step.filter(|_| !truth.is_nan()).map(|step| (truth, step))
         })
     });
     let error = mean(steps.clone().map(|(truth, it)| (truth - it.median).abs()));

@@ -114,7 +114,7 @@ impl Judge<'_> {
 
     /// The track, if its waits can be judged.
     fn timed(&self) -> Option<&Track> {
-        self.track.filter(|track| track.time().is_some() && track.attributes.slowest.is_some())
+        self.track.filter(|track| track.has_times && track.attributes.slowest.is_some())
     }
 
     /// The verdict on a trace that is known to be at this `stage`.

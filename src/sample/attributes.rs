@@ -89,8 +89,9 @@ impl Sample {
 
     /// Whether its waits differ. If they do not, the times only number the events.
     pub(crate) fn has_uneven_waits(&self) -> bool {
-        let mut waits =
-            self.iter().flat_map(|trace| trace.times.windows(2)).map(|pair| pair[1] - pair[0]);
+        let mut waits = self
+            .iter()
+            .flat_map(|trace| (1..trace.times.len()).filter_map(move |at| trace.wait(at)));
         waits
             .next()
             .is_some_and(|first| first != 0.0 && first != 1.0 || waits.any(|wait| wait != first))

@@ -374,7 +374,7 @@ impl Sample {
         }
         let key = |&index: &usize| {
             (
-                self.trace(index).times.first().copied().unwrap_or(f64::MIN),
+                self.trace(index).span().map_or(f64::MIN, |[first, _]| first),
                 self.id(self.trace(index)),
             )
         };

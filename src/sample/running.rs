@@ -23,20 +23,23 @@ impl Sample {
         let Some(now) = self.latest_time().filter(|_| can_tell && self.has_uneven_waits()) else {
             return vec![false; self.len()];
         };
-        // The latest two events at a position, and the silence after them.
-        let silence = |trace: Trace<'_>, at: usize| {
-            let place = (at.checked_sub(1).map(|it| trace.symbols[it]), trace.symbols[at]);
-            (place, trace.times.get(at + 1).unwrap_or(&now) - trace.times[at])
+        let place = |trace: Trace<'_>, at: usize| {
+            (at.checked_sub(1).map(|it| trace.symbols[it]), trace.symbols[at])
         };
-        let last = |trace: Trace<'_>| Some(silence(trace, trace.symbols.len().checked_sub(1)?));
+        let last = |trace: Trace<'_>| {
+            let silence = trace.span().map_or(0.0, |[_, last]| now - last);
+            Some((place(trace, trace.symbols.len().checked_sub(1)?), silence))
+        };
         // At each place where a trace stops: the silences that an event has ended, and those that still last.
         let mut places = FxHashMap::<_, [Vec<f64>; 2]>::default();
         for (place, seconds) in self.iter().filter_map(last) {
             places.entry(place).or_default()[1].push(seconds);
         }
         for trace in self.iter() {
-            for (place, seconds) in (1..trace.symbols.len()).map(|next| silence(trace, next - 1)) {
-                places.entry(place).and_modify(|[ended, _]| ended.push(seconds));
+            for (at, seconds) in
+                (0..trace.symbols.len()).filter_map(|at| Some((at, trace.wait(at + 1)?)))
+            {
+                places.entry(place(trace, at)).and_modify(|[ended, _]| ended.push(seconds));
             }
         }
         places.values_mut().flatten().for_each(|all| all.sort_unstable_by(f64::total_cmp));
@@ -52,9 +55,8 @@ impl Sample {
     pub(crate) fn with_stand_ins(&self, running: &[bool]) -> Result<Self> {
         let now = self.latest_time().unwrap_or_default();
         let age = |index: usize| {
-            let times = self.trace(index).times;
-            let end = if running[index] { Some(&now) } else { times.last() };
-            end.zip(times.first()).map_or(0.0, |(end, start)| end - start)
+            let [first, last] = self.trace(index).span().unwrap_or([now; 2]);
+            if running[index] { now - first } else { last - first }
         };
         let mut by_age = Vec::from_iter(0..self.len());
         by_age.sort_by(|&a, &b| age(a).total_cmp(&age(b)));

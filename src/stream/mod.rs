@@ -265,10 +265,10 @@ impl Session {
     /// The batches of traces that are `over`, whose times it notes.
     fn batches(&mut self, over: Vec<Item<Sample>>) -> Vec<Item<Batch>> {
         let traces = over.iter().flat_map(|item| &item.content).flat_map(|sample| {
-            sample.iter().map(|trace| trace.times.last().filter(|_| sample.has_clock()))
+            sample.iter().map(|trace| trace.span().filter(|_| sample.has_clock()))
         });
         let rows = self.learner.position().records() + 1..;
-        self.times.extend(rows.zip(traces).filter_map(|(row, time)| Some((row, *time?))));
+        self.times.extend(rows.zip(traces).filter_map(|(row, time)| Some((row, time?[1]))));
         self.times.drain(..self.times.len().saturating_sub(TIMES_KEPT));
         over.into_iter().map(|item| item.map(Batch::of_trace)).collect()
     }

@@ -157,7 +157,7 @@ impl Monitor {
     ) -> Result<Vec<Alert>> {
         let mut alerts = Vec::new();
         let mut trace = self.pushed(key, event, &mut alerts)?;
-        (trace.line, trace.time, trace.has_ended) = (line, event.time, false);
+        (trace.line, trace.time, trace.has_ended) = (line, event.time.or(trace.time), false);
         self.events += 1;
         self.now = self.now.into_iter().chain(event.time).reduce(f64::max);
         self.pass_deadlines(&mut alerts);

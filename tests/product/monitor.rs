@@ -5,7 +5,7 @@ use crate::shop::{COLUMNS, cases, csv, flagged};
 use crate::waits::learned;
 
 /// The cells in `names` of the rows that are flagged.
-fn alarms(table: &str, names: &[&str]) -> Vec<String> {
+pub fn alarms(table: &str, names: &[&str]) -> Vec<String> {
     let columns = Vec::from_iter(names.iter().map(|name| column(table, name)));
     let flagged = column(table, "anomalous").into_iter().enumerate().filter(|row| row.1 == "1");
     flagged

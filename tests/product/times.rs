@@ -305,6 +305,14 @@ fn traces_are_cut_at_long_waits_and_into_periods() {
     assert_eq!(cut("session-gap", "30m").unwrap(), ["?: a b", "?: c", "?: x"]);
     assert_eq!(cut("time-window", "1h").unwrap(), ["?: a", "?: b c", "?: x"]);
     assert_eq!(cut("session-gap", "2d").unwrap().len(), 2);
+    let blanks = "id,symb,time\n1,a,\n1,b,10\n1,c,\n1,d,20\n1,e,\n1,f,900\n";
+    let source = Source::new("t", blanks.as_bytes()).unwrap();
+    let twice = traces::parse(source, &Settings::default(), Purpose::Learn)
+        .unwrap()
+        .weighted(&[2.0])
+        .unwrap();
+    assert!(twice.trace(0).times[2].is_nan() && twice.trace(0) == twice.trace(1));
+    assert_eq!(read_with("t", blanks, &[("session-gap", "1m")]).unwrap(), ["?: a b c d e", "?: f"]);
     assert_has(&cut("session-gap", "30").unwrap_err().to_string(), &["such as 90s"]);
     let untimed = read_with("t", "symb\na\nb\n", &[("session-gap", "1h")]);
     assert_has(&untimed.unwrap_err().to_string(), &["--time-column"]);

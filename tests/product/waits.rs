@@ -113,8 +113,7 @@ fn the_interval_of_the_remaining_time_holds_about_four_in_five() {
         let share = mean((0..ids.len()).map(|at| f64::from(u8::from(holds(at))))).unwrap();
         assert!((0.75..=0.88).contains(&share), "{count}: {share}");
         let figures = folder.ok("evaluate m.final.json test.csv --json").stdout;
-        let figures: serde_json::Value = serde_json::from_str(&figures).unwrap();
-        assert!((figures["remaining_coverage"].as_f64().unwrap() - share).abs() < 1e-9);
+        assert!((figure(&figures, "remaining_coverage") - share).abs() < 1e-9);
     }
 }
 
@@ -207,4 +206,52 @@ fn times_since_1970_are_waits_whatever_their_column_is_called() {
     folder.write("log.csv", csv(&cases(1, 100), 0).replacen("time", "order_time", 1));
     let said = folder.ok(&format!("learn log.csv {COLUMNS} --outputfile m")).stderr;
     assert!(said.contains("most of the time passes in these waits"), "{said}");
+}
+
+/// The log of `cases` without the time of each one's `blank` event.
+fn with_blanks(cases: Vec<Case>, blank: impl Fn(&Case) -> Option<usize>) -> String {
+    let mut log = "case,event,time,amount\n".to_owned();
+    for case in &cases {
+        for (at, (event, time)) in case.events.iter().enumerate() {
+            let time = if blank(case) == Some(at) { String::new() } else { time.to_string() };
+            log += &format!("{},{event},{time},{}\n", case.id, case.amount);
+        }
+    }
+    log
+}
+
+#[test]
+fn the_waits_around_a_blank_time_are_neither_judged_nor_learned() {
+    // The wait for `review` is far too long for the `send` after it.
+    let review = |case: &Case| case.events.iter().position(|it| it.0 == "review");
+    let (folder, mut later) = (learned(1, 600), cases(2, 300));
+    later[0].events.last_mut().unwrap().1 += 100.0 * usual("close");
+    (later[1].events, later[2].events) = (later[1].events[..1].into(), later[2].events[..2].into());
+    let log = with_blanks(later, |case| match case.id {
+        0..3 => Some(case.id / 2),
+        _ => review(case),
+    });
+    folder.write("test.csv", &log);
+    for command in ["predict m.final.json test.csv", "stream m.final.json"] {
+        let table = folder.run(&format!("{command} --explain"), &log).stdout;
+        let found = crate::monitor::alarms(&table, &["id", "reason"]);
+        assert!(found[0].starts_with("0 `close` came ") && flagged(&table) <= 0.02, "{found:?}");
+        assert!(!found.iter().any(|it| it.starts_with("1 ") || it.starts_with("2 ")), "{found:?}");
+    }
+    let figures = folder.ok("evaluate m.final.json test.csv --json").stdout;
+    assert!(figure(&figures, "remaining_error") > 0.0);
+
+    let log = with_blanks(cases(1, 600), |case| review(case).filter(|_| case.id % 3 > 0));
+    folder.write("train.csv", log).ok(&format!("learn train.csv {COLUMNS} --outputfile m"));
+    let mut slow = Vec::from_iter(cases(2, 60).into_iter().filter(|case| review(case).is_some()));
+    for case in &mut slow {
+        let send = review(case).unwrap() + 1;
+        case.events[send..].iter_mut().for_each(|event| event.1 += 20.0 * usual("send"));
+    }
+    let table = predict(&folder, &slow, "--explain");
+    assert!(named(&table, |_| "`send` came ".into()) >= 0.95, "{table}");
+}
+
+fn figure(json: &str, name: &str) -> f64 {
+    serde_json::from_str::<serde_json::Value>(json).unwrap()[name].as_f64().unwrap()
 }

@@ -91,15 +91,17 @@ fn learner<'a>(training: &'a Training<'a>, detector: &Detector) -> Learner<'a> {
     let timeout = features.iter().position(|it| *it == Feature::Timeout);
     let places = training.places(&features, 1, |track, group, trace| {
         let (chances, mut rows) = (detector.density.chances(trace.symbols, 1.0), Vec::new());
+        let span = trace.span();
         track.follow(training.sample, trace, |track| {
             let next = track.length;
-            let until = |time: Option<&f64>| Some(narrow(time? - track.time()?).max(0.0));
             let mut row =
                 Row::new(group, track.row.clone(), trace.symbols.get(next).map_or(END, |it| it.0));
             if let Some(at) = timeout {
-                row.numbers[at] = until(trace.times.get(next)).unwrap_or(BLANK);
+                row.numbers[at] = trace.wait(next).map_or(BLANK, narrow);
             }
-            row.remaining = until(trace.times.last()).unwrap_or(0.0);
+            row.remaining = span
+                .zip(track.times)
+                .map_or(0.0, |(all, so_far)| narrow(all[1] - so_far[1]).max(0.0));
             row.log_probability = chances[next].log;
             rows.push((trace.symbols[next - 1].0, row));
         });
@@ -202,7 +204,7 @@ fn rank(learner: &Learner<'_>, detector: &Detector, attributes: &mut Attributes)
     let start = |index: usize| {
         Some(Attributes::start(
             *sample.trace(index).symbols.first()?,
-            *sample.trace(index).times.first()?,
+            sample.trace(index).span()?[0],
         ))
     };
     attributes.suspects = suspects.into_iter().filter_map(start).take(MOST_SUSPECTS).collect();

@@ -34,7 +34,7 @@ impl Observed {
                     else {
                         return;
                     };
-                    let wait = narrow(trace.times[at] - trace.times[at - 1]).max(0.0);
+                    let Some(wait) = trace.wait(at).map(narrow) else { return };
                     for state in
                         [state].into_iter().chain((state != ANY_STATE).then_some(ANY_STATE))
                     {

@@ -59,8 +59,12 @@ pub(crate) struct Track {
     latest: [Option<Symbol>; MEMORY],
     /// The state of the representative, until the trace leaves that.
     state: Option<StateId>,
-    /// The times of the first event and of the last, if every event has had one.
-    times: Option<[f64; 2]>,
+    /// Whether the trace comes with times, even if they are blank.
+    pub(crate) has_times: bool,
+    /// The first and the latest time that it has had.
+    pub(crate) times: Option<[f64; 2]>,
+    /// Its length at the latest event that had no time.
+    blank: Option<usize>,
     /// Whether the trace comes with the columns of values that are tested, even if they are blank.
     pub(crate) has_values: bool,
     pub(crate) slowest: Slowest,
@@ -80,7 +84,9 @@ impl Track {
             length: 0,
             latest: [None; MEMORY],
             state: Some(StateId::ROOT),
+            has_times: false,
             times: None,
+            blank: None,
             has_values: attributes.columns().next().is_none(),
             slowest: Slowest::default(),
             broken: Broken::default(),
@@ -96,8 +102,9 @@ impl Track {
     ) -> Self {
         let (columns, width) = (self.bind(sample), sample.value_names().len());
         let times = if sample.has_clock() { trace.times } else { &[] };
+        self.has_times = !times.is_empty();
         for (position, &symbol) in trace.symbols.iter().enumerate() {
-            self.push(symbol, times.get(position).copied());
+            self.push(symbol, times.get(position).copied().filter(|time| !time.is_nan()));
             for &[feature, column] in &columns {
                 let value: EventValue = trace.values[position * width + column];
                 let number = self.attributes.features[feature].number(value, sample.categories());
@@ -151,9 +158,10 @@ impl Track {
     }
 
     /// Adds an event, which keeps the values of the one before. A time that runs backwards stands still.
+    /// Without a time, neither its wait nor the next is known.
     pub(crate) fn push(&mut self, symbol: Symbol, time: Option<f64>) {
         self.broken = self.broken_after(symbol.0);
-        let wait = self.times.zip(time).map(|([_, last], time)| (time - last).max(0.0));
+        let wait = self.time().zip(time).map(|(last, time)| (time - last).max(0.0));
         if let Some((seconds, [state, last])) = wait.zip(self.place()) {
             let step = [state, last, symbol.0];
             let surprise = self.attributes.waits.surprise(step, seconds);
@@ -161,10 +169,12 @@ impl Track {
                 self.slowest = Slowest { surprise, position: self.length, step, seconds };
             }
         }
-        self.times = match self.length {
-            0 => time.map(|time| [time; 2]),
-            _ => self.times.zip(time).map(|([first, last], time)| [first, last.max(time)]),
-        };
+        if let Some(time) = time {
+            let [first, last] = self.times.unwrap_or([time; 2]);
+            (self.has_times, self.times) = (true, Some([first, last.max(time)]));
+        } else {
+            self.blank = Some(self.length + 1);
+        }
         let source = self.state;
         self.state = source.and_then(|state| self.ensemble.representative().next(state, symbol));
         self.latest.rotate_right(1);
@@ -195,14 +205,15 @@ impl Track {
         Some([self.state.map_or(ANY_STATE, |state| state.0), self.latest[0]?.0])
     }
 
-    /// The time of the last event.
+    /// The time of the last event, if that had one.
     pub(crate) fn time(&self) -> Option<f64> {
-        self.times.map(|[_, last]| last)
+        self.times.map(|[_, last]| last).filter(|_| self.blank != Some(self.length))
     }
 
     /// Whether the trace has all that the guards test.
     pub(crate) fn suits_guards(&self) -> bool {
-        self.has_values && (self.times.is_some() || !self.attributes.guards_need_times)
+        self.has_values
+            && (self.has_times && self.blank.is_none() || !self.attributes.guards_need_times)
     }
 
     /// The position of the most specific guard of `place` that holds for `row`.
@@ -225,9 +236,7 @@ impl Track {
     }
 
     fn forest<'f>(&self, forests: &'f Forests, place: u32) -> Option<&'f Forest> {
-        forests
-            .at(place)
-            .filter(|_| self.has_values && (self.times.is_some() || !forests.need_times))
+        forests.at(place).filter(|_| self.has_values && (self.has_times || !forests.need_times))
     }
 
     /// Corrects the automata's `probabilities` of each symbol and then of the end.

@@ -8,7 +8,9 @@ use crate::error::Fix;
 use crate::sample::{EventValue, Origin, Texts, Trace, check_size};
 use crate::settings::Reading;
 use crate::traces::build::Builder;
-use crate::traces::times::{Candidates, Fault, Nanos, Ordered, SECOND, Traces, counts_steps};
+use crate::traces::times::{
+    Candidates, Fault, Nanos, Ordered, SECOND, Traces, counts_steps, is_real,
+};
 use crate::{Error, Label, Output, Result, Symbol};
 
 /// The rows of a log, in the order of the file.
@@ -90,7 +92,8 @@ impl Events {
         for stretch in stretches.iter().filter(|_| reading.windows) {
             EventValue::carry(&mut values[stretch.start * width..stretch.end * width], width);
         }
-        let seconds = Vec::from_iter(times.iter().map(|&time| time as f64 / SECOND as f64));
+        let seconds = |&time| if is_real(time) { time as f64 / SECOND as f64 } else { f64::NAN };
+        let seconds = Vec::from_iter(times.iter().map(seconds));
         let mut labelling = Labelling::new(
             rules.mixed_labels(),
             self.events.iter().filter_map(|event| event.label),
@@ -262,8 +265,11 @@ fn sessions(
 ) -> impl Iterator<Item = Range<usize>> + use<> {
     let [gap, period] = [reading.session_gap, reading.time_window]
         .map(|it| it.map(|duration| duration.as_nanos() as i128));
-    let is_same = |a: &Nanos, b: &Nanos| {
-        let [a, b] = [*a, *b].map(i128::from);
+    let mut latest = None;
+    let is_same = |&a: &Nanos, &b: &Nanos| {
+        latest = is_real(a).then_some(a).or(latest);
+        let Some(a) = latest.filter(|_| is_real(b)) else { return true };
+        let [a, b] = [a, b].map(i128::from);
         gap.is_none_or(|gap| b - a <= gap)
             && period.is_none_or(|period| a.div_euclid(period) == b.div_euclid(period))
     };

@@ -21,7 +21,7 @@ pub struct Event {
     /// Whether its symbol is one that ends a trace.
     pub(crate) is_last: bool,
     pub(crate) symbol: String,
-    /// Its time in seconds, if it is read for a model that was learned with times.
+    /// Its time in seconds, if it has one and is read for a model that was learned with times.
     pub(crate) time: Option<f64>,
 }
 
@@ -97,18 +97,17 @@ impl<'a> Events<'a> {
             symbol = templates.of_masked(&symbol);
         }
         let format = rules.reading.time_format.as_deref().or(rules.learned.time_format.as_deref());
-        if let Some(text) = self.times.as_mut().and_then(|times| times.text(table, rules)) {
-            let time =
-                clock::seconds(text, format, self.latest).map_err(|cause| table.error(&cause))?;
-            self.latest = Some(time).filter(|&time| clock::is_real(time)).or(self.latest);
-        }
+        let text = self.times.as_mut().and_then(|times| times.text(table, rules));
+        let time = text.map(|text| clock::seconds(text, format, self.latest)).transpose();
+        let time = time.map_err(|cause| table.error(&cause))?.filter(|&time| clock::is_real(time));
+        self.latest = time.or(self.latest);
         Ok(Event {
             header: self.header.clone(),
             cells,
             key,
             is_last: is_last || end_symbols.contains(&symbol),
             symbol,
-            time: self.latest,
+            time,
         })
     }
 

@@ -16,4 +16,4 @@ mod spelling;
 
 pub(super) use self::candidates::{Candidates, counts_steps};
 pub(super) use self::order::{Fault, Ordered, Traces};
-pub(super) use self::spelling::{Nanos, SECOND};
+pub(super) use self::spelling::{Nanos, SECOND, is_real};

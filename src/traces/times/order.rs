@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::candidates::{Candidate, Candidates};
 use super::column::NO_TIME;
-use super::spelling::{Nanos, OR, is_real};
+use super::spelling::{Nanos, OR};
 use crate::Symbol;
 use crate::error::{Fix, quoted};
 use crate::traces::build::Rules;
@@ -45,7 +45,7 @@ pub(crate) struct Ordered {
     pub(crate) has_dates: bool,
     /// Whether its times lack the year, or several patterns fit. The waits are right even so.
     pub(crate) is_vague: bool,
-    /// That of the event at each position in the file.
+    /// That of the event at each position in the file. Some may not be [real](super::is_real).
     pub(crate) times: Vec<Nanos>,
     /// Whether the order of a trace was not that of the file.
     pub(crate) has_moved: bool,
@@ -300,24 +300,12 @@ impl Traces<'_> {
         let (reading, rivals) = (cells.readings.swap_remove(0), &cells.rivals);
         let format = rivals.iter().fold(reading.format().to_owned(), |all, rival| all + OR + rival);
         let is_vague = reading.period.is_some() || !rivals.is_empty();
-        let (has_dates, mut times) = (reading.has_dates(), reading.times);
-        // An event without a real time takes that of the event before it, or else that of the first to have one.
-        let any = times.iter().copied().find(|&time| is_real(time)).unwrap_or_default();
-        for trace in self.stretches.iter().map(|stretch| &sorted[stretch.clone()]) {
-            let mut latest =
-                trace.iter().map(|&at| times[at as usize]).find(|&it| is_real(it)).unwrap_or(any);
-            for &at in trace {
-                let time = &mut times[at as usize];
-                latest = if is_real(*time) { latest.max(*time) } else { latest };
-                *time = latest;
-            }
-        }
         Ok(Ordered {
             columns: timed.candidate.names,
             format,
-            has_dates,
+            has_dates: reading.has_dates(),
             is_vague,
-            times,
+            times: reading.times,
             has_moved,
         })
     }

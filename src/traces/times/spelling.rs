@@ -162,7 +162,7 @@ fn clamped(nanos: i128) -> Nanos {
 }
 
 /// Whether `time` is a moment at all, and neither blank nor such a date.
-pub(super) fn is_real(time: Nanos) -> bool {
+pub(crate) fn is_real(time: Nanos) -> bool {
     time.unsigned_abs() < Nanos::MAX.unsigned_abs()
 }
 
