@@ -267,8 +267,8 @@ section! {
         /// The column that orders the events of each trace, or those of a date and a time; none keeps
         /// the file's order; unset, a column that holds times
         "time-column" time_column: Option<String> = None,
-        /// The strftime pattern of the times, or the unit of numbers: s, ms, us or ns; unset, told
-        /// from the whole column
+        /// The strftime pattern of the times, or the unit of numbers: s, ms, us, ns, or d for the days
+        /// of a spreadsheet; unset, told from the whole column
         "time-format" time_format: Option<String> = None,
         /// The column whose cells each hold a whole trace, or a column for each step; FIRST..LAST
         /// names a run of columns

@@ -386,3 +386,26 @@ fn a_date_that_stands_for_never_makes_no_trace_overdue() {
         assert_eq!(column(&folder.run(command, later).stdout, "anomalous"), ["0", "0"]);
     }
 }
+
+#[test]
+fn the_days_of_a_spreadsheet_are_not_taken_for_seconds() {
+    // 47566 is 2030-03-24, and the second trace takes an hour.
+    let later = "id,symb,time\n1,open,47566.375\n1,close,47566.3758101852\n2,open,47566.5\n2,close,47566.5416666667\n";
+    let fixes = ["may be days or seconds", "--time-format d if", "--time-format s if"];
+    assert_has(&error("t", later), &fixes);
+    let mut settings = Settings::default();
+    settings.set("time-format", "d").unwrap();
+    let sample =
+        traces::parse(Source::new("t", later.as_bytes()).unwrap(), &settings, Purpose::Learn)
+            .unwrap();
+    let times = ["2030-03-24 09:00", "2030-03-24 09:01:10"].map(|it| sample.time(it).unwrap());
+    assert_eq!(sample.trace(0).times, times);
+
+    let folder = learned_on("2030-03-24");
+    folder.write("later.csv", later).fails("predict m.final.json later.csv", 1, &fixes);
+    for command in ["predict m.final.json later.csv", "stream m.final.json"] {
+        let table = folder.run(&format!("{command} --time-format d --explain"), later).stdout;
+        let found = crate::monitor::alarms(&table, &["id", "reason"]);
+        assert!(found[0].starts_with("2 `close` came 60 minutes after"), "{table}");
+    }
+}

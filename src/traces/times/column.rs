@@ -1,6 +1,6 @@
 //! Reads a column of times in every spelling that fits it, since a late row may rule one out.
 
-use super::spelling::{self, ANY_YEAR, DAY, Nanos, PATTERNS, SECOND, UNITS};
+use super::spelling::{self, ANY_YEAR, DAY, DAY_OF_1970, Nanos, PATTERNS, SECOND, UNITS};
 
 /// The time of an event whose cell is blank or cannot be read.
 pub(super) const NO_TIME: Nanos = Nanos::MIN;
@@ -13,6 +13,11 @@ const LONGEST: usize = 80;
 
 /// A column is given up if this many of its first filled cells are no times.
 const TRIES: usize = 3;
+
+/// Whether the day with this number, from 1970, is in one of the [`YEARS`].
+fn is_recent(day: Nanos) -> bool {
+    YEARS.contains(&(1970 + day / 365))
+}
 
 /// A column under one spelling.
 pub(super) struct Reading {
@@ -54,11 +59,17 @@ impl Reading {
 
     /// Whether its times are those of a calendar, and not just counts or times of day.
     pub(super) fn has_dates(&self) -> bool {
-        let year = |nanos: Nanos| 1970 + nanos / (365 * DAY);
         match self.pattern {
             Some(_) => self.period != Some(DAY),
-            None => self.known().all(|nanos| YEARS.contains(&year(nanos))),
+            None => self.known().all(|nanos| !spelling::is_real(nanos) || is_recent(nanos / DAY)),
         }
+    }
+
+    /// Whether its numbers, which were taken for seconds, would be dates as the days of a spreadsheet.
+    pub(super) fn may_be_days(&self) -> bool {
+        let days = self.known().filter(|nanos| is_recent(nanos / SECOND - DAY_OF_1970));
+        // A few may be wrong, or stand for "never".
+        self.unit == SECOND && 10 * days.count() > 9 * self.known().count()
     }
 
     fn known(&self) -> impl Iterator<Item = Nanos> + Clone {

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::candidates::{Candidate, Candidates};
+use super::candidates::{Candidate, Candidates, counts_steps};
 use super::column::NO_TIME;
 use super::spelling::{Nanos, OR};
 use crate::Symbol;
 use crate::error::{Fix, quoted};
-use crate::traces::build::Rules;
+use crate::traces::build::{Purpose, Rules};
 
 /// A log runs in one direction if at most one step in this many goes against it.
 const STEPS_PER_EXCEPTION: usize = 20;
@@ -162,7 +162,7 @@ impl Traces<'_> {
             let varies = trend.rises + trend.falls > 0 || cells.rounded.is_some();
             let matters = if is_time { varies || is_learned } else { *is_plain && has_figures };
             if *is_chosen || matters && 2 * cells.filled >= cells.events {
-                match fault(&candidate, trend) {
+                match fault(&candidate, trend).or_else(|| doubt_on_unit(&candidate, rules)) {
                     Some(fault) => faults.push((is_named && is_time, fault)),
                     None => timed.push(Timed { candidate, trend }),
                 }
@@ -316,6 +316,25 @@ fn disagreement(first: &Timed, other: &Timed, event: usize) -> Fault {
     let cause =
         format!("the times in {a} and in {b} put this event in different places of its trace");
     Fault { event, cause, fixes: vec![first.fix(), other.fix(), keep_order()] }
+}
+
+/// The fault of numbers that may be seconds or the dates of a spreadsheet. The order is the same either way, so it
+/// is none where no waits are learned or judged.
+fn doubt_on_unit(candidate: &Candidate, rules: &Rules) -> Option<Fault> {
+    let matters = match rules.learned.time_format.as_deref() {
+        Some(learned) => learned != "s",
+        None => rules.purpose == Purpose::Learn && !rules.live && !rules.flexfringe,
+    };
+    let is_open =
+        rules.reading.time_format.is_none() && !candidate.names.iter().all(|it| counts_steps(it));
+    (matters && is_open && candidate.cells.readings.first()?.may_be_days()).then(|| Fault {
+        event: 0,
+        cause: format!("the numbers in {} may be days or seconds", quoted(&candidate.name())),
+        fixes: vec![
+            Fix::new("time-format", "d", "if they are the dates of a spreadsheet"),
+            Fix::new("time-format", "s", "if they are seconds"),
+        ],
+    })
 }
 
 /// Why `candidate`, whose times have this `trend`, cannot give the order.

@@ -17,8 +17,11 @@ pub(super) const DAY: Nanos = 86_400 * SECOND;
 pub(super) const ANY_YEAR: i16 = 2000;
 
 /// The units of numbers, by their names in `time-format`.
-pub(super) const UNITS: [(&str, Nanos); 4] =
-    [("s", SECOND), ("ms", 1_000_000), ("us", 1000), ("ns", 1)];
+pub(super) const UNITS: [(&str, Nanos); 5] =
+    [("d", DAY), ("s", SECOND), ("ms", 1_000_000), ("us", 1000), ("ns", 1)];
+
+/// Days are counted as spreadsheets count them, for which 1970 starts on this one.
+pub(super) const DAY_OF_1970: Nanos = 25_569;
 
 /// What stands between the patterns of a file whose dates fit several.
 pub(super) const OR: &str = " or ";
@@ -235,6 +238,12 @@ fn zone(text: &str) -> Option<(Option<i64>, &str)> {
 
 /// The number in `text` as a count of `unit`s. The inner option is empty if that is too many nanoseconds.
 pub(super) fn count(text: &str, unit: Nanos) -> Option<Option<Nanos>> {
+    if unit == DAY {
+        // Spreadsheets keep milliseconds, so the digits after those are noise.
+        let days = number(text).ok().filter(|days| days.is_finite())? - DAY_OF_1970 as f64;
+        let milliseconds = (days * (DAY / 1_000_000) as f64).round() as i64;
+        return Some(Some(clamped(i128::from(milliseconds) * 1_000_000)));
+    }
     // Nanoseconds since 1970 have more digits than a float.
     if let Ok(whole) = text.parse::<i64>() {
         return Some(whole.checked_mul(unit).filter(|&nanos| nanos > Nanos::MIN));
