@@ -42,8 +42,12 @@ pub fn run(model: &Model, settings: &Settings, wanted: &Wanted) -> Result<()> {
             .try_for_each(|alert| alert.row(&header).append_to(csv))
             .map_err(io::stdout_failed)
     };
+    let mut is_first = true;
     while let Some(Item { line, content }) = feed.read_next()? {
         feed.take_notes().iter().for_each(io::say);
+        if let Some(first) = content.as_ref().ok().filter(|_| std::mem::take(&mut is_first)) {
+            first.note_on_lack(STDIN, model).iter().for_each(io::say);
+        }
         let alerts = match (content, &mut monitor) {
             (Ok(Input::Event(event)), Some(monitor)) => {
                 monitor.add(line, &event).map_err(|it| it.to_string())

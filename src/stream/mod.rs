@@ -78,6 +78,17 @@ pub enum Input {
     Trace(Box<Sample>),
 }
 
+impl Input {
+    /// The warning if its feed, which is called `name`, lacks the times or the values that `model` uses.
+    pub fn note_on_lack(&self, name: &str, model: &Model) -> Option<Note> {
+        match self {
+            Self::Batch(_) => None,
+            Self::Event(event) => Note::on_lack(&event.columns(name).ok()?, model),
+            Self::Trace(sample) => Note::on_lack(sample, model),
+        }
+    }
+}
+
 /// The record of one row or trace, or those of its windows.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Batch {

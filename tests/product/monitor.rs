@@ -166,3 +166,18 @@ fn the_one_login_of_openssh_is_reported_on_its_line() {
         );
     }
 }
+
+#[test]
+fn a_feed_that_lacks_what_the_model_uses_gets_one_warning() {
+    let folder = learned(1, 200);
+    for (feed, lacking) in [
+        ("case,event,amount\n1,open,5\n1,check,\n", Some("times")),
+        ("case,event,time\n1,open,1790000000\n", Some("the column `amount`")),
+        ("case,event,time,amount\n1,open,,\n1,check,1790000000,5\n", None),
+    ] {
+        let said = folder.run("stream m.final.json", feed).stderr;
+        let warning = lacking.map(|it| format!("warning: stdin lacks {it}"));
+        let found = Vec::from_iter(said.lines().map(|line| line.split(',').next().unwrap()));
+        assert_eq!(found, Vec::from_iter(warning.as_deref()), "{feed}");
+    }
+}

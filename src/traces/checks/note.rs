@@ -76,12 +76,7 @@ impl Note {
                 .push(Self::warning(format_args!("the model knows none of the symbols in {file}")));
         }
         notes.extend(model.overlap(sample).map(|overlap| Self::on_overlap(sample, model, overlap)));
-        notes.extend(model.lacks(sample).map(|lacking| {
-            Self::warning(format_args!(
-                "{} lacks {lacking}, so the model does without what it has learned from that",
-                sample.name()
-            ))
-        }));
+        notes.extend(Self::on_lack(sample, model));
         let (share, count) = model.cut_short(sample);
         if share >= MANY_CUT_SHORT && count > 1 {
             notes.push(Self::remark(format_args!(
@@ -94,6 +89,14 @@ impl Note {
             ));
         }
         notes
+    }
+
+    /// The warning on a `sample` without the times or the values that `model` uses.
+    pub(crate) fn on_lack(sample: &Sample, model: &Model) -> Option<Self> {
+        let (file, lacking) = (sample.name(), model.lacks(sample)?);
+        Some(Self::warning(format_args!(
+            "{file} lacks {lacking}, so the model does without what it has learned from that"
+        )))
     }
 
     /// The note on the column `probability` of a `model` whose members only vote.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::held::Held;
+use crate::sample::NamedEvent;
 use crate::traces::build::{Purpose, Rules};
 use crate::traces::formats::log;
 use crate::traces::tables::{Columns, Table};
@@ -23,12 +24,23 @@ pub struct Event {
     pub(crate) symbol: String,
     /// Its time in seconds, if it has one and is read for a model that was learned with times.
     pub(crate) time: Option<f64>,
+    /// Whether a column holds that time, even if it is blank.
+    has_clock: bool,
 }
 
 impl Event {
     /// The id of its trace.
     pub fn id(&self) -> String {
         Self::id_of(&self.key)
+    }
+
+    /// A sample called `name` that has the columns of its feed.
+    pub(crate) fn columns(&self, name: &str) -> Result<Sample> {
+        let values = &Vec::from_iter(self.header.iter().map(|name| (&**name, "")));
+        let event =
+            NamedEvent { symbol: &self.symbol, time: self.has_clock.then_some(0.0), values };
+        let mut sample = Sample::named(name);
+        sample.push_events(None, &[event]).map(|()| sample)
     }
 
     pub(crate) fn id_of(key: &str) -> String {
@@ -98,7 +110,10 @@ impl<'a> Events<'a> {
         }
         let format = rules.reading.time_format.as_deref().or(rules.learned.time_format.as_deref());
         let text = self.times.as_mut().and_then(|times| times.text(table, rules));
-        let time = text.map(|text| clock::seconds(text, format, self.latest)).transpose();
+        let time = text
+            .filter(|text| !text.is_empty())
+            .map(|text| clock::seconds(text, format, self.latest))
+            .transpose();
         let time = time.map_err(|cause| table.error(&cause))?.filter(|&time| clock::is_real(time));
         self.latest = time.or(self.latest);
         Ok(Event {
@@ -108,6 +123,7 @@ impl<'a> Events<'a> {
             is_last: is_last || end_symbols.contains(&symbol),
             symbol,
             time,
+            has_clock: text.is_some(),
         })
     }
 

@@ -198,11 +198,12 @@ impl Candidates {
         });
     }
 
-    /// The current row's time as it is written, in the columns of a model's training file if it has those.
+    /// The current row's time as it is written, in the columns of a model's training file if it has those. There is
+    /// none if no column is the time.
     pub(crate) fn text<'t>(&'t mut self, table: &'t dyn Table, rules: &Rules) -> Option<&'t str> {
         let learned = self.list.iter().find(|it| it.names == rules.learned.time_columns);
         let own = learned.or_else(|| self.list.iter().find(|it| it.is_chosen || it.is_plain))?;
-        Some(own.text(table, &mut self.room)).filter(|text| !text.is_empty())
+        Some(own.text(table, &mut self.room))
     }
 
     /// Whether the order may depend on `column`, by the rows so far. One that has been blank counts only
