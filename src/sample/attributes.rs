@@ -96,9 +96,4 @@ impl Sample {
             .next()
             .is_some_and(|first| first != 0.0 && first != 1.0 || waits.any(|wait| wait != first))
     }
-
-    /// The time of its latest event.
-    pub(crate) fn latest_time(&self) -> Option<f64> {
-        self.times.iter().copied().reduce(f64::max).filter(|_| self.has_clock())
-    }
 }

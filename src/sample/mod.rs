@@ -10,6 +10,7 @@ mod groups;
 mod labels;
 mod names;
 mod nesting;
+mod now;
 mod overlaps;
 mod provenance;
 mod repeats;
@@ -30,6 +31,7 @@ pub(crate) use self::labels::{
 pub use self::names::Names;
 pub(crate) use self::names::whole_number;
 pub(crate) use self::nesting::common_length;
+pub(crate) use self::now::Clock;
 
 pub use self::attributes::NamedEvent;
 pub(crate) use self::provenance::{Provenance, Texts};

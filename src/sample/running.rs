@@ -55,7 +55,9 @@ impl Sample {
     pub(crate) fn with_stand_ins(&self, running: &[bool]) -> Result<Self> {
         let now = self.latest_time().unwrap_or_default();
         let age = |index: usize| {
-            let [first, last] = self.trace(index).span().unwrap_or([now; 2]);
+            // A trace that ends after now has a doubtful date, and must not pass for the longest.
+            let span = self.trace(index).span().filter(|&[_, last]| last <= now);
+            let [first, last] = span.unwrap_or([now; 2]);
             if running[index] { now - first } else { last - first }
         };
         let mut by_age = Vec::from_iter(0..self.len());

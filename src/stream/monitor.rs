@@ -11,7 +11,7 @@ use crate::model::Cursor;
 use crate::model::detector::Stage;
 use crate::model::verdict::{Running, Silences};
 use crate::predictor::{Alert, Wanted, When};
-use crate::sample::NamedEvent;
+use crate::sample::{Clock, NamedEvent};
 use crate::traces::{Event, Templates};
 use crate::{Error, Model, Result, Settings};
 
@@ -62,9 +62,9 @@ pub struct Monitor {
     session_gap: Option<f64>,
     templates: Option<Templates>,
     silences: Silences,
-    /// The number of events so far, and the latest time.
+    /// The number of events so far.
     events: u64,
-    now: Option<f64>,
+    clock: Clock,
     /// Each trace by the number of its latest event, and that number by its key and by its deadline.
     traces: BTreeMap<u64, Box<Followed>>,
     numbers: FxHashMap<String, u64>,
@@ -81,7 +81,7 @@ impl Monitor {
             return Err(Error::Setting(refusal.to_owned()));
         }
         model.detector()?;
-        let (events, now, traces, numbers, deadlines) = Default::default();
+        let (events, clock, traces, numbers, deadlines) = Default::default();
         Ok(Self {
             model: model.clone(),
             wanted: *wanted,
@@ -91,7 +91,7 @@ impl Monitor {
             templates: settings.learned.templates.as_deref().map(Templates::new),
             silences: Silences::default(),
             events,
-            now,
+            clock,
             traces,
             numbers,
             deadlines,
@@ -159,7 +159,7 @@ impl Monitor {
         let mut trace = self.pushed(key, event, &mut alerts)?;
         (trace.line, trace.time, trace.has_ended) = (line, event.time.or(trace.time), false);
         self.events += 1;
-        self.now = self.now.into_iter().chain(event.time).reduce(f64::max);
+        event.time.into_iter().for_each(|time| self.clock.tick(time));
         self.pass_deadlines(&mut alerts);
 
         if let Some(judge) = trace.cursor.judge(Running { watched: true, ..Running::default() }) {
@@ -204,7 +204,7 @@ impl Monitor {
     /// A trace that is past its deadline is over if it is at a usual end, and otherwise overdue. That is no
     /// news once it has had an alarm.
     fn pass_deadlines(&mut self, alerts: &mut Vec<Alert>) {
-        let now = self.now.map_or(i64::MIN, |now| (now * TICKS) as i64);
+        let now = self.clock.now.map_or(i64::MIN, |now| (now * TICKS) as i64);
         while let Some(&(_, number)) = self.deadlines.first().filter(|it| it.0 < now) {
             self.deadlines.pop_first();
             let Some(trace) = self.traces.get(&number) else { continue };
@@ -244,7 +244,7 @@ impl Monitor {
         when: fn(bool) -> When,
         stage: Option<Stage>,
     ) -> Option<Alert> {
-        let running = Running { open: false, now: self.now, watched: true };
+        let running = Running { open: false, now: self.clock.now, watched: true };
         let judge = trace.cursor.judge(running).filter(|_| !trace.has_ended)?;
         let verdict = stage.map_or_else(|| judge.verdict(), |stage| judge.at(stage));
         let subject = (Event::id_of(&trace.key), trace.line, when(verdict.score.running));

@@ -181,3 +181,26 @@ fn a_feed_that_lacks_what_the_model_uses_gets_one_warning() {
         assert_eq!(found, Vec::from_iter(warning.as_deref()), "{feed}");
     }
 }
+
+#[test]
+fn a_date_in_the_future_does_not_move_the_clock() {
+    let (folder, mut feed) = (learned(1, 600), cases(2, 200));
+    feed[150].events.truncate(2);
+    let feed = csv(&feed, 0);
+    let overdue = |feed: &str| {
+        let mut found = alarms(&folder.run("stream m.final.json", feed).stdout, &["when", "id"]);
+        found.retain(|it| it.starts_with("overdue"));
+        found
+    };
+    let expected = overdue(&feed);
+    assert!(expected.contains(&"overdue 150".to_owned()), "{expected:?}");
+    let wrong =
+        |feed: &str, id| feed.replace(&format!("\n{id},open,179"), &format!("\n{id},open,189"));
+    assert_eq!(overdue(&wrong(&wrong(&feed, 50), 90)), expected);
+
+    // Two in a row are believed, but only until the feed goes on.
+    let both =
+        feed.replace("\n100,open,", "\nx,open,1890000000,5,\ny,open,1890000001,5,\n100,open,");
+    let is_later = |it: &String| it[8..].parse().is_ok_and(|id: usize| id > 100);
+    assert!(overdue(&both).into_iter().filter(is_later).eq(expected.into_iter().filter(is_later)));
+}

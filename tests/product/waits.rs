@@ -154,10 +154,9 @@ fn numbered_steps_are_no_waits() {
     );
 }
 
-#[test]
-fn cases_that_are_still_running_in_the_training_log_teach_no_ends_and_no_short_times() {
-    // Cases start every 20 s for as long as about three of them take, and then the log is exported.
-    let (folder, mut log) = (Folder::new(), cases(1, 1500));
+/// A log whose cases start every 20 s for as long as about three of them take, and how many are then still running.
+fn exported(seed: u64) -> (Vec<Case>, usize) {
+    let mut log = cases(seed, 1500);
     let now = log[0].events[0].1 + 20.0 * 1500.0;
     let mut running = 0;
     for case in &mut log {
@@ -165,6 +164,40 @@ fn cases_that_are_still_running_in_the_training_log_teach_no_ends_and_no_short_t
         running += usize::from(case.events.iter().any(|event| event.1 > now));
         case.events.retain(|event| event.1 <= now);
     }
+    (log, running)
+}
+
+/// Gives the last event of the first cases a date that is some `years` ahead.
+fn misdate(log: &mut [Case], years: &[f64]) {
+    log.iter_mut()
+        .zip(years)
+        .for_each(|(case, years)| case.events.last_mut().unwrap().1 += years * 31_536_000.0);
+}
+
+#[test]
+fn a_few_dates_in_the_future_make_no_other_trace_overdue() {
+    let (folder, (mut log, _)) = (learned(1, 600), exported(2));
+    log[9].events.truncate(2);
+    let run = |log: &[Case]| {
+        let said = folder.write("test.csv", csv(log, 0)).ok("predict m.final.json test.csv");
+        (
+            std::collections::BTreeSet::from_iter(crate::monitor::alarms(&said.stdout, &["id"])),
+            said.stderr,
+        )
+    };
+    let (mut expected, said) = run(&log);
+    assert!(expected.contains("9") && said.is_empty(), "{said}");
+    misdate(&mut log, &[0.01, 1.0, 1.0]);
+    expected.extend(["0", "1", "2"].map(String::from));
+    let (found, said) = run(&log);
+    assert_eq!(found, expected);
+    assert!(said.contains("long after all others: 3, first at line 2;"), "{said}");
+}
+
+#[test]
+fn cases_that_are_still_running_in_the_training_log_teach_no_ends_and_no_short_times() {
+    let (folder, (mut log, running)) = (Folder::new(), exported(1));
+    misdate(&mut log, &[1.0]);
     folder.write("train.csv", csv(&log, 0));
     let said = folder.ok(&format!("learn train.csv {COLUMNS} --outputfile m")).stderr;
     let taken: usize =

@@ -45,6 +45,7 @@ impl Note {
         let mut notes = vec![Self::on_traces(sample)];
         notes.extend(Self::on_reading(sample));
         notes.extend(Self::on_shape(sample));
+        notes.extend(Self::on_late(sample));
         notes.extend(twins(words, 0, "symbols").next().map(Self::remark));
         notes.extend(Self::on_labels(sample.labels().iter(), 0));
         notes
@@ -77,6 +78,7 @@ impl Note {
         }
         notes.extend(model.overlap(sample).map(|overlap| Self::on_overlap(sample, model, overlap)));
         notes.extend(Self::on_lack(sample, model));
+        notes.extend(model.may_be_running(sample).then(|| Self::on_late(sample)).flatten());
         let (share, count) = model.cut_short(sample);
         if share >= MANY_CUT_SHORT && count > 1 {
             notes.push(Self::remark(format_args!(
@@ -89,6 +91,17 @@ impl Note {
             ));
         }
         notes
+    }
+
+    /// The note on the traces that end after the [latest time](Sample::latest_time).
+    fn on_late(sample: &Sample) -> Option<Self> {
+        let now = sample.latest_time()?;
+        let mut late = sample.iter().filter(|trace| trace.span().is_some_and(|it| it[1] > now));
+        let (line, count) = (late.next()?.origin.line, 1 + late.count());
+        Some(Self::remark(format_args!(
+            "traces that end long after all others: {count}, first at line {line}; their dates may be \
+             wrong, so they do not count as the log's latest time"
+        )))
     }
 
     /// The warning on a `sample` without the times or the values that `model` uses.
