@@ -96,8 +96,8 @@ pub struct Detection {
     pub perplexity: Option<f64>,
     /// See [`Foresight::next_event_accuracy`]. The faulty traces are left out.
     pub next_event_accuracy: Option<f64>,
-    /// With times, the mean absolute error of the remaining time after each event, in seconds. Every trace
-    /// is taken to be finished, and the faulty ones are left out.
+    /// With times, the mean absolute error of the remaining time after each event, in seconds. The faulty
+    /// traces are left out, and longer ones stand in for those that are still running.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub remaining_error: Option<f64>,
     /// The share of those times that are within their intervals.
@@ -173,7 +173,8 @@ impl Detection {
 
 /// The error of the remaining times in `sample`, and the coverage of their intervals.
 fn remaining(model: &Model, sample: &Sample) -> Option<[f64; 2]> {
-    let predicted = model.remaining_by_step(sample).ok()?;
+    let sample = sample.has_clock().then(|| sample.with_stand_ins(&sample.running()))?.ok()?;
+    let predicted = model.remaining_by_step(&sample).ok()?;
     let steps = sample.iter().zip(&predicted).flat_map(|(trace, steps)| {
         // The model keeps times in single precision.
         trace.times.iter().zip(steps).filter_map(move |(time, step)| {

@@ -288,3 +288,18 @@ fn the_waits_around_a_blank_time_are_neither_judged_nor_learned() {
 fn figure(json: &str, name: &str) -> f64 {
     serde_json::from_str::<serde_json::Value>(json).unwrap()[name].as_f64().unwrap()
 }
+
+#[test]
+fn running_test_cases_do_not_count_as_finished_in_the_error_of_the_remaining_time() {
+    let folder = learned(1, 600);
+    let [whole, cut] = [cases(2, 1500), exported(2).0].map(|log| {
+        let said =
+            folder.write("test.csv", csv(&log, 0)).ok("evaluate m.final.json test.csv --json");
+        ["remaining_error", "remaining_coverage"].map(|name| figure(&said.stdout, name))
+    });
+    // The log is too short to show the longest cases. Just to leave out the running ones lowers the error by 14%.
+    assert!(
+        (cut[0] / whole[0] - 1.0).abs() < 0.1 && (cut[1] - whole[1]).abs() < 0.02,
+        "{whole:?} {cut:?}"
+    );
+}
