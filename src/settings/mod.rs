@@ -69,7 +69,7 @@ pub struct Settings {
 }
 
 /// In the settings of a model, how its training file was read. Later files are read alike.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Learned {
     /// `Auto` if that is not known. Unlike the setting `format`, this decides only where a file's
     /// content fits several formats.
@@ -83,21 +83,6 @@ pub(crate) struct Learned {
     pub(crate) number_columns: Vec<String>,
     /// The templates of the messages in `template-column`, which are the model's symbols.
     pub(crate) templates: Option<Arc<[String]>>,
-}
-
-impl Default for Learned {
-    fn default() -> Self {
-        let (header_roles, time_columns, time_format, number_columns, templates) =
-            Default::default();
-        Self {
-            format: Format::Auto,
-            header_roles,
-            time_columns,
-            time_format,
-            number_columns,
-            templates,
-        }
-    }
 }
 
 /// One setting, by name.
@@ -362,16 +347,12 @@ impl Settings {
             .collect();
         let format = record.get("format").and_then(|name| name.parse().ok());
         settings.learned.format = format.unwrap_or(Format::Auto);
-        let [columns, format] = FOUND_TIME.map(|key| record.get(key));
-        settings.learned.time_columns =
-            columns.iter().flat_map(|names| names.lines()).map(str::to_owned).collect();
-        settings.learned.time_format = format.cloned();
-        settings.learned.number_columns = record
-            .get(FOUND_NUMBERS)
-            .iter()
-            .flat_map(|names| names.lines())
-            .map(str::to_owned)
-            .collect();
+        let names = |key| {
+            Vec::from_iter(record.get(key).iter().flat_map(|it| it.lines()).map(str::to_owned))
+        };
+        settings.learned.time_columns = names(FOUND_TIME[0]);
+        settings.learned.time_format = record.get(FOUND_TIME[1]).cloned();
+        settings.learned.number_columns = names(FOUND_NUMBERS);
         // Up to release 0.2.0, the last label always counted.
         if !record.contains_key("mixed-labels") && !settings.reading.label_columns.is_empty() {
             settings.reading.mixed_labels = Some(MixedLabels::Last);

@@ -70,8 +70,10 @@ choice! {
 
 choice! {
     /// The layout of a trace file.
+    #[derive(Default)]
     pub enum Format {
         /// Told from the file's name and content.
+        #[default]
         Auto = "auto",
         /// A header, then `LABEL LENGTH SYMBOL...` on each line.
         Abbadingo = "abbadingo",
