@@ -1,4 +1,4 @@
-// What the Rust side of the bridge calls: the user's progress callback and state merger.
+// What the Rust side of the bridge calls: the user's progress callback, system and state merger.
 
 #pragma once
 
@@ -31,6 +31,13 @@ struct Watcher {
 
   const Progress& progress;
   mutable std::exception_ptr thrown;
+};
+
+struct Tested {
+  void reset() const { system.reset(); }
+  rust::String step(rust::Str input) const { return system.step(std::string(input)); }
+
+  System& system;
 };
 
 struct Host {

@@ -484,6 +484,15 @@ Model learn(Merger& merger, const Sample& sample, const Settings& settings,
   });
 }
 
+Model probe(System& system, const Strings& inputs, const Probing& probing,
+            const Settings& settings) {
+  const auto names = mapped<std::vector<rust::Str>>(inputs, text);
+  return bridge::Access::model(checked([&] {
+    return bridge::probe(bridge::Tested{system}, slice(names), probing.extra_states, probing.budget,
+                         probing.reset_cost, text(probing.log), inner(settings));
+  }));
+}
+
 Strings FlexFringeCommand::strategies() { return copied<Strings>(bridge::strategies()); }
 
 FlexFringeCommand::FlexFringeCommand(const Strings& arguments) {

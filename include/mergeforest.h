@@ -62,7 +62,7 @@ typedef enum mergeforest_status {
   MERGEFOREST_STATUS_UNSUPPORTED = 6,
   // The data do not suit the job, or exceed a limit.
   MERGEFOREST_STATUS_BAD_DATA = 7,
-  // A host's state merger failed.
+  // A host's state merger failed, or a system that is being tested.
   MERGEFOREST_STATUS_HOST_ERROR = 8,
   // The progress callback cancelled the work.
   MERGEFOREST_STATUS_CANCELLED = 9,
@@ -216,6 +216,31 @@ typedef struct mergeforest_metrics {
   // The algebraic connectivity of the members' agreement graph.
   double agreement_connectivity;
 } mergeforest_metrics;
+
+// Sends `input` to a system and returns its output, which must last until the next call. An
+// `input` of NULL asks for a reset, whose answer is any string. An answer of NULL says that the
+// system has failed. It is called only on the calling thread, and must not throw or longjmp.
+typedef const char *(*mergeforest_answer)(const char *input, void *user);
+
+// A system to test, and for how long.
+typedef struct mergeforest_probing {
+  // The system.
+  mergeforest_answer answer;
+  // Is passed to `answer`.
+  void *user;
+  // The names of the inputs.
+  const char *const *inputs;
+  // Their number.
+  size_t input_count;
+  // Go on until the tests are complete for up to this many more states than the model has.
+  size_t extra_states;
+  // Stop when the inputs and resets reach this number; 0 for no limit.
+  uint64_t budget;
+  // A reset costs as much as this many inputs; 0 for 1.
+  double reset_cost;
+  // A file that gets each test as it runs, and that a later call goes on from; or NULL.
+  const char *log;
+} mergeforest_probing;
 
 #ifdef __cplusplus
 extern "C" {
@@ -473,6 +498,12 @@ enum mergeforest_status mergeforest_model_evaluate(const mergeforest_model *mode
 
 // Frees a model.
 void mergeforest_model_free(mergeforest_model *model);
+
+// Learns a Mealy machine by testing a system. `settings` may be NULL. mergeforest_model_summary
+// says what is then known. If the system fails, so does the call, and the log has the tests so far.
+enum mergeforest_status mergeforest_probe(const struct mergeforest_probing *probing,
+                                          const mergeforest_settings *settings,
+                                          mergeforest_model **out);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -278,6 +278,28 @@ using Progress = std::function<Control(double done)>;
 
 Model learn(const Sample& sample, const Settings& settings = {}, const Progress& progress = {});
 
+// A system that answers each input with an output.
+class System {
+ public:
+  virtual ~System() = default;
+  // Puts it into its start state, before each test.
+  virtual void reset() = 0;
+  virtual std::string step(const std::string& input) = 0;
+};
+
+struct Probing {
+  // Go on until the tests are complete for up to this many more states than the model has.
+  std::size_t extra_states = 1;
+  std::uint64_t budget = 0;  // Stop when the inputs and resets reach this number; 0 for no limit.
+  double reset_cost = 1;     // A reset costs as much as this many inputs.
+  std::string log;           // A file that gets each test, and that a later call goes on from.
+};
+
+// Learns a Mealy machine by testing `system`, on the calling thread. The model's summary says what
+// is then known. An exception in the system becomes Status::host_error.
+Model probe(System& system, const std::vector<std::string>& inputs, const Probing& probing = {},
+            const Settings& settings = {});
+
 // Your own red-blue state merger, for random_walk, bmte and bmte_pruned to drive.
 //
 // States keep their ids throughout, and the order of the lists must depend only on the merges and

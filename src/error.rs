@@ -65,6 +65,9 @@ pub enum Error {
     /// A host's state merger failed.
     #[error("the host failed: {0}")]
     Host(String),
+    /// A system that is being tested has failed.
+    #[error("{0}")]
+    System(String),
     /// An [`Observer`](crate::Observer) cancelled the work.
     #[error("cancelled")]
     Cancelled,

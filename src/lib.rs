@@ -45,6 +45,7 @@ pub mod model;
 mod parallel;
 pub mod particle;
 pub mod predictor;
+pub mod probe;
 pub mod report;
 pub mod sample;
 mod seed;

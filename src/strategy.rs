@@ -144,7 +144,7 @@ fn merge_tree(settings: &Settings) -> Result<MergeTree> {
 
 /// `fit` with the settings on its model's record, its size as the first finding, and its sinks if
 /// they are asked for.
-fn recorded(mut fit: Fit, sample: &Sample, settings: &Settings) -> Result<Fit> {
+pub(crate) fn recorded(mut fit: Fit, sample: &Sample, settings: &Settings) -> Result<Fit> {
     let Fit { model, findings, .. } = &mut fit;
     let settings = sample.settings_for_later_files(settings);
     let part = model.record().part.clone();

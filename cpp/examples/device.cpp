@@ -1,27 +1,57 @@
-// Learns a Mealy machine from the requests and replies of a lock, through C++ and through C.
+// Learns a Mealy machine of a lock, from recorded tests and by testing it, through C++ and C.
 
 #include <cstring>
 #include <random>
+#include <stdexcept>
 
 #include "common.hpp"
 
 namespace mf = mergeforest;
 using Names = std::vector<std::string>;
 
+static const Names requests{"lock", "unlock", "open"};
+
+struct Lock : mf::System {
+  void reset() override { locked = false; }
+
+  std::string step(const std::string& request) override {
+    if (request == "kick") throw std::runtime_error("the door is broken");
+    if (request != "open") locked = request == "lock";
+    return request == "open" && locked ? "denied" : "ok";
+  }
+
+  bool locked = false;
+};
+
 static mf::Sample tests_of_a_lock() {
-  const Names requests{"lock", "unlock", "open"};
   std::mt19937 random(1);
   mf::Sample sample;
   for (int test = 0; test < 40; ++test) {
     Names inputs, outputs;
-    for (bool locked = false; inputs.size() < 8;) {
+    for (Lock lock; inputs.size() < 8;) {
       inputs.push_back(requests[random() % 3]);
-      if (inputs.back() != "open") locked = inputs.back() == "lock";
-      outputs.push_back(inputs.back() == "open" && locked ? "denied" : "ok");
+      outputs.push_back(lock.step(inputs.back()));
     }
     sample.add_steps(inputs, outputs);
   }
   return sample;
+}
+
+static const char* answer(const char* input, void* user) {
+  bool* locked = static_cast<bool*>(user);
+  if (input && std::strcmp(input, "open") == 0) return *locked ? "denied" : "ok";
+  *locked = input && std::strcmp(input, "lock") == 0;
+  return "ok";
+}
+
+static void c_tests_the_lock() {
+  const char* inputs[] = {"lock", "unlock", "open"};
+  bool locked = false;
+  const mergeforest_probing probing{answer, &locked, inputs, 3, 1, 0, 0, nullptr};
+  mergeforest_model* model;
+  CHECK(mergeforest_probe(&probing, nullptr, &model) == MERGEFOREST_STATUS_OK);
+  CHECK(std::strstr(mergeforest_model_summary(model), "exact, unless"));
+  mergeforest_model_free(model);
 }
 
 static void c_reads_the_same_model(const char* path) {
@@ -62,4 +92,11 @@ int main() {
   CHECK(fails(mf::Status::unsupported, "no labels", [&] { model.evaluate(tests); }));
   model.save("lock.json");
   c_reads_the_same_model("lock.json");
+
+  Lock lock;
+  const mf::Model probed = mf::probe(lock, requests);
+  CHECK(probed.conformance(tests).trace_accuracy == 1);
+  CHECK(probed.member(probed.representative()).labels.size() == 2);
+  CHECK(fails(mf::Status::host_error, "broken", [&] { mf::probe(lock, {"open", "kick"}); }));
+  c_tests_the_lock();
 }

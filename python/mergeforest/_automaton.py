@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from . import _native
 from ._data import Vocabulary
+from ._names import name_of
 
 
 class State(NamedTuple):
@@ -16,7 +17,8 @@ class State(NamedTuple):
 
 
 class Transition(NamedTuple):
-    """A transition, with the training steps that take it. Only a Mealy machine has outputs."""
+    """A transition, with the training steps that take it. Only a Mealy machine has outputs,
+    and there a transition without steps is a guess."""
 
     source: int
     symbol: Any
@@ -48,6 +50,12 @@ class Automaton:
             Transition(source, symbols[symbol], target, steps, output and outputs[output])
             for source, symbol, target, steps, output in self._member.transitions()
         ]
+
+    def outputs(self, source: int, symbol: Any) -> dict[Any, int]:
+        """The outputs of a transition of a Mealy machine, with their training steps. It has
+        several if it answers at random."""
+        outputs = self._member.outputs(source, name_of(symbol))
+        return {self._names.outputs[name]: steps for name, steps in outputs}
 
     def to_svg(self, detail: float | None = None) -> str:
         """A drawing of the most used transitions that together carry the share `detail` of the

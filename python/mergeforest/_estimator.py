@@ -285,7 +285,9 @@ class Estimator(Routed):
         # `read` has warned already.
         tell(notes[:1] if given.is_final else notes, self.verbose)
 
-        settings = (settings if records else given.settings).annotated(_type_words(names, data))
+        alphabet, output_names = data.names()
+        words = type_words(names, alphabet, output_names, data.labels())
+        settings = (settings if records else given.settings).annotated(words)
         with progress("learning", self.verbose) as show:
             if online:
                 model, findings, figures = _native.Model.observe(earlier, data, settings, show)
@@ -411,14 +413,14 @@ def weighted_mean(values: Any, given: Cases, sample_weight: Any, counts: Any = 1
     return float(np.sum(weights * values) / total)
 
 
-def _type_words(names: Vocabulary, data: _native.Data) -> dict[str, str]:
+def type_words(
+    names: Vocabulary, alphabet: list[str], outputs: list[str], labels: list[str | None]
+) -> dict[str, str]:
     """The annotations from which `restored_names` makes the values again."""
-    alphabet, outputs = data.names()
-    labels = set(data.labels()) - {None}
     words = {
         "python.symbols": names.symbols.type_word(alphabet),
         "python.outputs": names.outputs.type_word(outputs),
-        "python.labels": names.labels.type_word(map(str, labels)),
+        "python.labels": names.labels.type_word(map(str, set(labels) - {None})),
     }
     return {key: word for key, word in words.items() if word}
 

@@ -1,6 +1,7 @@
 """What the library has to say: warnings, and progress if it is asked for."""
 
 import sys
+import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from types import FrameType
 from typing import Any
 
 _BAR_WIDTH = 30
+_REDRAW_SECONDS = 0.1
 
 
 class DataWarning(UserWarning):
@@ -65,5 +67,25 @@ def progress(activity: str, verbose: bool) -> Iterator[Callable[[float], None] |
         show(0.0)
         yield show
         show(1.0)
+    finally:
+        print(file=sys.stderr)
+
+
+@contextmanager
+def status_line(verbose: bool) -> Iterator[Callable[[str], None] | None]:
+    """A function that redraws a line on stderr, for work of unknown length."""
+    if not verbose:
+        yield None
+        return
+    drawn, width = 0.0, 0
+
+    def show(status: str) -> None:
+        nonlocal drawn, width
+        if time.monotonic() - drawn >= _REDRAW_SECONDS:
+            drawn, width = time.monotonic(), max(width, len(status))
+            print(f"\r{status:{width}}", end="", file=sys.stderr, flush=True)
+
+    try:
+        yield show
     finally:
         print(file=sys.stderr)

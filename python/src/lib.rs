@@ -7,6 +7,7 @@ mod error;
 mod member;
 mod model;
 mod monitor;
+mod probe;
 mod settings;
 mod study;
 mod work;
@@ -26,6 +27,7 @@ mod _native {
         member::Member,
         model::Model,
         monitor::Monitor,
+        probe::{output_name, probe},
         settings::{Settings, setting_keys},
         study::compare,
     };

@@ -66,6 +66,14 @@ impl Member {
             .collect()
     }
 
+    /// The outputs of a transition, with their training steps.
+    fn outputs(&self, source: u32, symbol: &str) -> Vec<(&str, u32)> {
+        let (automaton, model) = (self.automaton(), &self.model);
+        let state = automaton.state_ids().nth(source as usize).into_iter();
+        let outputs = state.flat_map(|state| automaton.outputs(state, model.symbol(symbol)));
+        outputs.map(|it| (model.outputs().name(it.output.0), it.count)).collect()
+    }
+
     fn svg(&self, py: Python<'_>, detail: Option<f64>) -> PyResult<String> {
         detached(py, || match detail.map(Detail::new).transpose()? {
             Some(detail) => report::drawing_in_detail(&self.model, self.automaton(), detail),

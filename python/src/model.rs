@@ -22,7 +22,7 @@ use crate::work::{detached, watched};
 const EXPLAINED_AT_ONCE: usize = 500;
 
 /// The model, its findings in words, and the figures among them.
-type Learned = (Model, Vec<String>, BTreeMap<&'static str, f64>);
+pub type Learned = (Model, Vec<String>, BTreeMap<&'static str, f64>);
 
 #[pyclass(frozen, module = "mergeforest._native")]
 pub struct Model(pub AnyModel);
@@ -44,7 +44,7 @@ fn cell(datum: Datum<'_>) -> Option<Cell> {
     }
 }
 
-fn learned(fit: Fit<AnyModel>) -> Learned {
+pub fn learned(fit: Fit<AnyModel>) -> Learned {
     let figures = fit.findings.iter().flat_map(Finding::figures).collect();
     let lines = fit.report().map(|line| worded(&line)).collect();
     (Model(fit.model), lines, figures)
@@ -219,6 +219,19 @@ impl Model {
             Ok(tests
                 .map(|test| (test.inputs.iter().map(name).collect(), test.disagreement))
                 .collect())
+        })
+    }
+
+    /// The inputs of each test of a complete suite, and its expected outputs.
+    fn suite(&self, py: Python<'_>, extra_states: usize) -> PyResult<Vec<[Vec<&str>; 2]>> {
+        detached(py, || {
+            let model = self.0.automata()?;
+            let tests = model.transducer()?.suite(extra_states)?.into_iter();
+            let named = tests.map(|(inputs, outputs)| {
+                let inputs = inputs.iter().map(|it| model.alphabet().name(it.0)).collect();
+                [inputs, outputs.iter().map(|it| model.outputs().name(it.0)).collect()]
+            });
+            Ok(named.collect())
         })
     }
 

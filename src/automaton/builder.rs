@@ -88,7 +88,16 @@ impl Builder {
             outside.for_each(|edge| edge.target = Target::Outside(root));
         }
         let table = table(&edges, &edge_starts, symbols);
-        Ok(Automaton { states, edges, edge_starts, tallies, tally_starts, table, symbols })
+        Ok(Automaton {
+            states,
+            edges,
+            edge_starts,
+            further: Vec::new(),
+            tallies,
+            tally_starts,
+            table,
+            symbols,
+        })
     }
 }
 

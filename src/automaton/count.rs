@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::{Automaton, Builder, NOWHERE, StateTally, majority, span};
+use super::{Automaton, Builder, NOWHERE, OutputCount, StateTally, majority, span};
 use crate::{Label, Output, Result, Sample, StateId};
 
 impl Builder {
@@ -21,7 +21,28 @@ impl Automaton {
     /// unlabelled traces do not count. If the sample has outputs, a transition gets the commonest
     /// among its steps. It keeps its own on a tie, and if no step takes it.
     #[must_use]
-    pub fn counted(mut self, sample: &Sample) -> Self {
+    pub fn counted(self, sample: &Sample) -> Self {
+        self.counted_with(sample, |_, _| false)
+    }
+
+    /// The same automaton with these further outputs, unless they do not fit its transitions.
+    pub(crate) fn with_further(self, further: Vec<(u32, OutputCount)>) -> Option<Self> {
+        let fit = |same: &[(u32, OutputCount)]| {
+            let steps: u64 = same.iter().map(|it| u64::from(it.1.count)).sum();
+            self.edges.get(same[0].0 as usize).is_some_and(|edge| steps <= edge.misses.into())
+        };
+        let are_sound =
+            further.is_sorted_by_key(|it| it.0) && further.chunk_by(|a, b| a.0 == b.0).all(fit);
+        are_sound.then_some(Self { further, ..self })
+    }
+
+    /// As [`counted`](Self::counted). Another output than the commonest is a further one if
+    /// `is_further` says so of its steps and those of its transition.
+    pub(crate) fn counted_with(
+        mut self,
+        sample: &Sample,
+        is_further: impl Fn(u32, u32) -> bool,
+    ) -> Self {
         let mut words = vec![Vec::new(); sample.labels().len()];
         for (label, word) in sample.iter().filter_map(|trace| Some((trace.label?, trace.symbols))) {
             words[label.index()].push(word);
@@ -69,12 +90,12 @@ impl Automaton {
             state.label = majority(&self.tallies[span(&self.tally_starts, position)]);
         }
         if sample.has_outputs() {
-            self.count_outputs(sample);
+            self.count_outputs(sample, is_further);
         }
         self
     }
 
-    fn count_outputs(&mut self, sample: &Sample) {
+    fn count_outputs(&mut self, sample: &Sample, is_further: impl Fn(u32, u32) -> bool) {
         let mut counts: FxHashMap<(u32, Output), u32> = FxHashMap::default();
         for trace in sample.iter().filter(|trace| trace.label.is_some()) {
             let mut steps = trace.symbols.iter().zip(trace.outputs);
@@ -85,7 +106,7 @@ impl Automaton {
             });
         }
         let mut best = vec![None; self.edges.len()];
-        for ((edge, output), count) in counts {
+        for (&(edge, output), &count) in &counts {
             let (edge, best) = (&self.edges[edge as usize], &mut best[edge as usize]);
             *best = (*best).max(Some((count, edge.output == Some(output), Reverse(output))));
         }
@@ -93,6 +114,13 @@ impl Automaton {
             edge.misses = best.map_or(0, |(count, ..)| edge.count as u32 - count);
             edge.output = best.map(|(.., Reverse(output))| output).or(edge.output);
         }
+        let further =
+            counts.into_iter().map(|((edge, output), count)| (edge, OutputCount { output, count }));
+        self.further = Vec::from_iter(further.filter(|&(edge, OutputCount { output, count })| {
+            let edge = &self.edges[edge as usize];
+            edge.output != Some(output) && is_further(count, edge.count as u32)
+        }));
+        self.further.sort_unstable_by_key(|&(edge, it)| (edge, Reverse(it.count), it.output));
     }
 }
 

@@ -36,6 +36,8 @@ pub struct Automaton {
     /// The edges of state `s` are `edges[edge_starts[s]..edge_starts[s + 1]]`, by symbol.
     edges: Vec<Edge>,
     edge_starts: Vec<u32>,
+    /// Sorted by the position of their edge.
+    further: Vec<(u32, OutputCount)>,
     tallies: Vec<StateTally>,
     tally_starts: Vec<u32>,
     /// For each state and symbol, its [`Step`]. Empty where that would be mostly holes.
@@ -80,6 +82,15 @@ pub struct Edge {
     pub output: Option<Output>,
     /// How many of those steps had another output.
     pub misses: u32,
+}
+
+/// One of the outputs of a transition. Besides its commonest, it may give *further* ones at random.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OutputCount {
+    /// The output.
+    pub output: Output,
+    /// The training steps that had it.
+    pub count: u32,
 }
 
 /// Where a transition leads.
@@ -198,6 +209,48 @@ impl Automaton {
     #[inline]
     pub fn edge(&self, state: StateId, symbol: Symbol) -> Option<&Edge> {
         self.edges.get(self.step(state, symbol).edge as usize)
+    }
+
+    /// The further outputs of that transition.
+    fn further(&self, state: StateId, symbol: Symbol) -> impl Iterator<Item = OutputCount> + Clone {
+        let edge = self.step(state, symbol).edge;
+        let from = &self.further[self.further.partition_point(|it| it.0 < edge)..];
+        from.iter().take_while(move |it| it.0 == edge).map(|it| it.1)
+    }
+
+    /// All its outputs with their steps, the commonest first.
+    pub fn outputs(
+        &self,
+        state: StateId,
+        symbol: Symbol,
+    ) -> impl Iterator<Item = OutputCount> + Clone {
+        let own = |edge: &Edge| {
+            Some(OutputCount {
+                output: edge.output?,
+                count: (edge.count - u64::from(edge.misses)) as u32,
+            })
+        };
+        self.edge(state, symbol).and_then(own).into_iter().chain(self.further(state, symbol))
+    }
+
+    /// Those outputs if there are several, and else none.
+    pub(crate) fn several(
+        &self,
+        state: StateId,
+        symbol: Symbol,
+    ) -> impl Iterator<Item = OutputCount> + Clone {
+        let is_random = self.further(state, symbol).next().is_some();
+        self.outputs(state, symbol).filter(move |_| is_random)
+    }
+
+    /// The further outputs of all transitions, each with the position of its own among [all](Self::all_edges).
+    pub(crate) fn all_further(&self) -> &[(u32, OutputCount)] {
+        &self.further
+    }
+
+    /// Whether it has counts, and no training step took `edge`.
+    pub fn is_guess(&self, edge: &Edge) -> bool {
+        edge.count == 0 && self.edges(StateId::ROOT).iter().any(|edge| edge.count > 0)
     }
 
     /// The state after `symbol` in `state`.

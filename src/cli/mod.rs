@@ -14,6 +14,7 @@ mod learn;
 
 mod monitor;
 mod predict;
+mod probe;
 mod progress;
 
 mod signals;
@@ -66,7 +67,9 @@ enum Command {
     Compare(compare::Args),
     /// Write one member, or all, as FlexFringe json or dot, as SVG, or as a Mealy machine
     Export(export::Args),
-    /// List the tests most worth running: short inputs on which a Mealy model's members disagree
+    /// Learn a Mealy machine by testing a live system
+    Probe(probe::Args),
+    /// List the tests most worth running on the system of a Mealy model, or a complete suite
     Suggest(suggest::Args),
     /// Make a random problem: PREFIX.train.dat, PREFIX.test.dat and its machine, PREFIX.target.json
     /// and .dot
@@ -93,6 +96,7 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Evaluate(args)) => evaluate::run(&args),
         Some(Command::Compare(args)) => compare::run(&args),
         Some(Command::Export(args)) => export::run(&args),
+        Some(Command::Probe(args)) => probe::run(&args),
         Some(Command::Suggest(args)) => suggest::run(&args),
         Some(Command::Generate(args)) => generate::run(&args),
         Some(Command::Stream(args)) => stream::run(&args),

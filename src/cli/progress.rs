@@ -1,5 +1,6 @@
-//! A progress bar on a terminal, and Ctrl-C.
+//! A progress bar or line on a terminal, and Ctrl-C.
 
+use std::fmt::Display;
 use std::io::IsTerminal;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -54,5 +55,23 @@ impl Observer for Progress {
 impl Drop for Progress {
     fn drop(&mut self) {
         self.0.iter().for_each(ProgressBar::finish_and_clear);
+    }
+}
+
+/// A line that tells how far work of unknown length has come. It is cleared when this is dropped.
+pub struct Line(Progress);
+
+impl Line {
+    pub fn new() -> Self {
+        let line = Progress::new("");
+        let style = ProgressStyle::with_template("{wide_msg}");
+        line.0.iter().zip(style).for_each(|(bar, style)| bar.set_style(style));
+        Self(line)
+    }
+
+    pub fn show(&self, text: impl Display) {
+        if let Some(bar) = self.0.0.as_ref().filter(|bar| bar.elapsed() > QUIET_AT_FIRST) {
+            bar.set_message(text.to_string());
+        }
     }
 }

@@ -17,7 +17,8 @@ use super::selection::{Detail, Selection, Step};
 use super::view::View;
 use crate::automaton::graph::Graph;
 use crate::automaton::{Automaton, Edge};
-use crate::{Model, Output, StateId, Symbol};
+use crate::model::words::several_outputs;
+use crate::{Model, StateId, Symbol};
 
 /// The limits without a `Detail`. They are low because each state and arrow has several lines.
 const USUAL_STATES: usize = 20;
@@ -31,7 +32,10 @@ const FEWEST_FOLDED: usize = 3;
 const HUB_SOURCES: usize = 8;
 
 /// The inputs on which most states loop, each with its output.
-type SharedLoops = BTreeMap<Symbol, Option<Output>>;
+type SharedLoops = BTreeMap<Symbol, Option<String>>;
+
+/// A transition, and the arrow that it would have alone.
+type Single = (Edge, Arrow);
 
 pub(super) fn diagram(view: View<'_>, detail: Option<Detail>) -> Diagram {
     let machine = Machine::new(view.automaton);
@@ -115,10 +119,19 @@ impl<'a> Machine<'a> {
         diagram.all_transitions =
             self.automaton.all_edges().iter().filter(|e| self.knows(e)).count();
 
-        let (steps, shared) = (&selection.steps, shared_loops(&selection));
+        let arrow = |step: &Step<'_>| {
+            let transition = (selection.states[step.from], step.edge.symbol);
+            let several = several_outputs(self.automaton, transition, |it| {
+                model.outputs().name(it.0).to_owned()
+            });
+            let arrow = Arrow::of(model, step);
+            (*step.edge, Arrow { output: several.or(arrow.output), ..arrow })
+        };
+        let steps = Vec::from_iter(selection.steps.iter().map(arrow));
+        let shared = shared_loops(&steps, selection.states.len());
         let mut arrows = Vec::new();
         for (place, state) in diagram.states.iter_mut().enumerate() {
-            let before = |place| steps.partition_point(|step| step.from < place);
+            let before = |place| steps.partition_point(|step| step.1.from < place);
             let (own, lacks) = group(model, &steps[before(place)..before(place + 1)], &shared);
             arrows.extend(own);
             state.lacks = lacks;
@@ -133,9 +146,7 @@ impl<'a> Machine<'a> {
             }
         }
         diagram.arrows.sort_by_key(|arrow| !arrow.main);
-        let named = |(input, output): (Symbol, Option<Output>)| {
-            Some((input_name(model, input), model.outputs().name(output?.0).to_owned()))
-        };
+        let named = |(input, output)| Some((input_name(model, input), output?));
         let shared_loops = shared.into_iter().filter_map(named).collect();
         Diagram { folded: Some(Folded { shared_loops, transitions: steps.len() }), ..diagram }
     }
@@ -145,35 +156,35 @@ fn input_name(model: &Model, input: Symbol) -> String {
     model.alphabet().name(input.0).to_owned()
 }
 
-fn shared_loops(selection: &Selection<'_>) -> SharedLoops {
+fn shared_loops(steps: &[Single], states: usize) -> SharedLoops {
     let mut loops = BTreeMap::new();
-    for step in selection.steps.iter().filter(|step| step.from == step.to) {
-        *loops.entry((step.edge.symbol, step.edge.output)).or_insert(0) += 1;
+    for (edge, arrow) in steps.iter().filter(|(_, arrow)| arrow.from == arrow.to) {
+        *loops.entry((edge.symbol, arrow.output.clone())).or_insert(0) += 1;
     }
-    loops.retain(|_, &mut states| states >= FEWEST_FOLDED && 2 * states > selection.states.len());
+    loops.retain(|_, &mut looping| looping >= FEWEST_FOLDED && 2 * looping > states);
     loops.into_keys().collect()
 }
 
 /// The steps of one state as an arrow for each target and output, and the inputs that it lacks.
 fn group(
     model: &Model,
-    steps: &[Step<'_>],
+    steps: &[Single],
     shared: &SharedLoops,
 ) -> (Vec<Arrow>, Option<(Naming, Vec<String>)>) {
     let inputs = model.alphabet().len();
-    let effect = |step: &Step<'_>| (step.to, step.edge.output);
+    let effect = |(edge, arrow): &Single| (arrow.to, edge.output, arrow.output.clone());
     let is_uniform =
         steps.len() == inputs && steps.iter().all(|it| effect(it) == effect(&steps[0]));
-    let is_shared = |step: &Step<'_>| {
-        step.from == step.to && shared.get(&step.edge.symbol) == Some(&step.edge.output)
+    let is_shared = |(edge, arrow): &Single| {
+        arrow.from == arrow.to && shared.get(&edge.symbol) == Some(&arrow.output)
     };
     // "Any other input" never covers the input of a shared loop, so those are grouped apart.
-    let is_apart = |step: &Step<'_>| !is_uniform && shared.contains_key(&step.edge.symbol);
+    let is_apart = |step: &Single| !is_uniform && shared.contains_key(&step.0.symbol);
     let own = steps.iter().filter(|step| is_uniform || !is_shared(step));
-    let keyed = own.map(|step| ((effect(step), is_apart(step)), Arrow::of(model, step)));
+    let keyed = own.map(|step| ((effect(step), is_apart(step)), step.1.clone()));
     let mut groups = Arrow::grouped(keyed);
 
-    let had = BTreeSet::from_iter(steps.iter().map(|step| step.edge.symbol));
+    let had = BTreeSet::from_iter(steps.iter().map(|step| step.0.symbol));
     let lacked = |input: Symbol| (!had.contains(&input)).then(|| input_name(model, input));
     let lacked_shared = Vec::from_iter(shared.keys().copied().filter_map(lacked));
     let lacked_others = inputs - had.len() - lacked_shared.len();

@@ -5,9 +5,10 @@ use super::handles::{self, Cursor, Handle};
 use super::plugin::{Command, strategies};
 use super::relay::Relay;
 use super::status::{self, Outcome, guard};
+use crate::probe::System;
 use crate::sample::Trace;
 use crate::traces::{self, Purpose};
-use crate::{Output, Sample, Settings};
+use crate::{Error, Output, Sample, Settings};
 
 #[cxx::bridge(namespace = "mergeforest::bridge")]
 pub mod ffi {
@@ -22,6 +23,10 @@ pub mod ffi {
 
         type Watcher;
         fn report(self: &Watcher, done: f64) -> i32;
+
+        type Tested;
+        fn reset(self: &Tested) -> Result<()>;
+        fn step(self: &Tested, input: &str) -> Result<String>;
 
         type Host = crate::ffi::host::Host;
         type Contents = crate::ffi::host::Contents;
@@ -56,6 +61,16 @@ pub mod ffi {
             sample: &Sample,
             settings: &Settings,
             watcher: &Watcher,
+        ) -> Result<Box<Handle>>;
+
+        fn probe(
+            system: &Tested,
+            inputs: &[&str],
+            extra_states: usize,
+            budget: u64,
+            reset_cost: f64,
+            log: &str,
+            settings: &Settings,
         ) -> Result<Box<Handle>>;
 
         fn load(path: &str) -> Result<Box<Handle>>;
@@ -158,6 +173,29 @@ fn learn_in(
 ) -> Outcome<Box<Handle>> {
     let relay = Relay::new(|done| watcher.report(done));
     guard(|| Ok(Handle::learned(super::host::learn(host, sample, settings, &relay)?)))
+}
+
+impl System for &ffi::Tested {
+    fn reset(&mut self) -> crate::Result<()> {
+        ffi::Tested::reset(self).map_err(|thrown| Error::System(thrown.to_string()))
+    }
+
+    fn step(&mut self, input: &str) -> crate::Result<String> {
+        ffi::Tested::step(self, input).map_err(|thrown| Error::System(thrown.to_string()))
+    }
+}
+
+fn probe(
+    mut system: &ffi::Tested,
+    inputs: &[&str],
+    extra_states: usize,
+    budget: u64,
+    reset_cost: f64,
+    log: &str,
+    settings: &Settings,
+) -> Outcome<Box<Handle>> {
+    let probe = handles::probe(inputs, extra_states, budget, reset_cost, log);
+    guard(|| Handle::probed(&probe, &mut system, settings))
 }
 
 fn load(path: &str) -> Outcome<Box<Handle>> {

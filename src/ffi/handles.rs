@@ -6,8 +6,9 @@ use std::path::Path;
 use super::status::{Failure, Outcome, c_string};
 use crate::files::Outputs;
 use crate::flexfringe::{dot, ini::Ini};
+use crate::probe::{Probe, System};
 use crate::sample::Names;
-use crate::{Error, Finding, Fit, Settings};
+use crate::{Control, Error, Finding, Fit, Settings};
 
 /// A model with the text that its callers borrow.
 pub struct Handle {
@@ -35,6 +36,16 @@ impl Handle {
         Self::new(fit.model, &fit.findings)
     }
 
+    /// What `probe` learns of `system`, unless that fails.
+    pub fn probed(
+        probe: &Probe,
+        system: &mut dyn System,
+        settings: &Settings,
+    ) -> Outcome<Box<Self>> {
+        let probed = probe.run(system, settings, |_| Control::Continue)?;
+        probed.failure.map_or_else(|| Ok(Self::learned(probed.fit)), |failure| Err(failure.into()))
+    }
+
     pub fn load(path: &str) -> Outcome<Box<Self>> {
         Ok(Self::new(crate::Model::load(path)?, &[]))
     }
@@ -42,6 +53,24 @@ impl Handle {
     pub fn save_dot(&self, path: &str) -> Outcome {
         let view = self.model.view(self.model.representative());
         Ok(Outputs::replace(Path::new(path), |out| dot::write(out, view))?)
+    }
+}
+
+/// A `budget` or a `reset_cost` of 0 and an empty `log` are unset.
+pub fn probe(
+    inputs: &[&str],
+    extra_states: usize,
+    budget: u64,
+    reset_cost: f64,
+    log: &str,
+) -> Probe {
+    let usual = Probe::new(inputs.iter().copied());
+    Probe {
+        extra_states,
+        budget: (budget > 0).then_some(budget),
+        reset_cost: if reset_cost == 0.0 { usual.reset_cost } else { reset_cost },
+        log: (!log.is_empty()).then(|| log.into()),
+        ..usual
     }
 }
 

@@ -28,7 +28,7 @@ pub enum Status {
     Unsupported = 6,
     /// The data do not suit the job, or exceed a limit.
     BadData = 7,
-    /// A host's state merger failed.
+    /// A host's state merger failed, or a system that is being tested.
     HostError = 8,
     /// The progress callback cancelled the work.
     Cancelled = 9,
@@ -66,7 +66,7 @@ impl From<Error> for Failure {
             Error::Setting(_) => Status::BadSetting,
             Error::Unsupported(_) => Status::Unsupported,
             Error::Data(_) => Status::BadData,
-            Error::Host(_) => Status::HostError,
+            Error::Host(_) | Error::System(_) => Status::HostError,
             Error::Cancelled => Status::Cancelled,
         };
         Self { status, message: error.to_string() }

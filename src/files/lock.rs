@@ -42,8 +42,7 @@ impl Lock {
                 Ok(()) if is_removed(&file)? => {}
                 Ok(()) => return Ok(Self { path, _held: file }),
                 Err(TryLockError::WouldBlock) => {
-                    let message =
-                        "another stream is writing it; stop that one, or name another file";
+                    let message = "another run is writing it; stop that one, or name another file";
                     return Err(io::Error::new(io::ErrorKind::ResourceBusy, message));
                 }
                 // Some file systems of clusters have no locks, which must not stop all streams.

@@ -46,6 +46,11 @@ struct Edge<'a> {
     appearances: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     output: Option<&'a str>,
+    /// The training steps of each output, if it has several.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    outputs: BTreeMap<&'a str, u32>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    guessed: bool,
 }
 
 /// Writes `view` as a plain FlexFringe model.
@@ -177,6 +182,11 @@ impl<'a> Writer<'a> {
                 name: model.alphabet().name(edge.symbol.0),
                 appearances: "",
                 output: edge.output.map(|output| model.outputs().name(output.0)),
+                outputs: automaton
+                    .several(state, edge.symbol)
+                    .map(|it| (model.outputs().name(it.output.0), it.count))
+                    .collect(),
+                guessed: edge.output.is_some() && automaton.is_guess(edge),
             }
         })
     }

@@ -14,6 +14,7 @@ use rustc_hash::FxHashSet;
 
 use self::machine::Machine;
 pub use self::runs::Runs;
+pub(crate) use self::runs::noisy;
 use crate::automaton::{Builder, StateTally};
 use crate::model::{Ensemble, Members, Record};
 use crate::sample::Names;

@@ -7,8 +7,9 @@ use rand::Rng as _;
 use rand::seq::IndexedRandom;
 
 use super::MOST_TRACES;
+use crate::sample::Names;
 use crate::seed::{self, Rng};
-use crate::{CsvWriter, Error, Model, Result, Sample, StateId};
+use crate::{CsvWriter, Error, Model, Output, Result, Sample, StateId};
 
 /// How to sample traces from a Mealy machine. Each input is drawn uniformly from those that its
 /// state has.
@@ -50,20 +51,31 @@ impl Runs {
     }
 
     fn push(&self, sample: &mut Sample, model: &Model, noise: f64, rng: &mut Rng) -> Result<()> {
-        let (machine, names) = (model.representative(), model.outputs().len() as u32);
+        let machine = model.representative();
         let (mut state, mut inputs, mut outputs) = (Some(StateId::ROOT), Vec::new(), Vec::new());
         for _ in 0..rng.random_range(self.lengths.clone()) {
             let Some(edge) = state.and_then(|state| machine.edges(state).choose(rng)) else {
                 break;
             };
-            let is_wrong = names > 1 && rng.random_bool(noise);
-            let shift = if is_wrong { rng.random_range(1..names) } else { 0 };
+            let output = noisy(edge.output.unwrap_or_default(), model.outputs(), noise, rng);
             inputs.push(model.alphabet().name(edge.symbol.0));
-            outputs.push(model.outputs().name((edge.output.unwrap_or_default().0 + shift) % names));
+            outputs.push(model.outputs().name(output.0));
             state = edge.target.state();
         }
         sample.push_steps(inputs, outputs)
     }
+}
+
+/// `output`, or with the chance `noise` any other of `outputs`.
+pub(crate) fn noisy(
+    output: Output,
+    outputs: &Names,
+    noise: f64,
+    rng: &mut impl rand::Rng,
+) -> Output {
+    let names = outputs.len() as u32;
+    let is_wrong = names > 1 && rng.random_bool(noise);
+    if is_wrong { Output((output.0 + rng.random_range(1..names)) % names) } else { output }
 }
 
 impl Sample {

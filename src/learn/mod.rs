@@ -49,7 +49,7 @@ mod blend;
 mod finding;
 mod forest;
 mod greedy;
-mod mealy;
+pub(crate) mod mealy;
 mod merge_tree;
 mod merged;
 mod options;
@@ -63,7 +63,7 @@ use std::ops::Deref;
 
 use rustc_hash::FxHashMap;
 
-pub use self::finding::{Finding, Kind};
+pub use self::finding::{Ending, Finding, Kind};
 pub use self::forest::Forest;
 pub use self::greedy::Greedy;
 pub use self::mealy::Mealy;

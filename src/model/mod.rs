@@ -72,3 +72,4 @@ pub use self::recognition::Overlap;
 pub(crate) use self::record::Record;
 pub use self::steps::AfterEvent;
 pub use self::transducer::{Deviation, Reply, Suggestion, Transducer, TransducerCursor};
+pub(crate) use self::transducer::{Minimal, Suite, Testing};

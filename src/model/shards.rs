@@ -6,7 +6,9 @@
 
 use super::detector::Training;
 use super::kinds::Head;
-use super::{Classifier, Detector, Ensemble, Members, Model, Part, Record, Share, Standing};
+use super::{
+    Classifier, Detector, Ensemble, Members, Model, Part, Record, Share, Standing, Transducer,
+};
 use crate::sample::Recurring;
 use crate::shard::Shard;
 use crate::{Error, Result, Sample};
@@ -65,7 +67,9 @@ impl Model {
                 own.with_ensemble(ensemble).into()
             }
             Head::Detector(_) => first.detector(ensemble)?.into(),
-            Head::Transducer(_) => Self::voting(ensemble, leader.outputs().clone())?,
+            Head::Transducer(own) => Transducer::new(ensemble, own.outputs().clone())?
+                .with_testing(own.testing.clone())
+                .into(),
         };
         let unfinished = parts.iter().any(|named| named.model.record().unfinished);
         let whole = whole.with_attributes(leader.voters.attributes.clone());

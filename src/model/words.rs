@@ -1,7 +1,9 @@
 //! Names, shares and durations as reasons and drawings write them.
 
+use crate::automaton::{Automaton, OutputCount};
 use crate::error::listed;
 use crate::math::rounded;
+use crate::{Output, StateId, Symbol};
 
 /// The units of a duration, in seconds, and from how many of each it is used.
 const UNITS: [(&str, f64, f64); 5] = [
@@ -46,6 +48,18 @@ pub(crate) fn durations([low, high]: [f64; 2]) -> String {
         }
         _ => format!("{} to {}", duration(low, 2), duration(high, 2)),
     }
+}
+
+/// Such as `ok (52%) or busy (48%)`, if the transition of `automaton` from `state` on `input` has several outputs.
+pub(crate) fn several_outputs(
+    automaton: &Automaton,
+    (state, input): (StateId, Symbol),
+    name: impl Fn(Output) -> String,
+) -> Option<String> {
+    let steps = automaton.edge(state, input)?.count as f64;
+    let share =
+        |it: OutputCount| format!("{} ({})", name(it.output), percent(f64::from(it.count) / steps));
+    automaton.several(state, input).map(share).reduce(|all, next| all + " or " + &next)
 }
 
 #[cfg(test)]

@@ -28,6 +28,12 @@ impl Deref for AnyModel {
     }
 }
 
+impl From<Fit> for Fit<AnyModel> {
+    fn from(fit: Fit) -> Self {
+        fit.map(AnyModel::Finished)
+    }
+}
+
 impl AnyModel {
     /// Learns from `data` as the command `learn` does, with any strategy.
     pub fn learn(
@@ -36,7 +42,7 @@ impl AnyModel {
         observer: &dyn Observer,
     ) -> Result<Fit<Self>> {
         if settings.strategy_or(Strategy::Forest) != Strategy::Mixture {
-            return Ok(crate::learn(data.sample()?, settings, observer)?.map(Self::Finished));
+            return crate::learn(data.sample()?, settings, observer).map(From::from);
         }
         let mut mixture = Mixture::new(settings, &Families::default())?;
         let records = mixture.learn(&data.records(), &settings.context(observer))?;

@@ -218,10 +218,11 @@ impl<'a> Table<'a, '_> {
         self.add_event();
         self.add_reply(&replies, |&reply| Some(reply));
         self.rows.add("output", &self.subjects, |&it| output(sample, it));
+        self.rows.add("guessed", &replies, |reply| reply.guessed);
     }
 
     /// Whether each trace conforms, and else the first step that does not.
-    fn add_deviations(&mut self, transducer: &Transducer) -> Result<()> {
+    fn add_deviations(&mut self, transducer: &'a Transducer) -> Result<()> {
         let sample = self.sample;
         let found = Results::new(transducer.deviations(sample)?.into_iter().enumerate());
         let step = |&(case, first): &(usize, Option<Deviation>)| {
@@ -232,6 +233,13 @@ impl<'a> Table<'a, '_> {
         self.rows.add("symbol", &found, move |it| symbol(sample, step(it)?));
         self.rows.add("output", &found, move |it| output(sample, step(it)?));
         self.add_reply(&found, |(_, first)| Some(first.as_ref()?.expected));
+        let spelled = sample.spelled_in(self.model.alphabet());
+        self.rows.add("guessed", &found, move |&(case, first)| {
+            first.map_or_else(
+                || transducer.guesses(spelled.trace(case).symbols),
+                |it| it.expected.guessed,
+            )
+        });
         Ok(())
     }
 

@@ -23,8 +23,8 @@ use std::sync::Arc;
 pub(crate) use self::foreign::NAMING_A_PART;
 pub use self::online::*;
 pub use self::sections::*;
-pub use self::value::Bound;
 pub(crate) use self::value::Value;
+pub use self::value::{Bound, duration};
 use crate::error::quoted;
 use crate::{Context, Error, Observer, Result, limits};
 

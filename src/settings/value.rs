@@ -95,6 +95,11 @@ impl Value for Duration {
     }
 }
 
+/// Reads a duration as settings do. The error says what one looks like.
+pub fn duration(text: &str) -> Result<Duration, String> {
+    Value::parse(text).map_err(|form| format!("write {form}"))
+}
+
 /// Empty text leaves the setting unset.
 impl<T: Value> Value for Option<T> {
     fn parse(text: &str) -> Result<Self, String> {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::automaton::{Automaton, Builder, Color, StateTally};
+use crate::automaton::{Automaton, Builder, Color, OutputCount, StateTally};
 use crate::{Error, Label, Output, Result, Symbol};
 
 /// An automaton as flat lists, which are far smaller and quicker than objects.
@@ -18,6 +18,9 @@ pub(super) struct MemberFile {
     /// In a Mealy machine, for each edge: its output, and the steps that had another.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     outputs: Vec<u32>,
+    /// For each further output: the position of its edge, the output, and its steps.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    further: Vec<[u32; 3]>,
 }
 
 const COLORS: [Color; 3] = [Color::Red, Color::Blue, Color::White];
@@ -29,8 +32,10 @@ impl MemberFile {
     pub(super) fn of(automaton: &Automaton, weight: f64) -> Self {
         let outputs = automaton.all_edges().iter().filter_map(|e| Some([e.output?.0, e.misses]));
         let (states, edges, tallies) = Default::default();
-        let mut member =
-            Self { weight, states, edges, tallies, outputs: outputs.flatten().collect() };
+        let further =
+            automaton.all_further().iter().map(|&(edge, it)| [edge, it.output.0, it.count]);
+        let (outputs, further) = (outputs.flatten().collect(), further.collect());
+        let mut member = Self { weight, states, edges, tallies, outputs, further };
         for (id, state) in automaton.state_ids().zip(automaton.states()) {
             let (edges, tallies) = (automaton.edges(id), automaton.tallies(id));
             let kind = state.color as i64 + SINK * i64::from(state.sink);
@@ -56,7 +61,11 @@ impl MemberFile {
     /// The automaton, given the number of `symbols` and of `labels`.
     pub(super) fn load(&self, symbols: usize, labels: usize) -> Result<Automaton> {
         let damaged = || Error::Data("its lists are damaged".to_owned());
-        self.unpack().ok_or_else(damaged)?.finish(symbols, labels)
+        let further = |&[edge, output, count]: &[u32; 3]| {
+            (edge, OutputCount { output: Output(output), count })
+        };
+        let automaton = self.unpack().ok_or_else(damaged)?.finish(symbols, labels)?;
+        automaton.with_further(self.further.iter().map(further).collect()).ok_or_else(damaged)
     }
 
     /// The states, unless the lists do not fit each other or hold numbers out of range.

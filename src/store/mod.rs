@@ -15,6 +15,7 @@ mod model;
 mod outputs;
 mod part;
 mod study;
+mod testing;
 
 pub use self::outputs::ModelFiles;
 use crate::Symbol;

@@ -14,6 +14,7 @@ use super::detector::DetectorFile;
 use super::envelope::{self, Contents, Envelope, FORMAT_VERSION};
 use super::member::MemberFile;
 use super::part::PartFile;
+use super::testing::TestingFile;
 use crate::files::{Outputs, Text};
 use crate::flexfringe::{dialects, json};
 use crate::model::classifier::Vote;
@@ -49,6 +50,8 @@ struct ModelFile<'a> {
     attributes: Option<AttributesFile<'a>>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     unfinished: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    testing: Option<TestingFile>,
 }
 
 /// A [`Fingerprint`].
@@ -98,6 +101,7 @@ impl<'a> ModelFile<'a> {
             ),
             attributes: attributes.as_deref().map(AttributesFile::of),
             unfinished: record.unfinished,
+            testing: model.transducer().ok().and_then(TestingFile::of),
         }
     }
 
@@ -112,6 +116,11 @@ impl<'a> ModelFile<'a> {
             None => Model::voting(ensemble, names(&self.outputs)?)?,
         };
 
+        if let Some(file) = self.testing {
+            let testing =
+                file.load(model.alphabet().len()).ok_or_else(|| out_of_range("key testing"))?;
+            model = model.transducer()?.clone().with_testing(Some(testing.into())).into();
+        }
         if !(0.0..=1.0).contains(&self.doubt) {
             return Err(out_of_range("doubt"));
         }

@@ -147,6 +147,8 @@ fn real_protocols_are_learned_with_honest_probabilities() {
     let clean = measure("mealy", &["ssh_openssh-500-clean"]);
     clean.has("forest", 0.9..).has("training steps", 1.0..).has("sure and right", 0.97..);
     measure("machines", &["card_mastercard", "tls_nss"]).has("forest", 0.95..);
+    measure("machines/probe", &["tls_nss", "tls_gnutls_server", "ssh_dropbear"])
+        .has("ratio", ..0.2);
 }
 
 #[test]

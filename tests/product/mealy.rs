@@ -1,6 +1,6 @@
 //! Mealy machines: reading outputs, learning, and what is done with the model.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 
 use mergeforest::automaton::Automaton;
 use mergeforest::files::Text;
@@ -13,6 +13,7 @@ use mergeforest::{Model, Sample, Settings, StateId, Symbol, learn, mealy_dot};
 use rand::{Rng, SeedableRng};
 
 use crate::common::{Folder, column, mean, repo, shared};
+use crate::machines::{are_equivalent, difference, mail, random_machine, step};
 
 const PROTOCOLS: [&str; 6] = [
     "tls_openssl",
@@ -23,53 +24,12 @@ const PROTOCOLS: [&str; 6] = [
     "card_maestro",
 ];
 
-fn mail() -> Model {
-    mealy_dot::read(repo("examples/data/mail.dot")).unwrap()
-}
-
 fn runs(machine: &Model, train: usize, noise: f64, seed: u64) -> [Sample; 2] {
     Runs { train, test: 200, lengths: 5..=25, noise }.generate(machine, seed).unwrap()
 }
 
 fn forest(sample: &Sample) -> Model {
     learn(sample, &Settings::default(), &()).unwrap().model
-}
-
-fn random_machine(states: usize, seed: u64) -> Model {
-    let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(seed);
-    let edge = |entry: usize| {
-        let (target, output) = (rng.random_range(0..states), rng.random_range(0..3));
-        format!("s{} -> s{target} [label=\"i{}/o{output}\"]\n", entry / 3, entry % 3)
-    };
-    let edges: String = (0..3 * states).map(edge).collect();
-    mealy_dot::parse(&Text::new("random", &format!("digraph {{\n{edges}}}"))).unwrap()
-}
-
-/// The name of the output, and the next state, in the representative of `model`.
-fn step<'a>(model: &'a Model, state: StateId, input: &str) -> Option<(&'a str, StateId)> {
-    let edge = model.representative().edge(state, model.symbol(input))?;
-    Some((model.outputs().name(edge.output?.0), edge.target.state()?))
-}
-
-/// A shortest list of inputs on which `a` and `b` differ, from these states.
-fn difference([a, b]: [&Model; 2], from: [StateId; 2]) -> Option<Vec<&str>> {
-    let (mut seen, mut queue) = (BTreeSet::from([from]), VecDeque::from([(from, Vec::new())]));
-    while let Some((states, word)) = queue.pop_front() {
-        for input in a.alphabet().iter() {
-            let word = [&word[..], &[input]].concat();
-            match (step(a, states[0], input), step(b, states[1], input)) {
-                (Some(x), Some(y)) if x.0 == y.0 => {
-                    queue.extend(seen.insert([x.1, y.1]).then_some(([x.1, y.1], word)));
-                }
-                _ => return Some(word),
-            }
-        }
-    }
-    None
-}
-
-fn are_equivalent(a: &Model, b: &Model) -> bool {
-    difference([a, b], [StateId::ROOT; 2]).is_none()
 }
 
 /// The W-method: each state, then each input or none, then each word that tells two states apart.

@@ -6,6 +6,7 @@ use std::fmt;
 enum Total {
     /// The mean over the problems, in which this cell has the given weight.
     Mean(f64),
+    Geometric,
     Sum,
 }
 
@@ -27,6 +28,11 @@ impl Figure {
     /// A figure that is added up over the problems.
     pub fn sum(column: &'static str, value: f64) -> Self {
         Self { total: Total::Sum, places: 0, ..Self::new(column, value) }
+    }
+
+    /// A ratio, of which the geometric mean is taken.
+    pub fn geometric(column: &'static str, value: Option<f64>) -> Self {
+        Self { total: Total::Geometric, ..Self::new(column, value) }
     }
 
     /// The number of sure `predictions`, and the share of those that are right. Each is given as
@@ -53,6 +59,11 @@ impl Figure {
         let first = cells.first()?;
         let divisor = match first.total {
             Total::Mean(_) => cells.iter().map(weight).sum(),
+            Total::Geometric => {
+                let logs: Option<Vec<_>> =
+                    cells.iter().map(|cell| Some(cell.value?.ln())).collect();
+                return Some(Self { value: logs.and_then(mean).map(f64::exp), ..*first });
+            }
             Total::Sum => 1.0,
         };
         Some(Self { value: sum.filter(|_| divisor > 0.0).map(|sum| sum / divisor), ..*first })

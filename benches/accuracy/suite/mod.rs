@@ -11,6 +11,7 @@ mod labels;
 mod next_events;
 mod outputs;
 mod probabilities;
+mod probe;
 mod report;
 mod runner;
 mod templates;
@@ -121,8 +122,13 @@ const TABLES: &[Table] = &[
     Table { name: "mealy", about: OUTPUTS, problems: outputs::mealy },
     Table {
         name: "machines",
-        about: "passive learning from 500 random runs; the peers choose tests until they are exact",
+        about: "passive learning from 500 random runs",
         problems: outputs::machines,
+    },
+    Table {
+        name: "machines/probe",
+        about: "the inputs and resets until the model first equals the machine, as the median of 5 seeds",
+        problems: probe::machines,
     },
     Table {
         name: "further/mlregtest",

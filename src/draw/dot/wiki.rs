@@ -7,9 +7,13 @@ use std::io::{self, Write};
 
 use crate::Model;
 use crate::automaton::Automaton;
+use crate::model::words::several_outputs;
 
 /// Writes `automaton`, which is a member of `model`. A character that AALpy or LearnLib would
 /// misread becomes an HTML entity, such as `&#47;` for a slash.
+///
+/// A guess is dashed, and a transition with several outputs is bold and labelled with its commonest.
+/// A `comment` says so.
 pub fn write(out: &mut impl Write, model: &Model, automaton: &Automaton) -> io::Result<()> {
     writeln!(out, "digraph mergeforest {{\n__start0 [label=\"\" shape=\"none\"];")?;
     for state in automaton.state_ids() {
@@ -20,7 +24,16 @@ pub fn write(out: &mut impl Write, model: &Model, automaton: &Automaton) -> io::
             let Some((target, output)) = edge.target.state().zip(edge.output) else { continue };
             let input = escaped(model.alphabet().name(edge.symbol.0));
             let output = escaped(model.outputs().name(output.0));
-            writeln!(out, "s{} -> s{} [label=\"{input}/{output}\"];", state.0, target.0)?;
+            let mark = match several_outputs(automaton, (state, edge.symbol), |it| {
+                model.outputs().name(it.0).to_owned()
+            }) {
+                Some(all) => format!(" style=\"bold\" comment=\"{}\"", escaped(&all)),
+                None if automaton.is_guess(edge) => {
+                    " style=\"dashed\" color=\"gray\" comment=\"guessed\"".to_owned()
+                }
+                None => String::new(),
+            };
+            writeln!(out, "s{} -> s{} [label=\"{input}/{output}\"{mark}];", state.0, target.0)?;
         }
     }
     writeln!(out, "__start0 -> s0;\n}}")

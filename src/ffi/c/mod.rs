@@ -9,6 +9,7 @@ mod inputs;
 mod mealy;
 mod member;
 mod model;
+mod probe;
 mod results;
 
 use std::ffi::{CStr, CString, c_char};

@@ -136,6 +136,33 @@ pub enum Finding {
         /// Those that no training step takes.
         guessed: usize,
     },
+    /// Transitions of the representative that have more than one output.
+    SeveralOutputs {
+        /// How many there are.
+        transitions: usize,
+        /// The most used one, in words.
+        example: String,
+    },
+    /// The traces hold a complete test suite, which the representative passes.
+    Complete {
+        /// It is exact if the system has at most this many more states.
+        extra: usize,
+        /// Whether the same inputs have had different outputs.
+        is_noisy: bool,
+    },
+    /// The tests that were run on a live system.
+    Probed {
+        /// How many there are.
+        tests: usize,
+        /// How many of them earlier runs made.
+        earlier: usize,
+        /// Their inputs and resets.
+        cost: u64,
+        /// Why no more were run.
+        ending: Ending,
+    },
+    /// The tests of a live system are no complete suite.
+    Unproved,
     /// The Mealy machines give the output of every training step.
     AgreesWithAll {
         /// The number of steps.
@@ -283,9 +310,24 @@ impl Finding {
                 | Self::Probabilistic
                 | Self::Transitions { .. }
                 | Self::AgreesWithAll { .. }
+                | Self::SeveralOutputs { .. }
+                | Self::Complete { .. }
+                | Self::Probed { .. }
                 | Self::Search { .. }
         )
     }
+}
+
+/// Why the tests of a live system ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Ending {
+    /// The model passed its suite.
+    Complete,
+    /// The budget was spent.
+    Budget,
+    /// An interruption, the time limit or a failure ended them.
+    Stopped,
 }
 
 /// The name of `sample`, and the lines and ids of some of its `traces` in order, each line once.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use rustc_hash::FxHashSet;
 
-use super::{Finding, Kind};
+use super::{Ending, Finding, Kind};
 use crate::error::{counted, quoted};
 
 /// The most lines with wrong labels that a sentence lists.
@@ -183,6 +183,37 @@ impl fmt::Display for Finding {
                 "no trace takes {guessed} of its {all} transitions, so those are guesses; \
                  `mergeforest suggest` lists the tests that would tell most"
             ),
+            Self::SeveralOutputs { transitions, example } => write!(
+                f,
+                "outputs are random, or depend on more than the inputs, on {}: {example}",
+                counted(*transitions, "transition")
+            ),
+            Self::Complete { extra, is_noisy } => {
+                let more = match extra {
+                    0 => "more states than the model".to_owned(),
+                    _ => format!("more than {}", counted(*extra, "further state")),
+                };
+                let noise =
+                    if *is_noisy { ", or a wrong output has hidden a difference" } else { "" };
+                write!(f, "the model is exact, unless the system has {more}{noise}")
+            }
+            Self::Probed { tests, earlier, cost, ending } => {
+                write!(f, "{} took {cost} inputs and resets", counted(*tests, "test"))?;
+                if *earlier > 0 {
+                    write!(f, "; {earlier} of them are from earlier runs")?;
+                }
+                f.write_str(match ending {
+                    Ending::Complete => "",
+                    Ending::Budget => "; the budget is spent",
+                    Ending::Stopped => "; the run was stopped",
+                })
+            }
+            Self::Unproved => {
+                write!(
+                    f,
+                    "the tests are no complete suite, so the system may differ from the model"
+                )
+            }
             Self::AgreesWithAll { steps } => {
                 write!(f, "it agrees with every output, in {}", counted(*steps, "step"))
             }

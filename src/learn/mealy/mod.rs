@@ -2,12 +2,18 @@
 //!
 //! [`steps`] holds the data and [`table`] a machine. [`likelihood`] and [`prior`] score it,
 //! [`moves`] change it, and a [`chain`] anneals it. [`search`] runs the chains, which now and then
-//! jump to what [`merging`] finds.
+//! jump to what [`merging`] finds, and [`outcome`](mod@outcome) makes the model. While a system is tested, a
+//! [`follower`] keeps one chain going, and [`answers`] holds the vote of the tests.
 
+mod answers;
 mod chain;
+mod follower;
 mod likelihood;
+mod lists;
 mod merging;
 mod moves;
+mod odds;
+mod outcome;
 mod prior;
 mod reduce;
 mod search;
@@ -20,15 +26,16 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashSet;
 
-use self::chain::Machine;
+pub(crate) use self::answers::Answers;
+pub(crate) use self::follower::{Follower, LAST_ATTEMPT};
+pub(crate) use self::outcome::outcome;
 use self::search::Search;
+pub(crate) use self::steps::Step;
 use self::steps::Steps;
-use self::table::START;
-use super::{Finding, Fit, Labelled, Learner, SearchOptions};
-use crate::automaton::graph::Graph;
-use crate::automaton::{Automaton, Builder};
-use crate::model::{Members, Standing};
-use crate::{Context, Error, Model, Result, Sample, Symbol, parallel, seed};
+use super::{Fit, Labelled, Learner, SearchOptions};
+use crate::model::Standing;
+use crate::sample::Trace;
+use crate::{Context, Error, Result, Sample, seed};
 
 /// Enough draws for the vote on a transition that no step shows to be steady.
 const MEMBERS: usize = 48;
@@ -66,8 +73,11 @@ impl Learner for Mealy {
     fn search(&self, sample: Labelled<'_>, context: &Context<'_>) -> Result<Fit> {
         super::require_outputs(&sample)?;
         let part = searched_part(&sample)?;
-        let traces = part.iter().map(|trace| (trace.symbols, trace.outputs));
-        let steps = Steps::new(traces, sample.alphabet().len());
+        let paired = |trace: Trace<'_>| {
+            trace.symbols.iter().copied().zip(trace.outputs.iter().copied()).collect()
+        };
+        let traces: Vec<Vec<Step>> = part.iter().map(paired).collect();
+        let steps = Steps::new(traces.iter().map(Vec::as_slice), sample.alphabet().len());
         if steps.pairs.len() > MOST_PAIRS {
             return Err(Error::Data(format!(
                 "{} has more than the limit of {} different pairs of an input and an output; leave \
@@ -82,10 +92,11 @@ impl Learner for Mealy {
             let draws = self.0.members.unwrap_or(MEMBERS).saturating_sub(1);
             let (machines, cost) =
                 Search::new(&steps, &merge, context, self.0.seed, self.0.effort).run(draws)?;
-            let model = Model::over(&sample, members(&machines, &steps, &sample)?, None)?;
-            let findings = findings(&model, &sample)?;
+            let machines = machines.iter().map(|it| it.automaton(&steps)).collect::<Result<_>>()?;
+            let mut answers = Answers::new(steps.inputs());
+            traces.iter().for_each(|trace| answers.add(trace));
             let standing = Some(Standing::new("Mealy machines", -cost, TEMPERATURE));
-            Ok(Fit { findings, standing, ..Fit::new(model) })
+            Ok(Fit { standing, ..outcome(machines, &sample, &answers, steps.traffic.is_some())? })
         })
     }
 
@@ -112,55 +123,4 @@ fn searched_part(sample: &Sample) -> Result<Cow<'_, Sample>> {
         }
     }
     Ok(Cow::Owned(part))
-}
-
-/// Each different one of `machines`, weighted by its repeats. The first represents them.
-fn members(machines: &[Machine], steps: &Steps, sample: &Sample) -> Result<Members> {
-    let (mut automata, mut weights) = (Vec::new(), Vec::new());
-    for machine in machines {
-        let automaton = automaton(machine, steps)?;
-        match automata.iter().position(|other| *other == automaton) {
-            Some(place) => weights[place] += 1.0,
-            None => {
-                automata.push(automaton);
-                weights.push(1.0);
-            }
-        }
-    }
-    let automata = parallel::map(automata, |automaton| automaton.counted(sample));
-    Ok(Members { automata, weights, representative: 0 })
-}
-
-/// The states that `machine` can reach, numbered breadth first.
-fn automaton(Machine { targets, pairs }: &Machine, steps: &Steps) -> Result<Automaton> {
-    let inputs = steps.inputs();
-    let graph = Graph::explore(targets[START] as usize, |state| {
-        (0..inputs).filter(|&input| !steps.pairs_of[input].is_empty()).map(move |input| {
-            let entry = state * inputs + input;
-            let output = steps.pairs[pairs[entry] as usize].1;
-            ((Symbol::new(input), Some(output)), targets[entry] as usize)
-        })
-    });
-    Builder::of_graph(&graph, |&step| step, |_| None).finish(inputs, 1)
-}
-
-fn findings(model: &Model, sample: &Sample) -> Result<Vec<Finding>> {
-    let shown = model.representative();
-    let edges = || shown.all_edges().iter();
-    let guessed = edges().filter(|edge| edge.count == 0).count();
-    let mut findings = vec![Finding::Transitions { all: shown.edge_count(), guessed }];
-    let wrong: u64 = edges().map(|edge| u64::from(edge.misses)).sum();
-    let steps = sample.total_length();
-    let wrong_outputs = || {
-        let deviations = model.transducer()?.deviations(sample)?.into_iter().zip(sample.iter());
-        let mut traces = Vec::from_iter(deviations.filter_map(|(it, trace)| it.map(|_| trace)));
-        traces.sort_by_key(|trace| trace.origin.line);
-        let (file, lines, ids) = super::finding::places(sample, traces);
-        Ok::<_, Error>(Finding::WrongOutputs { file, steps, wrong: wrong as usize, lines, ids })
-    };
-    findings.push(match wrong {
-        0 => Finding::AgreesWithAll { steps },
-        _ => wrong_outputs()?,
-    });
-    Ok(findings)
 }

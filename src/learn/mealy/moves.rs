@@ -2,7 +2,9 @@
 
 use rand::Rng as _;
 use rand::seq::IndexedRandom;
+use rustc_hash::FxHashMap;
 
+use super::odds;
 use super::table::{START, Table};
 use crate::seed::Rng;
 
@@ -27,6 +29,9 @@ const FARTHEST: usize = 32;
 const LOOKED_AT: usize = 16;
 const LOOKAHEAD: usize = 20;
 
+/// Scales the odds of the target that an entry has, so that others are tried too.
+const STAY: f32 = 0.3;
+
 /// An entry with more steps than this is changed blindly less often, since that takes long and
 /// seldom helps.
 const BUSY: f64 = 30.0;
@@ -39,11 +44,16 @@ pub(super) struct Moves {
     entries: Vec<usize>,
     missing: Vec<usize>,
     nodes: Vec<u32>,
+    /// For each state, its odds as the target of one entry.
+    odds: Vec<f32>,
+    /// The missed nodes of some of the `missing` entries.
+    missed: FxHashMap<usize, Vec<u32>>,
 }
 
 impl Moves {
     pub(super) fn renew(&mut self, table: &Table<'_>) {
-        let Self { states, entries, missing, .. } = self;
+        let Self { states, entries, missing, missed, .. } = self;
+        missed.clear();
         entries.clear();
         missing.clear();
         states.clear();
@@ -77,8 +87,8 @@ impl Moves {
         } else if is(DISSOLVE) {
             self.dissolve(table, rng)?;
         } else if is(FITTING) {
-            let target = self.fitting(table, entry, rng)?;
-            table.set(entry, target);
+            let target = self.fitting(table, entry, true, rng);
+            table.set(entry, target.filter(|&it| it != table.targets[entry])?);
         } else if is(GROUP) {
             self.redirect_group(table, entry, rng)?;
         } else if is(SPLIT) {
@@ -109,24 +119,32 @@ impl Moves {
         (rng.random::<f64>() * f64::from(table.visits[goes as usize]) < BUSY).then_some(())?;
         let enters = |&entry: &usize| table.targets[entry] == goes && table.source(entry) != goes;
         for entry in Vec::from_iter(self.entries.iter().copied().filter(enters)) {
-            let target = self.fitting(table, entry, rng)?;
+            let target = self.fitting(table, entry, false, rng)?;
             table.set(entry, target);
         }
         Some(())
     }
 
-    /// The other target for `entry` from which the table misses the fewest of the next steps.
-    fn fitting(&mut self, table: &mut Table<'_>, entry: usize, rng: &mut Rng) -> Option<u32> {
+    /// The target for `entry` from which the table misses the fewest of the next steps. It is another
+    /// than it has, unless it `may_stay`.
+    fn fitting(
+        &mut self,
+        table: &mut Table<'_>,
+        entry: usize,
+        may_stay: bool,
+        rng: &mut Rng,
+    ) -> Option<u32> {
+        odds::of_targets(table, &self.states, entry, &mut self.odds);
+        self.odds[table.targets[entry] as usize] *= STAY;
         let nodes = &table.steps.nodes;
         self.nodes.clear();
         self.nodes.extend(table.nodes(entry).take(LOOKED_AT));
-        let (mut best, mut work) =
-            (None, table.steps.nodes_of[entry % table.steps.inputs()].len() as u64 / 4);
-        let others = self.states.iter().filter(|&&state| state != table.targets[entry]);
+        let (mut best, mut work) = (None, 0);
+        let others = self.states.iter().filter(|&&state| may_stay || state != table.targets[entry]);
         for &target in others {
-            // Among equals, a state is the likelier the more it is visited.
-            let mut cost =
-                -libm::pow(rng.random(), 1.0 / f64::from(1 + table.visits[target as usize]).sqrt());
+            // Among equals, each wins by its odds, since this is a race of exponential clocks.
+            let clock = -libm::logf(1.0 - rng.random::<f32>()) / self.odds[target as usize];
+            let mut cost = f64::from(clock / (1.0 + clock));
             let bound = best.map_or(f64::INFINITY, |(cost, _)| cost);
             for &top in &self.nodes {
                 let mut state = target;
@@ -171,12 +189,20 @@ impl Moves {
     pub(super) fn missed_step(&mut self, table: &mut Table<'_>, rng: &mut Rng) -> Option<u32> {
         let entry = *self.missing.choose(rng)?;
         let tally = table.tallies[entry];
-        let any = rng.random_range(0..tally.uses) < tally.misses;
-        let misses = |&node: &u32| any || table.steps.nodes[node as usize].pair != tally.pair;
-        self.nodes.clear();
-        self.nodes.extend(table.nodes(entry).filter(misses));
-        table.work += table.steps.nodes_of[entry % table.steps.inputs()].len() as u64 / 4;
-        self.nodes.choose(rng).copied()
+        if rng.random_range(0..tally.uses) < tally.misses {
+            table.work += u64::from(tally.uses);
+            self.nodes.clear();
+            self.nodes.extend(table.nodes(entry));
+            return self.nodes.choose(rng).copied();
+        }
+        let missed = self.missed.entry(entry).or_insert_with(|| {
+            table.work += u64::from(tally.uses);
+            table
+                .nodes(entry)
+                .filter(|&node| table.steps.nodes[node as usize].pair != tally.pair)
+                .collect()
+        });
+        missed.choose(rng).copied()
     }
 
     /// Goes back from a missed step, and leads its trace another way from there.
@@ -199,7 +225,8 @@ impl Moves {
             let fits = |&state: &u32| state != table.targets[entry] && follows(table, state, rest);
             self.nodes.clear();
             self.nodes.extend(self.states.iter().copied().filter(fits));
-            table.set(entry, *self.nodes.choose(rng)?);
+            odds::of_targets(table, &self.states, entry, &mut self.odds);
+            table.set(entry, *self.nodes.choose_weighted(rng, |&it| self.odds[it as usize]).ok()?);
             return Some(());
         }
         let mut originals: Vec<u32> = Vec::new();
@@ -265,7 +292,13 @@ pub(super) fn merge(table: &mut Table<'_>, goes: u32, stays: u32, more: usize) {
     }
     let visits = |state: u32| table.visits[state as usize];
     let is_open = |&(its, own): &(u32, u32)| (1..visits(own)).contains(&visits(its));
-    if let Some((its, own)) = next.into_iter().find(is_open).filter(|_| more > 0) {
+    let merged = |state| if state == goes { stays } else { state };
+    if let Some((its, own)) = next
+        .into_iter()
+        .map(|(its, own)| (merged(its), merged(own)))
+        .find(is_open)
+        .filter(|_| more > 0)
+    {
         merge(table, its, own, more - 1);
     }
 }
@@ -278,5 +311,7 @@ pub(super) fn isolate(table: &mut Table<'_>, node: u32) {
         let entry = table.entry(node);
         let copy = copies(table, &[table.targets[entry]], false)[0];
         table.set(entry, copy);
+        table.cost();
+        table.keep();
     }
 }

@@ -1,11 +1,11 @@
 //! The search for tables, and the sample of them that becomes the ensemble.
 //!
 //! A few chains anneal side by side, in rounds. In the first rounds one of them *jumps* to a table
-//! that merging found. If the steps could be free of noise, a second stage looks for a table that
-//! misses none.
+//! that merging found. If misses are left, a second stage lets entries have further outputs. If the
+//! steps could be free of noise, a third looks for a table that misses none.
 
-use super::chain::{Chain, Machine};
-use super::likelihood::Likelihood;
+use super::chain::{Chain, FORBIDDING, Machine, Schedule};
+use super::likelihood::{FURTHER_OUTPUT, Likelihood, USUAL_NOISE};
 use super::reduce::reduced;
 use super::steps::Steps;
 use super::table::Table;
@@ -14,21 +14,22 @@ use crate::{Context, Result, parallel};
 
 const CHAINS: usize = 6;
 
-/// The work of a chain in one round is `WORK × sqrt(nodes / USUAL_NODES)`.
-const WORK: f64 = 1.2e6;
-const USUAL_NODES: f64 = 1000.0;
-
-/// A stage ends after `ROUNDS` rounds, or after `PATIENCE` rounds in a row that lower the cost by
-/// less than `PROGRESS` nats.
-const ROUNDS: usize = 12;
+/// A round makes progress if it lowers the cost by `PROGRESS` nats. A stage ends after `ROUNDS` rounds, or
+/// once it has gone without progress for `PATIENCE` rounds and for half as many as came before them.
+const ROUNDS: usize = 30;
 const PATIENCE: usize = 3;
 const PROGRESS: f64 = 2.0;
 
-/// A round starts at the temperature `HOT`, with the cost of a miss multiplied by `STRICT`, which
-/// grows states. Both fall to 1 in `STEPS` steps, which prunes the states again.
-const STRICT: f64 = 2.5;
-const HOT: f64 = 2.0;
-const STEPS: usize = 3;
+/// What a further output costs when tables are compared. It is above the cost of most states, because a state
+/// that is hard to find looks much like chance.
+const DOUBTED_OUTPUT: f64 = 50.0;
+
+/// The search for a table without misses raises their cost by these stages. At a high cost from the start, a table
+/// with a state for each miss would beat those that are on the way to the true one.
+const MISS_COSTS: [f64; 3] = [5.0, 15.0, 60.0];
+
+/// That search gives up once a table costs this many times as much as it may in the end.
+const HOPELESS: f64 = 2.0;
 
 /// A chain keeps the result of a round unless that is `SLACK` nats worse, and is replaced if it is
 /// `BEHIND` nats behind the best chain.
@@ -47,10 +48,6 @@ const MARGIN_SHARE: f64 = 0.2;
 /// `max(0, FEW_MISSES - PER_MISS × misses)`.
 const FEW_MISSES: f64 = 60.0;
 const PER_MISS: f64 = 8.0;
-
-/// The factors on the cost of a miss while a table without any is sought, and once it is found.
-const PRESSING: f64 = 3.0;
-const EXACT: f64 = 1e4;
 
 /// The work between two members from one chain, as a share of a round.
 const THINNING: f64 = 0.1;
@@ -74,7 +71,6 @@ pub(super) struct Search<'a> {
 struct Population<'a> {
     chains: Vec<Chain<'a>>,
     likelihood: Likelihood,
-    strictness: f64,
 }
 
 impl<'a> Search<'a> {
@@ -85,24 +81,26 @@ impl<'a> Search<'a> {
         seed: u64,
         effort: f64,
     ) -> Self {
-        let work = effort * WORK * (steps.nodes.len() as f64 / USUAL_NODES).max(0.1).sqrt();
+        let work = steps.work(effort);
         Self { steps, merge, merged: None, context, seed, work, rounds: 0 }
     }
 
     /// The best machine that it finds, and then up to `samples` that are drawn by their posterior.
     /// It also gives the cost of the best.
     pub(super) fn run(mut self, samples: usize) -> Result<(Vec<Machine>, f64)> {
-        let (steps, likelihood) = (self.steps, Likelihood::new(self.steps, self.steps.total / 50));
+        let (steps, likelihood) =
+            (self.steps, Likelihood::of_rate(USUAL_NOISE, self.steps.outputs));
         let one_state = Table::new(steps, vec![1; 2 * steps.inputs()], likelihood);
         let chains = vec![Chain::new(one_state); CHAINS];
-        let mut population = Population { chains, likelihood, strictness: 1.0 };
+        let mut population = Population { chains, likelihood };
         if !steps.contradictory {
             self.merged = (self.merge)(true)?;
         }
-        self.stage(&mut population, [0.0, 0.6], f64::INFINITY)?;
-        if !steps.contradictory {
-            population = self.exact(&population)?.unwrap_or(population);
-        }
+        self.stage(&mut population, [0.0, 0.5], None)?;
+        let random = self.with_further(&population)?;
+        let exact =
+            if steps.contradictory { None } else { self.exact(population, &random.chains[0])? };
+        let mut population = exact.unwrap_or(random);
         let smallest = self.smallest(&population);
         if let Some(smallest) =
             smallest.as_ref().filter(|it| it.states() < population.chains[0].states())
@@ -135,7 +133,7 @@ impl<'a> Search<'a> {
     /// If the steps are free of noise, the smallest table found of which they take every entry.
     fn smallest(&self, population: &Population<'a>) -> Option<Chain<'a>> {
         let best = Some(&population.chains[0]).filter(|best| best.table.misses() == 0)?;
-        let likelihood = population.likelihood.strict(population.strictness);
+        let likelihood = population.likelihood;
         let merged = self
             .merged
             .clone()
@@ -145,18 +143,46 @@ impl<'a> Search<'a> {
         smaller.filter(|chain| chain.states() <= best.states()).min_by_key(Chain::states)
     }
 
-    /// Chains that miss no step, if they explain the steps about as well as noise does.
-    fn exact(&mut self, tolerant: &Population<'a>) -> Result<Option<Population<'a>>> {
-        let (best, mut population) = (&tolerant.chains[0], tolerant.clone());
-        // Noise has one more cost, of about a nat for each miss: the steps that it spared.
-        let misses = best.table.misses() as f64;
-        let few = (FEW_MISSES - PER_MISS * misses).max(0.0);
-        let highest = best.cost() + misses + MARGIN + MARGIN_SHARE * best.complexity + few;
-        if best.table.misses() > 0 {
-            population.set_costs(tolerant.likelihood, PRESSING);
-            self.stage(&mut population, [0.6, 0.85], highest)?;
+    /// The chains once their entries may have further outputs, if the best has a use for any. Those are cheap at
+    /// first, which dissolves the states that were made to fit chance.
+    fn with_further(&mut self, tolerant: &Population<'a>) -> Result<Population<'a>> {
+        let (mut population, first) = (tolerant.clone(), &tolerant.chains[0]);
+        for (nats, span) in [(FURTHER_OUTPUT, [0.5, 0.55]), (DOUBTED_OUTPUT, [0.55, 0.6])] {
+            let tallies = &population.chains[0].table.tallies;
+            let entries =
+                tallies.iter().map(|tally| [tally.uses.into(), tally.misses.into()]).collect();
+            population.chains[CHAINS - 1] = first.clone();
+            population.set_costs(Likelihood::with_further(nats, entries, self.steps.outputs));
+            if population.chains.iter().all(|chain| chain.table.wrong() == chain.table.misses()) {
+                return Ok(tolerant.clone());
+            }
+            self.stage(&mut population, span, None)?;
         }
-        population.set_costs(tolerant.likelihood, EXACT);
+        Ok(population)
+    }
+
+    /// Chains that miss no step, if they explain the steps about as well as noise does.
+    fn exact(
+        &mut self,
+        mut population: Population<'a>,
+        best: &Chain<'a>,
+    ) -> Result<Option<Population<'a>>> {
+        // Noise has one more cost, of about a nat for each miss: the steps that it spared.
+        let misses = best.table.wrong() as f64;
+        let few = (FEW_MISSES - PER_MISS * best.table.misses() as f64).max(0.0);
+        let highest = best.cost() + misses + MARGIN + MARGIN_SHARE * best.complexity + few;
+        let tolerant = population.chains[0].clone();
+        for (stage, nats) in
+            MISS_COSTS.into_iter().enumerate().filter(|_| tolerant.table.misses() > 0)
+        {
+            // A low cost loses rare states that the first stage had found.
+            population.chains[CHAINS - 1] = tolerant.clone();
+            population.set_costs(Likelihood::fixed(nats));
+            let span =
+                [stage, stage + 1].map(|it| 0.6 + 0.25 * it as f64 / MISS_COSTS.len() as f64);
+            self.stage(&mut population, span, Some(highest))?;
+        }
+        population.set_costs(Likelihood::fixed(FORBIDDING));
         let work = self.work;
         self.in_parallel(&mut population, |chain, _, rng| {
             let missed = chain.table.misses() > 0;
@@ -169,20 +195,20 @@ impl<'a> Search<'a> {
         Ok(Some(Population { chains: found, ..population }).filter(|it| !it.chains.is_empty()))
     }
 
-    /// Rounds until they stop paying, or the best table costs more than `highest` without its
-    /// misses. The stage has this `span` of the whole work.
+    /// Rounds until they stop paying, over this `span` of the whole work. A stage that presses for a table
+    /// without misses has the `highest` cost that such a table may have.
     fn stage(
         &mut self,
         population: &mut Population<'a>,
         span: [f64; 2],
-        highest: f64,
+        highest: Option<f64>,
     ) -> Result<()> {
-        let (mut idle, pressing) = (0, population.strictness > 1.0);
+        let (mut idle, pressing) = (0, highest.is_some());
         for round in 0..ROUNDS {
             let done = span[0] + (span[1] - span[0]) * round as f64 / ROUNDS as f64;
             let best = &population.chains[0];
-            let settled = pressing && (best.table.misses() == 0 || best.complexity > highest);
-            if settled || idle >= PATIENCE || !self.context.go_on(done)? {
+            let settled = highest.is_some_and(|highest| best.complexity > HOPELESS * highest);
+            if settled || idle >= PATIENCE.max((round - idle) / 2) || !self.context.go_on(done)? {
                 break;
             }
             let merged = match round {
@@ -191,34 +217,44 @@ impl<'a> Search<'a> {
                 _ => None,
             };
             let before = best.cost();
-            self.round(population, merged.as_deref());
+            let schedule = if pressing {
+                Schedule::exact(round, population.likelihood.of_wrong())
+            } else {
+                Schedule::tolerant(population.likelihood)
+            };
+            self.round(population, schedule, merged.as_deref());
             let best = &population.chains[0];
             idle = if best.cost() < before - PROGRESS { 0 } else { idle + 1 };
             if !pressing {
-                population.set_costs(Likelihood::new(self.steps, best.table.misses()), 1.0);
+                let Steps { total, outputs, .. } = *self.steps;
+                population.set_costs(population.likelihood.refitted(
+                    best.table.wrong(),
+                    total,
+                    outputs,
+                ));
             }
         }
         Ok(())
     }
 
     /// Anneals each chain once more. The worst starts from the `merged` targets, if there are any.
-    fn round(&mut self, population: &mut Population<'a>, merged: Option<&[u32]>) {
-        let Population { likelihood, strictness, .. } = *population;
+    fn round(
+        &mut self,
+        population: &mut Population<'a>,
+        schedule: Schedule,
+        merged: Option<&[u32]>,
+    ) {
+        let likelihood = population.likelihood;
         let (steps, work) = (self.steps, self.work);
         self.in_parallel(population, |chain, place, rng| {
-            let jump = merged.filter(|_| place + 1 == CHAINS).map(|targets| {
-                Chain::new(Table::new(steps, targets.to_vec(), likelihood.strict(strictness)))
-            });
+            let jump = merged
+                .filter(|_| place + 1 == CHAINS)
+                .map(|targets| Chain::new(Table::new(steps, targets.to_vec(), likelihood)));
             if let Some(jump) = jump.as_ref().filter(|jump| jump.cost() < chain.cost()) {
                 *chain = jump.clone();
             }
             let work = if jump.is_some() { JUMP * work } else { work };
-            let mut tried = jump.unwrap_or_else(|| chain.clone());
-            for step in (0..STEPS).rev() {
-                let heat = step as f64 / (STEPS - 1) as f64;
-                tried.set_likelihood(likelihood.strict(strictness * libm::pow(STRICT, heat)));
-                tried.run((work / STEPS as f64) as u64, libm::pow(HOT, heat), rng);
-            }
+            let tried = jump.unwrap_or_else(|| chain.clone()).annealed(schedule, work, rng);
             if tried.cost() < chain.cost() + SLACK {
                 *chain = tried;
             }
@@ -246,11 +282,9 @@ impl<'a> Search<'a> {
 }
 
 impl Population<'_> {
-    fn set_costs(&mut self, likelihood: Likelihood, strictness: f64) {
-        (self.likelihood, self.strictness) = (likelihood, strictness);
-        self.chains
-            .iter_mut()
-            .for_each(|chain| chain.set_likelihood(likelihood.strict(strictness)));
+    fn set_costs(&mut self, likelihood: Likelihood) {
+        self.likelihood = likelihood;
+        self.chains.iter_mut().for_each(|chain| chain.set_likelihood(likelihood));
         self.chains.sort_by(|a, b| a.cost().total_cmp(&b.cost()));
     }
 }

@@ -2,12 +2,20 @@
 
 use std::ops::Range;
 
+use super::likelihood;
 use crate::{Output, Symbol};
 
-/// Traces are traffic if the inputs that never come first make up a share `s > TRAFFIC_SHARE` of
-/// the steps, and chance cannot explain that: `s × traces > 2 s × inputs + TRAFFIC_TRACES`.
+/// Traces are traffic if the inputs that never come first make up `TRAFFIC_SHARE` of the steps, and the
+/// first inputs are likelier by `TRAFFIC_ODDS` nats under shares of their own than under those of all steps.
 const TRAFFIC_SHARE: f64 = 0.2;
-const TRAFFIC_TRACES: f64 = 4.0;
+const TRAFFIC_ODDS: f64 = 4.0;
+
+/// The work of a chain in one round is `WORK × sqrt(nodes / USUAL_NODES)`.
+const WORK: f64 = 1.2e6;
+const USUAL_NODES: f64 = 1000.0;
+
+/// An input and its output.
+pub(crate) type Step = (Symbol, Output);
 
 /// A step that one or more traces take after the same earlier steps.
 #[derive(Clone, Copy)]
@@ -26,7 +34,7 @@ pub(super) struct Steps {
     /// In preorder. Node 0 is no step: it stands for the start, and has the input 0.
     pub(super) nodes: Vec<Node>,
     /// The pairs of an input and an output that occur, sorted.
-    pub(super) pairs: Vec<(Symbol, Output)>,
+    pub(super) pairs: Vec<Step>,
     /// For each input, its pairs and its nodes.
     pub(super) pairs_of: Vec<Range<usize>>,
     pub(super) nodes_of: Vec<Vec<u32>>,
@@ -42,16 +50,16 @@ pub(super) struct Steps {
 
 impl Steps {
     /// The steps of `traces`, over an alphabet of `inputs` symbols.
-    pub(super) fn new<'a>(
-        traces: impl Iterator<Item = (&'a [Symbol], &'a [Output])>,
-        inputs: usize,
-    ) -> Self {
-        let paired = |(inputs, outputs): (&'a [Symbol], &'a [Output])| {
-            inputs.iter().copied().zip(outputs.iter().copied())
-        };
-        let mut traces: Vec<_> = traces.collect();
-        traces.sort_by(|&a, &b| paired(a).cmp(paired(b)));
-        let pairs: rustc_hash::FxHashSet<_> = traces.iter().copied().flat_map(paired).collect();
+    pub(super) fn new<'a>(traces: impl Iterator<Item = &'a [Step]>, inputs: usize) -> Self {
+        let steps = Self::of_tests(traces, inputs);
+        Self { traffic: steps.shares_of_traffic(), ..steps }
+    }
+
+    /// The same, for traces that are known to be tests.
+    pub(super) fn of_tests<'a>(traces: impl Iterator<Item = &'a [Step]>, inputs: usize) -> Self {
+        let mut traces = Vec::from_iter(traces);
+        traces.sort_unstable();
+        let pairs: rustc_hash::FxHashSet<_> = traces.iter().copied().flatten().copied().collect();
         let mut pairs = Vec::from_iter(pairs);
         pairs.sort_unstable();
         let first_of = |input| pairs.partition_point(|pair| pair.0.index() < input);
@@ -62,34 +70,44 @@ impl Steps {
             nodes_of: vec![Vec::new(); inputs],
             outputs: pairs.iter().map(|pair| pair.1.index() + 1).max().unwrap_or(0),
             total: 0,
+
             contradictory: false,
             traffic: None,
             pairs,
         };
         let mut path = vec![0];
-        traces.into_iter().for_each(|trace| steps.add(paired(trace), &mut path));
-        steps.traffic = steps.shares_of_traffic();
+        traces.into_iter().for_each(|trace| steps.add(trace, &mut path));
         steps
     }
 
     /// Tests try every input first, sooner or later. In traffic, many inputs never come first.
     fn shares_of_traffic(&self) -> Option<Vec<f64>> {
-        let node = |&node: &u32| &self.nodes[node as usize];
-        let uses = |nodes: &Vec<u32>| nodes.iter().map(|n| f64::from(node(n).weight)).sum::<f64>();
-        let shares: Vec<_> =
-            self.nodes_of.iter().map(|nodes| uses(nodes) / self.total as f64).collect();
-        let is_first = |nodes: &Vec<u32>| nodes.iter().any(|n| node(n).parent == 0);
-        let never = self.nodes_of.iter().zip(&shares).filter(|(nodes, _)| !is_first(nodes));
-        let never: f64 = never.map(|(_, share)| share).sum();
-        let expected = never * f64::from(self.nodes[0].weight);
-        (never > TRAFFIC_SHARE && expected > 2.0 * self.inputs() as f64 * never + TRAFFIC_TRACES)
-            .then_some(shares)
+        let (mut shares, mut firsts) = (vec![0.0; self.inputs()], vec![0; self.inputs()]);
+        for node in &self.nodes[1..] {
+            shares[node.input as usize] += f64::from(node.weight) / self.total as f64;
+            firsts[node.input as usize] += if node.parent == 0 { node.weight } else { 0 };
+        }
+        let (mut never, mut odds) = (0.0, -likelihood::of_state(firsts.iter().sum()));
+        for (&share, &first) in shares.iter().zip(&firsts) {
+            match first {
+                0 => never += share,
+                _ => {
+                    odds -= likelihood::of_input(share, first) + f64::from(first) * libm::log(share)
+                }
+            }
+        }
+        (never > TRAFFIC_SHARE && odds > TRAFFIC_ODDS).then_some(shares)
+    }
+
+    /// The work of one round of annealing, at this `effort`.
+    pub(super) fn work(&self, effort: f64) -> f64 {
+        effort * WORK * (self.nodes.len() as f64 / USUAL_NODES).max(0.1).sqrt()
     }
 
     /// Adds a trace that sorts after the one whose nodes are on `path`.
-    fn add(&mut self, trace: impl Iterator<Item = (Symbol, Output)>, path: &mut Vec<u32>) {
+    fn add(&mut self, trace: &[Step], path: &mut Vec<u32>) {
         let mut length = 1;
-        for step in trace {
+        for &step in trace {
             let earlier = path.get(length).map(|&node| self.nodes[node as usize].pair as usize);
             let earlier = earlier.map(|pair| self.pairs[pair]);
             if earlier != Some(step) {

@@ -4,10 +4,17 @@
 use std::ops::Range;
 
 use super::likelihood::{self, Likelihood};
+use super::lists::Lists;
 use super::steps::Steps;
 
 /// The entry that leads to the start state. Its row, state 0, is no state of the machine.
 pub(super) const START: usize = 0;
+
+/// A change is given up once the misses that it makes exceed `MENDED_WORTH` times those that it mends,
+/// by more than `HOPELESS_MISSES` and by more than misses that cost `HOPELESS_COST`.
+const MENDED_WORTH: f64 = 1.5;
+const HOPELESS_MISSES: f64 = 2.0;
+const HOPELESS_COST: f64 = 40.0;
 
 /// What the steps through one entry, a state and an input, add up to.
 #[derive(Clone, Copy, Default)]
@@ -18,6 +25,8 @@ pub(super) struct Tally {
     /// The commonest pair, which holds the entry's output, and the steps that have another.
     pub(super) pair: u32,
     pub(super) misses: u32,
+    /// The misses that are taken for wrong outputs. The others have further outputs of the entry.
+    wrong: u32,
     /// Whether it has been changed since the last [`Table::keep`].
     touched: bool,
     cost: f64,
@@ -33,6 +42,8 @@ pub(super) struct Table<'a> {
     pub(super) visits: Vec<u32>,
     /// For each node, the state in which its step starts.
     pub(super) states: Vec<u32>,
+    /// The nodes of each entry, as of the last [`keep`](Self::keep).
+    lists: Lists,
     /// By state and pair.
     counts: Vec<u32>,
     likelihood: Likelihood,
@@ -57,6 +68,7 @@ impl<'a> Table<'a> {
             targets,
             visits: vec![0; states],
             states: vec![0; steps.nodes.len()],
+            lists: Lists::new(steps.nodes.len()),
             counts: vec![0; states * steps.pairs.len()],
             likelihood,
             cost: 0.0,
@@ -70,6 +82,9 @@ impl<'a> Table<'a> {
             table.states[node] = table.targets[table.entry(steps.nodes[node].parent)];
             table.count(node, 1);
         }
+        (0..steps.nodes.len() as u32)
+            .rev()
+            .for_each(|node| table.lists.put(node, table.entry(node)));
         table.set_likelihood(likelihood);
         table
     }
@@ -106,14 +121,17 @@ impl<'a> Table<'a> {
 
     /// The nodes whose steps take `entry`.
     pub(super) fn nodes(&self, entry: usize) -> impl Iterator<Item = u32> {
-        let (state, input) = (self.source(entry), entry % self.steps.inputs());
-        let nodes = if entry == START { &[0][..] } else { &self.steps.nodes_of[input] };
-        nodes.iter().copied().filter(move |&node| self.states[node as usize] == state)
+        std::iter::successors(self.lists.first(entry), |&node| self.lists.after(node))
     }
 
     /// The steps whose outputs are not those of their entries.
     pub(super) fn misses(&self) -> u64 {
         self.tallies.iter().map(|tally| u64::from(tally.misses)).sum()
+    }
+
+    /// The steps whose outputs are taken to be wrong.
+    pub(super) fn wrong(&self) -> u64 {
+        self.tallies.iter().map(|tally| u64::from(tally.wrong)).sum()
     }
 
     /// A spare state that is none of `taken`. The table grows if it has none.
@@ -130,31 +148,32 @@ impl<'a> Table<'a> {
         })
     }
 
-    /// Redirects `entry`, and the steps after it.
+    /// Redirects `entry`. The steps after it move when their [`cost`](Self::cost) is asked for.
     pub(super) fn set(&mut self, entry: usize, target: u32) {
         let old = std::mem::replace(&mut self.targets[entry], target);
-        self.old_targets.push((entry, old));
-        if old == target {
-            return;
-        } else if entry == START {
-            return self.walk_below(0);
-        }
-        let (state, steps) = (self.source(entry), self.steps);
-        if self.tallies[entry].onward > 0 {
-            let nodes = &steps.nodes_of[entry % steps.inputs()];
-            self.work += nodes.len() as u64 / 4;
-            for &node in nodes {
-                if self.states[node as usize] == state {
-                    self.walk_below(node as usize);
-                }
-            }
-        }
+        self.old_targets.extend((old != target).then_some((entry, old)));
     }
 
-    /// Moves the descendants of `top`, down to those that are in the right state already.
-    fn walk_below(&mut self, top: usize) {
+    /// Moves the steps after the redirected entries, unless they make more than `allowed` new misses.
+    fn follow(&mut self, mut allowed: f64) -> Option<()> {
+        for place in 0..self.old_targets.len() {
+            let entry = self.old_targets[place].0;
+            let mut next = self.lists.first(entry);
+            while let Some(node) = next {
+                if self.entry(node) == entry {
+                    allowed -= self.walk_below(node as usize, allowed)?;
+                }
+                (next, self.work) = (self.lists.after(node), self.work + 2);
+            }
+        }
+        Some(())
+    }
+
+    /// Moves the descendants of `top`, down to those that are in the right state already. Gives the
+    /// misses that this makes less the worth of those that it mends, unless that passes `allowed`.
+    fn walk_below(&mut self, top: usize, allowed: f64) -> Option<f64> {
         let nodes = &self.steps.nodes;
-        let mut node = top + 1;
+        let (mut node, mut made) = (top + 1, 0.0);
         while node < nodes[top].end as usize {
             let state = self.targets[self.entry(nodes[node].parent)];
             if state == self.states[node] {
@@ -163,14 +182,30 @@ impl<'a> Table<'a> {
                 continue;
             }
             self.old_states.push((node as u32, self.states[node]));
+            made -= MENDED_WORTH * self.missed(node);
             self.touch(node);
             self.count(node, -1);
             self.states[node] = state;
             self.touch(node);
             self.count(node, 1);
+            made += self.missed(node);
             self.work += 6;
             node += 1;
+            (made <= allowed).then_some(())?;
         }
+        Some(made)
+    }
+
+    /// 1 if the step of `node` is outvoted by the output that its entry had, and else 0.
+    #[inline(always)]
+    fn missed(&self, node: usize) -> f64 {
+        let counts = &self.counts[self.states[node] as usize * self.steps.pairs.len()..];
+        let (own, tally) = (self.steps.nodes[node].pair, &self.tallies[self.entry(node as u32)]);
+        f64::from(
+            tally.pair != own
+                && tally.uses > counts[own as usize]
+                && counts[own as usize] <= counts[tally.pair as usize],
+        )
     }
 
     #[inline(always)]
@@ -212,7 +247,13 @@ impl<'a> Table<'a> {
             self.work += pairs.len() as u64 / 2;
         }
         tally.misses = tally.uses - most;
-        let mut cost = self.likelihood.of_misses(tally.misses);
+        let (mut cost, mut uses) = (0.0, tally.uses);
+        tally.wrong = 0;
+        for pair in pairs.filter(|&it| it != tally.pair as usize).take_while(|_| tally.misses > 0) {
+            let (price, is_further) = self.likelihood.of_misses(counts[pair], uses);
+            (cost, uses) = (cost + price, uses - counts[pair]);
+            tally.wrong += if is_further { 0 } else { counts[pair] };
+        }
         if let Some(shares) = self.steps.traffic.as_ref().filter(|_| tally.uses > 0) {
             cost += likelihood::of_input(shares[entry % shares.len()], tally.uses);
             self.work += 8;
@@ -222,6 +263,17 @@ impl<'a> Table<'a> {
 
     /// The negative log likelihood of the steps, after the changes so far.
     pub(super) fn cost(&mut self) -> f64 {
+        self.follow(f64::INFINITY);
+        self.assessed()
+    }
+
+    /// As [`cost`](Self::cost), unless the changes soon prove hopeless. They must then be undone.
+    pub(super) fn hopeful_cost(&mut self) -> Option<f64> {
+        self.follow(HOPELESS_MISSES + HOPELESS_COST / self.likelihood.of_wrong())?;
+        Some(self.assessed())
+    }
+
+    fn assessed(&mut self) -> f64 {
         (0..self.old_tallies.len()).for_each(|place| self.assess(self.old_tallies[place].0));
         self.work += 6 * self.old_tallies.len() as u64;
         if self.steps.traffic.is_none() {
@@ -236,7 +288,9 @@ impl<'a> Table<'a> {
     pub(super) fn keep(&mut self) {
         self.old_tallies.drain(..).for_each(|(entry, _)| self.tallies[entry].touched = false);
         self.old_targets.clear();
-        self.old_states.clear();
+        while let Some((node, _)) = self.old_states.pop() {
+            self.lists.put(node, self.entry(node));
+        }
         self.old_cost = self.cost;
     }
 

@@ -2,18 +2,18 @@ use rand::Rng as _;
 
 use super::likelihood::Likelihood;
 use super::moves::Moves;
-use super::steps::Steps;
+use super::steps::{Step, Steps};
 use super::table::Table;
 use crate::{Output, Symbol, seed};
 
-type Trace = (Vec<Symbol>, Vec<Output>);
+type Trace = Vec<Step>;
 
 fn steps(traces: &[Trace], inputs: usize) -> Steps {
-    Steps::new(traces.iter().map(|(inputs, outputs)| (&inputs[..], &outputs[..])), inputs)
+    Steps::new(traces.iter().map(Vec::as_slice), inputs)
 }
 
 fn trace(steps: &[(u32, u32)]) -> Trace {
-    steps.iter().map(|&(input, output)| (Symbol(input), Output(output))).unzip()
+    steps.iter().map(|&(input, output)| (Symbol(input), Output(output))).collect()
 }
 
 #[test]
@@ -37,13 +37,12 @@ fn a_changed_table_equals_one_counted_afresh() {
         };
         let steps = steps(&Vec::from_iter((0..40).map(&mut random_trace)), 3);
         assert_eq!(steps.traffic.is_some(), round % 2 == 1);
-        let likelihood = Likelihood::new(&steps, 5);
+        let likelihood = Likelihood::with_further(round as f64, vec![[100, 2]], 3);
         let (mut table, mut moves) = (Table::new(&steps, vec![1; 6], likelihood), Moves::default());
         for _ in 0..300 {
             moves.renew(&table);
             moves.propose(&mut table, rng);
-            table.cost();
-            if rng.random() {
+            if table.hopeful_cost().is_some() && rng.random() {
                 table.keep()
             } else {
                 table.undo()
@@ -52,6 +51,12 @@ fn a_changed_table_equals_one_counted_afresh() {
             let mut fresh = Table::new(&steps, table.targets.clone(), likelihood);
             assert_eq!((&table.states, &table.visits), (&fresh.states, &fresh.visits));
             assert_eq!(table.misses(), fresh.misses());
+            let nodes = |table: &Table<'_>, entry| {
+                std::collections::BTreeSet::from_iter(table.nodes(entry))
+            };
+            assert!(
+                (0..table.targets.len()).all(|entry| nodes(&table, entry) == nodes(&fresh, entry))
+            );
             assert!((table.cost() - fresh.cost()).abs() < 1e-6);
         }
         assert!(table.live().count() > 1);
