@@ -27,6 +27,7 @@ pub mod automaton;
 #[doc(hidden)]
 pub mod cli;
 mod context;
+pub mod diff;
 mod draw;
 mod error;
 mod ffi;

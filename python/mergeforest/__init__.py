@@ -1,8 +1,8 @@
 """Learns ensembles of automata from traces, in the manner of scikit-learn.
 
 `Classifier` labels traces, `Detector` finds the anomalous ones, and `Transducer` learns the output
-that each input gets. `read` opens a file of traces, `load` a model, and `compare` scores several
-strategies side by side.
+that each input gets. `read` opens a file of traces and `load` a model. `compare` scores several
+strategies side by side, and `diff` finds what changed between two logs or models.
 """
 
 from importlib import import_module
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ._compare import compare
     from ._data import Traces, read
     from ._detector import Detector
+    from ._diff import diff
     from ._load import load
     from ._monitor import Alert, Monitor
     from ._notes import DataWarning
@@ -34,6 +35,7 @@ __all__ = [
     "Transition",
     "__version__",
     "compare",
+    "diff",
     "load",
     "read",
 ]
@@ -51,6 +53,7 @@ _MODULES = {
     "Transducer": "_transducer",
     "Transition": "_automaton",
     "compare": "_compare",
+    "diff": "_diff",
     "load": "_load",
     "read": "_data",
 }

@@ -4,8 +4,6 @@ import io
 import json
 import os
 from collections.abc import Iterable, Mapping
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 from . import _data, _frames, _native, _settings
@@ -63,7 +61,7 @@ def compare(
     """
     vary = vary or {}
     _settings.check_keywords("compare", {**settings, **vary})
-    frames = _frame_package(X)
+    frames = _frames.package(X, "compare")
     resolved = _settings.resolve(settings, ini, random_state, n_jobs)
     if isinstance(X, str | os.PathLike):
         if y is not None or outputs is not None or not isinstance(test, str | os.PathLike | None):
@@ -85,14 +83,6 @@ def compare(
         means, notes = _native.compare(train, test, resolved, options, show)
     tell(notes)
     return frames.read_csv(io.BytesIO(means))
-
-
-def _frame_package(X: Any) -> Any:
-    own = type(X).__module__.partition(".")[0]
-    for name in ("polars", "pandas") if own == "polars" else ("pandas", "polars"):
-        if find_spec(name):
-            return import_module(name)
-    raise ImportError("compare returns a data frame; install pandas or polars")
 
 
 def _in_memory(

@@ -1,7 +1,9 @@
-"""Data frames of pandas, polars and Arrow as the library's tables. None is imported here."""
+"""Data frames of pandas, polars and Arrow as the library's tables. None is imported up front."""
 
 import datetime
 from collections.abc import Iterable
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -20,6 +22,15 @@ _NANOSECONDS = {"D": 86_400 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns":
 
 def is_frame(data: Any) -> bool:
     return hasattr(data, "columns") and hasattr(data, "shape")
+
+
+def package(X: Any, function: str) -> Any:
+    """The package of the frame that `function` returns: polars if `X` is of that, else pandas."""
+    own = type(X).__module__.partition(".")[0]
+    for name in ("polars", "pandas") if own == "polars" else ("pandas", "polars"):
+        if find_spec(name):
+            return import_module(name)
+    raise ImportError(f"{function} returns a data frame; install pandas or polars")
 
 
 def header(frame: Any) -> list[str]:

@@ -13,6 +13,8 @@ from ._transducer import Transducer
 def load(path: str | os.PathLike[str], **params: Any) -> Classifier | Detector | Transducer:
     """Opens a model of `save`, of the command line or of FlexFringe, or a stream's checkpoint.
 
+    A Mealy machine in a dot file gives a `Transducer`.
+
     The estimator has the settings that the model was learned with, as text, and then `params`.
     Labels, symbols and outputs that were integers, floats or booleans in Python come back as such.
     Any others are text.

@@ -11,6 +11,7 @@ __all__ = [
     "Monitor",
     "Settings",
     "compare",
+    "diff",
     "is_label",
     "main",
     "setting_keys",
@@ -33,6 +34,13 @@ def compare(
     options: dict[str, Any],
     progress: _Progress,
 ) -> tuple[bytes, list[str]]: ...
+def diff(
+    sides: tuple[_Path | Data | Model, _Path | Data | Model],
+    settings: Settings,
+    open: bool,
+    report: _Path | None,
+    progress: _Progress,
+) -> tuple[str, list[str]]: ...
 
 @final
 class Settings:

@@ -3,6 +3,7 @@
 
 mod cells;
 mod data;
+mod diff;
 mod error;
 mod member;
 mod model;
@@ -23,6 +24,7 @@ mod _native {
     use crate::{
         cells::Frame,
         data::Data,
+        diff::diff,
         member::Member,
         model::Model,
         monitor::Monitor,

@@ -195,7 +195,5 @@ impl Output {
 }
 
 pub fn write_report(path: &Path, study: &Study, subject: Subject<'_>) -> Result<()> {
-    Outputs::replace(path, |out| out.write_all(report::page(study, subject).as_bytes()))?;
-    io::say(format_args!("wrote {}", path.display()));
-    Ok(())
+    io::write_page(path, &report::page(study, subject))
 }

@@ -17,7 +17,7 @@ Examples:
   mergeforest evaluate model.final.json test.dat --json
   mergeforest evaluate model.final.json test.dat --report report.html")]
 pub struct Args {
-    /// A model of mergeforest or FlexFringe
+    /// A model of mergeforest or FlexFringe, or a Mealy dot file
     model: PathBuf,
     /// The test traces or records, in one file or several, or - for stdin
     #[arg(required = true)]

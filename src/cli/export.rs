@@ -18,7 +18,7 @@ Examples:
   mergeforest export model.final.json --member 7 > member7.json
   mergeforest export model.final.json --all --format dot --outputfile member")]
 pub struct Args {
-    /// A model of mergeforest or FlexFringe
+    /// A model of mergeforest or FlexFringe, or a Mealy dot file
     model: PathBuf,
     /// The member, from 1; unset, the representative
     #[arg(long, value_name = "N")]

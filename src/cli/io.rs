@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 use std::path::{Path, PathBuf};
 
-use mergeforest::files::Text;
+use mergeforest::files::{Outputs, Text};
 
 use mergeforest::{AnyModel, Data, Error, Model, Result, Settings, Source, visible};
 
@@ -116,6 +116,13 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
         serde_json::to_writer_pretty(&mut *out, value)?;
         writeln!(out)
     })
+}
+
+/// Writes the HTML `page` of a report, and says so.
+pub fn write_page(path: &Path, page: &str) -> Result<()> {
+    Outputs::replace(path, |out| out.write_all(page.as_bytes()))?;
+    say(format_args!("wrote {}", path.display()));
+    Ok(())
 }
 
 /// Refuses to replace a file that the command was asked to read.

@@ -4,6 +4,7 @@
 
 mod combine;
 mod compare;
+mod diff;
 mod evaluate;
 mod export;
 mod flags;
@@ -64,6 +65,8 @@ enum Command {
     Evaluate(evaluate::Args),
     /// Learn with several strategies, and score them side by side
     Compare(compare::Args),
+    /// Find what changed between two logs, models or Mealy machines
+    Diff(diff::Args),
     /// Write one member, or all, as FlexFringe json or dot, as SVG, or as a Mealy machine
     Export(export::Args),
     /// List the tests most worth running: short inputs on which a Mealy model's members disagree
@@ -85,13 +88,15 @@ enum Command {
     },
 }
 
-fn run(cli: Cli) -> Result<()> {
-    match cli.command {
+/// Gives the exit code.
+fn run(cli: Cli) -> Result<u8> {
+    let done = match cli.command {
         None => flexfringe::run(&cli.flexfringe),
         Some(Command::Learn(args)) => learn::run(&args),
         Some(Command::Predict(args)) => predict::run(&args),
         Some(Command::Evaluate(args)) => evaluate::run(&args),
         Some(Command::Compare(args)) => compare::run(&args),
+        Some(Command::Diff(args)) => return diff::run(&args),
         Some(Command::Export(args)) => export::run(&args),
         Some(Command::Suggest(args)) => suggest::run(&args),
         Some(Command::Generate(args)) => generate::run(&args),
@@ -103,14 +108,15 @@ fn run(cli: Cli) -> Result<()> {
             clap_complete::generate(shell, &mut Cli::command(), "mergeforest", &mut script);
             io::print(|out| out.write_all(&script))
         }
-    }
+    };
+    done.map(|()| 0)
 }
 
 /// Runs the command with these `arguments`, its own name first, and gives its exit code. It takes
 /// over the process: it prints, handles signals and may exit.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     match run(Cli::parse_from(arguments)) {
-        Ok(()) => 0,
+        Ok(code) => code,
         // The reader, such as `head`, has seen enough.
         Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => 0,
         Err(Error::Cancelled) => signals::INTERRUPTED as u8,

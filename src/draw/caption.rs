@@ -2,6 +2,7 @@
 //! look the same.
 
 use super::diagram::{Arrow, Diagram, Naming, State};
+use super::mark::Mark;
 
 /// The characters in a line of a label, where there is room.
 pub(super) const COLUMNS: usize = 44;
@@ -11,6 +12,12 @@ const REMARK_COLUMNS: usize = 110;
 
 /// The indentation of a continued line.
 const INDENT: &str = "  ";
+
+/// Stands before each later step of a chain.
+pub(super) const THEN: &str = "→ ";
+
+/// Stands before the number of steps that are not drawn.
+pub(super) const OTHER: &str = "other";
 
 /// Each symbol of an arrow has its own line and count, unless there are more than `MOST_LISTED`
 /// and none is longer than `SHORT_NAME`. Then they share lines, which keeps the label compact.
@@ -27,6 +34,8 @@ pub(super) struct Line {
     pub(super) output: String,
     /// A count or a state.
     pub(super) note: String,
+    /// The colour of a line that tells of a change.
+    pub(super) colour: Option<&'static str>,
 }
 
 impl Line {
@@ -46,6 +55,19 @@ impl Line {
 impl Arrow {
     /// Its label, in lines of about `columns` characters.
     pub(super) fn lines(&self, columns: usize) -> Vec<Line> {
+        let mut lines = self.first_lines("", columns);
+        for (left_out, next) in &self.chain {
+            lines.extend(
+                left_out.map(|it| Line::of_note(format!("{INDENT}({OTHER}{})", times(it)))),
+            );
+            lines.extend(next.first_lines(THEN, columns));
+        }
+        lines.extend(marked(&self.marks, columns));
+        lines
+    }
+
+    /// The lines of its own transitions, each after the `lead`.
+    fn first_lines(&self, lead: &str, columns: usize) -> Vec<Line> {
         let is_short = |name: &String| {
             length(name) <= SHORT_NAME && !name.contains([',', ' ']) && !name.is_empty()
         };
@@ -63,8 +85,9 @@ impl Arrow {
         } else {
             let entry = |(at, (symbol, &count)): (usize, (&String, &u64))| {
                 let [guard, wait] = self.details.get(at).cloned().unwrap_or_default();
-                let lines =
-                    wrapped(&(visible(symbol) + &guard), columns).into_iter().map(Line::of_symbols);
+                let lines = wrapped(&format!("{lead}{}{guard}", visible(symbol)), columns)
+                    .into_iter()
+                    .map(Line::of_symbols);
                 noted(lines.collect(), times(count) + &wait)
             };
             self.symbols.iter().zip(&self.counts).enumerate().flat_map(entry).collect()
@@ -77,13 +100,14 @@ impl Diagram {
         if place == 0 { "start".to_owned() } else { self.states[place].id.to_string() }
     }
 
-    /// The name of the state at `place`, and the number of traces that end there if that is shown.
+    /// The name of the state at `place`, and any numbers of traces that end there and of steps that are left out.
     pub(super) fn heading(&self, place: usize) -> Vec<String> {
         let ends = self.states[place].ends.map(|ends| format!("end{}", times(ends)));
-        [self.name(place)].into_iter().chain(ends).collect()
+        let left_out = self.states[place].left_out.map(|rest| format!("{OTHER}{}", times(rest)));
+        [self.name(place)].into_iter().chain(ends).chain(left_out).collect()
     }
 
-    /// The lines inside a state of a Mealy machine.
+    /// The lines inside a state: the transitions of a Mealy machine, or marks.
     pub(super) fn rules(&self, state: &State, columns: usize) -> Vec<Line> {
         let rule = |rule: &Arrow| {
             let inputs = inputs(rule.naming, &rule.symbols, columns);
@@ -99,6 +123,7 @@ impl Diagram {
             let words = wrapped(&format!("{cause}: {}", names.join(", ")), columns);
             lines.extend(words.into_iter().map(Line::of_note));
         }
+        lines.extend(marked(&state.marks, columns));
         lines
     }
 
@@ -128,11 +153,8 @@ impl Diagram {
     }
 
     fn omission(&self) -> Option<String> {
-        let (states, Self { all_states, all_transitions, .. }) = (self.states.len(), self);
-        let transitions = match &self.folded {
-            Some(folded) => folded.transitions,
-            None => self.arrows.iter().map(|arrow| arrow.symbols.len()).sum(),
-        };
+        let ([states, transitions], Self { all_states, all_transitions, .. }) = (self.size(), self);
+        let transitions = self.folded.as_ref().map_or(transitions, |folded| folded.transitions);
         // The percentage is rounded down, so that it is 100 only if no event is left out.
         let carried = self.share.map_or_else(String::new, |share| {
             format!(", which carry {:.1}% of the events", (1000.0 * share).floor() / 10.0)
@@ -159,6 +181,14 @@ impl Naming {
 /// ` ×12`, or nothing for an automaton without counts.
 fn times(count: u64) -> String {
     if count > 0 { format!(" ×{count}") } else { String::new() }
+}
+
+fn marked(marks: &[Mark], columns: usize) -> impl Iterator<Item = Line> {
+    marks.iter().flat_map(move |mark| {
+        let (word, colour) = mark.tone.style();
+        let lines = wrapped(&format!("{word}: {}", visible(&mark.text)), columns).into_iter();
+        lines.map(move |symbols| Line { colour: Some(colour), ..Line::of_symbols(symbols) })
+    })
 }
 
 fn noted(mut lines: Vec<Line>, note: String) -> Vec<Line> {

@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::attributes;
+use super::mark::Mark;
 use super::selection::{Selection, Step};
-use super::view::View;
-
+use super::view::{Style, View};
 use crate::{Label, Model, StateId};
 
 /// The most arrows that are laid out. The time to order them grows with the cube of their number.
@@ -34,6 +34,9 @@ pub(crate) struct Diagram {
     /// Sentences on the waits and the guards.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) remarks: Vec<String>,
+    /// Whether it shows two sides together. Only their differences then have colours.
+    #[serde(skip)]
+    pub(super) compares: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -44,6 +47,11 @@ pub(super) struct State {
     pub(super) accepts: Option<String>,
     /// In a drawing without labels, the number of traces that end here, unless it is negligible.
     pub(super) ends: Option<u64>,
+    /// In such a drawing, the number of visits that go on in ways that are not drawn, likewise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) left_out: Option<u64>,
+    #[serde(skip)]
+    pub(super) marks: Vec<Mark>,
     /// In a Mealy machine, the transitions that are written inside the state.
     #[serde(default)]
     pub(super) rules: Vec<Arrow>,
@@ -72,6 +80,11 @@ pub(super) struct Arrow {
     pub(super) output: Option<String>,
     #[serde(default)]
     pub(super) naming: Naming,
+    /// In a chain, the later transitions, each with the visits that are left out just before it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) chain: Vec<(Option<u64>, Arrow)>,
+    #[serde(skip)]
+    pub(super) marks: Vec<Mark>,
 }
 
 /// How a group of a state's inputs is named.
@@ -98,7 +111,7 @@ pub(super) struct Folded {
 impl Diagram {
     /// The states of `selection`, with `arrows` between them.
     pub(super) fn new(view: View<'_>, selection: &Selection<'_>, mut arrows: Vec<Arrow>) -> Self {
-        let View { model, automaton, rejecting, shows_ends, .. } = view;
+        let View { model, automaton, rejecting, style, .. } = view;
         let name = |label: Label| model.labels().name(label.0).to_owned();
 
         for arrow in &mut arrows {
@@ -109,19 +122,21 @@ impl Diagram {
                 .map_while(|name| attributes::of_transition(view, from, name))
                 .collect();
         }
-        let state = |&id: &StateId| {
+        let state = |(&id, counts): (&StateId, [Option<u64>; 2])| {
+            let [ends, left_out] = counts.map(|count| count.filter(|_| style == Style::Log));
             let state = automaton.states()[id.index()];
             let accepts = state.label.filter(|&label| rejecting.is_some_and(|it| it != label));
             State {
                 id: state.id,
                 visits: automaton.visits(id),
                 accepts: accepts.map(name),
-                ends: selection.notable_ends(id).filter(|_| shows_ends),
+                ends,
+                left_out,
                 ..State::default()
             }
         };
         Self {
-            states: selection.states.iter().map(state).collect(),
+            states: selection.states.iter().zip(selection.ends_and_rest()).map(state).collect(),
             arrows,
             all_states: automaton.states().len(),
             all_transitions: automaton.edge_count(),
@@ -130,7 +145,51 @@ impl Diagram {
             rejecting: rejecting.map(name),
             folded: None,
             remarks: attributes::remarks(view),
+            compares: false,
         }
+    }
+
+    /// Makes one arrow of each chain: a run of single transitions through states that have no other arrow.
+    pub(super) fn fold_chains(&mut self) {
+        let (mut entries, mut exits) =
+            (vec![Vec::new(); self.states.len()], vec![Vec::new(); self.states.len()]);
+        for (at, arrow) in self.arrows.iter().enumerate() {
+            entries[arrow.to].push(at);
+            exits[arrow.from].push(at);
+        }
+        let is_plain = |arrow: &Arrow| arrow.symbols.len() == 1 && arrow.marks.is_empty();
+        let onward = |(place, state): (usize, &State)| {
+            let (&[entry], &[exit]) = (&entries[place][..], &exits[place][..]) else { return None };
+            let [entry_arrow, exit_arrow] = [entry, exit].map(|at| &self.arrows[at]);
+            let is_bare = place > 0 && !state.is_final() && state.marks.is_empty();
+            (is_bare
+                && is_plain(entry_arrow)
+                && is_plain(exit_arrow)
+                && entry_arrow.main == exit_arrow.main)
+                .then_some(exit)
+        };
+        let onward = Vec::from_iter(self.states.iter().enumerate().map(onward));
+        let kept = Vec::from_iter((0..onward.len()).filter(|&place| onward[place].is_none()));
+        let folded = |arrow: &Arrow| {
+            let mut arrow = arrow.clone();
+            while let Some(next) = onward[arrow.to].map(|at| &self.arrows[at]) {
+                arrow.chain.push((self.states[arrow.to].left_out, next.clone()));
+                (arrow.to, arrow.uses) = (next.to, arrow.uses.min(next.uses));
+            }
+            [arrow.from, arrow.to] =
+                [arrow.from, arrow.to].map(|it| kept.partition_point(|&place| place < it));
+            arrow
+        };
+        self.arrows =
+            self.arrows.iter().filter(|it| onward[it.from].is_none()).map(folded).collect();
+        self.states = kept.iter().map(|&place| self.states[place].clone()).collect();
+    }
+
+    /// The numbers of states and of transitions that its arrows show, those within chains included.
+    pub(super) fn size(&self) -> [usize; 2] {
+        let chained: usize = self.arrows.iter().map(|arrow| arrow.chain.len()).sum();
+        let listed: usize = self.arrows.iter().map(|arrow| arrow.symbols.len()).sum();
+        [self.states.len() + chained, listed + chained]
     }
 
     /// Whether it can be laid out. A diagram from a file may be damaged.
@@ -164,6 +223,8 @@ impl Arrow {
             main,
             output: edge.output.map(|output| model.outputs().name(output.0).to_owned()),
             naming: Naming::Each,
+            chain: Vec::new(),
+            marks: Vec::new(),
         }
     }
 

@@ -12,6 +12,9 @@ pub(super) const SUPPORT_BOUNDS: [u8; 2] = [90, 50];
 /// The width of the most used arrow. An unused one has the width 1.
 const WIDEST: f64 = 7.0;
 
+/// The least width of an arrow with a mark.
+const MARKED_WIDTH: f64 = 3.5;
+
 /// The widths in a Mealy machine are fixed, since its counts describe the tests and not the system.
 const MEALY_MAIN_WIDTH: f64 = 4.0;
 const MEALY_WIDTH: f64 = 1.3;
@@ -26,6 +29,8 @@ pub(super) struct Pen {
     pub(super) main: bool,
     pub(super) width: f64,
     pub(super) support_class: usize,
+    /// The colour of the first mark on its arrow.
+    pub(super) marked: Option<&'static str>,
 }
 
 impl Pen {
@@ -36,11 +41,13 @@ impl Pen {
             Some(_) => MEALY_WIDTH,
             None => 1.0 + (WIDEST - 1.0) * arrow.uses as f64 / most_uses.max(1) as f64,
         };
-        Self { main: arrow.main, width, support_class: support_class(arrow.support) }
+        let marked = arrow.marks.first().map(|mark| mark.tone.style().1);
+        let width = if marked.is_some() { width.max(MARKED_WIDTH) } else { width };
+        Self { main: arrow.main, width, support_class: support_class(arrow.support), marked }
     }
 
     pub(super) fn colour(self) -> &'static str {
-        if self.main { MAIN } else { OTHER }
+        self.marked.unwrap_or(if self.main { MAIN } else { OTHER })
     }
 
     /// The attributes of an SVG path.

@@ -73,35 +73,43 @@ impl<'a> Routes<'a> {
         Self { entries, reached }
     }
 
+    /// The route to the state in which most traces end. The likeliest single trace would be a short one,
+    /// even if few traces stop that early.
+    pub(super) fn typical(&self, automaton: &Automaton) -> impl Iterator<Item = Transition<'a>> {
+        let end = self.reached.iter().min_by_key(|&&state| Reverse(automaton.ends(state)));
+        Vec::from_iter(self.back_from(end.copied().unwrap_or_default())).into_iter().rev()
+    }
+
     /// The route to `state`, last transition first.
     pub(super) fn back_from(&self, state: StateId) -> impl Iterator<Item = Transition<'a>> {
         successors(self.entries[state.index()], |entry| self.entries[entry.source.index()])
     }
 }
 
-/// For each state, the first transition of its likeliest path to the end of a trace. Dijkstra's
-/// algorithm finds them from the ends backwards, where a step costs -ln(uses / visits).
+/// For each state, the first transition of a path to the end of a trace.
 pub(super) struct Endings<'a>(Vec<Option<Transition<'a>>>);
 
 impl<'a> Endings<'a> {
-    pub(super) fn of(automaton: &'a Automaton) -> Self {
-        let states = automaton.states().len();
-        let (mut entering, mut endings) = (vec![Vec::new(); states], Vec::new());
-        for state in automaton.state_ids() {
-            let visits = automaton.visits(state);
-            let cost = |uses: u64| libm::log(visits.max(uses) as f64 / uses as f64);
-            for exit in exits(automaton, state).filter(|exit| exit.edge.count > 0) {
-                entering[exit.target.index()].push((exit, state.index(), cost(exit.edge.count)));
+    /// The paths that maximise the count of their least used step, the end included. This is Prim's
+    /// algorithm from the ends backwards.
+    pub(super) fn widest(automaton: &'a Automaton) -> Self {
+        let mut entering = vec![Vec::new(); automaton.states().len()];
+        let all = automaton.state_ids().flat_map(|state| exits(automaton, state));
+        all.for_each(|exit| entering[exit.target.index()].push(exit));
+        let ends =
+            automaton.state_ids().map(|state| (automaton.ends(state), Reverse((state, None))));
+        let (mut queue, mut next) = (BinaryHeap::from_iter(ends), vec![None; entering.len()]);
+        while let Some((1.., Reverse((state, symbol)))) = queue.pop() {
+            if next[state.index()].is_none() {
+                next[state.index()] =
+                    Some(exits(automaton, state).find(|it| Some(it.edge.symbol) == symbol));
+                let offer = |it: &Transition<'_>| {
+                    (it.edge.count, Reverse((it.source, Some(it.edge.symbol))))
+                };
+                queue.extend(entering[state.index()].iter().map(offer));
             }
-            let ends = Some(automaton.ends(state)).filter(|&ends| ends > 0);
-            endings.extend(ends.map(|ends| (state.index(), cost(ends))));
         }
-        let mut next = vec![None; states];
-        let back = |state: usize| entering[state].iter().copied();
-        for (state, entry) in shortest_paths(states, endings, back) {
-            next[state] = entry.map(|(_, exit)| exit);
-        }
-        Self(next)
+        Self(next.into_iter().map(Option::flatten).collect())
     }
 
     pub(super) fn from(&self, state: StateId) -> impl Iterator<Item = Transition<'a>> {

@@ -2,26 +2,22 @@
 
 use std::cmp::Reverse;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::routes::{Endings, Routes, Transition, exits};
+use super::routes::{Routes, Transition, exits};
 use crate::automaton::{Automaton, Edge};
 use crate::{Error, Model, Result, StateId, Symbol};
 
-/// The share of the training events that an outline tries to cover. The rest is mostly noise.
-const OUTLINE_DETAIL: Detail = Detail(0.95);
+/// A way to end is common if this share of the traces take it.
+pub(super) const COMMON_END: f64 = 0.02;
 
-/// The most steps of the main path in an outline, and the most states, pairs of joined states and
-/// transitions besides those. They keep a drawing legible at the width of a page.
-const OUTLINE_MAIN_PATH: usize = 50;
-const OUTLINE_STATES: usize = 20;
-const OUTLINE_PAIRS: usize = 32;
-const OUTLINE_TRANSITIONS: usize = 120;
+/// A drawing says how many steps it leaves out of a state if they are this share of its visits.
+const NOTABLY_LEFT_OUT: f64 = 0.05;
 
 /// How much of an automaton to draw: the most used transitions that together carry a share of the
 /// training events, and those that lead to them from the start.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Detail(f64);
+pub struct Detail(pub(super) f64);
 
 impl Detail {
     /// Every transition.
@@ -48,8 +44,6 @@ pub(super) struct Selection<'a> {
     pub(super) places: FxHashMap<StateId, usize>,
     /// The position of each transition among the steps.
     pub(super) positions: FxHashMap<(StateId, Symbol), usize>,
-    /// The count of the rarest transition that was chosen for its count.
-    least_uses: u64,
 }
 
 /// A selected transition between two places.
@@ -76,63 +70,34 @@ impl<'a> Selection<'a> {
             steps: Vec::new(),
             places: FxHashMap::from_iter([(StateId::ROOT, 0)]),
             positions: FxHashMap::default(),
-            least_uses: 0,
         };
         transitions.into_iter().for_each(|transition| selection.add(transition));
         selection
     }
 
-    /// The transitions that `detail` asks for. The likeliest trace is the main path.
+    /// The transitions that `detail` asks for. A typical trace is the main path.
     pub(super) fn carrying(automaton: &'a Automaton, detail: Detail) -> Self {
         let (mut selection, routes) = (Self::of(automaton, []), Routes::widest(automaton));
         for transition in most_used(automaton, &routes, detail) {
             selection.add_with_route(transition, &routes);
         }
-        selection.mark_main(Endings::of(automaton).from(StateId::ROOT));
+        selection.mark_main(routes.typical(automaton));
         selection
     }
 
-    /// The likeliest trace, and then the most used transitions within the `OUTLINE` limits. Each
-    /// comes with its likeliest continuation, so that no branch stops where traces do not.
-    pub(super) fn outline(automaton: &'a Automaton) -> Self {
-        let (routes, endings) = (Routes::widest(automaton), Endings::of(automaton));
-        let mut all = Self::of(automaton, endings.from(StateId::ROOT));
-        let main = all.steps.len().min(OUTLINE_MAIN_PATH);
-        // For each branch, the number of steps once it is finished, and its count.
-        let mut branches = Vec::new();
-        for transition in most_used(automaton, &routes, OUTLINE_DETAIL) {
-            let known = all.states.len();
-            all.add_with_route(transition, &routes);
-            let mut last = all.states[known..].last().copied();
-            while let Some(onward) = last.and_then(|state| endings.from(state).next()) {
-                last = Some(onward.target).filter(|target| !all.places.contains_key(target));
-                all.add(onward);
-            }
-            branches.push((all.steps.len(), transition.edge.count));
+    /// Keeps only the first `steps`, and the states that they enter.
+    pub(super) fn truncate(&mut self, steps: usize) {
+        for step in self.steps.drain(steps.min(self.steps.len())..) {
+            self.positions.remove(&(self.states[step.from], step.edge.symbol));
         }
-
-        let mut pairs = FxHashSet::default();
-        let fitting = all.steps[main..].iter().take(OUTLINE_TRANSITIONS).take_while(|step| {
-            pairs.insert((step.from, step.to));
-            step.to <= main + OUTLINE_STATES && pairs.len() <= OUTLINE_PAIRS
-        });
-        let room = main + fitting.count();
-        let (finished, least_uses) =
-            branches.into_iter().rfind(|&(steps, _)| steps <= room).unwrap_or((0, u64::MAX));
-        // An unfinished branch is left out, unless it makes up a large part of the drawing.
-        let kept = if room - finished <= OUTLINE_STATES / 2 { finished.max(main) } else { room };
-        let kept = all.steps[..kept].iter().map(|&Step { from, to, edge, .. }| Transition {
-            source: all.states[from],
-            target: all.states[to],
-            edge,
-        });
-        let mut selection = Self { least_uses, ..Self::of(automaton, kept) };
-        selection.mark_main(endings.from(StateId::ROOT));
-        selection
+        let states = self.steps.iter().map(|step| step.to + 1).max().unwrap_or(1);
+        for state in self.states.drain(states..) {
+            self.places.remove(&state);
+        }
     }
 
     /// Adds a transition, if it is new and its source is selected.
-    fn add(&mut self, Transition { source, target, edge }: Transition<'a>) {
+    pub(super) fn add(&mut self, Transition { source, target, edge }: Transition<'a>) {
         if let Some(&from) = self.places.get(&source)
             && !self.positions.contains_key(&(source, edge.symbol))
         {
@@ -143,11 +108,10 @@ impl<'a> Selection<'a> {
         }
     }
 
-    fn add_with_route(&mut self, transition: Transition<'a>, routes: &Routes<'a>) {
+    pub(super) fn add_with_route(&mut self, transition: Transition<'a>, routes: &Routes<'a>) {
         let route = routes.back_from(transition.source);
         let missing = Vec::from_iter(route.take_while(|it| !self.places.contains_key(&it.target)));
         missing.into_iter().rev().chain([transition]).for_each(|step| self.add(step));
-        self.least_uses = transition.edge.count;
     }
 
     /// Makes `path` the main path, if all of it is selected.
@@ -187,11 +151,21 @@ impl<'a> Selection<'a> {
         }
     }
 
-    /// The number of traces that end in `state`, unless ending there is rarer than both the
-    /// selected transitions and going on.
-    pub(super) fn notable_ends(&self, state: StateId) -> Option<u64> {
-        let least = self.least_uses.min(self.automaton.passes(state)).max(1);
-        Some(self.automaton.ends(state)).filter(|&ends| ends >= least)
+    /// For each state, the number of traces that end there and that of its visits that the drawing leaves
+    /// out, unless they are negligible. Ends are shown if they are common, or no rarer than going on or
+    /// than the rarest step.
+    pub(super) fn ends_and_rest(&self) -> Vec<[Option<u64>; 2]> {
+        let (automaton, mut drawn) = (self.automaton, vec![0; self.states.len()]);
+        self.steps.iter().for_each(|step| drawn[step.from] += step.edge.count);
+        let rarest = self.steps.iter().map(|step| step.edge.count).min().unwrap_or(0);
+        let least = rarest.min((COMMON_END * traces(automaton)) as u64);
+        let of_state = |(&state, drawn): (&StateId, u64)| {
+            let (visits, least) = (automaton.visits(state), least.min(automaton.passes(state)));
+            let ends = Some(automaton.ends(state)).filter(|&ends| ends >= least.max(1));
+            let rest = visits.saturating_sub(drawn + ends.unwrap_or(0));
+            [ends, Some(rest).filter(|&rest| rest as f64 > NOTABLY_LEFT_OUT * visits as f64)]
+        };
+        self.states.iter().zip(drawn).map(of_state).collect()
     }
 
     /// The share of the training events that the steps carry, if the automaton has counts.
@@ -201,12 +175,16 @@ impl<'a> Selection<'a> {
     }
 }
 
+pub(super) fn traces(automaton: &Automaton) -> f64 {
+    automaton.state_ids().map(|state| automaton.ends(state) as f64).sum()
+}
+
 fn events(automaton: &Automaton) -> f64 {
     automaton.all_edges().iter().map(|edge| edge.count as f64).sum()
 }
 
 /// The fewest reachable transitions that carry the share, most used first. Without counts, all.
-fn most_used<'a>(
+pub(super) fn most_used<'a>(
     automaton: &'a Automaton,
     routes: &Routes<'a>,
     Detail(share): Detail,

@@ -45,7 +45,7 @@ pub fn drawing(model: &Model, automaton: &Automaton) -> String {
 /// A [`drawing`] at the given `detail`. It fails if that takes more than 400 arrows.
 pub fn drawing_in_detail(model: &Model, automaton: &Automaton, detail: Detail) -> Result<String> {
     let diagram = Diagram::of(model.view(automaton), Some(detail));
-    match diagram.arrows.len() {
+    match diagram.arrows.iter().map(|arrow| 1 + arrow.chain.len()).sum() {
         ..=MOST_ARROWS => Ok(diagram.svg().0),
         arrows => Err(Error::Setting(format!(
             "this --detail takes {arrows} arrows, and an SVG drawing holds {MOST_ARROWS}; lower \
@@ -76,20 +76,38 @@ impl Diagram {
     /// The rows of the key: signs, and what they mean.
     fn key(&self) -> Vec<Vec<(String, String)>> {
         let stroke = |main, width, support_class| {
-            format!(r#"<path d="M0 0H24" {}/>"#, Pen { main, width, support_class }.svg())
+            format!(
+                r#"<path d="M0 0H24" {}/>"#,
+                Pen { main, width, support_class, marked: None }.svg()
+            )
         };
         let disc = |is_final| shape([12.0, 0.0], [18.0; 2], 9.0, is_final, false);
         let quoted = |label| format!("“{}”", visible(label));
         let (mut lines, mut states, mut dashes) = (Vec::new(), Vec::new(), Vec::new());
-        if self.arrows.iter().any(|arrow| arrow.main) {
+        if self.arrows.iter().any(|arrow| arrow.main) && !self.compares {
             let meaning = match self.folded {
                 Some(_) => "a shortest way to the farthest state",
-                None => "the likeliest trace",
+                None => "a typical trace",
             };
             lines.push((stroke(true, 4.0, 0), meaning.to_owned()));
         }
         if self.arrows.iter().any(|arrow| arrow.uses > 0) {
-            lines.push((text(12.0, 0.0, "middle", "×n"), "uses in training".to_owned()));
+            let meaning = if self.compares { "uses in both logs" } else { "uses in training" };
+            lines.push((text(12.0, 0.0, "middle", "×n"), meaning.to_owned()));
+        }
+        let chained = || self.arrows.iter().flat_map(|arrow| &arrow.chain);
+        if chained().next().is_some() {
+            lines.push((text(12.0, 0.0, "middle", caption::THEN.trim()), "and then".to_owned()));
+        }
+        if self
+            .states
+            .iter()
+            .map(|it| it.left_out)
+            .chain(chained().map(|it| it.0))
+            .any(|it| it.is_some())
+        {
+            let meaning = "steps from here that are not drawn".to_owned();
+            states.push((text(10.0, 0.0, "middle", caption::OTHER), meaning));
         }
         if let Some(rejecting) = &self.rejecting {
             let labels = self.accepting_labels();
@@ -123,7 +141,7 @@ impl Diagram {
             let size = padded(&loops, BOX_PADDING);
             let centre = [MARGIN + size[0] / 2.0, y - 8.0 + size[1] / 2.0];
             let frame = shape(centre, size, 8.0, false, false);
-            let lines = block(&loops, [MARGIN + BOX_PADDING[0], y - 8.0 + BOX_PADDING[1]], false);
+            let lines = block(&loops, [MARGIN + BOX_PADDING[0], y - 8.0 + BOX_PADDING[1]], 0);
             body += &format!("<g font-family=\"{MONO}\">{frame}{lines}</g>\n");
             (right, y) = (size[0] + 2.0 * MARGIN, y + size[1] + 12.0);
         }
@@ -186,7 +204,9 @@ impl<'a> Sheet<'a> {
         let contents: Vec<Content> = (0..diagram.states.len()).map(content).collect();
         let labels: Vec<_> = diagram.arrows.iter().map(|arrow| arrow.lines(columns)).collect();
         let most = diagram.arrows.iter().map(|arrow| arrow.uses).max().unwrap_or(0);
-        let pens: Vec<Pen> = diagram.arrows.iter().map(|arrow| Pen::of(arrow, most)).collect();
+        let pen =
+            |arrow: &Arrow| Pen { main: arrow.main && !diagram.compares, ..Pen::of(arrow, most) };
+        let pens: Vec<Pen> = diagram.arrows.iter().map(pen).collect();
 
         let node = |node: Node| Node { size: turned(node.size, downward), ..node };
         let nodes: Vec<Node> = contents.iter().map(Content::node).map(node).collect();
@@ -209,7 +229,8 @@ impl<'a> Sheet<'a> {
     fn svg(&self) -> String {
         let (start, size) = self.layout.states[0];
         let rim = start[0] - size[0] / 2.0;
-        let pen = Pen { main: self.pens.iter().any(|pen| pen.main), width: 2.0, support_class: 0 };
+        let main = self.pens.iter().any(|pen| pen.main);
+        let pen = Pen { main, width: 2.0, support_class: 0, marked: None };
         let mut body = self.line(&[[rim - 22.0, start[1]], [rim, start[1]]], false, pen);
         // The important arrows are drawn last, over the others.
         for (course, &pen) in self.layout.courses.iter().zip(&self.pens).rev() {
@@ -255,14 +276,23 @@ impl<'a> Sheet<'a> {
         let (arrow, lines) = (&self.diagram.arrows[at], &self.labels[at]);
         let (centre, size) = (self.at(self.layout.courses[at].label), padded(lines, LABEL_PADDING));
         let mut about = arrow.symbols.join(", ");
+        about.extend(
+            arrow.chain.iter().map(|(_, next)| format!(", then {}", next.symbols.concat())),
+        );
         about.extend(arrow.output.as_ref().map(|output| format!(" / {output}")));
         about += &format!(": used {} times", arrow.uses);
         if self.diagram.rejecting.is_some() || self.diagram.folded.is_some() {
             about += &format!(", support {}%", arrow.support);
         }
-        let (fill, colour) = (if arrow.main { MAIN_WASH } else { "#fff" }, self.pens[at].colour());
-        let style = format!(r#"rx="4" fill="{fill}" stroke="{colour}" stroke-opacity=".45""#);
-        let words = block(lines, inside(centre, size, LABEL_PADDING), arrow.main);
+        let pen = self.pens[at];
+        let (fill, colour) = (if pen.main { MAIN_WASH } else { "#fff" }, pen.colour());
+        let edge =
+            if pen.marked.is_some() { r#"stroke-width="2.5""# } else { r#"stroke-opacity=".45""# };
+        let style = format!(r#"rx="4" fill="{fill}" stroke="{colour}" {edge}"#);
+        let first_entry =
+            lines.iter().position(|line| !line.note.is_empty()).filter(|_| arrow.chain.is_empty());
+        let bold = if pen.main { first_entry.map_or(lines.len(), |last| last + 1) } else { 0 };
+        let words = block(lines, inside(centre, size, LABEL_PADDING), bold);
         format!("<g>{}{}{words}</g>\n", tooltip(&about), rectangle(centre, size, &style))
     }
 
@@ -279,7 +309,7 @@ impl<'a> Sheet<'a> {
         let about =
             format!("state {}: {} visits{}", state.id, state.visits, accepts.unwrap_or_default());
         let is_on = |arrow: &Arrow| arrow.main && [arrow.from, arrow.to].contains(&place);
-        let is_main = self.diagram.arrows.iter().any(is_on);
+        let is_main = self.diagram.arrows.iter().any(is_on) && !self.diagram.compares;
         let corner = [x - wide / 2.0 + BOX_PADDING[0], row_top(content.heading.len())];
         format!(
             "<g>{}{}<g font-size=\"{SMALL_FONT}\" font-weight=\"{}\">{}</g>{}</g>\n",
@@ -287,7 +317,7 @@ impl<'a> Sheet<'a> {
             shape([x, y], turned(size, self.downward), radius, state.is_final(), is_main),
             if content.rules.is_empty() { 400 } else { 700 },
             content.heading.iter().enumerate().map(heading).collect::<String>(),
-            block(&content.rules, corner, false)
+            block(&content.rules, corner, 0)
         )
     }
 }
@@ -303,12 +333,13 @@ fn padded(lines: &[Line], padding: Pair) -> Pair {
     [widest + 2.0 * padding[0], LINE_HEIGHT * lines.len() as f64 + 2.0 * padding[1]]
 }
 
-/// `lines` from their top left corner. If they are `main`, the first entry is bold.
-fn block(lines: &[Line], [left, top]: Pair, main: bool) -> String {
-    let first_ends = lines.iter().position(|line| !line.note.is_empty()).unwrap_or(lines.len());
+/// `lines` from their top left corner. The symbols of the first `bold` are bold.
+fn block(lines: &[Line], [left, top]: Pair, bold: usize) -> String {
     let [output, note] = [OUTPUT, MUTED].map(|colour| format!(r#"fill="{colour}""#));
     let row = |(row, line): (usize, &Line)| {
-        let weight = if main && row <= first_ends { r#"font-weight="700""# } else { "" };
+        let marked = line.colour.map(|colour| format!(r#"font-weight="700" fill="{colour}""#));
+        let weight =
+            marked.as_deref().unwrap_or(if row < bold { r#"font-weight="700""# } else { "" });
         let styles = [weight, r#"font-style="italic""#, &output, &note];
         let whole = line.text();
         let indent = width(&whole, FONT) - width(whole.trim_start(), FONT);

@@ -13,28 +13,39 @@ pub struct View<'a> {
     pub(crate) model: &'a Model,
     pub(crate) automaton: &'a Automaton,
     /// Decides how a drawing is composed.
-    pub(super) task: Task,
+    pub(super) style: Style,
     /// The rejecting label, if a drawing shows labels.
     pub(super) rejecting: Option<Label>,
-    pub(super) shows_ends: bool,
     pub(super) with_red: bool,
     /// Whether FlexFringe's files have the counts of transitions, as for a probabilistic heuristic.
     pub(crate) with_counts: bool,
 }
 
+/// What a drawing shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Style {
+    /// How often the traces take each transition, and where they end.
+    Log,
+    /// The label of each state.
+    Labels,
+    /// The output of each transition.
+    Mealy,
+}
+
 impl Model {
     /// A view of `automaton`, which must be over this model's symbols and labels.
     pub fn view<'a>(&'a self, automaton: &'a Automaton) -> View<'a> {
-        let task = match self.task() {
+        let style = match self.task() {
+            Task::Outputs => Style::Mealy,
             // A classifier of traces that all had one label has no labels worth drawing.
-            Task::Labels if self.labels().len() <= 2 && !self.ensemble().has_labels() => {
-                Task::Anomalies
+            Task::Labels if self.labels().len() > 2 || self.ensemble().has_labels() => {
+                Style::Labels
             }
-            task => task,
+            Task::Labels | Task::Anomalies => Style::Log,
         };
-        let rejecting = (task == Task::Labels).then(|| self.rejecting_label());
-        let (shows_ends, with_counts) = (task == Task::Anomalies, self.detector().is_ok());
-        View { model: self, automaton, task, rejecting, shows_ends, with_red: true, with_counts }
+        let rejecting = (style == Style::Labels).then(|| self.rejecting_label());
+        let with_counts = self.detector().is_ok();
+        View { model: self, automaton, style, rejecting, with_red: true, with_counts }
     }
 }
 

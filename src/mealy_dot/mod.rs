@@ -26,6 +26,22 @@ use crate::model::{Ensemble, Members};
 use crate::sample::Names;
 use crate::{Error, Model, Output, Result, Symbol};
 
+/// The most lines, such as comments, that may come before the graph in a dot file.
+pub(crate) const OPENING_LINES: usize = 50;
+
+/// Whether the file with these `lines` is a dot file.
+pub(crate) fn is_dot<'a>(lines: impl Iterator<Item = &'a str>) -> bool {
+    let mut lines =
+        lines.map(str::trim).filter(|line| !line.is_empty()).take(OPENING_LINES).peekable();
+    let opens = |line: &str| {
+        let mut words =
+            line.split([' ', '\t', '{', '"']).skip_while(|it| it.eq_ignore_ascii_case("strict"));
+        words.next().is_some_and(|word| word.eq_ignore_ascii_case("digraph"))
+    };
+    lines.peek().is_some_and(|first| opens(first) || first.starts_with(['/', '#']))
+        && lines.any(opens)
+}
+
 /// Reads the machine in a file, as a model with one member.
 pub fn read(path: impl AsRef<Path>) -> Result<Model> {
     parse(&Text::open(path.as_ref())?)
@@ -33,6 +49,10 @@ pub fn read(path: impl AsRef<Path>) -> Result<Model> {
 
 /// As [`read`], from text. Without an arrow from `__start0`, the first state is the start.
 pub fn parse(text: &Text) -> Result<Model> {
+    if text.content.starts_with(crate::draw::dot::SIGNATURE) {
+        let cause = "this is a drawing of a model; give the model's .json file, or what `export --format mealy` writes";
+        return Err(text.error(1, cause));
+    }
     let tokens = tokens(&text.content).map_err(|(line, cause)| text.error(line, cause))?;
     let opening = tokens.iter().position(|(_, token)| *token == Token::Mark('{'));
     let mut rest = &tokens[opening.map_or(tokens.len(), |opening| opening + 1)..];

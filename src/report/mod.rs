@@ -1,7 +1,7 @@
 //! Shows studies and models: as tables, CSV and JSON, and as self-contained HTML and SVG.
 //!
 //! A [`Study`](crate::study::Study) becomes a [`Table`], [CSV](write_csv), [`json`] or a [`page`]
-//! with figures. [`drawing`] draws one automaton.
+//! with figures. [`drawing`] draws one automaton, and [`diff_page`] shows what differs between two sides.
 //!
 //! ```
 //! use mergeforest::settings::Strategy;
@@ -17,6 +17,7 @@ mod agreement;
 mod axes;
 mod box_plot;
 mod chart;
+mod diff;
 mod export;
 mod figures;
 mod heat_map;
@@ -26,6 +27,7 @@ mod page;
 mod shades;
 mod table;
 
+pub use self::diff::diff_page;
 pub use self::export::{json, write_csv};
 pub use self::page::{Subject, page};
 pub use self::table::Table;

@@ -42,8 +42,12 @@ pub fn page(study: &Study, subject: Subject<'_>) -> String {
     let (kind, overall) = (Kind::of(study), Table::of(study, None));
     let scored_on =
         study.runs.iter().find_map(|run| run.figures.of_training()).unwrap_or("test traces");
-    let page = Page { study, kind, title, scored_on, timed, overall, sections }.to_string();
-    Vec::from_iter(page.split('\n').map(visible)).join("\n")
+    finished(&Page { study, kind, title, scored_on, timed, overall, sections })
+}
+
+/// The text of a `page`, without characters that could reorder its lines.
+pub(super) fn finished(page: &impl ToString) -> String {
+    Vec::from_iter(page.to_string().split('\n').map(visible)).join("\n")
 }
 
 #[derive(Template)]

@@ -13,9 +13,9 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use super::Sample;
+use super::{Sample, Trace};
 use crate::Result;
-use crate::math::gcd;
+use crate::math::{gcd, hash_word, split_mix};
 
 /// Nothing can be learned from fewer different traces if each counts once, so their counts are taken
 /// as real. A hand-made sample is often a few traces, each repeated equally often.
@@ -48,6 +48,30 @@ impl Sample {
         let mut kept = Vec::from_iter(kept.flat_map(|&group| &groups[group]).copied());
         kept.sort_unstable();
         Ok((Cow::Owned(self.part(kept)?), times))
+    }
+
+    /// The sample with a [group](Trace::group) for the copies of each trace, if its times show it to be
+    /// a repeated export. Equal words do not tell which traces share their waits.
+    pub(crate) fn with_copies_grouped(&self) -> Result<Cow<'_, Self>> {
+        if !self.has_clock() || self.iter().any(|trace| trace.group.is_some()) {
+            return Ok(Cow::Borrowed(self));
+        }
+        let hash = |trace: Trace<'_>| {
+            let start = hash_word(trace.symbols);
+            trace.times.iter().fold(start, |hash, time| split_mix(hash ^ time.to_bits(), 0))
+        };
+        let mut hashed = Vec::from_iter(self.iter().map(hash).zip(0..));
+        hashed.sort_unstable();
+        let equal = hashed.chunk_by(|a, b| a.0 == b.0);
+        let times = times(equal.clone().map(<[_]>::len).collect());
+        if times == 1 {
+            return Ok(Cow::Borrowed(self));
+        }
+        let mut grouped = self.without_traces();
+        for (group, copies) in (0..).map(Some).zip(equal.flat_map(|equal| equal.chunks(times))) {
+            copies.iter().try_for_each(|it| grouped.append(Trace { group, ..self.trace(it.1) }))?;
+        }
+        Ok(Cow::Owned(grouped))
     }
 }
 

@@ -191,6 +191,18 @@ impl Settings {
             self.reading.template_column.is_some().then(|| symbols.map(str::to_owned).collect());
     }
 
+    /// The same settings, with those for reading a file that `other` has changed from their defaults.
+    pub(crate) fn with_reading_of(&self, other: &Self) -> Result<Self> {
+        let (mut settings, defaults) = (self.clone(), Self::default());
+        let format = Run::KEYS.iter().filter(|key| key.name == "format");
+        let mut changed = Reading::KEYS
+            .iter()
+            .chain(format)
+            .filter(|key| key.value(other) != key.value(&defaults));
+        changed.try_for_each(|key| settings.set(key.name, &key.value(other)))?;
+        Ok(settings)
+    }
+
     /// The strategy, unless it is only the default.
     pub fn named_strategy(&self) -> Option<Strategy> {
         let strategy = self.learner.strategy;

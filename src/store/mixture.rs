@@ -133,9 +133,12 @@ impl Mixture {
 }
 
 impl AnyModel {
-    /// Loads any model file of ours or of FlexFringe's, or a stream's checkpoint. `families` must
+    /// Loads any model file of ours or of FlexFringe's, a Mealy dot file, or a stream's checkpoint. `families` must
     /// have the kinds of a mixture's fields.
     pub fn parse(text: &Text, families: &Families) -> Result<Self> {
+        if let Some(machine) = Model::from_dot(text)? {
+            return Ok(Self::Finished(machine));
+        }
         envelope::open(text, |file| match file.contents {
             Contents::Model => Model::from_file(file).map(Self::Finished),
             _ => Ok(Self::Online(Mixture::from_file(file, families)?.into())),

@@ -16,6 +16,7 @@ mod outputs;
 mod part;
 mod study;
 
+pub(crate) use self::model::holds_model;
 pub use self::outputs::ModelFiles;
 use crate::Symbol;
 

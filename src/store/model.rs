@@ -19,7 +19,8 @@ use crate::flexfringe::{dialects, json};
 use crate::model::classifier::Vote;
 use crate::model::{Classifier, Ensemble, Fingerprint, Members, Record};
 use crate::sample::Names;
-use crate::{Error, Model, Result};
+use crate::settings::Strategy;
+use crate::{Error, Model, Result, Settings, Source, mealy_dot};
 
 #[derive(Serialize, Deserialize)]
 struct ModelFile<'a> {
@@ -164,8 +165,30 @@ fn names(list: &[Cow<'_, str>]) -> Result<Names> {
     Names::distinct(list.iter().map(|name| &**name))
 }
 
+/// Whether the decoded `source` is a model file or a dot file, and not a file of traces.
+pub(crate) fn holds_model(source: &mut Source<'_>) -> bool {
+    let start = String::from_utf8_lossy(source.peek_start().unwrap_or_default()).into_owned();
+    // A line of JSON Lines is a whole object, and has none of these keys.
+    let keys = ["\"nodes\"", "\"mergeforest\"", "\"alphabet\""];
+    if let Some(rest) = start.strip_prefix('{') {
+        return rest.trim().is_empty() || keys.iter().any(|key| rest.contains(&format!("{key}:")));
+    }
+    let lines = source.peek(mealy_dot::OPENING_LINES).unwrap_or_default();
+    mealy_dot::is_dot(lines.iter().map(|(_, line)| line.as_str()))
+}
+
 impl Model {
-    /// Loads a model of ours, or one of FlexFringe's in any of its dialects.
+    /// The machine in `text` if that is a dot file. Like any model of the strategy `mealy`, it takes
+    /// what follows the slash in a word of a trace for the output.
+    pub(super) fn from_dot(text: &Text) -> Result<Option<Self>> {
+        if !mealy_dot::is_dot(text.content.lines()) {
+            return Ok(None);
+        }
+        let record = Record::of(&Settings::for_strategy(Strategy::Mealy))?;
+        Ok(Some(mealy_dot::parse(text)?.with_record(record)))
+    }
+
+    /// Loads a model of ours, one of FlexFringe's in any of its dialects, or a [Mealy dot file](mealy_dot).
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Self::parse(&Text::open(path.as_ref())?)
     }
@@ -174,6 +197,9 @@ impl Model {
     pub fn parse(text: &Text) -> Result<Self> {
         const MIXTURE: &str = "it is a mixture over records, which has no automata; use \
             `mergeforest predict` or `evaluate` on it, or learn from traces with particle";
+        if let Some(machine) = Self::from_dot(text)? {
+            return Ok(machine);
+        }
         envelope::open(text, |file| match file.contents {
             Contents::Mixture(_) => Err(Error::Data(MIXTURE.to_owned())),
             Contents::Model | Contents::Stream(_) => Self::from_file(file),

@@ -1,5 +1,8 @@
 //! What a report shows of one model, beyond its scores.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +16,9 @@ use crate::{Model, Result, Sample};
 
 /// The most members in a heat map.
 const MOST_MEMBERS: usize = 50;
+
+/// The most labels in a confusion matrix. The rarer ones share a last row and column.
+const MOST_LABELS: usize = 12;
 
 /// The most symbols that are kept of a disputed trace.
 const MOST_SYMBOLS: usize = 40;
@@ -35,6 +41,9 @@ pub(crate) struct Portrait {
     /// For each label, its [strongest signs](crate::model::Classifier::strongest_signs).
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) signs: Vec<(String, Vec<String>)>,
+    /// For each label, how many of its traces were given each of the labels.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) confusion: Vec<(String, Vec<u64>)>,
 }
 
 /// A trace on which the members disagree.
@@ -60,8 +69,9 @@ impl Portrait {
     /// The portrait that has only the drawing of `model`.
     pub(super) fn new(model: &Model) -> Self {
         let diagram = Diagram::of(model.view(model.representative()), None);
-        let (members, agreement, disputes, anomalies, deviations, signs) = Default::default();
-        Self { members, agreement, disputes, diagram, anomalies, deviations, signs }
+        let (members, agreement, disputes, anomalies, deviations, signs, confusion) =
+            Default::default();
+        Self { members, agreement, disputes, diagram, anomalies, deviations, signs, confusion }
     }
 
     pub(super) fn add_anomalies(
@@ -87,12 +97,35 @@ impl Portrait {
         self.members = members.map(|member| member + 1).collect();
         self.disputes = disputes(model, sample);
         self.signs = model.voters.strongest_signs();
+        self.confusion = confusion(model, sample);
         Ok(())
     }
 
     pub(super) fn is_sound(&self) -> bool {
         self.diagram.is_sound() && self.agreement.len() <= self.members.len()
     }
+}
+
+/// The confusion matrix, with the commonest labels first.
+fn confusion(model: &Model, sample: &Sample) -> Vec<(String, Vec<u64>)> {
+    let pairs = sample.iter().zip(model.predict(sample)).filter_map(|(trace, predicted)| {
+        Some([sample.labels().name(trace.label?.0), model.labels().name(predicted.label.0)])
+    });
+    let (pairs, mut counts) = (Vec::from_iter(pairs), BTreeMap::new());
+    pairs.iter().flatten().for_each(|&label| *counts.entry(label).or_insert(0) += 1);
+    let mut labels = Vec::from_iter(counts.keys().copied());
+    labels.sort_by_key(|label| Reverse(counts[label]));
+    let size = labels.len().min(MOST_LABELS + 1);
+    let mut rows = Vec::from_iter(labels[..size].iter().map(|&it| (it.to_owned(), vec![0; size])));
+    if labels.len() > size {
+        rows[MOST_LABELS].0 = format!("{} others", labels.len() - MOST_LABELS);
+    }
+    for pair in pairs {
+        let [truth, predicted] = pair
+            .map(|it| labels[..size].iter().position(|&label| label == it).unwrap_or(MOST_LABELS));
+        rows[truth].1[predicted] += 1;
+    }
+    rows
 }
 
 /// The distinct traces whose leading label has the smallest share of the vote.

@@ -12,12 +12,12 @@ use super::caption::Line;
 use super::diagram::{Arrow, Diagram};
 use super::pen::{OTHER, Pen};
 use super::selection::{Detail, Selection};
-use super::view::View;
+use super::view::{Style, View};
 use crate::StateId;
 use crate::automaton::Edge;
-use crate::model::Task;
 
-const OPENING: &str = "// produced with mergeforest // \ndigraph DFA {";
+/// The first line of a drawing.
+pub(crate) const SIGNATURE: &str = "// produced with mergeforest // ";
 
 /// The characters in a line of a label. A Mealy machine has more text side by side.
 const COLUMNS: usize = 60;
@@ -29,7 +29,7 @@ const LONGEST: usize = 7000;
 /// Writes all of `view`, largest states first.
 pub fn write(out: &mut impl Write, view: View<'_>) -> io::Result<()> {
     let is_flexfringes = view.model.settings().learner.strategy.greedy_heuristic().is_some();
-    match !view.with_red || (is_flexfringes && view.task != Task::Outputs) {
+    match !view.with_red || (is_flexfringes && view.style != Style::Mealy) {
         true => write_as_flexfringe(out, view),
         false => write_in_detail(out, view, Detail::ALL),
     }
@@ -37,13 +37,13 @@ pub fn write(out: &mut impl Write, view: View<'_>) -> io::Result<()> {
 
 /// Writes the view's automaton at the given `detail`, with a note on what is left out.
 pub fn write_in_detail(out: &mut impl Write, view: View<'_>, detail: Detail) -> io::Result<()> {
-    writeln!(out, "{OPENING}\n\tgraph [fontname=Helvetica labeljust=l];")?;
+    writeln!(out, "{SIGNATURE}\ndigraph DFA {{\n\tgraph [fontname=Helvetica labeljust=l];")?;
     writeln!(out, "\tnode [fontname=Helvetica shape=box style=rounded];")?;
     writeln!(out, "\tedge [fontname=Helvetica color=\"{OTHER}\"];\n\tI [shape=point];")?;
     writeln!(out, "\t\tI -> {};", view.id_of(StateId::ROOT))?;
-    let diagram = match view.task {
-        Task::Outputs => write_mealy(out, view, detail)?,
-        Task::Labels | Task::Anomalies => write_transitions(out, view, detail)?,
+    let diagram = match view.style {
+        Style::Mealy => write_mealy(out, view, detail)?,
+        Style::Labels | Style::Log => write_transitions(out, view, detail)?,
     };
     let notes = Vec::from_iter(texts(diagram.shared_loops(2 * COLUMNS)).chain(diagram.notes()));
     if !notes.is_empty() {
@@ -128,7 +128,10 @@ fn label(lines: Vec<String>) -> String {
 fn write_as_flexfringe(out: &mut impl Write, view: View<'_>) -> io::Result<()> {
     let View { model, automaton, .. } = view;
     let root = view.id_of(StateId::ROOT);
-    writeln!(out, "{OPENING}\n\t{root} [label=\"root\" shape=box];\n\t\tI -> {root};")?;
+    writeln!(
+        out,
+        "{SIGNATURE}\ndigraph DFA {{\n\t{root} [label=\"root\" shape=box];\n\t\tI -> {root};"
+    )?;
     for id in largest_first(view) {
         write!(out, "\t{} [ label=\"{}", view.id_of(id), text_of_state(view, id))?;
         if view.with_counts {

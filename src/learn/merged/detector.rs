@@ -2,20 +2,25 @@
 
 use super::search::{self, Job, Outcome};
 use super::{examples, tuning, vote};
+use crate::automaton::Automaton;
 use crate::learn::{Finding, Fit, refits};
 use crate::model::Ensemble;
 use crate::{Result, Sample};
 
+fn search_walks(job: &Job<'_>, is_nested: bool, symbols: usize) -> Result<Outcome> {
+    let walks = examples::of_walks(job.sample);
+    search::walks(job, if is_nested { examples::without_prefixes(&walks) } else { walks }, symbols)
+}
+
+/// The representative that [`fit`] would give.
+pub(super) fn automaton(job: &Job<'_>) -> Result<Automaton> {
+    let outcome = search_walks(job, job.sample.is_nested(), tuning::SEARCH_SYMBOLS)?;
+    outcome.elite[0].machine.builder().count(job.sample)
+}
+
 pub(super) fn fit(job: &Job<'_>) -> Result<Fit> {
     let (sample, is_nested) = (job.sample, job.sample.is_nested());
-    let search = |job: &Job<'_>, symbols: usize| -> Result<Outcome> {
-        let walks = examples::of_walks(job.sample);
-        search::walks(
-            job,
-            if is_nested { examples::without_prefixes(&walks) } else { walks },
-            symbols,
-        )
-    };
+    let search = |job: &Job<'_>, symbols: usize| search_walks(job, is_nested, symbols);
     let context = &job.context.part(0.0, tuning::WHOLE_DONE);
     let outcome = search(&Job { context, ..*job }, tuning::SEARCH_SYMBOLS)?;
     let members = vote::members(sample, &outcome.elite, vote::temperature(sample, &outcome))?;

@@ -28,12 +28,20 @@ mod vote;
 pub(super) use self::held_out::Screened;
 use self::search::{Job, Screening};
 use super::{Fit, Labelled, Learner, SearchOptions};
-use crate::{Context, Result};
+use crate::automaton::Automaton;
+use crate::{Context, Result, Sample};
 
 /// Members found by a guided search of the merge tree, and weighted by their evidence. With one
 /// label, they are probabilistic.
 #[derive(Clone, Debug, Default)]
 pub struct Merged(pub SearchOptions);
+
+impl Merged {
+    /// The best automaton for a `sample` whose traces all have one label, without the rest of a detector.
+    pub(crate) fn automaton(&self, sample: &Sample, context: &Context<'_>) -> Result<Automaton> {
+        context.install(|| detector::automaton(&Job::new(&self.0, sample, context)?))
+    }
+}
 
 impl Learner for Merged {
     fn search(&self, sample: Labelled<'_>, context: &Context<'_>) -> Result<Fit> {

@@ -1,0 +1,216 @@
+//! Tests the candidates, and keeps one for each change.
+//!
+//! A candidate must pass two tests. The first is the permutation test on all steps at its place, which
+//! bounds the false alarms. The second is the same test, given the changes that have been found:
+//!
+//! - steps whose change has been reported are left out;
+//! - a branch that fell is counted together with those that rose in its place, and the reverse;
+//! - steps are only compared with steps of traces that have taken the same changed branches.
+
+use rustc_hash::FxHashMap;
+
+use super::permutation::{deviate, two_sided};
+use super::places::{Candidate, Measure, Place, Places};
+use super::pool::{EDGE, Step};
+use crate::diff::difference::MOST_DIFFERENCES;
+use crate::{Context, Result, Symbol};
+
+/// The strength of the usual branch is multiplied by this. Its change is as significant as that of
+/// the other branch, which says more: 10% to 18%, and not 90% to 82%.
+const USUAL_DISCOUNT: f64 = 0.8;
+
+/// Another branch is named beside a change if it makes up for this share of it.
+const NOTABLE_OFFSET: f64 = 0.3;
+
+/// A change that has passed both tests.
+pub(super) struct Found {
+    pub(super) test: Candidate,
+    pub(super) p_value: f64,
+    /// For a share, the branches that changed the other way.
+    pub(super) instead: Vec<Symbol>,
+    /// The bits of a step's history that stand for its branches.
+    bits: u64,
+}
+
+/// What the changes so far say of each step.
+struct Known<'a> {
+    places: &'a Places<'a>,
+    /// Each step has one of these lists of the events whose share changed there, and whether it rose.
+    lists: Vec<Vec<(Symbol, bool)>>,
+    list_of: Vec<u32>,
+    /// Whether its wait has been reported as shorter, and as longer.
+    timed: Vec<[bool; 2]>,
+    /// A bit for each changed branch that its trace has taken before it.
+    history: Vec<u64>,
+    used_bits: u32,
+}
+
+/// The changes among `candidates` at this `rate` of false alarms. `is_one_sided` tells whether only
+/// one log has an event.
+pub(super) fn changes(
+    places: &Places<'_>,
+    mut candidates: Vec<Candidate>,
+    is_one_sided: impl Fn(Symbol) -> bool,
+    rate: f64,
+    context: &Context<'_>,
+) -> Result<Vec<Found>> {
+    // An event that one log lacks is always worth a row, and best names the change at its place.
+    let stands_alone = |it: &Candidate| matches!(it.measure, Measure::Share(e) if is_one_sided(e));
+    let strength = |it: &Candidate| it.strength * if it.is_usual { USUAL_DISCOUNT } else { 1.0 };
+    candidates.sort_by(|a, b| {
+        stands_alone(b).cmp(&stands_alone(a)).then(strength(b).total_cmp(&strength(a)))
+    });
+    let steps = places.pool.steps.len();
+    let (list_of, timed, history) = (vec![0; steps], vec![[false; 2]; steps], vec![0; steps]);
+    let mut known = Known { places, lists: vec![vec![]], list_of, timed, history, used_bits: 0 };
+
+    let (mut found, all) = (Vec::<Found>::new(), candidates.len());
+    for (done, test) in candidates.into_iter().enumerate() {
+        if found.len() == MOST_DIFFERENCES || !context.go_on(done as f64 / all as f64)? {
+            break;
+        }
+        if found.is_empty() || known.p_value_of_rest(&test, stands_alone(&test)) <= rate {
+            let p_value = known.p_value(&test, 0);
+            if p_value <= rate {
+                found.push(known.add(test, p_value));
+            }
+        }
+    }
+    // An effect may have been found before its cause.
+    let mut kept = found.iter().fold(0, |bits, it| bits | it.bits);
+    for at in (0..found.len()).rev().filter(|_| !context.cut_short()) {
+        let Found { test, bits, .. } = &found[at];
+        if kept & !bits != 0 && !stands_alone(test) && known.p_value(test, kept & !bits) > rate {
+            kept &= !found.remove(at).bits;
+        }
+    }
+    Ok(found)
+}
+
+impl Measure {
+    /// What `step` adds to it, if anything.
+    pub(super) fn value(self, step: &Step) -> Option<f64> {
+        match self {
+            Self::Share(event) => Some(f64::from(step.next == event)),
+            Self::Wait(event) if event != step.next => None,
+            Self::Wait(_) | Self::AnyWait => Some(step.rank.into()).filter(|it: &f64| !it.is_nan()),
+        }
+    }
+}
+
+impl Known<'_> {
+    /// The p-value of `test`, given these bits of the `history`.
+    fn p_value(&self, test: &Candidate, history: u64) -> f64 {
+        self.permuted(test, |at, step| {
+            Some((test.measure.value(step)?, 0, self.history[at] & history))
+        })
+    }
+
+    /// The p-value of what the changes so far leave of `test`.
+    fn p_value_of_rest(&self, test: &Candidate, stands_alone: bool) -> f64 {
+        self.permuted(test, |at, step| {
+            let (value, list) = (test.measure.value(step)?, self.list_of[at]);
+            let Measure::Share(event) = test.measure else {
+                let is_new = !self.timed[at][usize::from(test.rises)];
+                return is_new.then_some((value, 0, self.history[at]));
+            };
+            let changed = &self.lists[list as usize];
+            let offsets = !stands_alone && changed.contains(&(step.next, !test.rises));
+            let history = if stands_alone { 0 } else { self.history[at] };
+            let value = if offsets { 1.0 } else { value };
+            (!changed.contains(&(event, test.rises))).then_some((value, list, history))
+        })
+    }
+
+    /// The corrected p-value of a change in the direction of `test`. `value` gives the value of a step,
+    /// and two numbers that divide its stratum further.
+    ///
+    /// A unit's score is the sum of its values, each less the mean of its stratum. Only the units that
+    /// come to the place are permuted, so it does not matter how many of each log do.
+    fn permuted(
+        &self,
+        test: &Candidate,
+        value: impl Fn(usize, &Step) -> Option<(f64, u32, u64)>,
+    ) -> f64 {
+        let (mut numbers, mut strata, mut values) = (FxHashMap::default(), Vec::new(), Vec::new());
+        for (at, step) in self.places.steps(&test.place) {
+            let Some((value, list, history)) = value(at, step) else { continue };
+            let next = if test.measure == Measure::AnyWait { step.next } else { EDGE };
+            let number =
+                *numbers.entry((step.stratum, next, list, history)).or_insert(strata.len());
+            strata.resize(strata.len().max(number + 1), [0.0; 4]);
+            let [count, of_b, sum, squares] = strata[number];
+            strata[number] =
+                [count + 1.0, of_b + f64::from(step.side), sum + value, squares + value * value];
+            values.push((step.unit, number, value));
+        }
+        let scatter = |&[count, _, sum, squares]: &[f64; 4]| squares - sum * sum / count;
+        let [of_a, of_b] = self.places.pool.units;
+        let mut scores = vec![None; of_a + of_b];
+        for (unit, number, value) in values {
+            let stratum @ [count, _, sum, _] = &strata[number];
+            if scatter(stratum) > 1e-9 {
+                *scores[unit as usize].get_or_insert(0.0) += value - sum / count;
+            }
+        }
+        let of_b = scores[of_a..].iter().flatten();
+        let (chosen, sum) = (of_b.clone().count(), of_b.sum::<f64>());
+        let scores = Vec::from_iter(scores.into_iter().flatten());
+        if scores.is_empty() || (sum > 0.0) != test.rises {
+            return 1.0;
+        }
+        // After a change elsewhere, the units of one log may have more steps here than those of the
+        // other. The sum then varies more than under permutation.
+        let balance = |share: f64| share * (1.0 - share);
+        let expected =
+            balance(chosen as f64 / scores.len() as f64) * strata.iter().map(scatter).sum::<f64>();
+        let actual: f64 = strata.iter().map(|it| balance(it[1] / it[0]) * scatter(it)).sum();
+        let deviate = deviate(&scores, chosen, sum) * (expected / actual).sqrt().min(1.0);
+        (two_sided(deviate) * test.correction).min(1.0)
+    }
+
+    fn add(&mut self, test: Candidate, p_value: f64) -> Found {
+        let (places, mut bits) = (self.places, 0);
+        let Measure::Share(event) = test.measure else {
+            let timed = places.steps(&test.place).filter(|it| test.measure.value(it.1).is_some());
+            timed.for_each(|(at, _)| self.timed[at][usize::from(test.rises)] = true);
+            return Found { test, p_value, instead: Vec::new(), bits };
+        };
+        let mut longer = FxHashMap::default();
+        for (at, _) in places.steps(&test.place) {
+            let old = self.list_of[at];
+            self.list_of[at] = *longer.entry(old).or_insert_with(|| {
+                self.lists.push([&self.lists[old as usize][..], &[(event, test.rises)]].concat());
+                self.lists.len() as u32 - 1
+            });
+        }
+        let instead = offsets(places, &test.place, event);
+        for &branch in [event].iter().chain(&instead).filter(|&&it| it != EDGE) {
+            let Some(bit) = 1u64.checked_shl(self.used_bits) else { break };
+            (bits, self.used_bits) = (bits | bit, self.used_bits + 1);
+            for (at, _) in places.steps(&test.place).filter(|it| it.1.next == branch) {
+                let later = places.pool.steps[at + 1..].iter().zip(&mut self.history[at + 1..]);
+                let unmarked =
+                    later.take_while(|(step, bits)| step.position > 0 && **bits & bit == 0);
+                unmarked.for_each(|(_, bits)| *bits |= bit);
+            }
+        }
+        Found { test, p_value, instead, bits }
+    }
+}
+
+/// The branches at `place` that make up for much of the change of `event`, the largest first.
+fn offsets(places: &Places<'_>, place: &Place, event: Symbol) -> Vec<Symbol> {
+    let (mut counts, mut totals) = (FxHashMap::<Symbol, [f64; 2]>::default(), [0.0; 2]);
+    for (_, step) in places.steps(place) {
+        counts.entry(step.next).or_default()[step.side as usize] += 1.0;
+        totals[step.side as usize] += 1.0;
+    }
+    let change =
+        |event: &Symbol| counts.get(event).map_or(0.0, |[a, b]| b / totals[1] - a / totals[0]);
+    let mut parts =
+        Vec::from_iter(counts.keys().map(|other| (-change(other) / change(&event), *other)));
+    parts.retain(|part| part.0 >= NOTABLE_OFFSET && !place.is_everywhere);
+    parts.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+    parts.into_iter().take(2).map(|part| part.1).collect()
+}
