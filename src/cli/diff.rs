@@ -15,8 +15,9 @@ use super::{io, table};
 /// The exit code of `--check` if anything differs.
 const DIFFERS: u8 = 3;
 
-/// The most differences in the table.
+/// The most differences in the table, and the most guesses among them.
 const MOST_ROWS: usize = 40;
+const MOST_GUESSES: usize = 3;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -75,8 +76,10 @@ fn write_table(out: &mut impl Write, found: &diff::Diff) -> std::io::Result<()> 
     let [a, b] = found.names.each_ref().map(|name| mergeforest::visible(name));
     writeln!(out, "{} between A, {a}, and B, {b}.\n", found.headline())?;
     if let rows @ [header, _, ..] = &found.table()[..] {
-        table::write(out, header.len(), &rows[..rows.len().min(1 + MOST_ROWS)])?;
-        if let Some(more @ 1..) = found.differences.len().checked_sub(MOST_ROWS) {
+        let observed = found.differences.iter().filter(|it| it.observed).count();
+        let shown = MOST_ROWS.min(observed + MOST_GUESSES);
+        table::write(out, header.len(), &rows[..rows.len().min(1 + shown)])?;
+        if let Some(more @ 1..) = found.differences.len().checked_sub(shown) {
             writeln!(out, "and {more} more, which --json and --report list")?;
         }
         writeln!(out)?;

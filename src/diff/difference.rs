@@ -140,6 +140,44 @@ impl Example {
 }
 
 impl Difference {
+    /// An observed difference between the `answers` of two machines to an input, or without one to the
+    /// trace `after`. Each side has the `counts` of the steps that show its answer, and of all.
+    pub(super) fn of_machines(
+        after: Vec<String>,
+        input: Option<String>,
+        answers: [Option<&str>; 2],
+        counts: [[u64; 2]; 2],
+    ) -> Self {
+        let (kind, what) = match (input.as_deref().map(named), answers) {
+            (None, _) => (Change::Label, "a trace that ends here has another label".to_owned()),
+            (Some(input), [None, _]) => (Change::New, format!("{input} is new")),
+            (Some(input), [_, None]) => (Change::Gone, format!("{input} is gone")),
+            (Some(input), _) => (Change::Output, format!("{input} has another output")),
+        };
+        let cell = |side: usize| match (answers[side].map(named), counts[side]) {
+            (None, _) => "no transition".to_owned(),
+            (Some(name), [_, 0]) => name,
+            (Some(name), [count, total]) => format!("{name} ({count} of {total})"),
+        };
+        let [a, b] = answers.map(|it| it.map_or(Quantity::Missing, |it| Quantity::Name(it.into())));
+        Self {
+            kind,
+            event: input,
+            a,
+            b,
+            p_value: None,
+            observed: true,
+            what,
+            place: after_words(&after),
+            after,
+            size: None,
+            counts: counts.map(|it| it[0]),
+            totals: counts.map(|it| it[1]),
+            examples: [None, None],
+            cells: [0, 1].map(cell),
+        }
+    }
+
     /// How sure it is, in a word or a number.
     pub(crate) fn evidence(&self) -> String {
         match self.p_value {
@@ -199,11 +237,5 @@ impl Quantity {
     /// The label or the output, if it is one.
     pub fn name(&self) -> Option<&str> {
         if let Self::Name(name) = self { Some(name) } else { None }
-    }
-
-    /// The label or the output in words, with its `count` among a `total` unless that is 0.
-    pub(super) fn words(&self, count: u64, total: u64) -> String {
-        let name = self.name().map_or("no transition".to_owned(), named);
-        if total == 0 { name } else { format!("{name} ({count} of {total})") }
     }
 }

@@ -8,6 +8,7 @@ use crate::{Model, Result, Sample, Settings, Source, store};
 
 /// One of the two things that are compared.
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "there are only ever two")]
 pub enum Side {
     /// A log, labelled traces, or tests with their outputs.
     Traces(Sample),
@@ -21,6 +22,7 @@ pub enum Side {
 }
 
 /// A side that may have to be read first.
+#[expect(clippy::large_enum_variant, reason = "there are only ever two")]
 pub enum Operand<'a> {
     /// A file of traces, a model file or a Mealy dot file. Its content tells which.
     File(Source<'a>),

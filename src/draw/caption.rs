@@ -17,7 +17,7 @@ const INDENT: &str = "  ";
 pub(super) const THEN: &str = "→ ";
 
 /// Stands before the number of steps that are not drawn.
-pub(super) const OTHER: &str = "other";
+const OTHER: &str = "other";
 
 /// Each symbol of an arrow has its own line and count, unless there are more than `MOST_LISTED`
 /// and none is longer than `SHORT_NAME`. Then they share lines, which keeps the label compact.
@@ -149,7 +149,12 @@ impl Diagram {
             false => "A line inside a state is a self-loop.",
         });
         let remarks = self.remarks.iter().flat_map(|remark| wrapped(remark, REMARK_COLUMNS));
-        key.map(str::to_owned).into_iter().chain(self.omission()).chain(remarks)
+        let chained = self.arrows.iter().flat_map(|arrow| &arrow.chain).map(|it| it.0);
+        let left_out =
+            self.states.iter().map(|state| state.left_out).chain(chained).flatten().next();
+        let left_out = left_out
+            .map(|_| format!("“{OTHER} ×n” counts the steps from there that are not drawn."));
+        key.map(str::to_owned).into_iter().chain(self.omission()).chain(left_out).chain(remarks)
     }
 
     fn omission(&self) -> Option<String> {
@@ -265,7 +270,7 @@ pub(super) fn wrapped(text: &str, columns: usize) -> Vec<String> {
             found.map(|at| at + 1).filter(|&at| 3 * at > end)
         };
         let at_blank = rest[end..].starts_with(' ').then_some(end);
-        let cut = at_blank.or_else(|| after(" |;")).or_else(|| after("_-/.,:&=")).unwrap_or(end);
+        let cut = at_blank.or_else(|| after(" |;")).or_else(|| after("_-/.,:&=+")).unwrap_or(end);
         lines.push(format!("{indent}{}", rest[..cut].trim_end()));
         (rest, indent) = (rest[cut..].trim_start(), INDENT);
     }

@@ -67,7 +67,13 @@ impl Diagram {
         (automaton.states().len() <= WHOLE_STATES && automaton.edge_count() <= most_transitions)
             .then(|| draw(Selection::carrying(automaton, Detail::ALL)))
             .filter(|whole| whole.arrows.len() <= WHOLE_ARROWS && lines(whole) <= WHOLE_LINES)
-            .unwrap_or_else(|| draw(Selection::outline(automaton, is_log, marks)))
+            .unwrap_or_else(|| {
+                let mut outline = draw(Selection::outline(automaton, is_log, marks));
+                if is_log {
+                    outline.unclutter();
+                }
+                outline
+            })
     }
 }
 

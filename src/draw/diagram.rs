@@ -1,7 +1,7 @@
 //! The content of a drawing, without coordinates. Study files store these types as JSON, so a new
 //! field must be an `Option` or have a default.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +13,9 @@ use crate::{Label, Model, StateId};
 
 /// The most arrows that are laid out. The time to order them grows with the cube of their number.
 pub(super) const MOST_ARROWS: usize = 400;
+
+/// The fewest arrows into a last state that each get a copy of it.
+const FEWEST_SPLIT: usize = 3;
 
 /// States and arrows. State 0 is the start.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -185,11 +188,41 @@ impl Diagram {
         self.states = kept.iter().map(|&place| self.states[place].clone()).collect();
     }
 
+    /// Makes the outline of a log plainer. Its guards are left to the remarks. A state in which many arrows
+    /// end is drawn once for each, so that those need not cross the drawing.
+    pub(super) fn unclutter(&mut self) {
+        for arrow in &mut self.arrows {
+            let later = arrow.chain.iter_mut().flat_map(|it| &mut it.1.details);
+            arrow.details.iter_mut().chain(later).for_each(|[guard, _]| guard.clear());
+        }
+        for place in 1..self.states.len() {
+            let State { ends, left_out, marks, .. } = &self.states[place];
+            let is_last = ends.is_some()
+                && left_out.is_none()
+                && marks.is_empty()
+                && self.arrows.iter().all(|it| it.from != place);
+            if !is_last || self.arrows.iter().filter(|it| it.to == place).count() < FEWEST_SPLIT {
+                continue;
+            }
+            for (copy, arrow) in self.arrows.iter_mut().filter(|it| it.to == place).enumerate() {
+                if copy > 0 {
+                    arrow.to = self.states.len();
+                    self.states.push(self.states[place].clone());
+                }
+                self.states[arrow.to].ends =
+                    Some(arrow.chain.last().map_or(arrow.uses, |it| it.1.uses));
+            }
+        }
+    }
+
     /// The numbers of states and of transitions that its arrows show, those within chains included.
     pub(super) fn size(&self) -> [usize; 2] {
         let chained: usize = self.arrows.iter().map(|arrow| arrow.chain.len()).sum();
         let listed: usize = self.arrows.iter().map(|arrow| arrow.symbols.len()).sum();
-        [self.states.len() + chained, listed + chained]
+        [
+            BTreeSet::from_iter(self.states.iter().map(|state| state.id)).len() + chained,
+            listed + chained,
+        ]
     }
 
     /// Whether it can be laid out. A diagram from a file may be damaged.

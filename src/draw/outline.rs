@@ -11,7 +11,7 @@ use crate::automaton::Automaton;
 /// The share of the training events that an outline tries to cover. The rest is mostly noise.
 const DETAIL: Detail = Detail(0.95);
 
-/// An event is common if it occurs this number of times in the average trace.
+/// An event or a transition is common if it occurs this number of times in the average trace.
 const COMMON_EVENT: f64 = 0.1;
 
 /// The most steps of the main path, and the most states, pairs of joined states and transitions
@@ -21,11 +21,22 @@ const STATES: usize = 20;
 const PAIRS: usize = 32;
 const TRANSITIONS: usize = 120;
 
+/// A log has a rare transition drawn only while it has no more pairs of joined states than this.
+const PAIRS_FOR_RARE: usize = 12;
+
 /// This number of states within chains take the room of one that is drawn.
 const FOLDED_PER_STATE: usize = 3;
 
 /// The most branches that are tried.
 const MOST_BRANCHES: usize = 500;
+
+/// Why a branch is wanted.
+enum Reason {
+    Needed,
+    /// It shows a common event, which another branch may do too.
+    Event,
+    Use,
+}
 
 impl<'a> Selection<'a> {
     /// The main path, and then as many branches as fit: those with `marks`; in a log, the common ways
@@ -48,16 +59,19 @@ impl<'a> Selection<'a> {
             |share: f64| if is_log { (share * traces(automaton)).max(1.0) } else { f64::INFINITY };
         let ends = of_common_events(&all, ending, least(COMMON_END));
         let events = of_common_events(&all, |it| it.edge.count as f64, least(COMMON_EVENT));
-        let branches = (marked.chain(ends).map(|it| (it, false)))
-            .chain(events.into_iter().map(|it| (it, true)))
-            .chain(most_used(automaton, &routes, DETAIL).into_iter().map(|it| (it, false)));
+        let branches = (marked.chain(ends).map(|it| (it, Reason::Needed)))
+            .chain(events.into_iter().map(|it| (it, Reason::Event)))
+            .chain(most_used(automaton, &routes, DETAIL).into_iter().map(|it| (it, Reason::Use)));
+        let common = least(COMMON_EVENT);
 
-        for (transition, is_for_event) in branches.take(MOST_BRANCHES) {
-            if is_for_event
-                && chosen.steps.iter().any(|it| it.edge.symbol == transition.edge.symbol)
-            {
-                continue;
-            }
+        for (transition @ Transition { edge, .. }, reason) in branches.take(MOST_BRANCHES) {
+            let pairs = match reason {
+                Reason::Event if chosen.steps.iter().any(|it| it.edge.symbol == edge.symbol) => {
+                    continue;
+                }
+                Reason::Use if is_log && (edge.count as f64) < common => PAIRS_FOR_RARE,
+                _ => PAIRS,
+            };
             let (states, steps) = (chosen.states.len(), chosen.steps.len());
             chosen.add_with_route(transition, &routes);
             for onward in endings.from(transition.target).take(TRANSITIONS) {
@@ -68,12 +82,9 @@ impl<'a> Selection<'a> {
             }
             // A branch that does not fit is left out, unless the drawing would be nearly empty.
             chosen.truncate(main + TRANSITIONS + 1);
-            while !chosen.fits(main, is_log) {
-                chosen.truncate(if states <= main + STATES / 2 {
-                    chosen.steps.len() - 1
-                } else {
-                    steps
-                });
+            let is_empty = states <= main + STATES / 2 && pairs == PAIRS;
+            while chosen.steps.len() > steps && !chosen.fits(main, pairs, is_log) {
+                chosen.truncate(if is_empty { chosen.steps.len() - 1 } else { steps });
             }
         }
         chosen.mark_main(routes.typical(automaton));
@@ -81,7 +92,7 @@ impl<'a> Selection<'a> {
     }
 
     /// Whether it is within the limits, beyond the first `main` steps.
-    fn fits(&self, main: usize, folds_chains: bool) -> bool {
+    fn fits(&self, main: usize, most_pairs: usize, folds_chains: bool) -> bool {
         let mut degrees = vec![[0; 2]; self.states.len()];
         for step in &self.steps {
             degrees[step.to][0] += 1;
@@ -92,7 +103,7 @@ impl<'a> Selection<'a> {
         let saved = folded - folded / FOLDED_PER_STATE;
         let pairs = BTreeSet::from_iter(self.steps[main..].iter().map(|step| (step.from, step.to)));
         self.states.len() - saved <= 1 + main + STATES
-            && pairs.len() - saved <= PAIRS
+            && pairs.len() - saved <= most_pairs
             && self.steps.len() <= main + TRANSITIONS
     }
 }

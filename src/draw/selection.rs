@@ -9,7 +9,7 @@ use crate::automaton::{Automaton, Edge};
 use crate::{Error, Model, Result, StateId, Symbol};
 
 /// A way to end is common if this share of the traces take it.
-pub(super) const COMMON_END: f64 = 0.02;
+pub(super) const COMMON_END: f64 = 0.05;
 
 /// A drawing says how many steps it leaves out of a state if they are this share of its visits.
 const NOTABLY_LEFT_OUT: f64 = 0.05;
@@ -152,13 +152,13 @@ impl<'a> Selection<'a> {
     }
 
     /// For each state, the number of traces that end there and that of its visits that the drawing leaves
-    /// out, unless they are negligible. Ends are shown if they are common, or no rarer than going on or
-    /// than the rarest step.
+    /// out, unless they are negligible. A part shows the ends that are common, or no rarer than
+    /// going on.
     pub(super) fn ends_and_rest(&self) -> Vec<[Option<u64>; 2]> {
         let (automaton, mut drawn) = (self.automaton, vec![0; self.states.len()]);
         self.steps.iter().for_each(|step| drawn[step.from] += step.edge.count);
-        let rarest = self.steps.iter().map(|step| step.edge.count).min().unwrap_or(0);
-        let least = rarest.min((COMMON_END * traces(automaton)) as u64);
+        let is_whole = self.steps.len() == automaton.edge_count();
+        let least = if is_whole { 0 } else { (COMMON_END * traces(automaton)) as u64 };
         let of_state = |(&state, drawn): (&StateId, u64)| {
             let (visits, least) = (automaton.visits(state), least.min(automaton.passes(state)));
             let ends = Some(automaton.ends(state)).filter(|&ends| ends >= least.max(1));

@@ -95,19 +95,8 @@ impl Diagram {
             let meaning = if self.compares { "uses in both logs" } else { "uses in training" };
             lines.push((text(12.0, 0.0, "middle", "×n"), meaning.to_owned()));
         }
-        let chained = || self.arrows.iter().flat_map(|arrow| &arrow.chain);
-        if chained().next().is_some() {
+        if self.arrows.iter().any(|arrow| !arrow.chain.is_empty()) {
             lines.push((text(12.0, 0.0, "middle", caption::THEN.trim()), "and then".to_owned()));
-        }
-        if self
-            .states
-            .iter()
-            .map(|it| it.left_out)
-            .chain(chained().map(|it| it.0))
-            .any(|it| it.is_some())
-        {
-            let meaning = "steps from here that are not drawn".to_owned();
-            states.push((text(10.0, 0.0, "middle", caption::OTHER), meaning));
         }
         if let Some(rejecting) = &self.rejecting {
             let labels = self.accepting_labels();

@@ -20,7 +20,7 @@ pub fn visible_lines(svg: &str) -> Vec<String> {
     svg.split("<text ").skip(1).map(line).collect()
 }
 
-/// The labels of the main path, from the start on, each without its line breaks.
+/// The steps of the main path, from the start on, each without its line breaks.
 pub fn main_path(svg: &str) -> Vec<String> {
     let place = |group: &str, key: &str| {
         let value = group.split(&format!(" {key}=\"")).nth(1).unwrap();
@@ -31,7 +31,8 @@ pub fn main_path(svg: &str) -> Vec<String> {
         |g: &str| place(g, "x") + place(g, "y") + (place(g, "width") + place(g, "height")) / 2.0;
     let mut labels: Vec<_> = labels.collect();
     labels.sort_by(|a, b| centre(a).total_cmp(&centre(b)));
-    labels.into_iter().map(|group| visible_lines(group).join(" ")).collect()
+    let steps = |group| Vec::from_iter(visible_lines(group).join(" ").split(" → ").map(str::to_owned));
+    labels.into_iter().flat_map(steps).collect()
 }
 
 /// The prefix tree of `traces` without labels, each with its number of copies.
@@ -166,15 +167,47 @@ fn the_usual_drawing_leaves_out_rare_branches_and_ends_the_others() {
     assert!(lines.contains("z ×120") && lines.contains("end ×120") && !lines.contains("rare"));
     let said = "7 of 37 states and 6 of 36 transitions, which carry 99.1% of the events";
     assert!(lines.contains(said), "{lines}");
+    assert!(lines.contains("x ×120 → y ×120 → z ×120"), "{lines}");
 }
 
 #[test]
 fn a_long_main_path_is_whole_and_a_branch_that_does_not_fit_is_not_begun() {
     let chain = |name: &str, length| (0..length).map(|at| format!("{name}{at}")).collect();
-    let model = tree(&[(9, chain("main", 30)), (8, chain("side", 15)), (7, chain("last", 9))]);
+    let model = tree(&[(9, chain("main", 30)), (8, chain("side", 40)), (7, chain("last", 30))]);
     let svg = report::drawing(&model, model.representative());
     assert_eq!(main_path(&svg).len(), 30);
-    assert!(svg.contains("side14") && !svg.contains("last0") && svg.contains("45 of 54 tr"));
+    assert!(svg.contains("side39") && !svg.contains("last0") && svg.contains("70 of 100 tr"));
+    // Each chain is one box, and the start tells of the branch that is left out.
+    assert_eq!(svg.matches(" times</title>").count(), 2);
+    assert!(visible_lines(&svg).contains(&"other ×7".to_owned()));
+}
+
+#[test]
+fn the_main_path_is_a_whole_trace_and_every_common_way_to_end_is_drawn() {
+    // 40 traces stop after `open`. The others take one of 30 ways, which is rarer than that, and nearly
+    // all events are those of a loop.
+    let mut sample = Sample::default();
+    (0..40).for_each(|_| sample.push(Some("0"), ["open"]).unwrap());
+    for case in 0..900 {
+        let end = if case % 13 == 0 { "approve" } else { "decline" };
+        let trace = format!("open,way{},{}{end}", case % 30, "call,".repeat(50));
+        sample.push(Some("0"), words(&trace)).unwrap();
+    }
+    let (mut builder, symbol) =
+        (Builder::default(), |name: &str| Symbol(sample.alphabet().number(name).unwrap()));
+    builder.state(0).edge(symbol("open"), 1, 0).state(1);
+    for way in 0..30 {
+        builder.edge(symbol(&format!("way{way}")), 2, 0);
+    }
+    builder.state(2).edge(symbol("call"), 2, 0).edge(symbol("decline"), 3, 0);
+    builder.edge(symbol("approve"), 4, 0).state(3).state(4);
+    let members = Members::equal(vec![builder.count(&sample).unwrap()]);
+    let model = Model::over(&sample, members, None).unwrap();
+
+    let svg = report::drawing(&model, model.representative());
+    assert!(main_path(&svg).last().unwrap().starts_with("decline"), "{svg}");
+    let lines = visible_lines(&svg).join(" ");
+    assert!(["approve ×70", "end ×70", "other ×910"].iter().all(|it| lines.contains(it)), "{lines}");
 }
 
 #[test]
@@ -239,4 +272,14 @@ fn the_commonest_case_of_a_real_log_is_its_main_path() {
         assert_eq!(labels.len(), words(path).len(), "{labels:?}");
         assert!(labels.iter().zip(words(path)).all(|(label, event)| label.starts_with(&event)));
     }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_drawing_of_the_loans_has_each_outcome() {
+    let folder = Folder::new();
+    folder.copy("loans.csv.gz", &shared("data/timed/loans.test.csv.gz"));
+    folder.ok("learn loans.csv.gz --id-column case --symbol-column activity --outputfile m");
+    let svg = folder.ok("export m.final.json --format svg").stdout;
+    assert!(["A_APPROVED", "A_DECLINED", "A_CANCELLED"].iter().all(|it| svg.contains(it)));
 }

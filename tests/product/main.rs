@@ -7,6 +7,8 @@ mod automata;
 mod blend;
 mod commands;
 mod common;
+mod diff_logs;
+mod diff_machines;
 mod drawing;
 mod drawing_mealy;
 mod embedding;

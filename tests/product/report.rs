@@ -297,3 +297,16 @@ fn the_reports_of_a_log_and_of_a_protocol_are_legible() {
         assert!(audit.drawn.iter().any(|text| text == "start"));
     }
 }
+
+#[test]
+fn the_report_of_one_classifier_has_its_confusion_matrix_and_no_charts() {
+    let folder = Folder::new();
+    folder.write("train.dat", "2 2\nyes 1 a\nno 1 b\n");
+    folder.write("test.dat", "6 2\nyes 1 a\nyes 1 a\nyes 1 a\nyes 1 b\nyes 1 b\nno 1 b\n");
+    folder.ok("learn train.dat --format abbadingo --heuristic-name evidence_driven --outputfile m");
+    folder.ok("evaluate m.final.json test.dat --report r.html");
+    let page = folder.read("r.html");
+    assert!(page.contains(r#"<tr><th>yes</th><td class="main">3</td><td>2</td></tr>"#), "{page}");
+    assert!(page.contains(r#"<tr><th>no</th><td>0</td><td class="main">1</td></tr>"#));
+    assert!(!page.contains(r#"<div class="charts">"#));
+}

@@ -200,7 +200,7 @@ fn place_words(pool: &Pool<'_>, place: &Place, after: &[String]) -> String {
     let last = pool.strata[place.strata[0] as usize].last;
     let alike = (0..).zip(&pool.strata).filter(|it| it.1.last == last).map(|it| it.0);
     match after {
-        _ if place.is_everywhere => "anywhere".to_owned(),
+        _ if place.is_everywhere => "wherever it occurs".to_owned(),
         [.., last] if alike.eq(place.strata.iter().copied()) => format!("after {}", named(last)),
         [_] => format!("{} as the first event", after_words(after)),
         _ => after_words(after),

@@ -89,8 +89,8 @@ fn differences(pool: &Pool<'_>, rate: f64, context: &Context<'_>) -> Result<(Vec
     let (places, has) = (Places::new(pool), occurrences(pool));
     let (candidates, tests) = places.candidates(rate);
     let is_one_sided = |event: Symbol| event != EDGE && has[event.index()] != [true; 2];
-    let changes = search::changes(&places, candidates, is_one_sided, rate, context)?;
-    let mut rows = Vec::from_iter(changes.iter().filter_map(|it| describe::describe(&places, it)));
+    let describe = |found: &_| describe::describe(&places, found);
+    let mut rows = search::changes(&places, candidates, is_one_sided, describe, rate, context)?;
     rows.sort_by(|a, b| b.0.size.unwrap_or(0.0).total_cmp(&a.0.size.unwrap_or(0.0)));
     Ok((rows, tests))
 }

@@ -1,6 +1,6 @@
 //! The places at which two logs are compared, and the tests that are worth making there.
 //!
-//! A place is a state, an event, a state after an event, or everywhere. An automaton of both logs
+//! A place is a state, an event, a state after an event, or everywhere that an event occurs. An automaton of both logs
 //! does not tell two histories apart if their changes cancel out. So the steps after each event are
 //! also divided by each of several [`Condition`]s on the earlier events.
 //!
@@ -31,9 +31,19 @@ const FEWEST_DIVIDED: usize = 20;
 /// The share of the false alarms that goes to the places with a condition.
 const CONDITIONED_SHARE: f64 = 0.25;
 
-/// A place with a condition must have this many nats more evidence than one without to be preferred,
-/// since the best of many parts of a place often beats the whole by chance.
-const CONDITION_COST: f64 = 3.0;
+/// Several tests see each change, and the one with the most evidence names it. The evidence of a test that
+/// would say less plainly what has changed is multiplied by one of these.
+///
+/// The usual branch is as significant as the other, but 10% to 18% says more than 90% to 82%.
+const USUAL_BRANCH: f64 = 0.8;
+/// The best of many parts of a place often beats the whole, by chance or by being more uniform. So a
+/// condition also costs `CONDITION_NATS`.
+const CONDITIONED: f64 = 0.8;
+const CONDITION_NATS: f64 = 3.0;
+/// A share among the steps of many places is hard to read.
+const SHARE_EVERYWHERE: f64 = 0.7;
+/// A wait before any event must clearly beat the wait before one. Everywhere, it is the last resort.
+const ANY_WAIT: f64 = 0.9;
 
 /// The most conditions that are tried for one change after one event.
 const MOST_TRIED: usize = 3;
@@ -79,10 +89,8 @@ pub(super) struct Candidate {
     pub(super) rises: bool,
     /// What its p-value is multiplied by.
     pub(super) correction: f64,
-    /// Its evidence in nats by the quick statistic, less the costs of its place.
-    pub(super) strength: f64,
-    /// For a share, whether the event is the next one in most steps.
-    pub(super) is_usual: bool,
+    /// Its evidence in nats by the quick statistic, after the discounts.
+    strength: f64,
 }
 
 /// What the conditions need to know of each step.
@@ -127,7 +135,7 @@ impl<'a> Places<'a> {
         back.chain(bits(self.occurred[at]).map(|bit| Condition::Earlier(self.remembered[bit])))
     }
 
-    /// The tests that may be significant at this `rate` of false alarms, and the number of all tests.
+    /// The tests that may be significant at this `rate` of false alarms, the strongest first, and the number of all tests.
     pub(super) fn candidates(&self, rate: f64) -> (Vec<Candidate>, usize) {
         let Pool { strata, units, .. } = self.pool;
         let (mut by_last, mut by_state) = (BTreeMap::new(), BTreeMap::new());
@@ -146,13 +154,22 @@ impl<'a> Places<'a> {
         let alone = everywhere.iter().map(|&stratum| vec![stratum]);
         let plain = by_last.values().cloned().chain(by_state.into_values()).chain(alone);
         let mut tests = Vec::new();
-        for (strata, is_everywhere) in
-            plain.map(|it| (it, false)).chain([(everywhere.clone(), true)])
-        {
+        for strata in plain {
             let found = scores(strata.iter().map(|&it| &whole[it as usize]), fewest);
-            let place = Place { strata: strata.into(), condition: None, is_everywhere };
+            let place = Place { strata: strata.into(), condition: None, is_everywhere: false };
             tests.extend(found.into_iter().map(|(measure, score)| (place.clone(), measure, score)));
         }
+        let mut homes = FxHashMap::<Symbol, Vec<u32>>::default();
+        for (stratum, table) in (0..).zip(&whole) {
+            table.iter().for_each(|it| homes.entry(it.0).or_default().push(stratum));
+        }
+        tests.extend(scores(whole.iter(), fewest).into_iter().map(|(measure, score)| {
+            let strata = match measure {
+                Measure::Share(event) | Measure::Wait(event) => &homes[&event][..],
+                Measure::AnyWait => &everywhere,
+            };
+            (Place { strata: strata.into(), condition: None, is_everywhere: true }, measure, score)
+        }));
         // Of the places that give the same test, the narrowest names it.
         tests.sort_by_key(|(_, measure, score)| match measure {
             Measure::Share(_) => score.steps,
@@ -338,21 +355,24 @@ fn promising(mut tests: Vec<(Place, Measure, Score)>, rate: f64) -> (Vec<Candida
         named.insert((score.hash, Some(*measure).filter(|it| matches!(it, Measure::Share(_)))))
     });
     let conditioned = if counts[1] > 0 { CONDITIONED_SHARE } else { 0.0 };
-    let candidate = |(place, measure, score): (Place, Measure, Score)| {
-        let (correction, cost) = match place.condition {
-            None => (counts[0] as f64 / (1.0 - conditioned), 0.0),
-            Some(_) => (counts[1] as f64 / conditioned, CONDITION_COST),
+    let candidate =
+        |(place, measure, score): (Place, Measure, Score)| {
+            let (correction, mut weight, cost) = match place.condition {
+                None => (counts[0] as f64 / (1.0 - conditioned), 1.0, 0.0),
+                Some(_) => (counts[1] as f64 / conditioned, CONDITIONED, CONDITION_NATS),
+            };
+            weight *= match (measure, place.is_everywhere) {
+                (Measure::Share(_), true) => SHARE_EVERYWHERE,
+                (Measure::Share(_), false) if 2 * score.taken > score.steps => USUAL_BRANCH,
+                (Measure::AnyWait, true) => 0.0,
+                (Measure::AnyWait, false) => ANY_WAIT,
+                _ => 1.0,
+            };
+            let nats = score.excess * score.excess / (2.0 * score.variance);
+            let (rises, strength) = (score.excess > 0.0, weight * nats - log(correction) - cost);
+            (score.variance > 0.0 && nats >= PROMISING * log(correction / rate))
+                .then_some(Candidate { place, measure, rises, correction, strength })
         };
-        let nats = score.excess * score.excess / (2.0 * score.variance);
-        (score.variance > 0.0 && nats >= PROMISING * log(correction / rate)).then(|| Candidate {
-            place,
-            measure,
-            rises: score.excess > 0.0,
-            correction,
-            strength: nats - log(correction) - cost,
-            is_usual: 2 * score.taken > score.steps,
-        })
-    };
     let mut candidates = Vec::from_iter(tests.into_iter().filter_map(candidate));
     candidates.sort_by(|a, b| b.strength.total_cmp(&a.strength));
     let mut tried = FxHashMap::default();

@@ -10,14 +10,14 @@
 use rustc_hash::FxHashMap;
 
 use super::permutation::{deviate, two_sided};
-use super::places::{Candidate, Measure, Place, Places};
+use super::places::{Candidate, Measure, Places};
 use super::pool::{EDGE, Step};
 use crate::diff::difference::MOST_DIFFERENCES;
 use crate::{Context, Result, Symbol};
 
-/// The strength of the usual branch is multiplied by this. Its change is as significant as that of
-/// the other branch, which says more: 10% to 18%, and not 90% to 82%.
-const USUAL_DISCOUNT: f64 = 0.8;
+/// A candidate is dropped if its change has been reported for this share of its steps. Its figures
+/// would repeat that row, and narrower places can tell of the rest.
+const MOST_OVERLAP: f64 = 0.1;
 
 /// Another branch is named beside a change if it makes up for this share of it.
 const NOTABLE_OFFSET: f64 = 0.3;
@@ -28,8 +28,6 @@ pub(super) struct Found {
     pub(super) p_value: f64,
     /// For a share, the branches that changed the other way.
     pub(super) instead: Vec<Symbol>,
-    /// The bits of a step's history that stand for its branches.
-    bits: u64,
 }
 
 /// What the changes so far say of each step.
@@ -45,46 +43,47 @@ struct Known<'a> {
     used_bits: u32,
 }
 
-/// The changes among `candidates` at this `rate` of false alarms. `is_one_sided` tells whether only
-/// one log has an event.
-pub(super) fn changes(
+/// The changes among `candidates` at this `rate` of false alarms that `describe` has a row for.
+/// `is_one_sided` tells whether only one log has an event.
+pub(super) fn changes<Row>(
     places: &Places<'_>,
     mut candidates: Vec<Candidate>,
     is_one_sided: impl Fn(Symbol) -> bool,
+    describe: impl Fn(&Found) -> Option<Row>,
     rate: f64,
     context: &Context<'_>,
-) -> Result<Vec<Found>> {
+) -> Result<Vec<Row>> {
     // An event that one log lacks is always worth a row, and best names the change at its place.
     let stands_alone = |it: &Candidate| matches!(it.measure, Measure::Share(e) if is_one_sided(e));
-    let strength = |it: &Candidate| it.strength * if it.is_usual { USUAL_DISCOUNT } else { 1.0 };
-    candidates.sort_by(|a, b| {
-        stands_alone(b).cmp(&stands_alone(a)).then(strength(b).total_cmp(&strength(a)))
-    });
+    candidates.sort_by_key(|it| !stands_alone(it));
     let steps = places.pool.steps.len();
     let (list_of, timed, history) = (vec![0; steps], vec![[false; 2]; steps], vec![0; steps]);
     let mut known = Known { places, lists: vec![vec![]], list_of, timed, history, used_bits: 0 };
 
-    let (mut found, all) = (Vec::<Found>::new(), candidates.len());
+    let (mut changes, all) = (Vec::new(), candidates.len());
     for (done, test) in candidates.into_iter().enumerate() {
-        if found.len() == MOST_DIFFERENCES || !context.go_on(done as f64 / all as f64)? {
+        if changes.len() == MOST_DIFFERENCES || !context.go_on(done as f64 / all as f64)? {
             break;
         }
-        if found.is_empty() || known.p_value_of_rest(&test, stands_alone(&test)) <= rate {
-            let p_value = known.p_value(&test, 0);
-            if p_value <= rate {
-                found.push(known.add(test, p_value));
-            }
+        if !changes.is_empty() && known.p_value_of_rest(&test, stands_alone(&test)) > rate {
+            continue;
+        }
+        let p_value = known.p_value(&test, 0);
+        if p_value <= rate {
+            let found = Found { instead: offsets(places, &test), test, p_value };
+            changes.extend(describe(&found).map(|row| (known.add(&found), found.test, row)));
         }
     }
     // An effect may have been found before its cause.
-    let mut kept = found.iter().fold(0, |bits, it| bits | it.bits);
-    for at in (0..found.len()).rev().filter(|_| !context.cut_short()) {
-        let Found { test, bits, .. } = &found[at];
-        if kept & !bits != 0 && !stands_alone(test) && known.p_value(test, kept & !bits) > rate {
-            kept &= !found.remove(at).bits;
+    let mut kept = changes.iter().fold(0, |bits, it| bits | it.0);
+    for at in (0..changes.len()).rev().filter(|_| !context.cut_short()) {
+        let (others, test) = (kept & !changes[at].0, &changes[at].1);
+        if others != 0 && !stands_alone(test) && known.p_value(test, others) > rate {
+            changes.remove(at);
+            kept = others;
         }
     }
-    Ok(found)
+    Ok(changes.into_iter().map(|it| it.2).collect())
 }
 
 impl Measure {
@@ -108,17 +107,27 @@ impl Known<'_> {
 
     /// The p-value of what the changes so far leave of `test`.
     fn p_value_of_rest(&self, test: &Candidate, stands_alone: bool) -> f64 {
+        let changed = |at: usize| &self.lists[self.list_of[at] as usize];
+        let is_reported = |at: usize| match test.measure {
+            Measure::Share(event) => changed(at).contains(&(event, test.rises)),
+            Measure::Wait(_) | Measure::AnyWait => self.timed[at][usize::from(test.rises)],
+        };
+        let steps = self.places.steps(&test.place).filter(|it| test.measure.value(it.1).is_some());
+        let [reported, all] =
+            steps.fold([0.0; 2], |[a, b], it| [a + f64::from(is_reported(it.0)), b + 1.0]);
+        if reported > MOST_OVERLAP * all {
+            return 1.0;
+        }
         self.permuted(test, |at, step| {
-            let (value, list) = (test.measure.value(step)?, self.list_of[at]);
-            let Measure::Share(event) = test.measure else {
-                let is_new = !self.timed[at][usize::from(test.rises)];
-                return is_new.then_some((value, 0, self.history[at]));
-            };
-            let changed = &self.lists[list as usize];
-            let offsets = !stands_alone && changed.contains(&(step.next, !test.rises));
-            let history = if stands_alone { 0 } else { self.history[at] };
-            let value = if offsets { 1.0 } else { value };
-            (!changed.contains(&(event, test.rises))).then_some((value, list, history))
+            let value = test.measure.value(step).filter(|_| !is_reported(at))?;
+            Some(match test.measure {
+                Measure::Share(_) if stands_alone => (value, 0, 0),
+                Measure::Share(_) => {
+                    let offsets = changed(at).contains(&(step.next, !test.rises));
+                    (if offsets { 1.0 } else { value }, self.list_of[at], self.history[at])
+                }
+                Measure::Wait(_) | Measure::AnyWait => (value, 0, self.history[at]),
+            })
         })
     }
 
@@ -169,12 +178,13 @@ impl Known<'_> {
         (two_sided(deviate) * test.correction).min(1.0)
     }
 
-    fn add(&mut self, test: Candidate, p_value: f64) -> Found {
+    /// Records a change, and gives the bits of a step's history that stand for its branches.
+    fn add(&mut self, Found { test, instead, .. }: &Found) -> u64 {
         let (places, mut bits) = (self.places, 0);
         let Measure::Share(event) = test.measure else {
             let timed = places.steps(&test.place).filter(|it| test.measure.value(it.1).is_some());
             timed.for_each(|(at, _)| self.timed[at][usize::from(test.rises)] = true);
-            return Found { test, p_value, instead: Vec::new(), bits };
+            return bits;
         };
         let mut longer = FxHashMap::default();
         for (at, _) in places.steps(&test.place) {
@@ -184,8 +194,7 @@ impl Known<'_> {
                 self.lists.len() as u32 - 1
             });
         }
-        let instead = offsets(places, &test.place, event);
-        for &branch in [event].iter().chain(&instead).filter(|&&it| it != EDGE) {
+        for &branch in [event].iter().chain(instead).filter(|&&it| it != EDGE) {
             let Some(bit) = 1u64.checked_shl(self.used_bits) else { break };
             (bits, self.used_bits) = (bits | bit, self.used_bits + 1);
             for (at, _) in places.steps(&test.place).filter(|it| it.1.next == branch) {
@@ -195,12 +204,13 @@ impl Known<'_> {
                 unmarked.for_each(|(_, bits)| *bits |= bit);
             }
         }
-        Found { test, p_value, instead, bits }
+        bits
     }
 }
 
-/// The branches at `place` that make up for much of the change of `event`, the largest first.
-fn offsets(places: &Places<'_>, place: &Place, event: Symbol) -> Vec<Symbol> {
+/// The other branches that make up for much of a change of a share, the largest first.
+fn offsets(places: &Places<'_>, Candidate { place, measure, .. }: &Candidate) -> Vec<Symbol> {
+    let (&Measure::Share(event), false) = (measure, place.is_everywhere) else { return Vec::new() };
     let (mut counts, mut totals) = (FxHashMap::<Symbol, [f64; 2]>::default(), [0.0; 2]);
     for (_, step) in places.steps(place) {
         counts.entry(step.next).or_default()[step.side as usize] += 1.0;
@@ -210,7 +220,7 @@ fn offsets(places: &Places<'_>, place: &Place, event: Symbol) -> Vec<Symbol> {
         |event: &Symbol| counts.get(event).map_or(0.0, |[a, b]| b / totals[1] - a / totals[0]);
     let mut parts =
         Vec::from_iter(counts.keys().map(|other| (-change(other) / change(&event), *other)));
-    parts.retain(|part| part.0 >= NOTABLE_OFFSET && !place.is_everywhere);
+    parts.retain(|part| part.0 >= NOTABLE_OFFSET);
     parts.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
     parts.into_iter().take(2).map(|part| part.1).collect()
 }

@@ -10,8 +10,8 @@ use std::collections::BTreeMap;
 use rand::seq::SliceRandom;
 use rustc_hash::FxHashMap;
 
-use super::product::{GUESS_COST, Pair, Product, learned};
-use crate::diff::difference::{Change, Diff, Difference, Example, Quantity, after_words};
+use super::product::{GUESS_COST, Product, Witness, learned};
+use crate::diff::difference::{Diff, Difference, Example};
 use crate::diff::side::Side;
 use crate::math::beta_cumulative;
 use crate::sample::Recurring;
@@ -106,24 +106,9 @@ pub(in crate::diff) fn compare(
                 .min_by_key(|it| it.symbols.len())
                 .map(|it| Example::of(sample, it, it.symbols.len()))
         };
-        let (after, [a, b]) = (product.names(word), labels.map(|it| Quantity::Name(it.to_owned())));
-        let (counts, totals) = (votes.map(|it| it.own.len() as u64), votes.map(|it| it.all));
-        Difference {
-            kind: Change::Label,
-            event: None,
-            cells: [a.words(counts[0], totals[0]), b.words(counts[1], totals[1])],
-            a,
-            b,
-            p_value: p_value(&labels),
-            observed: true,
-            what: "a trace that ends here has another label".to_owned(),
-            place: after_words(&after),
-            after,
-            size: None,
-            counts,
-            totals,
-            examples: [0, 1].map(example),
-        }
+        let counts = votes.map(|it| [it.own.len() as u64, it.all]);
+        let row = Difference::of_machines(product.names(word), None, labels.map(Some), counts);
+        Difference { p_value: p_value(&labels), examples: [0, 1].map(example), ..row }
     };
 
     let is_taken = |at, input| {
@@ -149,27 +134,30 @@ pub(in crate::diff) fn compare(
         }
         let is_seen = |side: usize| match samples[side] {
             Some(_) => 2 * votes[side].own.len() as u64 > votes[side].all,
+            None if product.are_exact[side] => true,
             None => {
-                product.are_exact[side] || has_ended(product.models[side], pair[side], labels[side])
+                has_ended(product.models[side], pair[side], labels[side])
+                    && product.is_familiar(side, &product.spelled(side, &word))
             }
         };
         let observed = paths.back_from(at).all(|(at, input)| is_taken(at, input))
             && (0..2).all(|side| is_seen(side) && confidence[side] >= CONFIDENCE);
-        Some((pair, Difference { observed, ..row(&word, labels, votes.each_ref()) }))
+        let row = Difference { observed, ..row(&word, labels, votes.each_ref()) };
+        Some(Witness { states: pair.map(Some), row })
     });
-    let mut witnesses: Vec<(Pair, _)> = witnesses.into_iter().flatten().collect();
+    let mut witnesses = Vec::from_iter(witnesses.into_iter().flatten());
 
     // The representatives may not show what decides a label. Then a held-out trace is the witness.
     for (labels, votes) in classes.iter().filter(|it| p_value(it.0).is_some_and(|it| it <= rate)) {
         let is_shown =
             |it: &Difference| it.observed && [it.a.name(), it.b.name()] == labels.map(Some);
-        if !witnesses.iter().any(|it| is_shown(&it.1)) {
+        if !witnesses.iter().any(|it| is_shown(&it.row)) {
             let words = traced().flat_map(|(side, sample)| {
                 votes[side].own.iter().map(|&it| sample.trace(it).symbols)
             });
             let shortest = words.min_by_key(|word| word.len());
-            witnesses
-                .extend(shortest.map(|word| ([None; 2], row(word, *labels, votes.each_ref()))));
+            let rows = shortest.map(|word| row(word, *labels, votes.each_ref()));
+            witnesses.extend(rows.map(|row| Witness { states: [None; 2], row }));
         }
     }
     found.account.push("The labels that a classifier of each side gives were compared.".to_owned());

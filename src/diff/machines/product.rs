@@ -1,6 +1,4 @@
 //! What the comparisons of machines share: their product, and the list and drawing of its witnesses.
-//!
-//! A *witness* is a word on which two machines answer differently.
 
 use std::collections::BTreeMap;
 
@@ -21,6 +19,11 @@ const MOST_TRANSITIONS: usize = 4_000_000;
 /// The cost of a guessed transition in a path. It is more than that of any path without one.
 pub(super) const GUESS_COST: f64 = 1e13;
 
+/// A model has seen enough of a word if it is expected this often among its training traces, or if each
+/// of its transitions has `FAMILIAR_STEPS`. Of other witnesses in protocols, half were false.
+const FAMILIAR_TIMES: f64 = 0.5;
+const FAMILIAR_STEPS: u64 = 40;
+
 /// The most witnesses in a drawing.
 const DRAWN: usize = 8;
 
@@ -29,6 +32,13 @@ const DRAWING: &str =
 
 /// A state of each machine. It is `None` once a word has left that machine.
 pub(super) type Pair = [Option<StateId>; 2];
+
+/// A word on which the two machines answer differently.
+pub(super) struct Witness {
+    /// The state in which each machine answers, for those of them that it is known of.
+    pub(super) states: [Option<Option<StateId>>; 2],
+    pub(super) row: Difference,
+}
 
 /// The representatives of two models, run together.
 pub(super) struct Product<'a> {
@@ -91,6 +101,21 @@ impl<'a> Product<'a> {
         word.iter().map(|input| self.inputs.name(input.0).to_owned()).collect()
     }
 
+    /// Whether the counts of the model on this `side` vouch for a `word` in its own symbols.
+    pub(super) fn is_familiar(&self, side: usize, word: &[Symbol]) -> bool {
+        let automaton = self.models[side].representative();
+        let traces: u64 = automaton.state_ids().map(|state| automaton.ends(state)).sum();
+        let start = (StateId::ROOT, traces as f64, u64::MAX);
+        let end = word.iter().try_fold(start, |(state, expected, fewest), &input| {
+            let edge = automaton.edge(state, input)?;
+            let share = edge.count as f64 / automaton.visits(state).max(1) as f64;
+            Some((edge.target.state()?, expected * share, fewest.min(edge.count)))
+        });
+        end.is_some_and(|(_, expected, fewest)| {
+            expected >= FAMILIAR_TIMES || fewest >= FAMILIAR_STEPS
+        })
+    }
+
     /// The cheapest paths, where a transition costs 1 and its `surcharge`.
     pub(super) fn paths(&self, surcharge: impl Fn(usize, Symbol) -> f64) -> Paths {
         let (edges, surcharge) = (&self.graph.edges, &surcharge);
@@ -105,24 +130,20 @@ impl<'a> Product<'a> {
         Paths { reached, entries }
     }
 
-    /// Adds the `witnesses` to `found`, the observed ones first and then the shortest. Each comes with
-    /// the pair of states in which it is answered. It is left out if an earlier one has the same last
-    /// input and answers, and one of the same states.
-    pub(super) fn list(
-        &self,
-        mut witnesses: Vec<(Pair, Difference)>,
-        found: &mut Diff,
-    ) -> Result<()> {
-        witnesses.sort_by_key(|(_, it)| (!it.observed, it.after.len()));
-        let mut listed = FxHashSet::default();
-        witnesses.retain(|(pair, it)| {
-            let key =
-                |side: usize| (side, pair[side], it.event.clone(), format!("{:?}", [&it.a, &it.b]));
-            let is_new = !listed.contains(&key(0)) && !listed.contains(&key(1));
-            listed.extend(is_new.then(|| [key(0), key(1)]).into_iter().flatten());
-            is_new
-        });
-        let rows = Vec::from_iter(witnesses.into_iter().take(MOST_DIFFERENCES).map(|it| it.1));
+    /// Adds the `witnesses` to `found`, the observed ones first and then the shortest. One is left out
+    /// if an earlier one has the same last input and answers, and one of the same states.
+    pub(super) fn list(&self, mut witnesses: Vec<Witness>, found: &mut Diff) -> Result<()> {
+        witnesses.sort_by_key(|it| (!it.row.observed, it.row.after.len()));
+        let (mut listed, mut rows) = (FxHashSet::default(), Vec::new());
+        for Witness { states, row } in &witnesses {
+            // Whatever a new or a lost transition answers, it is the same difference.
+            let answers = row.a.name().zip(row.b.name());
+            let keys = (0..2).filter_map(|side| Some((side, states[side]?, &row.event, answers)));
+            if rows.len() < MOST_DIFFERENCES && !keys.clone().any(|key| listed.contains(&key)) {
+                listed.extend(keys);
+                rows.push(row.clone());
+            }
+        }
         if !self.is_whole {
             found.notes.push(Note::remark("the machines are too large to compare on long inputs"));
         }
