@@ -31,7 +31,8 @@ pub fn main_path(svg: &str) -> Vec<String> {
         |g: &str| place(g, "x") + place(g, "y") + (place(g, "width") + place(g, "height")) / 2.0;
     let mut labels: Vec<_> = labels.collect();
     labels.sort_by(|a, b| centre(a).total_cmp(&centre(b)));
-    let steps = |group| Vec::from_iter(visible_lines(group).join(" ").split(" → ").map(str::to_owned));
+    let steps =
+        |group| Vec::from_iter(visible_lines(group).join(" ").split(" → ").map(str::to_owned));
     labels.into_iter().flat_map(steps).collect()
 }
 
@@ -207,7 +208,10 @@ fn the_main_path_is_a_whole_trace_and_every_common_way_to_end_is_drawn() {
     let svg = report::drawing(&model, model.representative());
     assert!(main_path(&svg).last().unwrap().starts_with("decline"), "{svg}");
     let lines = visible_lines(&svg).join(" ");
-    assert!(["approve ×70", "end ×70", "other ×910"].iter().all(|it| lines.contains(it)), "{lines}");
+    assert!(
+        ["approve ×70", "end ×70", "other ×910"].iter().all(|it| lines.contains(it)),
+        "{lines}"
+    );
 }
 
 #[test]

@@ -118,8 +118,8 @@ impl<'a> Pool<'a> {
             }
             for (index, unit) in units.into_iter().enumerate() {
                 // The copies that a count makes have been timed only once.
-                let Trace { times, origin, .. } = log.trace(index);
-                let is_timed = has_waits && (index == 0 || log.trace(index - 1).origin != origin);
+                let own @ Trace { times, .. } = log.trace(index);
+                let is_timed = has_waits && (index == 0 || log.trace(index - 1) != own);
                 let (mut state, mut last) = (Some(StateId::ROOT), EDGE);
                 let symbols = self.sample.trace(trace as usize).symbols.iter().copied();
                 for (at, next) in symbols.chain((!open).then_some(EDGE)).enumerate() {
