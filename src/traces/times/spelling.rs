@@ -20,6 +20,9 @@ pub(super) const ANY_YEAR: i16 = 2000;
 pub(super) const UNITS: [(&str, Nanos); 4] =
     [("s", SECOND), ("ms", 1_000_000), ("us", 1000), ("ns", 1)];
 
+/// What stands between the patterns of a file whose dates fit several.
+pub(super) const OR: &str = " or ";
+
 /// The patterns of dates. A `-` also stands for `/` and `.`, and beside the name of a month for a blank.
 /// The empty pattern is for a time of day alone.
 const DATES: [&str; 16] = [
@@ -156,6 +159,11 @@ pub(super) fn since_1970(time: DateTime) -> i128 {
 /// Dates such as 9999-12-31 stand for "never", and only have to come last.
 fn clamped(nanos: i128) -> Nanos {
     nanos.clamp(-i128::from(Nanos::MAX), Nanos::MAX.into()) as Nanos
+}
+
+/// Whether `time` is a moment at all, and neither blank nor such a date.
+pub(super) fn is_real(time: Nanos) -> bool {
+    time.unsigned_abs() < Nanos::MAX.unsigned_abs()
 }
 
 fn without_weekday<'t>(text: &'t str, pattern: &str) -> &'t str {
