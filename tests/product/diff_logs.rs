@@ -151,6 +151,27 @@ fn several_changes_in_noisy_logs_each_get_one_row_with_examples() {
     assert_eq!((back.len(), back[2].kind), (3, Change::Gone));
 }
 
+#[test]
+fn a_change_in_several_states_is_one_row_and_equal_traces_all_count() {
+    // The number of rounds is limited, so the automaton has a state for each.
+    let log = |percent: usize| {
+        let mut sample = Sample::default();
+        for case in 0..20_000 {
+            let end = if case / 4 % 100 < percent { "fail" } else { "pass" };
+            sample
+                .push(None, [&["open"], &["try", "wait"].repeat(case % 4)[..], &[end]].concat())
+                .unwrap();
+        }
+        sample
+    };
+    let found = compare([log(10), log(18)], 0.01);
+    assert!(
+        matches!(&found.differences[..], [row] if row.counts == [2000, 3600]),
+        "{:#?}",
+        found.table()
+    );
+}
+
 /// Orders of customers who each have their own habits, with the customer as the group.
 fn customers(seed: u64) -> Sample {
     let rng = &mut ChaCha8Rng::seed_from_u64(seed);

@@ -84,12 +84,17 @@ fn audit(folder: &Folder) -> Audit {
     audit
 }
 
-fn assert_sound(audit: &Audit) {
+/// A report of a single run has no charts.
+fn assert_sound(audit: &Audit, has_charts: bool) {
     assert_eq!(audit.faults, [""; 0]);
-    let figures = "Balanced accuracy,Double fault,Entropy,Agreement connectivity,against time,\
-                   against ensemble size,Agreement between members,disagree most,representative";
-    for figure in figures.split(',') {
-        assert!(audit.headings.iter().any(|heading| heading.contains(figure)), "no {figure}");
+    let has = |figure| audit.headings.iter().any(|heading| heading.contains(figure));
+    let charts = "Balanced accuracy,Double fault,Entropy,Agreement connectivity,against time,\
+                  against ensemble size";
+    charts.split(',').for_each(|chart| assert_eq!(has(chart), has_charts, "{chart}"));
+    for figure in
+        "confusion matrix,Agreement between members,disagree most,representative".split(',')
+    {
+        assert!(has(figure), "no {figure}");
     }
 }
 
@@ -133,7 +138,7 @@ fn awkward_names_show_as_text_in_the_reports_of_one_problem_and_one_model() {
     ] {
         folder.ok(&format!("{command} --report page.html"));
         let audit = audit(&folder);
-        assert_sound(&audit);
+        assert_sound(&audit, command.starts_with("compare"));
         assert!(audit.headings[0].contains(" on <b>.t"), "{}", audit.headings[0]);
         for symbol in &AWKWARD[..3] {
             assert!(audit.traces.iter().any(|shown| shown == symbol), "{symbol} in {audit:?}");
@@ -155,7 +160,7 @@ fn the_report_of_twenty_problems_is_legible() {
         "compare {files} --repeats 2 --nrestimators 9 --effort 0.01 --report page.html"
     ));
     let audit = audit(&folder);
-    assert_sound(&audit);
+    assert_sound(&audit, true);
     assert_eq!(audit.drawn.iter().filter(|text| *text == "start").count(), 20);
 }
 
@@ -309,4 +314,21 @@ fn the_report_of_one_classifier_has_its_confusion_matrix_and_no_charts() {
     assert!(page.contains(r#"<tr><th>yes</th><td class="main">3</td><td>2</td></tr>"#), "{page}");
     assert!(page.contains(r#"<tr><th>no</th><td>0</td><td class="main">1</td></tr>"#));
     assert!(!page.contains(r#"<div class="charts">"#));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_report_of_two_logs_is_legible() {
+    let folder = Folder::new();
+    let log = |rare: usize| {
+        let trace = |case: usize| match case < rare {
+            true => format!("{case},open\n{case},<b>\n"),
+            false => format!("{case},open\n{case},read\n{case},close\n"),
+        };
+        format!("id,symb\n{}", String::from_iter((0..300).map(trace)))
+    };
+    folder.write("a.csv", log(0)).write("b.csv", log(90)).ok("diff a.csv b.csv --report page.html");
+    let audit = audit(&folder);
+    assert_eq!(audit.faults, [""; 0]);
+    assert!(audit.drawn.iter().any(|line| line.contains("new: 0% → 30%")), "{audit:?}");
 }

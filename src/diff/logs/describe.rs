@@ -66,7 +66,8 @@ pub(super) fn describe(places: &Places<'_>, found: &Found) -> Option<(Difference
     let [a, b] = &figures.words;
     let mut uses = BTreeMap::new();
     for step in taken.iter().flatten() {
-        *uses.entry((pool.strata[step.stratum as usize].state, step.next)).or_insert(0.0) += 1.0;
+        *uses.entry((pool.strata[step.stratum as usize].state, step.next)).or_insert(0.0) +=
+            f64::from(step.copies);
     }
     let most = uses.values().copied().fold(0.0, f64::max);
     let everywhere = if test.place.is_everywhere { " overall" } else { "" };
@@ -75,8 +76,7 @@ pub(super) fn describe(places: &Places<'_>, found: &Found) -> Option<(Difference
             let text = format!("{a} → {b}{everywhere}{}", condition.replace('`', ""));
             Mark { state, symbol: Some(next).filter(|&it| it != EDGE), tone: figures.tone, text }
         });
-    let count = |of: &[Vec<&Step>; 2]| [of[0].len() as u64, of[1].len() as u64];
-    let per_trace = (steps[0].len() + steps[1].len()) as f64 / pool.sample.len() as f64;
+    let per_trace = count(&steps).iter().sum::<u64>() as f64 / pool.sample.len() as f64;
     let example = |step: &Step| {
         let (log, trace) = pool.origin(step);
         Example::of(log, trace, step.position as usize)
@@ -100,6 +100,10 @@ pub(super) fn describe(places: &Places<'_>, found: &Found) -> Option<(Difference
     Some((difference, marks.collect()))
 }
 
+fn count(steps: &[Vec<&Step>; 2]) -> [u64; 2] {
+    steps.each_ref().map(|steps| steps.iter().map(|step| u64::from(step.copies)).sum())
+}
+
 fn share<'a>(
     pool: &Pool<'_>,
     found: &Found,
@@ -107,7 +111,8 @@ fn share<'a>(
     steps: &[Vec<&'a Step>; 2],
     taken: &[Vec<&'a Step>; 2],
 ) -> Option<Figures<'a>> {
-    let values @ [a, b] = [0, 1].map(|side| taken[side].len() as f64 / steps[side].len() as f64);
+    let (counts, totals) = (count(taken), count(steps));
+    let values @ [a, b] = [0, 1].map(|side| counts[side] as f64 / totals[side] as f64);
     let (kind, tone, verb) = match found.test.rises {
         true if a == 0.0 => (Change::New, Tone::Appeared, "is new"),
         false if b == 0.0 => (Change::Gone, Tone::Vanished, "is gone"),
@@ -129,7 +134,7 @@ fn share<'a>(
         what,
         values,
         words: values.map(|it| format!("{:.*}%", if it > 0.0 { places } else { 0 }, 100.0 * it)),
-        counts: [0, 1].map(|side| format!("{} of {}", taken[side].len(), steps[side].len())),
+        counts: [0, 1].map(|side| format!("{} of {}", counts[side], totals[side])),
         effect: (b - a).abs(),
         typical: [0, 1].map(|side| {
             let among = if taken[side].is_empty() { &steps[side] } else { &taken[side] };
@@ -186,7 +191,7 @@ fn commonest_path<'p>(pool: &'p Pool<'_>, mut steps: Vec<&Step>) -> Option<(&'p 
     let short = steps.iter().take_while(|step| step.position <= longest);
     let mut counts = FxHashMap::default();
     for step in short.step_by(steps.len().div_ceil(PATHS_COUNTED)) {
-        *counts.entry((pool.past(step), step.next)).or_insert(0) += 1;
+        *counts.entry((pool.past(step), step.next)).or_insert(0) += step.copies;
     }
     counts.into_iter().min_by_key(|&(key, count)| (Reverse(count), key.0.len(), key)).map(|it| it.0)
 }
@@ -195,15 +200,18 @@ fn event_words(pool: &Pool<'_>, event: Symbol) -> String {
     if event == EDGE { "the end".to_owned() } else { named(pool.sample.alphabet().name(event.0)) }
 }
 
-/// A place with all steps after one event is named by that, and any other by the path `after`.
+/// A place with all steps after one event is named by that, and a state by the path `after`.
 fn place_words(pool: &Pool<'_>, place: &Place, after: &[String]) -> String {
     let last = pool.strata[place.strata[0] as usize].last;
     let alike = (0..).zip(&pool.strata).filter(|it| it.1.last == last).map(|it| it.0);
     match after {
         _ if place.is_everywhere => "wherever it occurs".to_owned(),
-        [.., last] if alike.eq(place.strata.iter().copied()) => format!("after {}", named(last)),
-        [_] => format!("{} as the first event", after_words(after)),
-        _ => after_words(after),
+        [.., name] if last.is_some() && alike.eq(place.strata.iter().copied()) => {
+            format!("after {}", named(name))
+        }
+        [] if place.strata.len() == 1 && last == Some(EDGE) => after_words(after),
+        [] => "in the start state".to_owned(),
+        _ => format!("in the state {}", after_words(after)),
     }
 }
 

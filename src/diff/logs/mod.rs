@@ -29,6 +29,9 @@ const LEARNED: f64 = 0.8;
 /// With fewer independent traces in a log, only the grossest change can be told from chance.
 const FEW_UNITS: usize = 15;
 
+/// A log has many running traces if they are this share of all.
+const MANY_RUNNING: f64 = 0.05;
+
 const DRAWING: &str = "One automaton of both logs. The coloured steps have changed from A to B.";
 
 /// Adds the differences between two logs, or models of logs, to `found`.
@@ -74,7 +77,7 @@ pub(super) fn compare(
         counted(tests, "test")
     ));
     found.account.extend([0, 1].into_iter().filter_map(|side| on_own_events(&pool, side)));
-    found.notes.extend(notes(&pool, sides, &rows));
+    found.notes.extend(notes(&pool, sides, &rows, open));
     let diagram = Diagram::of_changes(&pool.sample, pool.automaton, &marks.concat())?;
     found.drawings.push((DRAWING, diagram));
     found.differences.extend(rows);
@@ -117,7 +120,7 @@ fn on_own_events(pool: &Pool<'_>, side: usize) -> Option<String> {
     (!own.is_empty()).then(|| format!("Only {} has {}.", ["A", "B"][side], listed(&own)))
 }
 
-fn notes(pool: &Pool<'_>, sides: &[Side; 2], rows: &[Difference]) -> Vec<Note> {
+fn notes(pool: &Pool<'_>, sides: &[Side; 2], rows: &[Difference], open: bool) -> Vec<Note> {
     let mut notes = Vec::new();
     for (side, (log, name)) in pool.logs.iter().zip(sides.iter().map(Side::name)).enumerate() {
         let (units, other) = (pool.units[side], &pool.logs[1 - side]);
@@ -130,12 +133,22 @@ fn notes(pool: &Pool<'_>, sides: &[Side; 2], rows: &[Difference]) -> Vec<Note> {
             ));
         }
         if other.has_clock() && !log.has_clock() {
-            notes.push(format!("{name} has no times of events, so waits are not compared"));
+            notes
+                .push(format!("{name} keeps no times of single events, so waits are not compared"));
+        }
+        let is_cut = || {
+            log.running().into_iter().filter(|&it| it).count() as f64
+                > MANY_RUNNING * log.len() as f64
+        };
+        let ends_early = |row: &Difference| side == 1 && row.event.is_none() && rises(row);
+        if !open && !rows.is_empty() && log.has_clock() && (rows.iter().any(ends_early) || is_cut())
+        {
+            notes.push(format!(
+                "traces of {name} may be still running; if so they end early, which --open leaves \
+                 out, and they lack the longest waits"
+            ));
         }
     }
-    let is_timed = pool.logs.iter().all(|log| log.has_clock());
-    if is_timed && rows.iter().any(|row| row.event.is_none() && rises(row)) {
-        notes.push("more traces of B end early; if they are still running, use --open".to_owned());
-    }
+    notes.dedup();
     notes.into_iter().map(Note::remark).collect()
 }

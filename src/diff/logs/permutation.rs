@@ -22,10 +22,10 @@ const MOST_STEPS: usize = 100;
 const TOLERANCE: f64 = 1e-6;
 
 /// The standard normal deviate that is as far out as the `sum` of `chosen` of the `scores`. It is
-/// not negative.
-pub(super) fn deviate(scores: &[f64], chosen: usize, sum: f64) -> f64 {
-    let (n, k) = (scores.len() as f64, chosen as f64);
-    let moment = |power| scores.iter().map(|score| score.abs().powi(power)).sum::<f64>();
+/// not negative. Each score comes with the number of units that have it.
+pub(super) fn deviate(scores: &[(f64, f64)], chosen: f64, sum: f64) -> f64 {
+    let moment = |power| scores.iter().map(|(r, units)| units * r.abs().powi(power)).sum::<f64>();
+    let (n, k) = (moment(0), chosen);
     let (squares, spread) = (moment(2), k * (n - k) / n);
     if squares * spread <= 0.0 {
         return 0.0;
@@ -68,14 +68,14 @@ struct Point {
 }
 
 impl Point {
-    fn new(scores: &[f64], sign: f64, [k, t]: [f64; 2], point: [f64; 2]) -> Self {
+    fn new(scores: &[(f64, f64)], sign: f64, [k, t]: [f64; 2], point: [f64; 2]) -> Self {
         let (mut value, mut slope, mut bend) = (-point[0] * k - point[1] * t, [-k, -t], [0.0; 3]);
-        for r in scores.iter().map(|score| sign * score) {
+        for (r, units) in scores.iter().map(|&(score, units)| (sign * score, units)) {
             let x = point[0] + point[1] * r;
             let small = exp(-x.abs());
-            let chance = if x > 0.0 { 1.0 } else { small } / (1.0 + small);
-            let variance = small / ((1.0 + small) * (1.0 + small));
-            value += x.max(0.0) + log1p(small);
+            let chance = units * if x > 0.0 { 1.0 } else { small } / (1.0 + small);
+            let variance = units * small / ((1.0 + small) * (1.0 + small));
+            value += units * (x.max(0.0) + log1p(small));
             slope = [slope[0] + chance, slope[1] + chance * r];
             bend = [bend[0] + variance, bend[1] + variance * r, bend[2] + variance * r * r];
         }
@@ -119,11 +119,14 @@ mod tests {
             (doubled, 50),
         ] {
             let mean = numbers.iter().sum::<usize>() as f64 / numbers.len() as f64;
-            let scores = Vec::from_iter(numbers.iter().map(|&it| it as f64 - mean));
+            let scores = Vec::from_iter(
+                numbers.chunk_by(|a, b| a == b).map(|it| (it[0] as f64 - mean, it.len() as f64)),
+            );
             let (chances, mut compared) = (exact(&numbers, chosen), 0);
             for sum in (0..chances.len()).filter(|&sum| chances[sum] > 0.0) {
                 let tail: f64 = chances[sum..].iter().sum();
-                let found = two_sided(deviate(&scores, chosen, sum as f64 - mean * chosen as f64));
+                let found =
+                    two_sided(deviate(&scores, chosen as f64, sum as f64 - mean * chosen as f64));
                 if tail < 0.01 {
                     assert!(found / 2.0 > 0.9 * tail, "{chosen} {sum}: {found} against {tail}");
                     compared += usize::from(found / 2.0 < 10.0 * tail);

@@ -31,19 +31,17 @@ const FEWEST_DIVIDED: usize = 20;
 /// The share of the false alarms that goes to the places with a condition.
 const CONDITIONED_SHARE: f64 = 0.25;
 
-/// Several tests see each change, and the one with the most evidence names it. The evidence of a test that
-/// would say less plainly what has changed is multiplied by one of these.
+/// Several tests see each change, and the one with the most evidence names it. Some would say less
+/// plainly what has changed, so their evidence is multiplied by a discount or has a cost in nats.
 ///
 /// The usual branch is as significant as the other, but 10% to 18% says more than 90% to 82%.
-const USUAL_BRANCH: f64 = 0.8;
-/// The best of many parts of a place often beats the whole, by chance or by being more uniform. So a
-/// condition also costs `CONDITION_NATS`.
-const CONDITIONED: f64 = 0.8;
-const CONDITION_NATS: f64 = 3.0;
-/// A share among the steps of many places is hard to read.
-const SHARE_EVERYWHERE: f64 = 0.7;
-/// A wait before any event must clearly beat the wait before one. Everywhere, it is the last resort.
-const ANY_WAIT: f64 = 0.9;
+const USUAL_DISCOUNT: f64 = 0.8;
+/// The best of many parts of a place often beats the whole, by chance or by being more uniform.
+const CONDITION_DISCOUNT: f64 = 0.8;
+const CONDITION_COST: f64 = 3.0;
+/// A change everywhere, or before any event, must clearly beat its largest part. With a higher cost
+/// the rest could be significant too, and get a second row. Both together are the last resort.
+const BREADTH_COST: f64 = 3.0;
 
 /// The most conditions that are tried for one change after one event.
 const MOST_TRIED: usize = 3;
@@ -188,10 +186,12 @@ impl<'a> Places<'a> {
     /// The tests of the steps in `strata` under each condition, and then under its opposite.
     fn divided(&self, strata: &[u32], fewest: f64) -> Vec<((Condition, bool), Measure, Score)> {
         let steps = strata.iter().flat_map(|&it| &self.pool.strata[it as usize].steps);
-        let (all, mut counts) = (steps.clone().count(), FxHashMap::default());
-        steps
-            .flat_map(|&at| self.facts(at as usize))
-            .for_each(|it| *counts.entry(it).or_insert(0) += 1);
+        let (mut all, mut counts) = (0, FxHashMap::default());
+        for &at in steps {
+            let copies = self.pool.steps[at as usize].copies as usize;
+            self.facts(at as usize).for_each(|it| *counts.entry(it).or_insert(0) += copies);
+            all += copies;
+        }
         let balance = |(condition, count): (_, usize)| (Reverse(count.min(all - count)), condition);
         let mut balanced = Vec::from_iter(counts.into_iter().map(balance));
         balanced.retain(|it| it.0.0 >= FEWEST_DIVIDED);
@@ -261,7 +261,7 @@ impl Cell {
     fn of(at: u32, step: &Step) -> Self {
         let (mut cell, side) =
             (Self { hash: split_mix(0, at), ..Self::default() }, step.side as usize);
-        cell.steps[side] = 1;
+        cell.steps[side] = step.copies as i32;
         if !step.rank.is_nan() {
             let rank = f64::from(step.rank);
             (cell.waits[side], cell.ranks[side], cell.squares) = (1, rank, rank * rank);
@@ -357,17 +357,18 @@ fn promising(mut tests: Vec<(Place, Measure, Score)>, rate: f64) -> (Vec<Candida
     let conditioned = if counts[1] > 0 { CONDITIONED_SHARE } else { 0.0 };
     let candidate =
         |(place, measure, score): (Place, Measure, Score)| {
-            let (correction, mut weight, cost) = match place.condition {
+            let (correction, mut weight, mut cost) = match place.condition {
                 None => (counts[0] as f64 / (1.0 - conditioned), 1.0, 0.0),
-                Some(_) => (counts[1] as f64 / conditioned, CONDITIONED, CONDITION_NATS),
+                Some(_) => (counts[1] as f64 / conditioned, CONDITION_DISCOUNT, CONDITION_COST),
             };
-            weight *= match (measure, place.is_everywhere) {
-                (Measure::Share(_), true) => SHARE_EVERYWHERE,
-                (Measure::Share(_), false) if 2 * score.taken > score.steps => USUAL_BRANCH,
-                (Measure::AnyWait, true) => 0.0,
-                (Measure::AnyWait, false) => ANY_WAIT,
-                _ => 1.0,
-            };
+            match (measure, place.is_everywhere) {
+                (Measure::AnyWait, true) => weight = 0.0,
+                (Measure::AnyWait, false) | (_, true) => cost += BREADTH_COST,
+                (Measure::Share(_), false) if 2 * score.taken > score.steps => {
+                    weight *= USUAL_DISCOUNT
+                }
+                _ => {}
+            }
             let nats = score.excess * score.excess / (2.0 * score.variance);
             let (rises, strength) = (score.excess > 0.0, weight * nats - log(correction) - cost);
             (score.variance > 0.0 && nats >= PROMISING * log(correction / rate))

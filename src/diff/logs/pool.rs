@@ -23,6 +23,8 @@ pub(super) struct Step {
     pub(super) position: u32,
     /// The traces of a unit may depend on each other, so they are permuted together.
     pub(super) unit: u32,
+    /// The number of equal units that its own stands for.
+    pub(super) copies: u32,
     pub(super) stratum: u32,
     pub(super) next: Symbol,
     /// The seconds since the last event, or NaN.
@@ -110,13 +112,21 @@ impl<'a> Pool<'a> {
         let has_waits = self.logs.iter().all(|log| log.has_clock());
         let groups = parallel::map(&self.logs, |log| log.groups(Recurring::Apart));
         self.units = [groups[0].len(), groups[1].len()];
-        let (mut numbers, mut trace) = (FxHashMap::default(), 0);
+        let mut numbers = FxHashMap::default();
         for (side, (log, groups)) in (0..).zip(self.logs.iter().zip(groups)) {
-            let mut units = vec![0; log.len()];
+            let (mut units, mut firsts) = (vec![(0, 0); log.len()], FxHashMap::default());
             for (unit, group) in (u32::from(side) * self.units[0] as u32..).zip(groups) {
-                group.into_iter().for_each(|index| units[index] = unit);
+                match group[..] {
+                    // Without waits, the first of several equal traces can stand for them all.
+                    [index] if !has_waits => {
+                        let first = *firsts.entry(log.trace(index).symbols).or_insert(index);
+                        units[first] = (unit, units[first].1 + 1);
+                    }
+                    _ => group.into_iter().for_each(|index| units[index] = (unit, 1)),
+                }
             }
-            for (index, unit) in units.into_iter().enumerate() {
+            for (index, (unit, copies)) in units.into_iter().enumerate().filter(|it| it.1.1 > 0) {
+                let trace = (usize::from(side) * self.logs[0].len() + index) as u32;
                 // The copies that a count makes have been timed only once.
                 let own @ Trace { times, .. } = log.trace(index);
                 let is_timed = has_waits && (index == 0 || log.trace(index - 1) != own);
@@ -139,6 +149,7 @@ impl<'a> Pool<'a> {
                         trace,
                         position,
                         unit,
+                        copies,
                         stratum,
                         next,
                         wait,
@@ -147,7 +158,6 @@ impl<'a> Pool<'a> {
                     });
                     (state, last) = (self.automaton.next(from, next), next);
                 }
-                trace += 1;
             }
         }
     }

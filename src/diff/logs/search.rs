@@ -113,8 +113,11 @@ impl Known<'_> {
             Measure::Wait(_) | Measure::AnyWait => self.timed[at][usize::from(test.rises)],
         };
         let steps = self.places.steps(&test.place).filter(|it| test.measure.value(it.1).is_some());
-        let [reported, all] =
-            steps.fold([0.0; 2], |[a, b], it| [a + f64::from(is_reported(it.0)), b + 1.0]);
+        let (mut reported, mut all) = (0.0, 0.0);
+        for (at, step) in steps {
+            reported += f64::from(step.copies * u32::from(is_reported(at)));
+            all += f64::from(step.copies);
+        }
         if reported > MOST_OVERLAP * all {
             return 1.0;
         }
@@ -148,31 +151,32 @@ impl Known<'_> {
             let number =
                 *numbers.entry((step.stratum, next, list, history)).or_insert(strata.len());
             strata.resize(strata.len().max(number + 1), [0.0; 4]);
-            let [count, of_b, sum, squares] = strata[number];
-            strata[number] =
-                [count + 1.0, of_b + f64::from(step.side), sum + value, squares + value * value];
-            values.push((step.unit, number, value));
+            let added = [1.0, f64::from(step.side), value, value * value];
+            (0..4).for_each(|at| strata[number][at] += f64::from(step.copies) * added[at]);
+            values.push((step, number, value));
         }
         let scatter = |&[count, _, sum, squares]: &[f64; 4]| squares - sum * sum / count;
         let [of_a, of_b] = self.places.pool.units;
-        let mut scores = vec![None; of_a + of_b];
-        for (unit, number, value) in values {
+        let mut scores = vec![(0.0, 0.0); of_a + of_b];
+        for (step, number, value) in values {
             let stratum @ [count, _, sum, _] = &strata[number];
             if scatter(stratum) > 1e-9 {
-                *scores[unit as usize].get_or_insert(0.0) += value - sum / count;
+                let score = &mut scores[step.unit as usize];
+                *score = (score.0 + value - sum / count, f64::from(step.copies));
             }
         }
-        let of_b = scores[of_a..].iter().flatten();
-        let (chosen, sum) = (of_b.clone().count(), of_b.sum::<f64>());
-        let scores = Vec::from_iter(scores.into_iter().flatten());
+        let totals = |of: &[(f64, f64)]| {
+            of.iter().fold([0.0; 2], |[n, sum], it| [n + it.1, sum + it.0 * it.1])
+        };
+        let ([units, _], [chosen, sum]) = (totals(&scores), totals(&scores[of_a..]));
+        scores.retain(|score| score.1 > 0.0);
         if scores.is_empty() || (sum > 0.0) != test.rises {
             return 1.0;
         }
         // After a change elsewhere, the units of one log may have more steps here than those of the
         // other. The sum then varies more than under permutation.
         let balance = |share: f64| share * (1.0 - share);
-        let expected =
-            balance(chosen as f64 / scores.len() as f64) * strata.iter().map(scatter).sum::<f64>();
+        let expected = balance(chosen / units) * strata.iter().map(scatter).sum::<f64>();
         let actual: f64 = strata.iter().map(|it| balance(it[1] / it[0]) * scatter(it)).sum();
         let deviate = deviate(&scores, chosen, sum) * (expected / actual).sqrt().min(1.0);
         (two_sided(deviate) * test.correction).min(1.0)
@@ -213,8 +217,8 @@ fn offsets(places: &Places<'_>, Candidate { place, measure, .. }: &Candidate) ->
     let (&Measure::Share(event), false) = (measure, place.is_everywhere) else { return Vec::new() };
     let (mut counts, mut totals) = (FxHashMap::<Symbol, [f64; 2]>::default(), [0.0; 2]);
     for (_, step) in places.steps(place) {
-        counts.entry(step.next).or_default()[step.side as usize] += 1.0;
-        totals[step.side as usize] += 1.0;
+        counts.entry(step.next).or_default()[step.side as usize] += f64::from(step.copies);
+        totals[step.side as usize] += f64::from(step.copies);
     }
     let change =
         |event: &Symbol| counts.get(event).map_or(0.0, |[a, b]| b / totals[1] - a / totals[0]);
