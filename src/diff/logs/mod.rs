@@ -60,9 +60,8 @@ pub(super) fn compare(
     // models must show at the states of each.
     if let Some(&other) = maps.get(1) {
         let confirmed = differences(&pool_of(other)?, rate, &context.unmeasured())?.0;
-        rows.retain(|(row, _)| {
-            confirmed.iter().any(|(it, _)| it.event == row.event && rises(it) == rises(row))
-        });
+        let step = |row: &Difference| (row.after.last().cloned(), row.event.clone(), rises(row));
+        rows.retain(|(row, _)| confirmed.iter().any(|(other, _)| step(other) == step(row)));
     }
 
     let (mut rows, marks): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
@@ -76,6 +75,11 @@ pub(super) fn compare(
         if has_waits { "events and waits" } else { "events" },
         counted(tests, "test")
     ));
+    if !maps.is_empty() {
+        found
+            .account
+            .push("A model keeps only counts, so the p-values are approximate.".to_owned());
+    }
     found.account.extend([0, 1].into_iter().filter_map(|side| on_own_events(&pool, side)));
     found.notes.extend(notes(&pool, sides, &rows, open));
     let diagram = Diagram::of_changes(&pool.sample, pool.automaton, &marks.concat())?;
