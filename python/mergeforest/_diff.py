@@ -73,5 +73,8 @@ def _side(side: Any, settings: _native.Settings, learning: bool) -> Any:
         return side._current_model()
     X, y = side if isinstance(side, tuple) and len(side) == 2 else (side, None)
     first = None if y is None else next(iter(y), None)
-    key = "outputs" if hasattr(first, "__len__") and not isinstance(first, str) else "y"
-    return _data.cases(X, settings, _data.Vocabulary(), learning=learning, **{key: y}).data
+    are_outputs = hasattr(first, "__len__") and not isinstance(first, str)
+    y, outputs = (None, y) if are_outputs else (y, None)
+    return _data.cases(
+        X, settings, _data.Vocabulary(), learning=learning, y=y, outputs=outputs
+    ).data

@@ -21,7 +21,7 @@ use crate::draw::{Diagram, Mark};
 use crate::error::{counted, listed};
 use crate::learn::SearchOptions;
 use crate::traces::Note;
-use crate::{Context, Result, Settings, Symbol};
+use crate::{Context, Result, Settings, Symbol, parallel};
 
 /// The share of the work that is done once the automaton is learned.
 const LEARNED: f64 = 0.8;
@@ -125,7 +125,11 @@ fn on_own_events(pool: &Pool<'_>, side: usize) -> Option<String> {
 }
 
 fn notes(pool: &Pool<'_>, sides: &[Side; 2], rows: &[Difference], open: bool) -> Vec<Note> {
-    let mut notes = Vec::new();
+    let (mut notes, may_mislead) = (Vec::new(), !open && !rows.is_empty());
+    let running = parallel::map(&pool.logs, |log| match may_mislead {
+        true => log.running().into_iter().map(f64::from).sum(),
+        false => 0.0,
+    });
     for (side, (log, name)) in pool.logs.iter().zip(sides.iter().map(Side::name)).enumerate() {
         let (units, other) = (pool.units[side], &pool.logs[1 - side]);
         if units < FEW_UNITS {
@@ -140,12 +144,10 @@ fn notes(pool: &Pool<'_>, sides: &[Side; 2], rows: &[Difference], open: bool) ->
             notes
                 .push(format!("{name} keeps no times of single events, so waits are not compared"));
         }
-        let is_cut = || {
-            log.running().into_iter().filter(|&it| it).count() as f64
-                > MANY_RUNNING * log.len() as f64
-        };
         let ends_early = |row: &Difference| side == 1 && row.event.is_none() && rises(row);
-        if !open && !rows.is_empty() && log.has_clock() && (rows.iter().any(ends_early) || is_cut())
+        if may_mislead
+            && log.has_clock()
+            && (rows.iter().any(ends_early) || running[side] > MANY_RUNNING * log.len() as f64)
         {
             notes.push(format!(
                 "traces of {name} may be still running; if so they end early, which --open leaves \

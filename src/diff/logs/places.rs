@@ -10,7 +10,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use libm::log;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -61,7 +61,7 @@ pub(super) enum Condition {
 
 #[derive(Clone, Debug)]
 pub(super) struct Place {
-    pub(super) strata: Rc<[u32]>,
+    pub(super) strata: Arc<[u32]>,
     /// A condition, and whether it holds here.
     pub(super) condition: Option<(Condition, bool)>,
     pub(super) is_everywhere: bool,
@@ -119,8 +119,16 @@ impl<'a> Places<'a> {
     /// The positions of the steps at `place`, with the steps.
     pub(super) fn steps(&self, place: &Place) -> impl Iterator<Item = (usize, &'a Step)> {
         let all = place.strata.iter().flat_map(|&it| &self.pool.strata[it as usize].steps);
-        let is_here = |&at: &usize| {
-            place.condition.is_none_or(|(it, holds)| self.facts(at).any(|own| own == it) == holds)
+        let (steps, condition) = (&self.pool.steps, place.condition);
+        let is_named =
+            |&event: &Symbol| condition.is_some_and(|it| it.0 == Condition::Earlier(event));
+        let bit = self.remembered.iter().position(is_named).map_or(0, |bit| 1 << bit);
+        let is_here = move |&at: &usize| match condition {
+            None => true,
+            Some((Condition::Earlier(_), holds)) => (self.occurred[at] & bit != 0) == holds,
+            Some((Condition::Back(lag, event), holds)) => {
+                (lag <= steps[at].position as usize && steps[at - lag].next == event) == holds
+            }
         };
         all.map(|&at| at as usize).filter(is_here).map(|at| (at, &self.pool.steps[at]))
     }

@@ -13,11 +13,14 @@ use super::permutation::{deviate, two_sided};
 use super::places::{Candidate, Measure, Places};
 use super::pool::{EDGE, Step};
 use crate::diff::difference::MOST_DIFFERENCES;
-use crate::{Context, Result, Symbol};
+use crate::{Context, Result, Symbol, parallel};
 
 /// A candidate is dropped if its change has been reported for this share of its steps. Its figures
 /// would repeat that row, and narrower places can tell of the rest.
 const MOST_OVERLAP: f64 = 0.1;
+
+/// The candidates that are tested at the same time.
+const BATCH: usize = 4;
 
 /// Another branch is named beside a change if it makes up for this share of it.
 const NOTABLE_OFFSET: f64 = 0.3;
@@ -45,11 +48,11 @@ struct Known<'a> {
 
 /// The changes among `candidates` at this `rate` of false alarms that `describe` has a row for.
 /// `is_one_sided` tells whether only one log has an event.
-pub(super) fn changes<Row>(
+pub(super) fn changes<Row: Send + Sync>(
     places: &Places<'_>,
     mut candidates: Vec<Candidate>,
-    is_one_sided: impl Fn(Symbol) -> bool,
-    describe: impl Fn(&Found) -> Option<Row>,
+    is_one_sided: impl Fn(Symbol) -> bool + Sync,
+    describe: impl Fn(&Found) -> Option<Row> + Sync,
     rate: f64,
     context: &Context<'_>,
 ) -> Result<Vec<Row>> {
@@ -60,19 +63,23 @@ pub(super) fn changes<Row>(
     let (list_of, timed, history) = (vec![0; steps], vec![[false; 2]; steps], vec![0; steps]);
     let mut known = Known { places, lists: vec![vec![]], list_of, timed, history, used_bits: 0 };
 
-    let (mut changes, all) = (Vec::new(), candidates.len());
-    for (done, test) in candidates.into_iter().enumerate() {
-        if changes.len() == MOST_DIFFERENCES || !context.go_on(done as f64 / all as f64)? {
-            break;
-        }
-        if !changes.is_empty() && known.p_value_of_rest(&test, stands_alone(&test)) > rate {
-            continue;
-        }
-        let p_value = known.p_value(&test, 0);
-        if p_value <= rate {
-            let found = Found { instead: offsets(places, &test), test, p_value };
-            changes.extend(describe(&found).map(|row| (known.add(&found), found.test, row)));
-        }
+    let (mut changes, mut done) = (Vec::new(), 0);
+    while done < candidates.len()
+        && changes.len() < MOST_DIFFERENCES
+        && context.go_on(done as f64 / candidates.len() as f64)?
+    {
+        // Most candidates fail, so several are tested at once. Those after a success are tested again.
+        let batch = if changes.is_empty() { 1 } else { BATCH };
+        let passed = parallel::map(candidates[done..].iter().take(batch), |test| {
+            let is_new =
+                changes.is_empty() || known.p_value_of_rest(test, stands_alone(test)) <= rate;
+            let p_value = is_new.then(|| known.p_value(test, 0)).filter(|&it| it <= rate)?;
+            let found = Found { instead: offsets(places, test), test: test.clone(), p_value };
+            Some((describe(&found)?, found))
+        });
+        let first = passed.into_iter().enumerate().find_map(|(at, it)| Some((at, it?)));
+        done += first.as_ref().map_or(batch, |it| it.0 + 1);
+        changes.extend(first.map(|(_, (row, found))| (known.add(&found), found.test, row)));
     }
     // An effect may have been found before its cause.
     let mut kept = changes.iter().fold(0, |bits, it| bits | it.0);
