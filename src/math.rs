@@ -69,6 +69,13 @@ pub(crate) fn fnv(numbers: impl IntoIterator<Item: Into<u64>>) -> u64 {
     numbers.into_iter().map(Into::into).fold(0xCBF2_9CE4_8422_2325, add)
 }
 
+/// The positions of the bits of `word` that are set.
+#[inline]
+pub(crate) fn set_bits(word: u128) -> impl Iterator<Item = usize> {
+    let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
+    rests.take_while(|&rest| rest != 0).map(|rest| rest.trailing_zeros() as usize)
+}
+
 /// Output `number` of SplitMix64 from the state `start`. Files hold these, so it must never change.
 pub(crate) fn split_mix(start: u64, number: u32) -> u64 {
     let z = start.wrapping_add((u64::from(number) + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15));

@@ -10,7 +10,7 @@
 use rand::Rng as _;
 use rustc_hash::FxHashMap;
 
-use crate::math::split_mix;
+use crate::math::{set_bits, split_mix};
 use crate::model::Minimal;
 use crate::seed::QuickRng;
 use crate::{StateId, Symbol};
@@ -39,12 +39,8 @@ fn bit(state: StateId) -> Rivals {
     Rivals::checked_shl(1, state.0).unwrap_or(0)
 }
 
-fn members(mut rivals: Rivals) -> impl Iterator<Item = StateId> {
-    std::iter::from_fn(move || {
-        let first = (rivals != 0).then(|| StateId(rivals.trailing_zeros()));
-        rivals &= rivals.wrapping_sub(1);
-        first
-    })
+fn members(rivals: Rivals) -> impl Iterator<Item = StateId> {
+ set_bits(rivals).map(StateId::new)
 }
 
 /// How likely an entry is as the first, a middle and the last transition of a path that goes wrong.

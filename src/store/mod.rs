@@ -17,6 +17,7 @@ mod part;
 mod study;
 mod testing;
 
+pub(crate) use self::model::holds_model;
 pub use self::outputs::ModelFiles;
 use crate::Symbol;
 
