@@ -125,7 +125,7 @@ class Transducer(Estimator):
         return self._steps(X, "probability")
 
     def guessed(self, X: TracesLike) -> list[list[bool]]:
-        """Whether each output that `predict` gives rests on a transition that training never took."""
+        """Whether each output of `predict` rests on a transition that training never took."""
         return [list(map(bool, steps)) for steps in self._steps(X, "guessed")]
 
     def score(self, X: TracesLike, y: Any = None, sample_weight: Any = None) -> float:

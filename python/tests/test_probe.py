@@ -28,7 +28,7 @@ class Counter:
 
 def test_probe_gives_back_the_systems_own_values():
     system = Counter()
-    model = Transducer.probe(system, [1, "peek"], extra_states=3)
+    model = Transducer.probe(system, [1, "peek"])
     assert model.predict([[1, 1, "peek", 1, "peek"]]) == [[None, None, None, None, 3]]
     assert any("exact, unless" in line for line in model.findings_)
     assert system.open_tests == 0 and sum(len(test[0]) for test in model.tests_) == system.steps
@@ -42,13 +42,14 @@ def test_probe_gives_back_the_systems_own_values():
 def test_an_exception_is_passed_on_and_loses_no_test(tmp_path):
     model, log = Transducer(random_state=2), tmp_path / "tests.jsonl"
     with pytest.raises(ConnectionError, match="cable"):
-        model.probe(Counter(breaks_after=12), [1, "peek"], log=log, extra_states=3)
+        model.probe(Counter(breaks_after=12), [1, "peek"], log=log)
     assert sum(len(test[0]) for test in model.tests_) == 11
     earlier = list(model.tests_)
-    model.probe(Counter(), [1, "peek"], log=log, extra_states=3)
+    model.probe(Counter(), [1, "peek"], log=log)
     assert model.tests_[: len(earlier)] == earlier and len(model.representative_.states) == 4
     model.save(tmp_path / "model.json")
-    assert load(tmp_path / "model.json").score(log) == 1
+    loaded = load(tmp_path / "model.json")
+    assert loaded.set_params(trace_column="inputs", output_column="outputs").score(log) == 1
 
 
 def test_a_system_of_aalpy_is_learned_and_its_export_loads_there(tmp_path):

@@ -1,7 +1,9 @@
 //! Canonical numbering, minimisation, the product and shortest paths of an [`Automaton`].
 
+use std::collections::BTreeSet;
+
 use super::graph::{self, Graph};
-use super::{Automaton, Builder, StateTally};
+use super::{Automaton, Builder, Edge, StateTally};
 use crate::{Label, Output, Result, StateId, Symbol};
 
 impl Automaton {
@@ -15,6 +17,17 @@ impl Automaton {
     /// The smallest automaton with the same paths, and the same outputs and labels along them.
     pub fn minimal(&self) -> Result<Self> {
         self.of_graph(&self.graph().minimal(|state| self.label(state)), |state| self.label(state))
+    }
+
+    /// As [`minimal`](Self::minimal) for a Mealy machine, whose states must also have the same further outputs.
+    pub(crate) fn minimal_mealy(&self) -> Result<Self> {
+        let further = |state| {
+            let of_edge = |edge: &Edge| {
+                BTreeSet::from_iter(self.several(state, edge.symbol).map(|it| it.output))
+            };
+            Vec::from_iter(self.edges(state).iter().map(of_edge))
+        };
+        self.of_graph(&self.graph().minimal(further), |_| None)
     }
 
     /// The automaton that runs this one and `other` together, on the words that both have a path

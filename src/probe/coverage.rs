@@ -40,7 +40,7 @@ fn bit(state: StateId) -> Rivals {
 }
 
 fn members(rivals: Rivals) -> impl Iterator<Item = StateId> {
- set_bits(rivals).map(StateId::new)
+    set_bits(rivals).map(StateId::new)
 }
 
 /// How likely an entry is as the first, a middle and the last transition of a path that goes wrong.
@@ -146,29 +146,23 @@ impl<'a> Coverage<'a> {
         let length = rng.random_range(1..=DEPTH);
         path.clear();
         for place in 0..length {
-            let row = self.machine.entry(state, Symbol(0));
-            let weights = self.weights[row..row + self.machine.inputs].iter();
-            let odds = weights.map(|it| {
-                if place == 0 {
-                    it.first
-                } else if place + 1 == length {
-                    it.last
-                } else {
-                    it.middle
-                }
-            });
-            let mut left = rng.random::<f64>() * odds.clone().sum::<f64>();
-            let entry = row
-                + odds
-                    .take(self.machine.inputs - 1)
-                    .take_while(|it| {
-                        left -= it;
-                        left > 0.0
-                    })
-                    .count();
+            let is_last = place > 0 && place + 1 == length;
+            let entry = self.machine.entry(state, self.input(state, is_last, rng));
             path.push(entry as u32);
             state = self.machine.entries[entry].0;
         }
+    }
+
+    /// A random input in `state`, by the weights of its transitions as the last of a path or as an earlier one.
+    #[inline]
+    pub(super) fn input(&self, state: StateId, is_last: bool, rng: &mut QuickRng) -> Symbol {
+        let row = &self.weights[self.machine.entry(state, Symbol(0))..][..self.machine.inputs - 1];
+        let mut left = DECAY * rng.random::<f64>();
+        let passed = row.iter().take_while(|it| {
+            left -= if is_last { it.last } else { it.middle };
+            left > 0.0
+        });
+        Symbol::new(passed.count())
     }
 
     /// The weight of `path`, and its rivals if a test has taken it.

@@ -112,17 +112,8 @@ impl Probe {
         fit.findings.insert(0, probed);
         fit.findings
             .extend(fit.model.transducer()?.complete_for().is_none().then_some(Finding::Unproved));
-        Ok(Probed { fit: strategy::recorded(fit, &tests, &for_logs(settings)?)?, tests, failure })
+        let mut settings = settings.clone();
+        settings.default_base(Heuristic::Mealy);
+        Ok(Probed { fit: strategy::recorded(fit, &tests, &settings)?, tests, failure })
     }
-}
-
-/// The `settings` of a model that reads its own log of tests, unless they say how to read other files.
-fn for_logs(settings: &Settings) -> Result<Settings> {
-    let mut settings = settings.clone();
-    settings.default_base(Heuristic::Mealy);
-    if settings.reading == Settings::default().reading {
-        settings.set("trace-column", "inputs")?;
-        settings.set("output-column", "outputs")?;
-    }
-    Ok(settings)
 }

@@ -133,7 +133,7 @@ impl Program {
                     ));
                 }
                 Ok(_) | Err(RecvTimeoutError::Disconnected) => {
-                    self.wait();
+                    self.wait(|| false);
                     let status = self.child.try_wait().ok().flatten();
                     let what =
                         status.map_or("closed its output".to_owned(), |it| format!("ended ({it})"));
@@ -160,10 +160,11 @@ impl Program {
         Error::System(format!("{} {what} after {}{fix}", self.name, self.asked))
     }
 
-    /// Waits a while for it to end.
-    fn wait(&mut self) {
+    /// Waits a while for it to end, and for whatever else `is_left`.
+    fn wait(&mut self, is_left: impl Fn() -> bool) {
         let started = Instant::now();
-        while matches!(self.child.try_wait(), Ok(None)) && started.elapsed() < GRACE {
+        while (matches!(self.child.try_wait(), Ok(None)) || is_left()) && started.elapsed() < GRACE
+        {
             thread::sleep(started.elapsed().clamp(Duration::from_micros(100), POLL));
         }
     }
@@ -198,14 +199,14 @@ impl Drop for Program {
     /// The end of its input asks it to end. Signals follow, for it and whatever it has left running.
     fn drop(&mut self) {
         self.stdin = None;
-        self.wait();
+        self.wait(|| false);
         #[cfg(unix)]
-        for signal in [rustix::process::Signal::TERM, rustix::process::Signal::KILL] {
-            let _ = rustix::process::kill_process_group(
-                rustix::process::Pid::from_child(&self.child),
-                signal,
-            );
-            self.wait();
+        {
+            use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
+            let group = Pid::from_child(&self.child);
+            let _ = kill_process_group(group, Signal::TERM);
+            self.wait(|| test_kill_process_group(group).is_ok());
+            let _ = kill_process_group(group, Signal::KILL);
         }
         let _ = self.child.kill().and_then(|()| self.child.wait());
     }

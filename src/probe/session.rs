@@ -28,6 +28,10 @@ const LOOKED_INTO: usize = 5;
 const QUIET: f64 = 2.0;
 const SUITE_SHARE: f64 = 0.5;
 
+/// Random walks follow, for this share of that cost and at least `LEAST_WALKS`.
+const WALK_SHARE: f64 = 0.25;
+const LEAST_WALKS: f64 = 500.0;
+
 /// A run that goes on from a log first repeats `CHECKS` of its tests. The system has changed if
 /// `CHANGED` of them fail in the same way `INSISTING` times.
 const CHECKS: usize = 5;
@@ -279,10 +283,16 @@ impl<'a> Session<'a> {
         self.tester.answers.longest().for_each(|word| planner.record(&word));
 
         let (last, size) = (self.surprised.0 as f64, suite.size(extra_states));
-        let end =
-            last + (QUIET * last).max(SUITE_SHARE * size.as_ref().map_or(0.0, |it| it[0] + it[1]));
-        while (self.tester.cost as f64) < end {
-            let (test, is_noisy) = (planner.next(&mut self.rng), self.tester.answers.are_noisy());
+        let quiet = (QUIET * last).max(SUITE_SHARE * size.as_ref().map_or(0.0, |it| it[0] + it[1]));
+        let [planned, end] =
+            [0.0, LEAST_WALKS.max(WALK_SHARE * quiet)].map(|walks| (last + quiet + walks) as u64);
+        while self.tester.cost < end {
+            let test = if self.tester.cost < planned {
+                planner.next(&mut self.rng)
+            } else {
+                planner.walk(&mut self.rng)
+            };
+            let is_noisy = self.tester.answers.are_noisy();
             if is_noisy && !self.confirm(machine, 1)? || !self.passes(machine, &test)? {
                 return Ok(false);
             }

@@ -9,7 +9,7 @@ use crate::common::repo;
 /// Each uses only those before it. `docs/architecture.md` says what each is for.
 const LAYERS: &str = "ids text error limits seed math address_space parallel context files shard settings sample \
     memory automaton merge model draw traces metrics learn particle strategy mealy_dot \
-    generate flexfringe predictor study store diff stream report ffi";
+    generate probe flexfringe predictor study store diff stream report ffi";
 
 /// The binary, the crate's root and what only unit tests use.
 const OUTSIDE: [&str; 4] = ["cli", "main", "lib", "testing"];

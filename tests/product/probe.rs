@@ -115,6 +115,21 @@ fn wrong_outputs_are_told_from_behaviour_by_repeating_tests() {
     }
 }
 
+#[test]
+fn a_limit_on_retries_is_found_far_beyond_the_reach_of_the_suite() {
+    // Input 0 is a wrong password and input 1 the right one. Six wrong ones in a row lock the account.
+    let row = |wrong: usize| {
+        if wrong == 6 { [(6, 2), (6, 2), (6, 0)] } else { [(wrong + 1, 0), (0, 1), (wrong, 0)] }
+    };
+    let truth = of_table(&(0..7).flat_map(row).collect());
+    for seed in 0..5 {
+        assert!(
+            are_equivalent(&truth, &probed(&truth, 0.0, seed, |_| ()).fit.model),
+            "seed {seed}"
+        );
+    }
+}
+
 /// `write` in an open file is `busy` half of the time, and `time` counts the tests.
 struct Disk {
     is_open: bool,
@@ -244,7 +259,7 @@ fn the_command_keeps_to_its_budget_and_goes_on_from_its_log() {
     assert!(folder.read("m.tests.jsonl").starts_with(&earlier));
     assert!(
         folder
-            .ok("evaluate m.final.json m.tests.jsonl --json")
+            .ok("evaluate m.final.json m.tests.jsonl --trace-column inputs --output-column outputs --json")
             .stdout
             .contains("\"trace_accuracy\": 1.0")
     );

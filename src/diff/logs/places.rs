@@ -138,7 +138,9 @@ impl<'a> Places<'a> {
         let steps = &self.pool.steps;
         let lags = LAGS.filter(move |&lag| lag <= steps[at].position as usize);
         let back = lags.map(move |lag| Condition::Back(lag, steps[at - lag].next));
-        back.chain(set_bits(self.occurred[at].into()).map(|bit| Condition::Earlier(self.remembered[bit])))
+        back.chain(
+            set_bits(self.occurred[at].into()).map(|bit| Condition::Earlier(self.remembered[bit])),
+        )
     }
 
     /// The tests that may be significant at this `rate` of false alarms, the strongest first, and the number of all tests.

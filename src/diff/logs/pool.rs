@@ -139,8 +139,9 @@ impl<'a> Pool<'a> {
                         self.strata.push(Stratum { state: from, last: key.1, steps: Vec::new() });
                         self.strata.len() as u32 - 1
                     });
-                    let wait = own.wait(at).filter(|_| is_timed).map_or(f32::NAN, |wait| wait as f32);
-self.strata[stratum as usize].steps.push(self.steps.len() as u32);
+                    let wait =
+                        own.wait(at).filter(|_| is_timed).map_or(f32::NAN, |wait| wait as f32);
+                    self.strata[stratum as usize].steps.push(self.steps.len() as u32);
                     let (position, rank) = (at as u32, f32::NAN);
                     self.steps.push(Step {
                         trace,

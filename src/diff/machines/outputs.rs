@@ -84,7 +84,10 @@ impl Comparison<'_> {
     fn may_give(&self, side: usize, at: usize, input: Symbol, output: &str) -> bool {
         let (model, own) = (self.product.models[side], self.product.spelled(side, &[input])[0]);
         let several = |state| model.representative().several(state, own);
-        self.product.graph.states[at][side].into_iter().flat_map(several).any(|it| model.outputs().name(it.output.0) == output)
+        self.product.graph.states[at][side]
+            .into_iter()
+            .flat_map(several)
+            .any(|it| model.outputs().name(it.output.0) == output)
     }
 
     /// Whether the machines answer differently. A transition that a learned machine lacks is untested.
@@ -92,7 +95,11 @@ impl Comparison<'_> {
         let outputs = self.product.models[0].outputs();
         match [0, 1].map(|side| self.output(side, at, input)) {
             [Some(a), Some(b)] => {
- a != b && outputs.number(a) != outputs.number(b) && !self.may_give(0, at, input, b) && !self.may_give(1, at, input, a) }
+                a != b
+                    && outputs.number(a) != outputs.number(b)
+                    && !self.may_give(0, at, input, b)
+                    && !self.may_give(1, at, input, a)
+            }
             [None, None] => false,
             [a, _] => self.product.are_exact[usize::from(a.is_some())],
         }

@@ -5,11 +5,10 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
-
 use super::evidence::Steps;
 use super::product::Witness;
 use crate::diff::difference::{Diff, Difference};
+use crate::learn::mealy::Answers;
 use crate::traces::Note;
 use crate::{Model, Output, Sample, StateId, Symbol};
 
@@ -46,7 +45,7 @@ pub(super) fn check(
     found
         .account
         .push(format!("Traces that break the specification: {broken} of {}.", sample.len()));
-    if !is_deterministic(sample) {
+    if Answers::of(sample).are_noisy() {
         found.notes.push(Note::remark(format_args!(
             "{} has different outputs for the same inputs, so only consistent differences are \
              listed; `mergeforest predict` with the dot file lists each trace that breaks it",
@@ -70,18 +69,4 @@ pub(super) fn check(
         Some(Witness { states, row })
     };
     faults.into_iter().filter_map(witness).collect()
-}
-
-/// Whether traces that begin with the same inputs have the same outputs for them.
-fn is_deterministic(sample: &Sample) -> bool {
-    let mut tree = FxHashMap::default();
-    sample.iter().all(|trace| {
-        let mut steps = trace.symbols.iter().zip(trace.outputs);
-        let end = steps.try_fold(0, |node, (&input, &output)| {
-            let new = (tree.len() + 1, output);
-            let (child, first) = *tree.entry((node, input)).or_insert(new);
-            (first == output).then_some(child)
-        });
-        end.is_some()
-    })
 }

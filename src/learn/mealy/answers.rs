@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::steps::Step;
+use super::steps::{Step, paired};
 use crate::model::Minimal;
-use crate::{Output, StateId, Symbol};
+use crate::{Output, Sample, StateId, Symbol};
 
 /// A vote is settled once the chance that wrong outputs alone gave its lead is below this.
 const MISTAKE: f64 = 1e-3;
@@ -48,6 +48,13 @@ impl Answers {
         let root = Node { parent: 0, input: Symbol(0), is_leaf: false, votes: Vec::new() };
         let (children, alike) = Default::default();
         Self { nodes: vec![root], children, repeats: vec![[0; 2]; inputs], alike }
+    }
+
+    /// Those of the traces of `sample`.
+    pub(crate) fn of(sample: &Sample) -> Self {
+        let mut answers = Self::new(sample.alphabet().len());
+        sample.iter().for_each(|trace| answers.add(&paired(trace)));
+        answers
     }
 
     /// Counts the votes of a test.

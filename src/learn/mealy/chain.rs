@@ -22,9 +22,6 @@ const LEAST_STATE: f64 = 2.0;
 /// The moves after which the entries that no step takes are guessed again.
 const MOVES_PER_GUESS: u64 = 1000;
 
-/// Copying the states on the way to a step takes time in proportion to its depth times all steps.
-const LONGEST_COPIED: usize = 200;
-
 /// The work of drawing a move, in nodes.
 const MOVE_WORK: u64 = 20;
 
@@ -166,12 +163,12 @@ impl<'a> Chain<'a> {
     }
 
     /// Adds states until no step is missed, and says whether it got there before the cost of the
-    /// table passed `highest`. The steps must not contradict each other.
-    pub(super) fn fit_exactly(&mut self, highest: f64, rng: &mut Rng) -> bool {
+    /// table passed `highest`, or a miss came after more than `deepest` steps. The steps must not contradict each other.
+    pub(super) fn fit_exactly(&mut self, highest: f64, deepest: usize, rng: &mut Rng) -> bool {
         while self.complexity < highest
             && let Some(node) = self.moves.missed_step(&mut self.table, rng)
         {
-            if self.table.steps.before(node).nth(LONGEST_COPIED).is_some() {
+            if self.table.steps.before(node).nth(deepest).is_some() {
                 break;
             }
             isolate(&mut self.table, node);

@@ -99,7 +99,7 @@ impl Follower {
         let (mut best, work, mut idle) = (self.chain(steps, miss), self.work(steps), 0);
         let insists = attempt >= LAST_ATTEMPT;
         if insists {
-            best.fit_exactly(f64::INFINITY, &mut self.rng);
+            best.fit_exactly(f64::INFINITY, usize::MAX, &mut self.rng);
         }
         for round in 0..ROUNDS {
             let tried = best.clone().annealed(Schedule::exact(round, miss), work, &mut self.rng);

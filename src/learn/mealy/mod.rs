@@ -34,7 +34,6 @@ pub(crate) use self::steps::Step;
 use self::steps::Steps;
 use super::{Fit, Labelled, Learner, SearchOptions};
 use crate::model::Standing;
-use crate::sample::Trace;
 use crate::{Context, Error, Result, Sample, seed};
 
 /// Enough draws for the vote on a transition that no step shows to be steady.
@@ -73,10 +72,7 @@ impl Learner for Mealy {
     fn search(&self, sample: Labelled<'_>, context: &Context<'_>) -> Result<Fit> {
         super::require_outputs(&sample)?;
         let part = searched_part(&sample)?;
-        let paired = |trace: Trace<'_>| {
-            trace.symbols.iter().copied().zip(trace.outputs.iter().copied()).collect()
-        };
-        let traces: Vec<Vec<Step>> = part.iter().map(paired).collect();
+        let traces = Vec::from_iter(part.iter().map(steps::paired));
         let steps = Steps::new(traces.iter().map(Vec::as_slice), sample.alphabet().len());
         if steps.pairs.len() > MOST_PAIRS {
             return Err(Error::Data(format!(
@@ -93,10 +89,11 @@ impl Learner for Mealy {
             let (machines, cost) =
                 Search::new(&steps, &merge, context, self.0.seed, self.0.effort).run(draws)?;
             let machines = machines.iter().map(|it| it.automaton(&steps)).collect::<Result<_>>()?;
-            let mut answers = Answers::new(steps.inputs());
-            traces.iter().for_each(|trace| answers.add(trace));
             let standing = Some(Standing::new("Mealy machines", -cost, TEMPERATURE));
-            Ok(Fit { standing, ..outcome(machines, &sample, &answers, steps.traffic.is_some())? })
+            Ok(Fit {
+                standing,
+                ..outcome(machines, &sample, &Answers::of(&part), steps.traffic.is_some())?
+            })
         })
     }
 

@@ -19,7 +19,7 @@ pub(crate) fn outcome(
     answers: &Answers,
     is_traffic: bool,
 ) -> Result<Fit> {
-    let members = members(machines, sample);
+    let members = members(machines, sample, is_traffic)?;
     let mut testing = Testing { is_traffic, ..Testing::default() };
     let machine = Minimal::of(&members.automata[0], sample.alphabet().len());
     if let Ok(machine) = machine {
@@ -48,24 +48,35 @@ pub(crate) fn outcome(
     Ok(Fit { findings, ..Fit::new(model) })
 }
 
-/// Each different one of `machines`, weighted by its repeats.
-fn members(machines: Vec<Automaton>, sample: &Sample) -> Members {
-    let (mut automata, mut weights) = (Vec::new(), Vec::new());
-    for machine in machines {
-        match automata.iter().position(|other| *other == machine) {
-            Some(place) => weights[place] += 1.0,
-            None => {
-                automata.push(machine);
-                weights.push(1.0);
-            }
-        }
-    }
-    let first = automata[0].clone().counted(sample);
+/// Each different one of `machines`, weighted by its repeats. They are made minimal, unless their states also
+/// tell of the inputs of traffic.
+fn members(machines: Vec<Automaton>, sample: &Sample, is_traffic: bool) -> Result<Members> {
+    let machines = distinct(machines.into_iter().map(|machine| (machine, 1.0)));
+    let first = machines[0].0.clone().counted(sample);
     let entries = first.all_edges().iter().map(|edge| [edge.count, edge.misses.into()]).collect();
     let likelihood = Likelihood::with_further(FURTHER_OUTPUT, entries, sample.outputs().len());
-    let is_further = |count, uses| likelihood.of_misses(count, uses).1;
-    let automata = parallel::map(automata, |automaton| automaton.counted_with(sample, is_further));
-    Members { automata, weights, representative: 0 }
+    let counted =
+        |it: Automaton| it.counted_with(sample, |count, uses| likelihood.of_misses(count, uses).1);
+    let machines = parallel::try_map(machines, |(machine, weight)| {
+        let machine = counted(machine);
+        let minimal = machine.minimal_mealy()?;
+        let is_smaller = !is_traffic && minimal.states().len() < machine.states().len();
+        Ok((if is_smaller { counted(minimal) } else { machine }, weight))
+    })?;
+    let (automata, weights) = distinct(machines).into_iter().unzip();
+    Ok(Members { automata, weights, representative: 0 })
+}
+
+/// Each different machine with the sum of its weights.
+fn distinct(machines: impl IntoIterator<Item = (Automaton, f64)>) -> Vec<(Automaton, f64)> {
+    let mut all: Vec<(Automaton, f64)> = Vec::new();
+    for (machine, weight) in machines {
+        match all.iter_mut().find(|other| other.0 == machine) {
+            Some(other) => other.1 += weight,
+            None => all.push((machine, weight)),
+        }
+    }
+    all
 }
 
 fn findings(model: &Model, sample: &Sample) -> Result<Vec<Finding>> {

@@ -31,6 +31,9 @@ const MISS_COSTS: [f64; 3] = [5.0, 15.0, 60.0];
 /// That search gives up once a table costs this many times as much as it may in the end.
 const HOPELESS: f64 = 2.0;
 
+/// Copying the states on the way to a missed step takes time in proportion to its depth times all steps.
+const LONGEST_COPIED: usize = 200;
+
 /// A chain keeps the result of a round unless that is `SLACK` nats worse, and is replaced if it is
 /// `BEHIND` nats behind the best chain.
 const SLACK: f64 = 4.0;
@@ -186,7 +189,7 @@ impl<'a> Search<'a> {
         let work = self.work;
         self.in_parallel(&mut population, |chain, _, rng| {
             let missed = chain.table.misses() > 0;
-            if missed && chain.fit_exactly(2.0 * highest, rng) {
+            if missed && chain.fit_exactly(HOPELESS * highest, LONGEST_COPIED, rng) {
                 chain.run(work as u64, 1.0, rng);
             }
         });

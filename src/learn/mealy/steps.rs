@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::likelihood;
+use crate::sample::Trace;
 use crate::{Output, Symbol};
 
 /// Traces are traffic if the inputs that never come first make up `TRAFFIC_SHARE` of the steps, and the
@@ -16,6 +17,10 @@ const USUAL_NODES: f64 = 1000.0;
 
 /// An input and its output.
 pub(crate) type Step = (Symbol, Output);
+
+pub(super) fn paired(trace: Trace<'_>) -> Vec<Step> {
+    trace.symbols.iter().copied().zip(trace.outputs.iter().copied()).collect()
+}
 
 /// A step that one or more traces take after the same earlier steps.
 #[derive(Clone, Copy)]
