@@ -37,8 +37,8 @@ const RECENT: f64 = 0.3;
 /// The cause of a surprise is hard to find in a longer test.
 const LONGEST: usize = 60;
 
-/// The chance that a walk repeats its last input, and the inputs that it sends once it is in a sink.
-const REPEAT: f64 = 0.6;
+/// The chance that every other walk repeats its last input, and the inputs that it sends once it is in a sink.
+const REPEAT: f64 = 0.7;
 const IN_SINK: usize = 6;
 
 /// The length of a shortest way between two states, and the entry that it ends with.
@@ -111,14 +111,16 @@ impl<'a> Planner<'a> {
         test.into_iter().map(|entry| self.input(entry)).collect()
     }
 
-    /// A long random test in which inputs come in runs. It finds what short paths cannot, such as a limit on retries.
+    /// A long random test, in which inputs may come in runs. It finds what short paths cannot, such as a flag that
+    /// shows only much later, or a limit on retries.
     pub(super) fn walk(&self, rng: &mut QuickRng) -> Vec<Symbol> {
         let mut state = StateId::new(rng.random_range(0..self.machine.states()));
         let (mut word, mut last, mut in_sink) =
             (self.machine.access[state.index()].clone(), None, 0);
+        let repeat = if rng.random() { REPEAT } else { 0.0 };
         for _ in 0..LONGEST {
             let input = last
-                .filter(|_| rng.random_bool(REPEAT))
+                .filter(|_| rng.random_bool(repeat))
                 .unwrap_or_else(|| self.coverage.input(state, false, rng));
             (state, last) = (self.machine.step(state, input).0, Some(input));
             word.push(input);

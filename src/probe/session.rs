@@ -30,7 +30,7 @@ const SUITE_SHARE: f64 = 0.5;
 
 /// Random walks follow, for this share of that cost and at least `LEAST_WALKS`.
 const WALK_SHARE: f64 = 0.25;
-const LEAST_WALKS: f64 = 500.0;
+const LEAST_WALKS: f64 = 1500.0;
 
 /// A run that goes on from a log first repeats `CHECKS` of its tests. The system has changed if
 /// `CHANGED` of them fail in the same way `INSISTING` times.
@@ -85,8 +85,8 @@ impl<'a> Session<'a> {
     /// Tests and learns until a machine has passed its suite. It is [cancelled](Error::Cancelled)
     /// by the budget or the observer.
     pub(super) fn run(&mut self) -> Result<()> {
-        self.check_log()?;
         self.catch_up()?;
+        self.check_log()?;
         // The budget may cut a test short.
         while let untried @ [_, ..] = &self.tester.answers.untried()[..] {
             self.ask(untried)?;
@@ -103,7 +103,14 @@ impl<'a> Session<'a> {
 
     /// Machines that fit all tests so far, the best first.
     pub(super) fn into_machines(mut self) -> Result<(Vec<Automaton>, Tester<'a>)> {
-        let machines = self.follower.ensemble(&self.tester.answers.traces())?;
+        let mut machines = self.follower.ensemble(&self.tester.answers.traces())?;
+        // The search guesses again what no test has shown, so the machine that was tested keeps its place.
+        if let Some(tested) = self.machines.into_iter().next() {
+            let minimal = Minimal::of(&tested, self.tester.inputs.len())?;
+            if self.tester.answers.counterexamples(&minimal).is_empty() {
+                machines[0] = tested;
+            }
+        }
         Ok((machines, self.tester))
     }
 
@@ -155,12 +162,13 @@ impl<'a> Session<'a> {
         tests.into_iter().try_for_each(|test| self.tester.keep(test)).and(outcome)
     }
 
-    /// Learns from the recorded traces and the earlier tests.
+    /// Learns from the recorded traces and the earlier tests. An interruption cancels the run, since a model of only
+    /// some of them must not replace an earlier one.
     fn catch_up(&mut self) -> Result<()> {
         let Self { follower, tester, observer, control, surprised, .. } = self;
         follower.catch_up(&Vec::from_iter(tester.traces()), || {
-            *control = observer(&tester.status(None, surprised.1));
-            go_on(*control)
+            go_on(observer(&tester.status(None, surprised.1)))
+                .inspect_err(|_| *control = Control::Cancel)
         })
     }
 
@@ -186,12 +194,9 @@ impl<'a> Session<'a> {
                 return Ok(machine);
             }
             // The last attempt fits every one, so none may be noise.
-            let mut failing = Vec::new();
-            for word in words.into_iter().take(if attempt < LAST_ATTEMPT {
-                LOOKED_INTO
-            } else {
-                usize::MAX
-            }) {
+            let (mut failing, most) =
+                (Vec::new(), if attempt < LAST_ATTEMPT { LOOKED_INTO } else { usize::MAX });
+            for word in words.into_iter().take(most) {
                 failing.extend((!self.settle(&machine, &word)?).then_some(word));
             }
             for word in failing.iter().take(if attempt > 0 { LOOKED_INTO } else { 0 }) {

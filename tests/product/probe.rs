@@ -264,6 +264,13 @@ fn the_command_keeps_to_its_budget_and_goes_on_from_its_log() {
             .contains("\"trace_accuracy\": 1.0")
     );
 
+    assert!(
+        folder
+            .ok(&format!("{command} --budget 40"))
+            .stderr
+            .contains("the model equals the machine")
+    );
+
     let suite = folder.ok("suggest m.final.json --extra-states 1").stdout;
     assert_eq!(column(&suite, "inputs").len(), column(&suite, "outputs").len());
     folder.write("suite.csv", suite);

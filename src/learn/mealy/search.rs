@@ -28,6 +28,10 @@ const DOUBTED_OUTPUT: f64 = 50.0;
 /// with a state for each miss would beat those that are on the way to the true one.
 const MISS_COSTS: [f64; 3] = [5.0, 15.0, 60.0];
 
+/// A first stage without misses is trusted if it made its last progress within this many rounds. A slow descent
+/// mostly comes from false states.
+const EASY_ROUNDS: usize = 4;
+
 /// That search gives up once a table costs this many times as much as it may in the end.
 const HOPELESS: f64 = 2.0;
 
@@ -74,6 +78,8 @@ pub(super) struct Search<'a> {
 struct Population<'a> {
     chains: Vec<Chain<'a>>,
     likelihood: Likelihood,
+    /// The rounds of its last stage up to the last that made progress.
+    progress: usize,
 }
 
 impl<'a> Search<'a> {
@@ -95,7 +101,7 @@ impl<'a> Search<'a> {
             (self.steps, Likelihood::of_rate(USUAL_NOISE, self.steps.outputs));
         let one_state = Table::new(steps, vec![1; 2 * steps.inputs()], likelihood);
         let chains = vec![Chain::new(one_state); CHAINS];
-        let mut population = Population { chains, likelihood };
+        let mut population = Population { chains, likelihood, progress: 0 };
         if !steps.contradictory {
             self.merged = (self.merge)(true)?;
         }
@@ -175,15 +181,15 @@ impl<'a> Search<'a> {
         let few = (FEW_MISSES - PER_MISS * best.table.misses() as f64).max(0.0);
         let highest = best.cost() + misses + MARGIN + MARGIN_SHARE * best.complexity + few;
         let tolerant = population.chains[0].clone();
-        for (stage, nats) in
-            MISS_COSTS.into_iter().enumerate().filter(|_| tolerant.table.misses() > 0)
-        {
-            // A low cost loses rare states that the first stage had found.
-            population.chains[CHAINS - 1] = tolerant.clone();
-            population.set_costs(Likelihood::fixed(nats));
-            let span =
-                [stage, stage + 1].map(|it| 0.6 + 0.25 * it as f64 / MISS_COSTS.len() as f64);
-            self.stage(&mut population, span, Some(highest))?;
+        if tolerant.table.misses() > 0 || population.progress > EASY_ROUNDS {
+            for (stage, nats) in MISS_COSTS.into_iter().enumerate() {
+                population.set_costs(Likelihood::fixed(nats));
+                let span =
+                    [stage, stage + 1].map(|it| 0.6 + 0.25 * it as f64 / MISS_COSTS.len() as f64);
+                self.stage(&mut population, span, Some(highest))?;
+            }
+            // A low cost may have lost rare states that the first stage had found.
+            population.chains[CHAINS - 1] = tolerant;
         }
         population.set_costs(Likelihood::fixed(FORBIDDING));
         let work = self.work;
@@ -206,12 +212,16 @@ impl<'a> Search<'a> {
         span: [f64; 2],
         highest: Option<f64>,
     ) -> Result<()> {
-        let (mut idle, pressing) = (0, highest.is_some());
+        let pressing = highest.is_some();
+        population.progress = 0;
         for round in 0..ROUNDS {
             let done = span[0] + (span[1] - span[0]) * round as f64 / ROUNDS as f64;
             let best = &population.chains[0];
             let settled = highest.is_some_and(|highest| best.complexity > HOPELESS * highest);
-            if settled || idle >= PATIENCE.max((round - idle) / 2) || !self.context.go_on(done)? {
+            if settled
+                || round - population.progress >= PATIENCE.max(population.progress / 2)
+                || !self.context.go_on(done)?
+            {
                 break;
             }
             let merged = match round {
@@ -227,7 +237,9 @@ impl<'a> Search<'a> {
             };
             self.round(population, schedule, merged.as_deref());
             let best = &population.chains[0];
-            idle = if best.cost() < before - PROGRESS { 0 } else { idle + 1 };
+            if best.cost() < before - PROGRESS {
+                population.progress = round + 1;
+            }
             if !pressing {
                 let Steps { total, outputs, .. } = *self.steps;
                 population.set_costs(population.likelihood.refitted(
