@@ -28,6 +28,7 @@
 //! ```
 
 mod coverage;
+mod discrimination;
 mod journal;
 mod planner;
 mod program;

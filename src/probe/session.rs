@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use rand::seq::IndexedRandom;
 
+use super::discrimination::Tree;
 use super::planner::Planner;
 use super::request::Probe;
 use super::status::Status;
@@ -13,7 +14,7 @@ use crate::error::quoted;
 use crate::learn::mealy::{Follower, LAST_ATTEMPT, Step};
 use crate::model::{Minimal, Suite};
 use crate::seed::QuickRng;
-use crate::{Control, Error, Result, StateId, Symbol};
+use crate::{Control, Error, Output, Result, StateId, Symbol};
 
 /// A test goes on for this many inputs after its first surprise. They show where the system has
 /// gone, at no cost for getting there.
@@ -45,6 +46,8 @@ pub(super) struct Session<'a> {
     options: &'a Probe,
     pub(super) tester: Tester<'a>,
     follower: Follower,
+    /// It takes over once the follower is lost.
+    tree: Option<Tree>,
     observer: &'a mut dyn FnMut(&Status<'_>) -> Control,
     rng: QuickRng,
     /// The best machine so far, and then others that fit the tests too.
@@ -72,6 +75,7 @@ impl<'a> Session<'a> {
             options,
             tester,
             follower,
+            tree: None,
             observer,
             rng,
             machines,
@@ -86,7 +90,9 @@ impl<'a> Session<'a> {
     /// by the budget or the observer.
     pub(super) fn run(&mut self) -> Result<()> {
         self.catch_up()?;
-        self.check_log()?;
+        if !self.tester.is_spent() {
+            self.check_log()?;
+        }
         // The budget may cut a test short.
         while let untried @ [_, ..] = &self.tester.answers.untried()[..] {
             self.ask(untried)?;
@@ -94,6 +100,9 @@ impl<'a> Session<'a> {
         let mut machine = self.search(0)?;
         loop {
             machine = self.explained(machine)?;
+            if self.follower.is_lost {
+                machine = self.discriminated()?;
+            }
             if self.verify(&machine)? {
                 return Ok(());
             }
@@ -103,6 +112,9 @@ impl<'a> Session<'a> {
 
     /// Machines that fit all tests so far, the best first.
     pub(super) fn into_machines(mut self) -> Result<(Vec<Automaton>, Tester<'a>)> {
+        if self.follower.is_lost && !self.machines.is_empty() {
+            return Ok((self.machines, self.tester));
+        }
         let mut machines = self.follower.ensemble(&self.tester.answers.traces())?;
         // The search guesses again what no test has shown, so the machine that was tested keeps its place.
         if let Some(tested) = self.machines.into_iter().next() {
@@ -175,22 +187,55 @@ impl<'a> Session<'a> {
     /// Searches for new machines, and gives the best.
     fn search(&mut self, attempt: usize) -> Result<Minimal> {
         self.tester.answers.find_alike();
-        self.machines = self.follower.update(&self.tester.answers.traces(), attempt)?;
+        let machines = self.follower.update(&self.tester.answers.traces(), attempt)?;
+        self.adopt(Some(machines).filter(|it| it[0].states().len() <= MOST_STATES))
+    }
+
+    /// Makes `machines` the current ones, and gives the best. There are none if it is too large.
+    fn adopt(&mut self, machines: Option<Vec<Automaton>>) -> Result<Minimal> {
+        let fault = format!(
+            "the system has more than the limit of {MOST_STATES} states; leave counters out of its outputs"
+        );
+        self.machines = machines.ok_or(Error::System(fault))?;
         self.report(true)?;
-        if self.machines[0].states().len() > MOST_STATES {
-            return Err(Error::System(format!(
-                "the system has more than the limit of {MOST_STATES} states; leave counters out of its outputs"
-            )));
-        }
         Minimal::of(&self.machines[0], self.tester.inputs.len())
     }
 
-    /// A machine that gives every output on which the tests have settled.
+    /// As [`explained`](Self::explained), by the discrimination tree.
+    fn discriminated(&mut self) -> Result<Minimal> {
+        let mut tree = self.tree.take().unwrap_or_else(|| Tree::new(self.tester.inputs.len()));
+        loop {
+            self.tester.answers.find_alike();
+            let sifted = tree.machine(MOST_STATES, &mut |word| self.sure_outputs(word))?;
+            let machine = self.adopt(sifted.map(|it| vec![it]))?;
+            let Some(word) = self.tester.answers.counterexamples(&machine).into_iter().next()
+            else {
+                self.tree = Some(tree);
+                return Ok(machine);
+            };
+            if !self.settle(&machine, &word)? {
+                let position = self.localise(&machine, &word, |prefix| tree.access(prefix))?;
+                tree.split(&word, position, &mut |word| self.sure_outputs(word))?;
+            }
+        }
+    }
+
+    /// The outputs for `word`, which is repeated until none of them is likely to be noise.
+    fn sure_outputs(&mut self, word: &[Symbol]) -> Result<Vec<Output>> {
+        while let Some(length) =
+            (1..=word.len()).rfind(|&it| !self.tester.answers.is_settled(&word[..it], 1))
+        {
+            self.repeat(&word[..length])?;
+        }
+        Ok(self.tester.answers.outputs(word))
+    }
+
+    /// A machine that gives every output on which the tests have settled, unless the follower is lost.
     fn explained(&mut self, mut machine: Minimal) -> Result<Minimal> {
         let mut attempt = 0;
         loop {
             let words = self.tester.answers.counterexamples(&machine);
-            if words.is_empty() {
+            if words.is_empty() || self.follower.is_lost {
                 return Ok(machine);
             }
             // The last attempt fits every one, so none may be noise.
@@ -200,7 +245,9 @@ impl<'a> Session<'a> {
                 failing.extend((!self.settle(&machine, &word)?).then_some(word));
             }
             for word in failing.iter().take(if attempt > 0 { LOOKED_INTO } else { 0 }) {
-                self.localise(&machine, word)?;
+                self.localise(&machine, word, |prefix| {
+                    machine.access[machine.after(StateId::ROOT, prefix).index()].clone()
+                })?;
             }
             if !failing.is_empty() {
                 (machine, attempt) = (self.search(attempt)?, attempt + 1);
@@ -250,20 +297,24 @@ impl<'a> Session<'a> {
     }
 
     /// Finds the transition at which a counterexample leaves `machine`, by the binary search of Rivest and
-    /// Schapire (1993). It replaces ever longer prefixes by the shortest ways to their states. These tests are what
-    /// the search needs in order to see the cause.
-    fn localise(&mut self, machine: &Minimal, word: &[Symbol]) -> Result<()> {
+    /// Schapire (1993). It replaces ever longer prefixes by the `access` words of their states, and gives the
+    /// position of that transition. These tests are also what the search needs in order to see the cause.
+    fn localise(
+        &mut self,
+        machine: &Minimal,
+        word: &[Symbol],
+        access: impl Fn(&[Symbol]) -> Vec<Symbol>,
+    ) -> Result<usize> {
         let (mut fails, mut holds) = (0, word.len());
         while holds - fails > 1 {
             let middle = fails.midpoint(holds);
-            let state = machine.after(StateId::ROOT, &word[..middle]);
-            let test = [&machine.access[state.index()], &word[middle..]].concat();
+            let test = [&access(&word[..middle]), &word[middle..]].concat();
             if !self.tester.answers.has_tested(&test) {
                 self.ask(&test)?;
             }
             *if self.settle(machine, &test)? { &mut holds } else { &mut fails } = middle;
         }
-        Ok(())
+        Ok(fails)
     }
 
     /// Repeats the surprises until each leads its vote by `least`, and says whether `machine` still agrees with them.

@@ -112,7 +112,7 @@ impl<'a> Tester<'a> {
     }
 
     /// Whether the budget has no room for a reset and an input.
-    fn is_spent(&self) -> bool {
+    pub(super) fn is_spent(&self) -> bool {
         self.cost.saturating_add(2) > self.budget
     }
 

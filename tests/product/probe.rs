@@ -116,6 +116,15 @@ fn wrong_outputs_are_told_from_behaviour_by_repeating_tests() {
 }
 
 #[test]
+fn a_machine_whose_states_are_not_alike_is_learned_at_a_bounded_cost() {
+    for (seed, noise) in [(1, 0.0), (2, 0.0), (3, 0.01)] {
+        let truth = random_machine(80, seed);
+        let model = probed(&truth, noise, seed, |it| it.budget = Some(30_000)).fit.model;
+        assert!(are_equivalent(&truth, &model) && states(&truth) == states(&model), "seed {seed}");
+    }
+}
+
+#[test]
 fn a_limit_on_retries_is_found_far_beyond_the_reach_of_the_suite() {
     // Input 0 is a wrong password and input 1 the right one. Six wrong ones in a row lock the account.
     let row = |wrong: usize| {

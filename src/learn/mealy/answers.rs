@@ -169,6 +169,11 @@ impl Answers {
         Some(&self.nodes[self.path(word).nth(word.len().checked_sub(1)?)? as usize])
     }
 
+    /// The outputs that lead the votes on `word`, as far as a test has gone.
+    pub(crate) fn outputs(&self, word: &[Symbol]) -> Vec<Output> {
+        self.path(word).map(|node| self.output(node)).collect()
+    }
+
     /// Whether a test has begun with `word`.
     pub(crate) fn has_tested(&self, word: &[Symbol]) -> bool {
         word.is_empty() || self.node(word).is_some_and(|node| node.total() > 0)

@@ -33,6 +33,13 @@ const PATIENCE: usize = 2;
 const DRAWS: usize = 4;
 const THINNING: f64 = 0.125;
 
+/// The search is lost if its table costs `LOST` times as much as the outputs do without any states. For real systems
+/// that stayed under 1, and for random machines it was about 2. It is judged once there are `JUDGED_STEPS` steps, and
+/// `JUDGED_PER_INPUT` for each input.
+const LOST: f64 = 1.4;
+const JUDGED_STEPS: usize = 600;
+const JUDGED_PER_INPUT: usize = 50;
+
 /// Earlier tests are taken in by batches that each add one part in this many.
 const BATCHES: usize = 100;
 
@@ -41,12 +48,14 @@ pub(crate) struct Follower {
     targets: Vec<u32>,
     options: SearchOptions,
     rng: Rng,
+    /// Whether its machines have come to do little more than list the tests.
+    pub(crate) is_lost: bool,
 }
 
 impl Follower {
     pub(crate) fn new(inputs: usize, options: SearchOptions) -> Self {
         let rng = seed::stream(options.seed, b"follower", [0, 0]);
-        Self { inputs, targets: vec![1; 2 * inputs], options, rng }
+        Self { inputs, targets: vec![1; 2 * inputs], options, rng, is_lost: false }
     }
 
     /// Takes in earlier `tests` in their order, as long as it should `go_on`.
@@ -56,7 +65,7 @@ impl Follower {
         mut go_on: impl FnMut() -> Result<()>,
     ) -> Result<()> {
         let mut taken = 0;
-        while taken < tests.len() {
+        while taken < tests.len() && !self.is_lost {
             taken = tests.len().min(taken + 1 + taken / BATCHES);
             let steps = Steps::of_tests(tests[..taken].iter().copied(), self.inputs);
             if self.chain(&steps, FIRST_MISS).table.misses() > 0 {
@@ -112,6 +121,8 @@ impl Follower {
             }
         }
         self.targets.clone_from(&best.table.targets);
+        let can_judge = steps.nodes.len() >= JUDGED_STEPS.max(JUDGED_PER_INPUT * self.inputs);
+        self.is_lost |= can_judge && best.complexity > LOST * steps.entropy();
         best
     }
 

@@ -104,6 +104,16 @@ impl Steps {
         (never > TRAFFIC_SHARE && odds > TRAFFIC_ODDS).then_some(shares)
     }
 
+    /// What the outputs of the nodes cost given their inputs alone, in nats.
+    pub(super) fn entropy(&self) -> f64 {
+        let mut counts = vec![0.0; self.pairs.len()];
+        self.nodes[1..].iter().for_each(|node| counts[node.pair as usize] += 1.0);
+        let of_pair = |(pair, count): (&Step, f64)| {
+            count * libm::log(self.nodes_of[pair.0.index()].len() as f64 / count)
+        };
+        self.pairs.iter().zip(counts).map(of_pair).sum()
+    }
+
     /// The work of one round of annealing, at this `effort`.
     pub(super) fn work(&self, effort: f64) -> f64 {
         effort * WORK * (self.nodes.len() as f64 / USUAL_NODES).max(0.1).sqrt()
