@@ -17,10 +17,11 @@ const POLL: Duration = Duration::from_millis(20);
 /// The time that the program gets to end by itself, and then again once it is asked to.
 const GRACE: Duration = Duration::from_secs(1);
 
-/// A program that is one answer ahead would give it within its usual time to answer. So silence for
-/// `SILENT_ANSWERS` times as long shows that all answers so far were in step. The tests pause for that,
-/// but for at most one part in `PAUSE_EVERY` of the time.
+/// A program that has answered twice is one answer ahead from then on, and would give that within its usual time to
+/// answer. So silence for `SILENT_ANSWERS` times as long, and at least `LEAST_SILENCE`, shows that all answers so far
+/// were in step. The tests pause for that whenever their number has doubled, and for one part in `PAUSE_EVERY` of the time.
 const SILENT_ANSWERS: u32 = 4;
+const LEAST_SILENCE: Duration = Duration::from_millis(10);
 const PAUSE_EVERY: u32 = 20;
 
 /// A program that reads an input on each line, and answers with one line. An empty line asks it to
@@ -45,6 +46,10 @@ pub struct Program {
     in_step: Instant,
     unchecked: usize,
     is_out_of_step: bool,
+    resets: u64,
+    /// Its answer to the first reset, unless an input has had that too. To get it again shows, without a pause, that
+    /// it is in step.
+    ready: Option<String>,
 }
 
 impl Program {
@@ -70,7 +75,7 @@ impl Program {
         let mut child = command.spawn().map_err(failed)?;
         let (stdin, stdout, (sender, lines)) =
             (child.stdin.take(), child.stdout.take(), mpsc::sync_channel(1));
-        let (asked, latency, unchecked, is_out_of_step) = Default::default();
+        let (asked, latency, unchecked, is_out_of_step, resets, ready) = Default::default();
         let (answered, in_step) = (Instant::now(), Instant::now());
         let program = Self {
             name: name.clone(),
@@ -85,6 +90,8 @@ impl Program {
             in_step,
             unchecked,
             is_out_of_step,
+            resets,
+            ready,
         };
         let read = move || {
             let mut stdout = BufReader::new(stdout?);
@@ -124,6 +131,8 @@ impl Program {
         // If it has ended, writing fails, and the wait tells that.
         let _ = self.stdin.as_mut().map(|stdin| stdin.write_all(format!("{line}\n").as_bytes()));
         let answer = loop {
+            // Something that it has started may keep its output open after its end.
+            let has_ended = sent.elapsed() >= POLL && matches!(self.child.try_wait(), Ok(Some(_)));
             match self.lines.recv_timeout(POLL.min(self.timeout)) {
                 Ok(answer) if answer.ends_with(b"\n") => break answer,
                 Ok(answer) if answer.len() >= limits::FEED_LINE_BYTES => {
@@ -132,13 +141,8 @@ impl Program {
                         "",
                     ));
                 }
-                Ok(_) | Err(RecvTimeoutError::Disconnected) => {
-                    self.wait(|| false);
-                    let status = self.child.try_wait().ok().flatten();
-                    let what =
-                        status.map_or("closed its output".to_owned(), |it| format!("ended ({it})"));
-                    return Err(self.failure(&what, ""));
-                }
+                Ok(_) | Err(RecvTimeoutError::Disconnected) => return Err(self.ended()),
+                Err(RecvTimeoutError::Timeout) if has_ended => return Err(self.ended()),
                 Err(RecvTimeoutError::Timeout) if (self.is_interrupted)() => {
                     return Err(Error::Cancelled);
                 }
@@ -154,6 +158,19 @@ impl Program {
         self.latency =
             if is_first { self.latency } else { (7 * self.latency + sent.elapsed()) / 8 };
         Ok(String::from_utf8_lossy(&answer).into_owned())
+    }
+
+    fn ended(&mut self) -> Error {
+        self.wait(|| false);
+        let status = self.child.try_wait().ok().flatten();
+        self.failure(
+            &status.map_or("closed its output".to_owned(), |it| format!("ended ({it})")),
+            "",
+        )
+    }
+
+    fn silence(&self) -> Duration {
+        LEAST_SILENCE.max(SILENT_ANSWERS * self.latency)
     }
 
     fn failure(&self, what: &str, fix: &str) -> Error {
@@ -172,22 +189,31 @@ impl Program {
 
 impl System for Program {
     fn reset(&mut self) -> Result<()> {
-        let silence = SILENT_ANSWERS * self.latency;
-        let rest = silence.saturating_sub(self.answered.elapsed());
-        if rest.is_zero() || self.in_step.elapsed() >= PAUSE_EVERY * silence {
+        let rest = self.silence().saturating_sub(self.answered.elapsed());
+        let is_due =
+            self.resets.is_power_of_two() || self.in_step.elapsed() >= PAUSE_EVERY * self.silence();
+        if rest.is_zero() || is_due {
             self.check_silence(rest)?;
             (self.in_step, self.unchecked) = (Instant::now(), 0);
         }
-        self.unchecked += 1;
-        self.exchange("").map(drop)
+        (self.unchecked, self.resets) = (self.unchecked + 1, self.resets + 1);
+        let answer = Some(self.exchange("")?);
+        if self.resets == 1 {
+            self.ready = answer;
+        } else if answer == self.ready {
+            (self.in_step, self.unchecked) = (Instant::now(), 1);
+        }
+        Ok(())
     }
 
     fn step(&mut self, input: &str) -> Result<String> {
-        self.exchange(input)
+        let answer = self.exchange(input)?;
+        self.ready.take_if(|ready| *ready == answer);
+        Ok(answer)
     }
 
     fn close(&mut self) -> Result<()> {
-        self.check_silence(SILENT_ANSWERS * self.latency)
+        self.check_silence(self.silence())
     }
 
     fn doubtful_tests(&self) -> usize {

@@ -10,10 +10,11 @@ use mergeforest::{Model, mealy_dot};
 use crate::common::{Folder, PATIENCE, repo, shared};
 use crate::machines::are_equivalent;
 
-/// A switch with the inputs `press` and `look`, which does `fault` at its 40th line. It leaves a child running.
+/// A switch with the inputs `press` and `look`, which does `fault` at its 40th line. It leaves a child running,
+/// which keeps its output open.
 fn switch(fault: &str) -> String {
     format!(
-        "sleep 600 >/dev/null 2>&1 & echo $! > child; n=0
+        "sleep 600 2>/dev/null & echo $! > child; n=0
         while read -r input; do
             n=$((n + 1)); if [ $n = 40 ]; then {fault}; fi
             case $input in '') on=0;; press) on=$((1 - on));; esac

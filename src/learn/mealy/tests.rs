@@ -39,6 +39,7 @@ fn a_changed_table_equals_one_counted_afresh() {
         assert_eq!(steps.traffic.is_some(), round % 2 == 1);
         let likelihood = Likelihood::with_further(round as f64, vec![[100, 2]], 3);
         let (mut table, mut moves) = (Table::new(&steps, vec![1; 6], likelihood), Moves::default());
+        let mut most_states = 0;
         for _ in 0..300 {
             moves.renew(&table);
             moves.propose(&mut table, rng);
@@ -58,7 +59,8 @@ fn a_changed_table_equals_one_counted_afresh() {
                 (0..table.targets.len()).all(|entry| nodes(&table, entry) == nodes(&fresh, entry))
             );
             assert!((table.cost() - fresh.cost()).abs() < 1e-6);
+            most_states = most_states.max(table.live().count());
         }
-        assert!(table.live().count() > 1);
+        assert!(most_states > 2);
     }
 }
