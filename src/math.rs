@@ -25,7 +25,7 @@ pub(crate) fn softmax(logs: &mut [f64]) -> f64 {
 }
 
 /// A long product of probabilities. It takes a logarithm only when it is about to underflow.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(crate) struct Product {
     log: f64,
     rest: f64,

@@ -34,7 +34,7 @@ pub(crate) trait Evidence: Clone + Send + Sync {
         0
     }
 
-    /// A bound on the score of any merge of a blue state, given its visits.
+    /// A bound on the score of any merge of a blue state, given its visits. It never falls as they grow.
     fn highest(&self, _visits: u32) -> f64 {
         f64::INFINITY
     }

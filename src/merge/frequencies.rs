@@ -209,6 +209,17 @@ impl Evidence for Frequencies {
         self.settings.state_count.try_into().unwrap_or(0)
     }
 
+    /// Nothing is weighed below a rare state, and a p-value is at most 1.
+    fn highest(&self, visits: u32) -> f64 {
+        match self.heuristic {
+            _ if visits < self.fewest_weighed() => {
+                self.total(Sum::default()).unwrap_or(f64::NEG_INFINITY)
+            }
+            Heuristic::LikelihoodRatio => 1.0,
+            _ => f64::INFINITY,
+        }
+    }
+
     fn total(&self, sum: Sum) -> Option<f64> {
         let bound = f64::from(self.settings.confidence_bound);
         let loss = sum.likelihood_apart - sum.likelihood_merged;

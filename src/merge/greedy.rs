@@ -43,10 +43,11 @@ pub(crate) fn greedy<E: Evidence>(
 
 struct Greedy<'m, 'a, E: Evidence> {
     merger: &'m mut Merger<'a, E>,
-    /// The red states breadth first, and the place of each in that order.
+    /// The red states breadth first, and the place of each in that order. The latest ones are added
+    /// only when a merge is to be tried.
     reds: Vec<StateId>,
     red_places: Vec<u32>,
-    /// Every rank that a blue state has had. It spares `largestblue` a scan at each step.
+    /// Every rank that a blue state has had. It spares each step a scan of all blue states.
     queue: BinaryHeap<Rank>,
     rng: seed::Rng,
 }
@@ -54,17 +55,29 @@ struct Greedy<'m, 'a, E: Evidence> {
 impl<E: Evidence> Greedy<'_, '_, E> {
     fn best(&mut self) -> Option<Refinement> {
         let rules = self.merger.rules;
-        let mut best = None;
-        let mut highest = (f64::NEG_INFINITY, 0);
-        let offer = self.offer();
-        let mut other_blues = Vec::new();
+        let first = self.next_blue().filter(|&first| self.merger.goes_on(first))?;
+        let (mut best, mut highest) = (None, (f64::NEG_INFINITY, 0));
+        let (sink, mut other_blues) = (self.merger.is_sink(first), Vec::new());
         if rules.blue_blue {
             other_blues
                 .extend(self.merger.engine.blues().iter().filter(|&&b| !self.merger.is_sink(b)));
             other_blues.sort_unstable_by_key(|&blue| Reverse(self.merger.rank(blue)));
         }
-        for blue in offer {
-            let (size, sink) = (self.merger.engine.size(blue), self.merger.is_sink(blue));
+        let mut taken = Vec::new();
+        // Sinks wait until no other blue state is left.
+        while let Some(blue) = self.next_blue().filter(|&blue| self.merger.is_sink(blue) == sink) {
+            let size = self.merger.engine.size(blue);
+            let bound = self.merger.engine.evidence.highest(size);
+            let is_beaten = rules.score_noise == 0.0
+                && (bound.max(rules.promotion_score.into()), size) <= highest;
+            // The later blue states are no larger, so they are beaten too.
+            if is_beaten && !rules.extend && !rules.deepest_first {
+                break;
+            }
+            let may_merge = bound > f64::NEG_INFINITY;
+            if may_merge {
+                self.order_reds();
+            }
             let mut consider = |refinement, mut score: f64| {
                 if rules.score_noise > 0.0 {
                     score *= 1.0 - rules.score_noise * self.rng.random::<f64>();
@@ -74,64 +87,68 @@ impl<E: Evidence> Greedy<'_, '_, E> {
                 }
             };
             let mut mergeable = false;
-            let bound = self.merger.engine.evidence.highest(size);
-            for &red in self.reds.iter().chain(other_blues.iter().filter(|&&other| other != blue)) {
+            let lefts = self.reds.iter().chain(other_blues.iter().filter(|&&other| other != blue));
+            for &red in lefts.take_while(|_| may_merge) {
                 if let Some(score) = self.merger.score(red, blue) {
                     consider(Refinement::Merge { red, blue }, score);
                     mergeable = true;
                     // A later merge could only tie, and the first wins a tie.
-                    if score >= bound && rules.score_noise == 0.0 {
+                    if is_beaten || score >= bound && rules.score_noise == 0.0 {
                         break;
                     }
                 }
             }
             if rules.extend && !mergeable && !sink {
-                return Some(Refinement::Promote { blue });
+                best = Some(Refinement::Promote { blue });
+                break;
             }
             if !mergeable || !sink || rules.promote_sinks {
                 consider(Refinement::Promote { blue }, rules.promotion_score.into());
             }
+            if rules.largest_blue {
+                break;
+            }
+            let rank = self.merger.rank(blue);
+            while self.queue.peek() == Some(&rank) {
+                self.queue.pop();
+            }
+            taken.push(rank);
         }
+        self.queue.extend(taken);
         best
     }
 
-    /// The blue states on offer, in order.
-    fn offer(&mut self) -> Vec<StateId> {
-        let mut offer = Vec::new();
-        if !self.merger.rules.largest_blue {
-            self.merger.list_offer(&mut offer);
-            offer.sort_unstable_by_key(|&blue| Reverse(self.merger.rank(blue)));
-            return offer;
-        }
-        while let Some(&rank @ (.., Reverse(blue))) = self.queue.peek() {
+    /// The blue state of the highest rank in the queue, where it stays.
+    fn next_blue(&mut self) -> Option<StateId> {
+        loop {
+            let &rank @ (.., Reverse(blue)) = self.queue.peek()?;
             if self.merger.engine.color(blue) == Color::Blue && self.merger.rank(blue) == rank {
-                offer.extend(self.merger.goes_on(blue).then_some(blue));
-                break;
+                return Some(blue);
             }
             self.queue.pop();
         }
-        offer
+    }
+
+    fn order_reds(&mut self) {
+        let engine = &self.merger.engine;
+        for &new in &engine.reds()[self.reds.len()..] {
+            let key = |state| {
+                let (parent, symbol) = engine.entry(state);
+                (self.red_places[parent.index()], symbol)
+            };
+            let place = 1 + self.reds[1..].partition_point(|&red| key(red) < key(new));
+            self.reds.insert(place, new);
+            for (place, red) in self.reds.iter().enumerate().skip(place) {
+                self.red_places[red.index()] = place as u32;
+            }
+        }
     }
 
     fn apply(&mut self, refinement: Refinement) {
         let applied = self.merger.refine(refinement);
         debug_assert!(applied, "{refinement:?} was scored as valid");
         self.merger.engine.forget();
-        let merger = &*self.merger;
-        if merger.rules.largest_blue {
-            let changed = merger.engine.changed_blues().iter();
-            changed.for_each(|&blue| self.queue.push(merger.rank(blue)));
-        }
-        if let Refinement::Promote { blue } = refinement {
-            let key = |state| {
-                let (parent, symbol) = merger.engine.entry(state);
-                (self.red_places[parent.index()], symbol)
-            };
-            let place = 1 + self.reds[1..].partition_point(|&red| key(red) < key(blue));
-            self.reds.insert(place, blue);
-            for (place, red) in self.reds.iter().enumerate().skip(place) {
-                self.red_places[red.index()] = place as u32;
-            }
-        }
+        let changed = self.merger.engine.changed_blues().iter();
+        changed.for_each(|&blue| self.queue.push(self.merger.rank(blue)));
     }
 }

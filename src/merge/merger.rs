@@ -81,7 +81,7 @@ impl<'a, E: Evidence> Merger<'a, E> {
     }
 
     /// Adds the blue states on offer to `offer`. Sinks wait until no other blue state is left.
-    pub(super) fn list_offer(&self, offer: &mut Vec<StateId>) {
+    fn list_offer(&self, offer: &mut Vec<StateId>) {
         let blues = self.engine.blues().iter().copied();
         let first = blues.clone().max_by_key(|&blue| self.rank(blue));
         match first.filter(|&first| self.goes_on(first)) {

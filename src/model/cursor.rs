@@ -102,7 +102,7 @@ impl Cursor {
     }
 
     /// The probabilities of the labels if the trace ends here, or from an `early` model those of its final
-    /// label. A `forest` reads the whole trace again for this.
+    /// label. Merged machines may read the whole trace again for this.
     pub fn probabilities(&self) -> Probabilities {
         let automata = self.voters.probabilities();
         if let Some(track) = &self.track { track.correct_labels(automata) } else { automata }

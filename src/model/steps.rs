@@ -25,14 +25,14 @@ impl Model {
     /// For each trace of `sample`, what the model says after each event, with the `next` likeliest
     /// events.
     ///
-    /// A labelled `forest` reads the whole trace again after each event, so it refuses a trace of
-    /// more than 5,000 events.
+    /// Merged machines with an unseen-step test read the whole trace again after each event, so they
+    /// refuse a trace of more than 5,000 events.
     pub fn steps<'a>(
         &'a self,
         sample: &'a Sample,
         next: usize,
     ) -> Result<impl Iterator<Item = Vec<AfterEvent>> + 'a> {
-        let rereads = self.voters.reads_whole_traces();
+        let rereads = self.voters.unblended().reads_whole_traces();
         if let Some(long) = sample.iter().find(|t| rereads && t.symbols.len() > LONGEST_REREAD) {
             return Err(Error::Data(format!(
                 "{}:{}: this model labels the steps of traces with up to {LONGEST_REREAD} events, \

@@ -4,16 +4,15 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::forecast::Forecast;
-use super::mixture::Mixture;
-use super::record::{Cell, Record};
+use super::forecast::{Forecast, Guess};
+use super::mixture::{Mixture, scene};
+use super::record::Record;
 use crate::error::quoted;
 use crate::metrics::{Classification, Verdict, mean};
 use crate::parallel;
 use crate::{Error, Label, Result};
 
-/// Each estimate needs a search for its interval, so regression is scored on at most this many
-/// records.
+/// Regression is scored on at most this many records.
 const REGRESSED: usize = 2000;
 
 /// A mixture's figures on test records. One that is not defined there is `None`.
@@ -98,9 +97,6 @@ impl Mixture {
         let Classification { cases, accuracy, balanced_accuracy, auc, recall } =
             self.classification(records, &forecasts);
         let anomalous = forecasts.iter().filter(|forecast| forecast.anomalous).count();
-        let regression = self.fields.numeric().filter_map(|field| {
-            Some((self.fields.names[field].clone(), self.regression(records, field)?))
-        });
         Ok(Evaluation {
             members: self.particles(),
             records: records.len(),
@@ -111,25 +107,33 @@ impl Mixture {
             log_loss,
             anomalous_share: anomalous as f64 / records.len() as f64,
             recall,
-            regression: regression.collect(),
+            regression: self.regression(records),
         })
     }
 
-    fn regression(&self, records: &[Record], field: usize) -> Option<Regression> {
-        let outcome = |record: &Record| {
-            let Cell::Number(truth) = record.cells[field] else { return None };
-            let mut hidden = record.clone();
-            hidden.cells[field] = Cell::Missing;
-            let estimate = self.predict(&hidden).ok()?.estimates[field]?;
-            Some((estimate.mean - truth, (estimate.low..=estimate.high).contains(&truth)))
-        };
+    fn regression(&self, records: &[Record]) -> BTreeMap<String, Regression> {
+        let scene = &scene(&self.settings, &self.fields, &self.memory);
+        let numeric = Vec::from_iter(self.fields.numeric());
         let stride = records.len().div_ceil(REGRESSED);
-        let outcomes =
-            parallel::map_range(records.len().div_ceil(stride), |n| outcome(&records[n * stride]));
-        let outcomes: Vec<(f64, bool)> = outcomes.into_iter().flatten().collect();
-        Some(Regression {
-            rmse: mean(outcomes.iter().map(|(error, _)| error * error))?.sqrt(),
-            coverage: mean(outcomes.iter().map(|&(_, inside)| f64::from(u8::from(inside))))?,
-        })
+        let count = if numeric.is_empty() { 0 } else { records.len().div_ceil(stride) };
+        let outcomes = parallel::map_range(count, |number| {
+            let values = self.values(&records[number * stride]);
+            let whole = self.filter.explain(&values, scene);
+            let outcome = |&field: &usize| {
+                let (value, context) = (values[field].as_ref()?, &scene.contexts[field]);
+                let mut causes = whole.clone();
+                causes.iter_mut().flatten().for_each(|it| it.leave_out(field, value, context));
+                let guess = Guess::new(&causes, field, context)?;
+                Some((guess.mean - value.number, guess.covers(value.number)?))
+            };
+            Vec::from_iter(numeric.iter().map(outcome))
+        });
+        let of_field = |(place, &field): (usize, &usize)| {
+            let own = outcomes.iter().filter_map(|of_record| of_record[place]);
+            let rmse = mean(own.clone().map(|(error, _)| error * error))?.sqrt();
+            let coverage = mean(own.map(|(_, inside)| f64::from(u8::from(inside))))?;
+            Some((self.fields.names[field].clone(), Regression { rmse, coverage }))
+        };
+        numeric.iter().enumerate().filter_map(of_field).collect()
     }
 }

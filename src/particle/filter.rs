@@ -65,6 +65,13 @@ pub(super) struct Cause<'a> {
     pub(super) log_joint: f64,
 }
 
+impl Cause<'_> {
+    /// Makes it the cause of a record that lacks the `value` of `field`.
+    pub(super) fn leave_out(&mut self, field: usize, value: &Value, context: &FieldContext) {
+        self.log_joint -= self.fields[field].log_predictive(value, context).max(IMPOSSIBLE);
+    }
+}
+
 impl Particle {
     /// The components of `class`, or of all classes.
     fn causes<'a>(

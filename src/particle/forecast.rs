@@ -2,7 +2,7 @@
 
 use libm::exp;
 
-use super::family::{FieldContext, Value};
+use super::family::{FieldContext, Slot, Value};
 use super::filter::{Cause, Filter, Scene};
 use crate::Label;
 use crate::math::log_sum;
@@ -103,7 +103,7 @@ impl Forecast {
         let anomaly_score = likeliest.map_or(0.0, |c| surprise(c, values, &scene.contexts));
         let estimate = |(field, value): (usize, &Option<Value>)| {
             let wanted = estimates && value.is_none();
-            wanted.then(|| estimate(&by_particle, field, &scene.contexts[field]))?
+            wanted.then(|| Guess::new(&by_particle, field, &scene.contexts[field])?.estimate())?
         };
         Self {
             classes: (0..classes).map(class).collect(),
@@ -124,32 +124,51 @@ fn surprise(cause: &Cause<'_>, values: &[Option<Value>], contexts: &[FieldContex
     (surprises.fold(0.0, f64::max) - cause.log_prior).min(1e12)
 }
 
-fn estimate(
-    by_particle: &[Vec<Cause<'_>>],
-    field: usize,
-    context: &FieldContext,
-) -> Option<Estimate> {
-    let evidence = |causes: &[Cause<'_>]| log_sum(causes.iter().map(|cause| cause.log_joint));
-    let total = log_sum(by_particle.iter().map(|causes| evidence(causes)));
-    let term = |c: &Cause<'_>| Some(exp(c.log_joint - total) * c.fields[field].mean(context)?);
-    let mean = by_particle.iter().flatten().map(term).sum::<Option<f64>>()?;
+/// What the other cells of a record say of one number.
+pub(super) struct Guess<'a> {
+    pub(super) mean: f64,
+    /// The components of the likeliest particle, with their shares. Quantiles are slow to find and
+    /// differ little between particles.
+    parts: Vec<(f64, &'a Slot)>,
+    context: &'a FieldContext,
+}
 
-    // Quantiles are slow to find and differ little between particles, so only the likeliest is
-    // used.
-    let best = by_particle.iter().max_by(|a, b| evidence(a).total_cmp(&evidence(b)))?;
-    let total = evidence(best);
-    let parts = best.iter().map(|cause| (exp(cause.log_joint - total), &cause.fields[field]));
-    let parts: Vec<_> = parts.filter(|&(share, _)| share > 1e-5).collect();
-    let cumulative = |number: f64| {
-        parts.iter().map(|(share, family)| Some(share * family.cumulative(number, context)?)).sum()
-    };
-    let end = |level| {
-        let end = quantile(&cumulative, level, mean, context.variance.sqrt())?;
-        // The end of a count's interval is a whole number, and no end lies outside the support.
-        let rounded = best[0].fields[field].admit(end).map_or(end.round(), |()| end);
-        Some(rounded + 0.0)
-    };
-    Some(Estimate { mean, low: end(TAIL)?, high: end(1.0 - TAIL)? })
+impl<'a> Guess<'a> {
+    /// The causes must leave `field` out.
+    pub(super) fn new(
+        by_particle: &[Vec<Cause<'a>>],
+        field: usize,
+        context: &'a FieldContext,
+    ) -> Option<Self> {
+        let evidence = |causes: &Vec<Cause<'_>>| log_sum(causes.iter().map(|it| it.log_joint));
+        let evidence = Vec::from_iter(by_particle.iter().map(evidence));
+        let total = log_sum(evidence.iter().copied());
+        let term = |c: &Cause<'_>| Some(exp(c.log_joint - total) * c.fields[field].mean(context)?);
+        let mean = by_particle.iter().flatten().map(term).sum::<Option<f64>>()?;
+        let (best, total) = by_particle.iter().zip(evidence).max_by(|a, b| a.1.total_cmp(&b.1))?;
+        let parts = best.iter().map(|cause| (exp(cause.log_joint - total), &cause.fields[field]));
+        Some(Self { mean, parts: parts.filter(|&(share, _)| share > 1e-5).collect(), context })
+    }
+
+    fn cumulative(&self, number: f64) -> Option<f64> {
+        let parts = self.parts.iter();
+        parts.map(|(share, family)| Some(share * family.cumulative(number, self.context)?)).sum()
+    }
+
+    /// Whether `number` is in the interval. That takes no search for the interval's ends.
+    pub(super) fn covers(&self, number: f64) -> Option<bool> {
+        Some(self.cumulative(number)? >= TAIL && self.cumulative(number.next_down())? < 1.0 - TAIL)
+    }
+
+    fn estimate(&self) -> Option<Estimate> {
+        let end = |level| {
+            let cumulative = |number| self.cumulative(number);
+            let end = quantile(&cumulative, level, self.mean, self.context.variance.sqrt())?;
+            // The end of a count's interval is a whole number, and no end lies outside the support.
+            Some(self.parts.first()?.1.admit(end).map_or(end.round(), |()| end) + 0.0)
+        };
+        Some(Estimate { mean: self.mean, low: end(TAIL)?, high: end(1.0 - TAIL)? })
+    }
 }
 
 /// The least number at which `cumulative` reaches `level`, by bisection.

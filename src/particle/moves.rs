@@ -1,11 +1,9 @@
 //! Metropolis-Hastings moves on an automaton's transitions, given all sequences that it has seen.
 //!
-//! A move gives one transition a new target. Only the parts of the prefix tree below the
-//! transition's first uses are replayed. The counts without those parts do not depend on the
-//! target, so they can say which targets are promising. A transition that the new target lacks is
+//! A move gives one transition a new target. It replays the prefix tree below each use of the
+//! transition, until the new path is in the same state as the old one. A target is proposed by how
+//! well it predicts the tokens that follow the transition. A transition that the new target lacks is
 //! mostly copied from the old one, which lets a state split in one move and join in one move.
-
-use std::ops::Range;
 
 use libm::{lgamma, log};
 use rand::Rng;
@@ -15,7 +13,7 @@ use super::family::{Draws, END, FieldContext};
 use super::states::{Buffer, State, Transition};
 
 /// The most work that a sweep over the transitions is allowed on average, in nodes replayed for
-/// each node of the tree. Without it, long traces would take time in the square of their length.
+/// each node of the tree. Without it, long traces could take time in the square of their length.
 const WORK: usize = 50;
 
 /// The chance that a missing transition is copied, where it can be.
@@ -26,8 +24,9 @@ const UNSET: u32 = u32::MAX;
 /// An emission of a token after one prefix. The nodes below it follow it, up to `end`.
 struct Node {
     /// The token's position in [`Tree::tokens`].
-    letter: usize,
-    parent: Option<u32>,
+    letter: u32,
+    /// [`UNSET`] for the first token of a sequence.
+    parent: u32,
     end: u32,
     weight: f64,
 }
@@ -36,28 +35,25 @@ struct Tree {
     /// The tokens that occur, in order. The first is the end.
     tokens: Vec<u32>,
     nodes: Vec<Node>,
-    by_letter: Vec<Vec<u32>>,
 }
 
 impl Tree {
     fn new(buffer: &Buffer) -> Self {
         let mut sequences: Vec<_> = buffer.sequences().collect();
         sequences.sort_by_key(|&(sequence, _)| sequence);
-        let all = sequences.iter().flat_map(|(sequence, _)| *sequence).copied();
-        let mut tokens: Vec<u32> = all.chain([END]).collect();
+        let mut tokens = [&buffer.tokens[..], &[END]].concat();
         tokens.sort_unstable();
         tokens.dedup();
 
         let (mut nodes, mut path) = (Vec::<Node>::new(), Vec::<u32>::new());
-        let mut by_letter = vec![Vec::new(); tokens.len()];
         let mut previous: &[u32] = &[];
         for (sequence, weight) in sequences {
             path.truncate(previous.iter().zip(sequence).take_while(|(a, b)| a == b).count());
             for token in &sequence[path.len()..] {
-                let (letter, id) = (tokens.partition_point(|t| t < token), nodes.len() as u32);
-                nodes.push(Node { letter, parent: path.last().copied(), end: 0, weight: 0.0 });
-                by_letter[letter].push(id);
-                path.push(id);
+                let letter = tokens.partition_point(|t| t < token) as u32;
+                let parent = path.last().copied().unwrap_or(UNSET);
+                path.push(nodes.len() as u32);
+                nodes.push(Node { letter, parent, end: 0, weight: 0.0 });
             }
             let end = nodes.len() as u32;
             for &id in &path {
@@ -66,33 +62,85 @@ impl Tree {
             }
             previous = sequence;
         }
-        Self { tokens, nodes, by_letter }
+        Self { tokens, nodes }
     }
 }
 
-/// A state and a letter.
+/// `ln Γ(count + prior)`, which a move needs for every count that it changes.
+struct LogGamma {
+    /// By letter.
+    priors: Vec<f64>,
+    /// By count. It is empty unless all counts are whole and all priors are equal.
+    table: Vec<f64>,
+}
+
+impl LogGamma {
+    fn new(priors: Vec<f64>, buffer: &Buffer) -> Self {
+        let is_plain =
+            buffer.weights.iter().all(|&it| it == 1.0) && priors.iter().all(|&it| it == priors[0]);
+        let counts = 0..if is_plain { buffer.tokens.len() + 1 } else { 0 };
+        Self { table: counts.map(|count| lgamma(count as f64 + priors[0])).collect(), priors }
+    }
+
+    #[inline(always)]
+    fn at(&self, count: f64, letter: usize) -> f64 {
+        match self.table.get(count as i32 as usize) {
+            Some(&known) => known,
+            None => lgamma(count.max(0.0) + self.priors[letter]),
+        }
+    }
+
+    /// How much it grows when `count` grows `by` some more.
+    #[inline(always)]
+    fn rise(&self, count: f64, by: f64, letter: usize) -> f64 {
+        if self.table.is_empty() && by == 1.0 {
+            return log(count.max(0.0) + self.priors[letter]);
+        }
+        self.at(count + by, letter) - self.at(count, letter)
+    }
+}
+
+/// A letter and a state.
 #[derive(Clone, Copy)]
 struct Cell {
     count: f64,
-    /// The nodes that are counted here.
+    /// The number of nodes that are counted here.
     uses: u32,
     target: u32,
-    /// Whether the journal has its value from before the move.
-    noted: bool,
+}
+
+const BLANK: Cell = Cell { count: 0.0, uses: 0, target: UNSET };
+
+/// The counts of an automaton.
+#[derive(Clone)]
+struct Counts {
+    /// By letter, then state. A position in this list is a *place*.
+    cells: Vec<Cell>,
+    totals: Vec<f64>,
 }
 
 struct Chain<'a> {
     tree: &'a Tree,
     states: usize,
-    pseudo_counts: Vec<f64>,
-    strength: f64,
-    /// By state, then letter.
-    cells: Vec<Cell>,
-    totals: Vec<f64>,
-    /// The cell of each node, and its cell under the move being tried.
+    of_cells: LogGamma,
+    of_totals: LogGamma,
+    /// The counts under the move being tried, and those before it.
+    now: Counts,
+    before: Counts,
+    /// The place of each node.
     places: Vec<u32>,
-    trial: Vec<u32>,
-    journal: Vec<(usize, Cell)>,
+    /// The nodes of each place. Unless `is_tidy`, a list is out of order and may have nodes that have left.
+    users: Vec<Vec<u32>>,
+    is_tidy: Vec<bool>,
+    /// The nodes that the move has taken from a place, each with that place.
+    moved: Vec<(u32, u32)>,
+    /// The places that the move has changed, each once.
+    edited: Vec<u32>,
+    is_edited: Vec<bool>,
+    /// The letters that follow the first uses of the transition being moved, and by letter their weight.
+    followers: Vec<usize>,
+    following: Vec<f64>,
+    appeal: Vec<f64>,
     work: usize,
 }
 
@@ -113,9 +161,9 @@ pub(super) fn revised(
     draws: &mut Draws,
 ) -> Vec<State> {
     let tree = Tree::new(buffer);
-    let mut chain = Chain::new(&tree, states, prior, draws);
-    let letters = tree.tokens.len();
-    let mut order: Vec<usize> = (0..chain.cells.len()).filter(|cell| cell % letters > 0).collect();
+    let mut chain = Chain::new(&tree, states, prior, buffer, draws);
+    // The end of a sequence has no target.
+    let mut order = Vec::from_iter(chain.states..chain.now.cells.len());
     let budget = context.sweeps * WORK * tree.nodes.len().min(context.buffer);
     for _ in 0..context.sweeps {
         order.shuffle(&mut draws.0);
@@ -123,7 +171,7 @@ pub(super) fn revised(
             if chain.work >= budget {
                 return chain.into_states();
             }
-            if chain.cells[cell].uses > 0 {
+            if chain.now.cells[cell].uses > 0 {
                 chain.redirect(cell, draws);
             }
         }
@@ -132,205 +180,235 @@ pub(super) fn revised(
 }
 
 impl<'a> Chain<'a> {
-    fn new(tree: &'a Tree, start: &[State], prior: Prior<'_>, draws: &mut Draws) -> Self {
+    fn new(
+        tree: &'a Tree,
+        start: &[State],
+        prior: Prior<'_>,
+        buffer: &Buffer,
+        draws: &mut Draws,
+    ) -> Self {
         let (states, letters) = (start.len(), tree.tokens.len());
-        let blank = Cell { count: 0.0, uses: 0, target: UNSET, noted: false };
-        let mut cells = vec![blank; states * letters];
-        for (row, state) in cells.chunks_mut(letters).zip(start) {
-            for transition in &state.transitions {
-                if let Ok(letter) = tree.tokens.binary_search(&transition.token) {
-                    row[letter].target = transition.target;
-                }
+        let (mut cells, mut totals) = (vec![BLANK; states * letters], vec![0.0; states]);
+        let (mut places, mut users) = (Vec::<u32>::new(), vec![Vec::new(); cells.len()]);
+        for (id, &Node { letter, parent, weight, .. }) in (0..).zip(&tree.nodes) {
+            let entry = places.get(parent as usize);
+            let state = entry.map_or(0, |&entry| cells[entry as usize].target as usize);
+            let place = letter as usize * states + state;
+            let cell = &mut cells[place];
+            if cell.uses == 0 {
+                cell.target = match start[state].position(tree.tokens[letter as usize]) {
+                    _ if letter == 0 => 0,
+                    Ok(position) => start[state].transitions[position].target,
+                    Err(_) => draws.0.random_range(0..states as u32),
+                };
             }
+            (cell.count, cell.uses) = (cell.count + weight, cell.uses + 1);
+            totals[state] += weight;
+            places.push(place as u32);
+            users[place].push(id);
         }
-        let mut chain = Self {
+        let (now, priors) = (Counts { cells, totals }, tree.tokens.iter().copied());
+        Self {
             tree,
             states,
-            pseudo_counts: tree.tokens.iter().copied().map(prior.pseudo_count).collect(),
-            strength: prior.strength,
-            cells,
-            totals: vec![0.0; states],
-            places: vec![0; tree.nodes.len()],
-            trial: vec![0; tree.nodes.len()],
-            journal: Vec::new(),
+            of_cells: LogGamma::new(priors.map(prior.pseudo_count).collect(), buffer),
+            of_totals: LogGamma::new(vec![prior.strength], buffer),
+            before: now.clone(),
+            now,
+            places,
+            users,
+            is_tidy: vec![true; states * letters],
+            moved: Vec::new(),
+            edited: Vec::new(),
+            is_edited: vec![false; states * letters],
+            followers: Vec::new(),
+            following: vec![0.0; letters],
+            appeal: vec![0.0; states],
             work: 0,
-        };
-        chain.replay(0..tree.nodes.len(), &mut |_| draws.0.random_range(0..states as u32));
-        chain.places.clone_from(&chain.trial);
-        chain.settle();
-        chain
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     fn edit(&mut self, place: usize) -> &mut Cell {
-        let cell = &mut self.cells[place];
-        if !cell.noted {
-            self.journal.push((place, *cell));
-            cell.noted = true;
+        if !std::mem::replace(&mut self.is_edited[place], true) {
+            self.edited.push(place as u32);
         }
-        cell
+        &mut self.now.cells[place]
     }
 
-    /// Counts `nodes`, whose parents have their trial places. `draw` gives the missing targets.
-    fn replay(&mut self, nodes: Range<usize>, draw: &mut impl FnMut(usize) -> u32) {
-        let (tree, letters) = (self.tree, self.pseudo_counts.len());
-        for (id, node) in nodes.clone().zip(&tree.nodes[nodes]) {
-            let entry = node.parent.map(|parent| self.trial[parent as usize] as usize);
-            let state = entry.map_or(0, |entry| self.cells[entry].target as usize);
-            let place = state * letters + node.letter;
-            self.trial[id] = place as u32;
-            self.totals[state] += node.weight;
-            let cell = self.edit(place);
-            cell.count += node.weight;
-            cell.uses += 1;
-            if cell.target == UNSET && node.letter > 0 {
-                self.cells[place].target = draw(place);
-            }
+    /// Finds what comes directly after the uses of `place` that have no other use above them. That
+    /// does not depend on its target.
+    fn find_followers(&mut self, place: usize) {
+        let (nodes, users) = (&self.tree.nodes, &mut self.users[place]);
+        if !std::mem::replace(&mut self.is_tidy[place], true) {
+            users.retain(|&id| self.places[id as usize] as usize == place);
+            users.sort_unstable();
+            users.dedup();
         }
-    }
-
-    /// Makes the edits final. A transition without a use goes back to being undrawn.
-    fn settle(&mut self) {
-        for (place, _) in self.journal.drain(..) {
-            let cell = &mut self.cells[place];
-            cell.noted = false;
-            if cell.uses == 0 {
-                (cell.count, cell.target) = (0.0, UNSET);
-            }
-        }
-    }
-
-    /// Takes out everything below the first uses of `place`. Returns those nodes, and by letter
-    /// the weight of what comes directly after them.
-    fn lift(&mut self, place: usize) -> (Vec<Range<usize>>, Vec<(usize, f64)>) {
-        let (tree, letters) = (self.tree, self.pseudo_counts.len());
-        let (mut parts, mut followers) = (Vec::new(), Vec::new());
+        self.followers.drain(..).for_each(|letter| self.following[letter] = 0.0);
         let mut done = 0;
-        for &root in &tree.by_letter[place % letters] {
-            if root < done || self.places[root as usize] as usize != place {
+        for &root in &*users {
+            if root >= done {
+                let mut child = root + 1;
+                done = nodes[root as usize].end;
+                while child < done {
+                    let Node { letter, end, weight, .. } = nodes[child as usize];
+                    if self.following[letter as usize] == 0.0 {
+                        self.followers.push(letter as usize);
+                    }
+                    self.following[letter as usize] += weight;
+                    child = end;
+                }
+            }
+        }
+        self.work += users.len();
+    }
+
+    /// Sets the chance with which each state is proposed as the emitter of the followers, which `own`
+    /// emits now. The chances have heavy tails, since the best state for the next token need not be the
+    /// best for later ones.
+    fn weigh_targets(&mut self, own: usize) {
+        let (fits, Counts { cells, totals }) = (&mut self.appeal, &self.now);
+        let weight: f64 = self.followers.iter().map(|&letter| self.following[letter]).sum();
+        for (fit, &total) in fits.iter_mut().zip(totals) {
+            *fit = -self.of_totals.rise(total, weight, 0);
+        }
+        let mut own_fit = -self.of_totals.rise(totals[own] - weight, weight, 0);
+        for &letter in &self.followers {
+            let (by, column) = (self.following[letter], &cells[letter * self.states..]);
+            let unseen = self.of_cells.rise(0.0, by, letter);
+            for (fit, cell) in fits.iter_mut().zip(column) {
+                let is_known = cell.uses == 0 && self.of_cells.table.is_empty();
+                *fit += if is_known { unseen } else { self.of_cells.rise(cell.count, by, letter) };
+            }
+            own_fit += self.of_cells.rise(column[own].count - by, by, letter);
+        }
+        self.work += self.states * (1 + self.followers.len());
+        fits[own] = own_fit;
+        let best = fits.iter().fold(own_fit, |best, &fit| if fit > best { fit } else { best });
+        for fit in fits.iter_mut() {
+            let distance = 1.0 + best - *fit;
+            *fit = 1.0 / (distance * distance * distance);
+        }
+        fits[own] = 0.0;
+    }
+
+    fn log_chance(&self, target: usize) -> f64 {
+        log(self.appeal[target] / self.appeal.iter().sum::<f64>())
+    }
+
+    /// The log of how much likelier `target` is as a copy of `model` than under the prior.
+    fn boost(&self, target: u32, model: Cell) -> f64 {
+        let copied = if target == model.target { COPY * self.states as f64 } else { 0.0 };
+        if model.uses == 0 { 0.0 } else { log(1.0 - COPY + copied) }
+    }
+
+    /// Moves the nodes below `root` to the states that the transitions now give them. Transitions that
+    /// the state `new` lacks are modelled on those of `old`. Returns the sum of their boosts.
+    #[inline(always)]
+    fn replay(&mut self, root: usize, [old, new]: [usize; 2], draws: &mut Draws) -> f64 {
+        let (nodes, mut id, mut boosts) = (&self.tree.nodes, root + 1, 0.0);
+        while id < nodes[root].end as usize {
+            let Node { letter, parent, end, weight } = nodes[id];
+            let state = self.now.cells[self.places[parent as usize] as usize].target as usize;
+            let (column, from) = (letter as usize * self.states, self.places[id] as usize);
+            if column + state == from {
+                id = end as usize;
                 continue;
             }
-            done = tree.nodes[root as usize].end;
-            self.trial[root as usize] = place as u32;
-            let part = root as usize + 1..done as usize;
-            for (id, node) in part.clone().zip(&tree.nodes[part.clone()]) {
-                if node.parent == Some(root) {
-                    followers.push((node.letter, node.weight));
-                }
-                let place = self.places[id];
-                self.totals[(place / letters as u32) as usize] -= node.weight;
-                let cell = self.edit(place as usize);
-                cell.count -= node.weight;
-                cell.uses -= 1;
+            self.moved.push((id as u32, from as u32));
+            self.places[id] = (column + state) as u32;
+            self.now.totals[from - column] -= weight;
+            self.now.totals[state] += weight;
+            let left = self.edit(from);
+            (left.count, left.uses) = (left.count - weight, left.uses - 1);
+            let cell = self.edit(column + state);
+            (cell.count, cell.uses) = (cell.count + weight, cell.uses + 1);
+            if cell.target == UNSET && letter > 0 {
+                let model = if state == new { self.before.cells[column + old] } else { BLANK };
+                let copies = model.uses > 0 && draws.uniform() < COPY;
+                let target =
+                    if copies { model.target } else { draws.0.random_range(0..self.states as u32) };
+                boosts += self.boost(target, model);
+                self.now.cells[column + state].target = target;
             }
-            self.work += part.len();
-            parts.push(part);
+            id += 1;
         }
-        followers.sort_by_key(|&(letter, _)| letter);
-        let merged = followers.chunk_by(|a, b| a.0 == b.0);
-        (parts, merged.map(|same| (same[0].0, same.iter().map(|f| f.1).sum())).collect())
-    }
-
-    /// The weight with which each state is proposed as the emitter of `followers`. The proposal has
-    /// heavy tails, since the best state for the next token need not be the best for later ones.
-    fn appeal(&mut self, followers: &[(usize, f64)]) -> Vec<f64> {
-        let weight: f64 = followers.iter().map(|&(_, weight)| weight).sum();
-        let rise = |from: f64, by: f64| {
-            if by == 1.0 { log(from) } else { lgamma(from + by) - lgamma(from) }
-        };
-        let unseen: Vec<f64> =
-            followers.iter().map(|&(letter, by)| rise(self.pseudo_counts[letter], by)).collect();
-        let fit = |(row, total): (&[Cell], &f64)| {
-            let gains = followers.iter().zip(&unseen).map(|(&(letter, by), &unseen)| {
-                let Cell { count, uses, .. } = row[letter];
-                if uses == 0 { unseen } else { rise(count + self.pseudo_counts[letter], by) }
-            });
-            gains.sum::<f64>() - rise(total + self.strength, weight)
-        };
-        let rows = self.cells.chunks(self.pseudo_counts.len()).zip(&self.totals);
-        let fits: Vec<f64> = rows.map(fit).collect();
-        self.work += self.states * (1 + followers.len());
-        let best = fits.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-        let appeal = |fit: &f64| 1.0 / (1.0 + best - fit);
-        fits.iter().map(appeal).map(|appeal| appeal * appeal * appeal).collect()
+        boosts
     }
 
     /// Tries another target for the transition at `place`.
     fn redirect(&mut self, place: usize, draws: &mut Draws) {
-        let (states, letters) = (self.states, self.pseudo_counts.len());
-        let totals = self.totals.clone();
-        let (parts, followers) = self.lift(place);
-        let mut appeal = self.appeal(&followers);
-        let old = self.cells[place].target as usize;
-        let old_appeal = std::mem::take(&mut appeal[old]);
-        let new = draws.pick(&appeal);
-        let new_appeal = std::mem::take(&mut appeal[new]);
-        let others: f64 = appeal.iter().sum();
-        let mut log_ratio =
-            log(old_appeal / (others + old_appeal)) - log(new_appeal / (others + new_appeal));
-
-        // How much likelier `target` is as a copy of `model` than under the prior.
-        let boost = |target: u32, model: u32| match model {
-            UNSET => 0.0,
-            _ => log(1.0 - COPY + if target == model { COPY * states as f64 } else { 0.0 }),
-        };
-        let models: Vec<u32> =
-            self.cells[old * letters..][..letters].iter().map(|c| c.target).collect();
+        let (states, old) = (self.states, self.now.cells[place].target as usize);
+        self.find_followers(place);
+        self.weigh_targets(old);
+        let new = draws.pick(&self.appeal);
+        let mut log_ratio = -self.log_chance(new);
         self.edit(place).target = new as u32;
-        let mut draw = |place: usize| {
-            let model = if place / letters == new { models[place % letters] } else { UNSET };
-            let copies = model != UNSET && draws.uniform() < COPY;
-            let target = if copies { model } else { draws.0.random_range(0..states as u32) };
-            log_ratio -= boost(target, model);
-            target
-        };
-        parts.iter().for_each(|part| self.replay(part.clone(), &mut draw));
-
-        for &(place, before) in &self.journal {
-            let (now, letter) = (self.cells[place], place % letters);
-            if now.count != before.count {
-                let prior = self.pseudo_counts[letter];
-                log_ratio += lgamma(now.count + prior) - lgamma(before.count + prior);
+        for user in 0..self.users[place].len() {
+            let root = self.users[place][user] as usize;
+            if self.places[root] as usize == place {
+                log_ratio -= self.replay(root, [old, new], draws);
             }
+        }
+        self.work += self.moved.len() + self.edited.len();
+
+        for &place in &self.edited {
+            let (now, before) = (self.now.cells[place as usize], self.before.cells[place as usize]);
+            let letter = (place / states as u32) as usize;
+            log_ratio +=
+                self.of_cells.at(now.count, letter) - self.of_cells.at(before.count, letter);
             // The reverse move would have to draw this transition again.
-            if now.uses == 0 && letter > 0 && place / letters == old {
-                let model = self.cells[new * letters + letter];
-                log_ratio +=
-                    boost(before.target, if model.uses > 0 { model.target } else { UNSET });
+            if now.uses == 0 && letter > 0 && place as usize == letter * states + old {
+                log_ratio += self.boost(before.target, self.now.cells[letter * states + new]);
             }
         }
-        for (now, before) in self.totals.iter().zip(&totals).filter(|(now, before)| now != before) {
-            log_ratio -= lgamma(now + self.strength) - lgamma(before + self.strength);
+        for (&now, &before) in self.now.totals.iter().zip(&self.before.totals) {
+            if now != before {
+                log_ratio -= self.of_totals.at(now, 0) - self.of_totals.at(before, 0);
+            }
         }
-        self.work += self.journal.len();
+        // The chance of the reverse proposal can only lower the ratio, so most moves are refused without it.
+        let threshold = log(draws.uniform());
+        let is_accepted = threshold < log_ratio && {
+            self.weigh_targets(new);
+            threshold < log_ratio + self.log_chance(old)
+        };
+        self.settle(is_accepted);
+    }
 
-        if log(draws.uniform()) < log_ratio {
-            for part in parts {
-                self.places[part.clone()].copy_from_slice(&self.trial[part]);
+    /// Makes the move final, or takes it back. A transition without a use goes back to being undrawn.
+    fn settle(&mut self, is_accepted: bool) {
+        let (kept, other) = match is_accepted {
+            true => (&mut self.now, &mut self.before),
+            false => (&mut self.before, &mut self.now),
+        };
+        other.totals.copy_from_slice(&kept.totals);
+        for place in self.edited.drain(..).map(|place| place as usize) {
+            let cell = if kept.cells[place].uses == 0 { BLANK } else { kept.cells[place] };
+            (kept.cells[place], other.cells[place], self.is_edited[place]) = (cell, cell, false);
+            self.is_tidy[place] &= !is_accepted;
+        }
+        for (id, from) in self.moved.drain(..) {
+            match is_accepted {
+                true => self.users[self.places[id as usize] as usize].push(id),
+                false => self.places[id as usize] = from,
             }
-            self.settle();
-        } else {
-            self.journal.drain(..).for_each(|(place, before)| self.cells[place] = before);
-            self.totals = totals;
         }
     }
 
-    fn into_states(mut self) -> Vec<State> {
+    fn into_states(self) -> Vec<State> {
         // Adding and subtracting weights has left rounding errors.
-        self.cells.iter_mut().for_each(|cell| cell.count = 0.0);
+        let mut counts = vec![0.0; self.now.cells.len()];
         for (node, &place) in self.tree.nodes.iter().zip(&self.places) {
-            self.cells[place as usize].count += node.weight;
+            counts[place as usize] += node.weight;
         }
-        let state = |row: &[Cell]| {
-            let used = row.iter().zip(&self.tree.tokens).filter(|(cell, _)| cell.uses > 0);
-            let transitions = used.map(|(&Cell { count, target, .. }, &token)| Transition {
-                token,
-                target: if token == END { 0 } else { target },
-                count,
-            });
-            let total = row.iter().map(|cell| cell.count).sum();
-            State { total, transitions: transitions.collect() }
-        };
-        self.cells.chunks(self.tree.tokens.len()).map(state).collect()
+        let mut states = vec![State::default(); self.states];
+        for (place, cell) in self.now.cells.iter().enumerate().filter(|it| it.1.uses > 0) {
+            let token = self.tree.tokens[place / self.states];
+            let target = if token == END { 0 } else { cell.target };
+            states[place % self.states].add(Transition { token, target, count: counts[place] });
+        }
+        states
     }
 }

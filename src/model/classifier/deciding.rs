@@ -57,7 +57,7 @@ impl<'m> Decider<'m> {
             settled[state.index()] = false;
             open.append(&mut sources[state.index()]);
         }
-        Self { classifier, voters: Classifier { blend: None, ..classifier.clone() }, settled }
+        Self { classifier, voters: classifier.unblended(), settled }
     }
 
     fn reason(&self, trace: Spelled<'_>) -> Reason {
