@@ -42,7 +42,7 @@ learn/timed          learn timed.train.csv --value-column amount
 learn/outputs        learn outputs.train.csv --output-column output
 learn/records        learn records.train.csv --fields label:class,actions:pdfa,amount:gaussian
 learn/particle       learn plain.train.dat --heuristic-name particle
-learn/edsm           learn labelled.train.dat --heuristic-name evidence_driven --largestblue 1 --typeconsistent 0
+learn/edsm           learn labelled.train.dat --heuristic-name evidence_driven --largestblue 1
 learn/alergia        learn plain.train.dat --heuristic-name alergia
 learn/aic            learn plain.train.dat --heuristic-name aic
 learn/likelihood     learn plain.train.dat --heuristic-name likelihoodratio
@@ -59,7 +59,6 @@ steps/outputs        predict @outputs outputs.test.csv --steps
 explain/labelled     predict @labelled labelled.test.dat --explain
 explain/plain        predict @plain plain.test.dat --explain
 explain/timed        predict @timed timed.test.csv --explain
-explain/outputs      predict @outputs outputs.test.csv --explain
 next/plain           predict @plain plain.test.dat --next 3
 remaining/timed      predict @timed timed.test.csv --remaining
 evaluate/labelled    evaluate @labelled labelled.test.dat

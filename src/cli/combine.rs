@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use mergeforest::files::{FileKind, Outputs};
 use mergeforest::settings::Output;
 use mergeforest::store::ModelFiles;
 use mergeforest::study::Study;
@@ -35,10 +34,7 @@ pub fn run(args: &Args) -> Result<()> {
         if args.outputfile.is_some() {
             return wrong("a study is printed; leave out --outputfile, or use --report FILE.html");
         }
-        if let Some(report) = &args.output.report {
-            args.parts.iter().try_for_each(|part| io::check_not_input(report, part))?;
-            Outputs::check_kind(report, FileKind::Html)?;
-        }
+        io::check_report(args.output.report.as_ref(), &args.parts)?;
         let parts = texts.into_iter().map(|text| Study::parse(&text).map(|part| (text.name, part)));
         let study = Study::combine(parts.collect::<Result<_>>()?)?;
         study.warnings().for_each(io::say);

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use mergeforest::files::{FileKind, Outputs, with_suffix};
+use mergeforest::files::{Outputs, with_suffix};
 use mergeforest::report::{self, Subject, Table};
 use mergeforest::study::{Dataset, Plan, Protocol, Study};
 use mergeforest::{Context, Error, Result, Settings, visible};
@@ -97,11 +97,11 @@ pub fn run(args: &Args) -> Result<()> {
     let is_held_out = plan.chosen_protocol() == Protocol::HeldOut;
     let test_of = |train: &PathBuf| test_file(train).filter(|_| is_held_out);
     let tests: Vec<PathBuf> = args.data.iter().filter_map(test_of).collect();
-    for output in file.iter().chain(&args.output.report) {
-        args.data.iter().chain(&tests).try_for_each(|input| io::check_not_input(output, input))?;
-        Outputs::check(output)?;
+    let inputs = args.data.iter().chain(&tests);
+    if let Some(path) = &file {
+        io::check_not_input(path, inputs.clone()).and_then(|()| Outputs::check(path))?;
     }
-    args.output.report.iter().try_for_each(|path| Outputs::check_kind(path, FileKind::Html))?;
+    io::check_report(args.output.report.as_ref(), inputs)?;
     let open = |train: &PathBuf| {
         let text = |path: &PathBuf| mergeforest::traces::text(io::source(path)?, &plan.settings);
         let test = test_of(train).map(|test| text(&test));

@@ -4,7 +4,6 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use mergeforest::diff::{self, Operand};
-use mergeforest::files::{FileKind, Outputs};
 use mergeforest::traces::Note;
 use mergeforest::{Error, Result, Settings, report};
 
@@ -52,10 +51,7 @@ pub fn run(args: &Args) -> Result<u8> {
     if paths.iter().all(|path| io::is_stdin(path)) {
         return Err(Error::Setting("only one side can come from stdin; name a file".to_owned()));
     }
-    if let Some(path) = &args.report {
-        paths.iter().try_for_each(|input| io::check_not_input(path, input))?;
-        Outputs::check_kind(path, FileKind::Html)?;
-    }
+    io::check_report(args.report.as_ref(), paths)?;
     let [a, b] = paths.map(|path| io::source(path).map(Operand::File));
     let sides = diff::read([a?, b?], &settings)?;
     sides.iter().filter_map(diff::Side::sample).flat_map(Note::on_training).for_each(io::say);

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use mergeforest::files::{FileKind, Outputs};
 use mergeforest::predictor::Scoring;
 use mergeforest::report::Subject;
 use mergeforest::study::Study;
@@ -44,11 +43,7 @@ pub fn run(args: &Args) -> Result<()> {
     let figures = if let Some(path) = &args.report {
         let lacking = "a mixture has no automata to report on; leave out --report";
         let automata = model.automata().map_err(|_| Error::Setting(lacking.to_owned()))?;
-        args.test
-            .iter()
-            .chain([&args.model])
-            .try_for_each(|input| io::check_not_input(path, input))?;
-        Outputs::check_kind(path, FileKind::Html)?;
+        io::check_report(Some(path), args.test.iter().chain([&args.model]))?;
         let study = Study::of_model(automata, &data, &scoring, &settings)?;
         compare::write_report(path, &study, Subject::Model(&args.model.display().to_string()))?;
         study.runs[0].figures.clone()

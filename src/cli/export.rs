@@ -104,7 +104,7 @@ pub fn run(args: &Args) -> Result<()> {
     for member in if args.all { 0..count } else { member..member + 1 } {
         let number = if args.all { format!(".{}", member + 1) } else { String::new() };
         let path = with_suffix(prefix, &format!("{number}.{}", args.format.extension()));
-        io::check_not_input(&path, &args.model)?;
+        io::check_not_input(&path, [&args.model])?;
         Outputs::check_kind(&path, args.format.kind())?;
         let content = args.format.content(&model, member, detail)?;
         Outputs::replace(&path, |out| out.write_all(&content))?;

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 use std::path::{Path, PathBuf};
 
-use mergeforest::files::{Outputs, Text};
+use mergeforest::files::{FileKind, Outputs, Text};
 
 use mergeforest::{AnyModel, Data, Error, Model, Result, Settings, Source, visible};
 
@@ -126,11 +126,25 @@ pub fn write_page(path: &Path, page: &str) -> Result<()> {
 }
 
 /// Refuses to replace a file that the command was asked to read.
-pub fn check_not_input(output: &Path, input: &Path) -> Result<()> {
-    match (output.canonicalize(), input.canonicalize()) {
-        (Ok(a), Ok(b)) if a == b => {
-            Err(Error::Setting(format!("{} is an input; write to another file", output.display())))
-        }
-        _ => Ok(()),
+pub fn check_not_input<'a>(
+    output: &Path,
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<()> {
+    let Ok(own) = output.canonicalize() else { return Ok(()) };
+    if inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == own)) {
+        return Err(Error::Setting(format!(
+            "{} is an input; write to another file",
+            output.display()
+        )));
     }
+    Ok(())
+}
+
+/// Refuses a `report` that would replace one of the `inputs`, or a file of another kind.
+pub fn check_report<'a>(
+    report: Option<&PathBuf>,
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<()> {
+    let Some(path) = report else { return Ok(()) };
+    check_not_input(path, inputs).and_then(|()| Outputs::check_kind(path, FileKind::Html))
 }

@@ -36,9 +36,7 @@ pub fn learn(train: &[PathBuf], settings: &Settings) -> Result<()> {
     settings.check_shard()?;
     let mut files = ModelFiles::for_training(&train[0], settings)?;
     let data = Data::read(io::sources(train)?, settings)?;
-    for output in files.paths() {
-        train.iter().try_for_each(|input| io::check_not_input(&output, input))?;
-    }
+    files.paths().try_for_each(|output| io::check_not_input(&output, train))?;
     files.check()?;
     progress::finish_on_interrupt();
     data.notes().iter().for_each(io::say);

@@ -63,11 +63,8 @@ pub fn run(args: &Args) -> Result<()> {
         ModelFiles::new(prefix.clone(), settings.run.output),
         with_suffix(&prefix, ".tests.jsonl"),
     );
-    for input in args.machine.iter().chain(&args.from) {
-        files
-            .paths()
-            .chain([log.clone()])
-            .try_for_each(|output| io::check_not_input(&output, input))?;
+    for output in files.paths().chain([log.clone()]) {
+        io::check_not_input(&output, args.machine.iter().chain(&args.from))?;
     }
     files.check()?;
 

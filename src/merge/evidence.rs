@@ -39,6 +39,10 @@ pub(crate) trait Evidence: Clone + Send + Sync {
         f64::INFINITY
     }
 
+    /// Says that only merges of `blue` are scored from now on, so that hopeless ones can be refused early.
+    /// It holds until the next call, which must come after any merge.
+    fn aim_at(&mut self, _blue: StateId, _edges: &Table) {}
+
     /// The score of a whole merge, unless it is refused.
     fn total(&self, sum: Self::Sum) -> Option<f64>;
 

@@ -20,6 +20,8 @@ pub(crate) struct Frequencies {
     settings: Statistics,
     /// The factor of the Hoeffding bound that depends on alpha alone.
     hoeffding: f64,
+    /// A merge that has lost more than this is sure to be refused, as the loss only grows in a fold.
+    most_loss: f64,
     visits: Logged<Visits>,
     /// The counts of symbols; then, under `typedist`, of the labels that pass and that end.
     tables: Vec<Table>,
@@ -67,6 +69,7 @@ impl Frequencies {
             heuristic,
             settings: settings.clone(),
             hoeffding,
+            most_loss: f64::INFINITY,
             visits: Logged::new(visits),
             tables,
         }
@@ -197,7 +200,7 @@ impl Evidence for Frequencies {
         let ends = [left.ends, right.ends].map(f64::from);
         if self.heuristic != Heuristic::Alergia {
             self.likelihoods(pair, right.passes, ends, sum);
-            return true;
+            return sum.likelihood_apart - sum.likelihood_merged <= self.most_loss;
         }
         let tests = [(right.passes, ends), (right.passes, [0.0; 2]), (right_ends, [0.0; 2])];
         let mut tests =
@@ -218,6 +221,28 @@ impl Evidence for Frequencies {
             Heuristic::LikelihoodRatio => 1.0,
             _ => f64::INFINITY,
         }
+    }
+
+    fn aim_at(&mut self, blue: StateId, edges: &Table) {
+        // A pair saves at most a parameter for each symbol of its right state, the end and the two pools.
+        let (mut stack, mut parameters) = (vec![blue], 0.0);
+        while let Some(state) = stack.pop().filter(|_| self.heuristic != Heuristic::Alergia) {
+            let Visits { passes, ends } = self.visits.get(state);
+            if passes + ends >= self.fewest_weighed() {
+                let others = stack.len();
+                stack.extend(edges.row(state).map(|(_, child)| StateId(child)));
+                parameters += (stack.len() - others + 3) as f64;
+            }
+        }
+        let bound = f64::from(self.settings.confidence_bound);
+        // The tail of a chi-squared distribution is bounded as by Laurent and Massart (2000).
+        let most = match (self.heuristic, -libm::log(bound)) {
+            (Heuristic::Aic, _) => parameters - bound / 2.0,
+            _ if bound <= 0.0 => f64::INFINITY,
+            (_, tail) => parameters / 2.0 + (parameters * tail).sqrt() + tail,
+        };
+        // The extra nat covers rounding.
+        self.most_loss = most + 1.0;
     }
 
     fn total(&self, sum: Sum) -> Option<f64> {

@@ -78,6 +78,11 @@ impl<E: Evidence> Greedy<'_, '_, E> {
             if may_merge {
                 self.order_reds();
             }
+            // Unless folds add their counts, a state may have more of them than its parent.
+            if may_merge && rules.add_counts {
+                let (edges, evidence) = self.merger.engine.edges_and_evidence();
+                evidence.aim_at(blue, edges);
+            }
             let mut consider = |refinement, mut score: f64| {
                 if rules.score_noise > 0.0 {
                     score *= 1.0 - rules.score_noise * self.rng.random::<f64>();

@@ -107,10 +107,10 @@ proptest! {
     #![proptest_config(seeded(128))]
 
     #[test]
-    fn skipping_rare_branches_changes_no_score(sample in samples(40), choices in any::<Vec<(Index, Index)>>(), state_count in 1..5, fold_in_trials: bool) {
+    fn skipping_rare_branches_and_hopeless_merges_changes_no_score(sample in samples(40), choices in any::<Vec<(Index, Index)>>(), state_count in 1..5, fold_in_trials: bool, is_aic: bool, confidence_bound in 0.0..0.9f32) {
         let tree = PrefixTree::new(&sample);
-        let statistics = Statistics { state_count, symbol_count: 1, confidence_bound: 0.0, final_prob: true, ..Statistics::default() };
-        let evidence = Frequencies::new(&tree, Heuristic::LikelihoodRatio, &statistics);
+        let statistics = Statistics { state_count, symbol_count: 1, confidence_bound, final_prob: true, ..Statistics::default() };
+        let evidence = Frequencies::new(&tree, if is_aic { Heuristic::Aic } else { Heuristic::LikelihoodRatio }, &statistics);
         let mut thorough = Engine::new(&tree, Thorough(evidence.clone()), false);
         let mut engine = Engine::new(&tree, evidence, false);
         let trial = Trial::new(&Merging { fold_in_trials, ..Merging::default() });
@@ -120,7 +120,10 @@ proptest! {
             }
             let promotes = red.index(3) == 0;
             let (red, blue) = (*red.get(engine.reds()), *blue.get(engine.blues()));
-            prop_assert_eq!(engine.score(red, blue, &trial), thorough.score(red, blue, &trial));
+            let (score, (edges, evidence)) = (thorough.score(red, blue, &trial), engine.edges_and_evidence());
+            evidence.aim_at(blue, edges);
+            prop_assert_eq!(engine.score(red, blue, &trial), score);
+            prop_assert!(score <= Some(engine.evidence.highest(engine.size(blue))));
             if promotes {
                 engine.promote(blue);
                 thorough.promote(blue);

@@ -19,6 +19,12 @@ const WORK: usize = 50;
 /// The chance that a missing transition is copied, where it can be.
 const COPY: f64 = 0.95;
 
+/// Most moves of a busy transition are plainly bad after a few of its uses. So a move is checked once it
+/// has shifted `FIRST_CHECK` nodes, and whenever their number has doubled. It is given up if it has lost
+/// `HOPELESS` nats by then. A good split can lose about 15 before it starts to gain.
+const FIRST_CHECK: usize = 32;
+const HOPELESS: f64 = 25.0;
+
 const UNSET: u32 = u32::MAX;
 
 /// An emission of a token after one prefix. The nodes below it follow it, up to `end`.
@@ -90,13 +96,32 @@ impl LogGamma {
         }
     }
 
-    /// How much it grows when `count` grows `by` some more.
+    /// Adds to each state's `sums` how much it grows when the state's count grows `by` some more. The count
+    /// of the state `own` has that in it already.
     #[inline(always)]
-    fn rise(&self, count: f64, by: f64, letter: usize) -> f64 {
-        if self.table.is_empty() && by == 1.0 {
-            return log(count.max(0.0) + self.priors[letter]);
+    fn add_rises(
+        &self,
+        sums: &mut [f64],
+        counts: impl Iterator<Item = f64> + Clone,
+        own: usize,
+        by: f64,
+        letter: usize,
+    ) {
+        let rise = |count: f64| self.at(count + by, letter) - self.at(count, letter);
+        let of_own = sums[own] + counts.clone().nth(own).map_or(0.0, |count| rise(count - by));
+        let (pairs, unseen) = (sums.iter_mut().zip(counts), rise(0.0));
+        match self.table.get(by as usize..) {
+            Some(higher) if !higher.is_empty() => pairs.for_each(|(sum, count)| {
+                let count = count as i32 as usize;
+                *sum += higher.get(count).zip(self.table.get(count)).map_or(0.0, |(a, b)| a - b);
+            }),
+            _ if by == 1.0 => pairs.for_each(|(sum, count)| {
+                *sum += if count == 0.0 { unseen } else { log(count + self.priors[letter]) }
+            }),
+            _ => pairs
+                .for_each(|(sum, count)| *sum += if count == 0.0 { unseen } else { rise(count) }),
         }
-        self.at(count + by, letter) - self.at(count, letter)
+        sums[own] = of_own;
     }
 }
 
@@ -134,12 +159,14 @@ struct Chain<'a> {
     is_tidy: Vec<bool>,
     /// The nodes that the move has taken from a place, each with that place.
     moved: Vec<(u32, u32)>,
-    /// The places that the move has changed, each once.
+    /// The first `edits` of these are the places that the move has changed, each once.
     edited: Vec<u32>,
+    edits: usize,
     is_edited: Vec<bool>,
     /// The letters that follow the first uses of the transition being moved, and by letter their weight.
     followers: Vec<usize>,
     following: Vec<f64>,
+    /// By state, the running sum of the chances with which the states are proposed.
     appeal: Vec<f64>,
     work: usize,
 }
@@ -219,7 +246,8 @@ impl<'a> Chain<'a> {
             users,
             is_tidy: vec![true; states * letters],
             moved: Vec::new(),
-            edited: Vec::new(),
+            edited: vec![0; states * letters + 1],
+            edits: 0,
             is_edited: vec![false; states * letters],
             followers: Vec::new(),
             following: vec![0.0; letters],
@@ -230,9 +258,9 @@ impl<'a> Chain<'a> {
 
     #[inline(always)]
     fn edit(&mut self, place: usize) -> &mut Cell {
-        if !std::mem::replace(&mut self.is_edited[place], true) {
-            self.edited.push(place as u32);
-        }
+        // Whether a place is new cannot be foreseen, so it is written in either case.
+        self.edited[self.edits] = place as u32;
+        self.edits += usize::from(!std::mem::replace(&mut self.is_edited[place], true));
         &mut self.now.cells[place]
     }
 
@@ -268,33 +296,28 @@ impl<'a> Chain<'a> {
     /// emits now. The chances have heavy tails, since the best state for the next token need not be the
     /// best for later ones.
     fn weigh_targets(&mut self, own: usize) {
-        let (fits, Counts { cells, totals }) = (&mut self.appeal, &self.now);
+        let (fits, Counts { cells, totals }) = (&mut self.appeal[..], &self.now);
         let weight: f64 = self.followers.iter().map(|&letter| self.following[letter]).sum();
-        for (fit, &total) in fits.iter_mut().zip(totals) {
-            *fit = -self.of_totals.rise(total, weight, 0);
-        }
-        let mut own_fit = -self.of_totals.rise(totals[own] - weight, weight, 0);
+        fits.fill(0.0);
+        self.of_totals.add_rises(fits, totals.iter().copied(), own, weight, 0);
+        fits.iter_mut().for_each(|fit| *fit = -*fit);
         for &letter in &self.followers {
-            let (by, column) = (self.following[letter], &cells[letter * self.states..]);
-            let unseen = self.of_cells.rise(0.0, by, letter);
-            for (fit, cell) in fits.iter_mut().zip(column) {
-                let is_known = cell.uses == 0 && self.of_cells.table.is_empty();
-                *fit += if is_known { unseen } else { self.of_cells.rise(cell.count, by, letter) };
-            }
-            own_fit += self.of_cells.rise(column[own].count - by, by, letter);
+            let counts = cells[letter * self.states..][..self.states].iter().map(|cell| cell.count);
+            self.of_cells.add_rises(fits, counts, own, self.following[letter], letter);
         }
         self.work += self.states * (1 + self.followers.len());
-        fits[own] = own_fit;
-        let best = fits.iter().fold(own_fit, |best, &fit| if fit > best { fit } else { best });
-        for fit in fits.iter_mut() {
+        let best = fits.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        let mut sum = 0.0;
+        for (state, fit) in fits.iter_mut().enumerate() {
             let distance = 1.0 + best - *fit;
-            *fit = 1.0 / (distance * distance * distance);
+            sum += f64::from(u8::from(state != own)) / (distance * distance * distance);
+            *fit = sum;
         }
-        fits[own] = 0.0;
     }
 
     fn log_chance(&self, target: usize) -> f64 {
-        log(self.appeal[target] / self.appeal.iter().sum::<f64>())
+        let below = target.checked_sub(1).map_or(0.0, |before| self.appeal[before]);
+        log((self.appeal[target] - below) / self.appeal[self.states - 1])
     }
 
     /// The log of how much likelier `target` is as a copy of `model` than under the prior.
@@ -337,35 +360,50 @@ impl<'a> Chain<'a> {
         boosts
     }
 
+    /// How much the move so far has raised the log likelihood.
+    fn gain(&self) -> f64 {
+        let of_cell = |&place: &u32| {
+            let letter =
+                if self.of_cells.table.is_empty() { place as usize / self.states } else { 0 };
+            let [now, before] = [&self.now, &self.before].map(|it| it.cells[place as usize].count);
+            self.of_cells.at(now, letter) - self.of_cells.at(before, letter)
+        };
+        let totals = self.now.totals.iter().zip(&self.before.totals).filter(|it| it.0 != it.1);
+        let of_total = |(&now, &before)| self.of_totals.at(now, 0) - self.of_totals.at(before, 0);
+        self.edited[..self.edits].iter().map(of_cell).sum::<f64>()
+            - totals.map(of_total).sum::<f64>()
+    }
+
     /// Tries another target for the transition at `place`.
     fn redirect(&mut self, place: usize, draws: &mut Draws) {
         let (states, old) = (self.states, self.now.cells[place].target as usize);
         self.find_followers(place);
         self.weigh_targets(old);
-        let new = draws.pick(&self.appeal);
+        let drawn = draws.uniform() * self.appeal[states - 1];
+        let new = self.appeal.partition_point(|&sum| sum <= drawn).min(states - 1);
         let mut log_ratio = -self.log_chance(new);
         self.edit(place).target = new as u32;
+        let mut next_check = FIRST_CHECK;
         for user in 0..self.users[place].len() {
             let root = self.users[place][user] as usize;
             if self.places[root] as usize == place {
                 log_ratio -= self.replay(root, [old, new], draws);
             }
-        }
-        self.work += self.moved.len() + self.edited.len();
-
-        for &place in &self.edited {
-            let (now, before) = (self.now.cells[place as usize], self.before.cells[place as usize]);
-            let letter = (place / states as u32) as usize;
-            log_ratio +=
-                self.of_cells.at(now.count, letter) - self.of_cells.at(before.count, letter);
-            // The reverse move would have to draw this transition again.
-            if now.uses == 0 && letter > 0 && place as usize == letter * states + old {
-                log_ratio += self.boost(before.target, self.now.cells[letter * states + new]);
+            if self.moved.len() >= next_check {
+                if self.gain() < -HOPELESS {
+                    self.work += self.moved.len();
+                    return self.settle(false);
+                }
+                next_check = 2 * self.moved.len();
             }
         }
-        for (&now, &before) in self.now.totals.iter().zip(&self.before.totals) {
-            if now != before {
-                log_ratio -= self.of_totals.at(now, 0) - self.of_totals.at(before, 0);
+        self.work += self.moved.len() + self.edits;
+        log_ratio += self.gain();
+        // The reverse move would have to draw these transitions again.
+        for place in self.edited[..self.edits].iter().map(|&place| place as usize) {
+            if self.now.cells[place].uses == 0 && place >= states && place % states == old {
+                let model = self.now.cells[place - old + new];
+                log_ratio += self.boost(self.before.cells[place].target, model);
             }
         }
         // The chance of the reverse proposal can only lower the ratio, so most moves are refused without it.
@@ -384,7 +422,9 @@ impl<'a> Chain<'a> {
             false => (&mut self.before, &mut self.now),
         };
         other.totals.copy_from_slice(&kept.totals);
-        for place in self.edited.drain(..).map(|place| place as usize) {
+        for place in
+            self.edited[..std::mem::take(&mut self.edits)].iter().map(|&place| place as usize)
+        {
             let cell = if kept.cells[place].uses == 0 { BLANK } else { kept.cells[place] };
             (kept.cells[place], other.cells[place], self.is_edited[place]) = (cell, cell, false);
             self.is_tidy[place] &= !is_accepted;

@@ -496,6 +496,7 @@ impl Sample {
 }
 
 /// Refuses to add to a sample that holds `events` symbols and traces, if that is the limit.
+#[inline]
 pub(crate) fn check_size(name: &str, events: usize) -> Result<()> {
     if events < limits::EVENTS {
         return Ok(());

@@ -31,7 +31,7 @@ pub(crate) fn whole_number(name: &str) -> Option<&str> {
 
 impl Names {
     /// The number of `name`, which is added if it is new.
-    #[inline]
+    #[inline(always)]
     pub fn intern(&mut self, name: &str) -> Result<u32> {
         self.exact(name).map_or_else(|| self.add(name), Ok)
     }
@@ -83,7 +83,7 @@ impl Names {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn exact(&self, name: &str) -> Option<u32> {
         packed(name).map_or_else(|| self.numbers.get(name), |it| self.short.get(&it)).copied()
     }

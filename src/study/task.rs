@@ -8,9 +8,10 @@ use crate::settings::Heuristic;
 use crate::{Model, Result, Sample, Settings};
 
 /// The most symbols on which a strategy takes part unasked. The time of the greedy and the random
-/// strategies grows with about the square of the sample. At these sizes it is several times that
-/// of `forest`.
-const RANDOM: usize = 80_000;
+/// strategies grows with about the square of the sample. At these sizes it can reach that of `forest`.
+const RANDOM_WITH_OUTPUTS: usize = 4_000;
+const RANDOM: usize = 25_000;
+const ALL_PAIRS: usize = 80_000;
 const GREEDY: usize = 1_500_000;
 const ANY: usize = usize::MAX;
 
@@ -46,7 +47,7 @@ impl Task {
                 sign: "two or more labels",
                 strategies: &[
                     ("edsm", GREEDY),
-                    ("edsm_allblue", RANDOM),
+                    ("edsm_allblue", ALL_PAIRS),
                     ("random_walk", RANDOM),
                     ("bmte", RANDOM),
                     ("bmte_pruned", RANDOM),
@@ -67,8 +68,8 @@ impl Task {
                 sign: "one label or none",
                 strategies: &[
                     ("alergia", GREEDY),
-                    ("aic", GREEDY),
-                    ("likelihoodratio", GREEDY),
+                    ("aic", ALL_PAIRS),
+                    ("likelihoodratio", ALL_PAIRS),
                     ("particle", ANY),
                     ("forest", ANY),
                 ],
@@ -92,10 +93,10 @@ impl Task {
             Self::Outputs => Profile {
                 sign: "outputs",
                 strategies: &[
-                    ("mealy", GREEDY),
-                    ("random_walk", RANDOM),
-                    ("bmte", RANDOM),
-                    ("bmte_pruned", RANDOM),
+                    ("mealy", ALL_PAIRS),
+                    ("random_walk", RANDOM_WITH_OUTPUTS),
+                    ("bmte", RANDOM_WITH_OUTPUTS),
+                    ("bmte_pruned", RANDOM_WITH_OUTPUTS),
                     ("forest", ANY),
                 ],
                 tables: &[("steps", &metric::OF_OUTPUTS, metric::TRACE_ACCURACY)],

@@ -315,3 +315,26 @@ fn it_gets_the_small_cases_right() {
     let (fit, test) = case("tiny");
     assert!(outcomes(&fit.model, &test).iter().all(|outcome| outcome.0 < 0.95));
 }
+
+#[test]
+fn the_steps_of_a_long_trace_have_the_probabilities_of_its_prefixes() {
+    let trace = |place: usize, rng: &mut ChaCha8Rng| {
+        let lean = |symbol: usize| if symbol == 5 { place % 2 } else { symbol };
+        (["a", "b"][place % 2], word(6, 20..60, rng).into_iter().map(lean).collect())
+    };
+    let settings = Settings::for_strategy(mergeforest::settings::Strategy::Weighted);
+    let model = learn(&draw(200, 1, trace), &settings, &()).unwrap().model;
+    // The last symbol is unknown to the model.
+    let long = word(7, 6000..6001, &mut ChaCha8Rng::seed_from_u64(2));
+    let lengths = [1, 32, 33, 34, 50, 300, 6000];
+    let prefixes = draw(lengths.len(), 0, |place, _| ("a", long[..lengths[place]].to_vec()));
+    let steps = model.steps(&prefixes, 0).unwrap().last().unwrap();
+    for (length, whole) in lengths.into_iter().zip(model.predict(&prefixes)) {
+        let step = steps[length - 1].prediction;
+        assert_eq!(step.label, whole.label);
+        assert!(
+            (step.probability - whole.probability).abs() < 1e-5,
+            "{length}: {step:?} {whole:?}"
+        );
+    }
+}

@@ -131,6 +131,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Takes apart a `word` on `line`. If its `output` stands elsewhere, that is given.
+    #[inline(always)]
     pub(crate) fn word<'w>(
         &mut self,
         word: &'w str,
@@ -150,6 +151,7 @@ impl<'a> Builder<'a> {
     }
 
     /// The `output` of the event `input` on `line`.
+    #[inline(always)]
     pub(crate) fn output(
         &mut self,
         input: &str,
@@ -161,17 +163,19 @@ impl<'a> Builder<'a> {
     }
 
     /// The symbol with this `name`, of which nothing is cut off.
+    #[inline(always)]
     pub(crate) fn whole_symbol(&mut self, name: &str) -> Result<Symbol> {
         Self::number(&mut self.sample.alphabet, name, self.joins_numbers).map(Symbol)
     }
 
-    #[inline]
+    #[inline(always)]
     fn number(names: &mut Names, name: &str, joins_numbers: bool) -> Result<u32> {
         if joins_numbers { names.intern_cell(name) } else { names.intern(name) }
     }
 
     /// The symbol of a `word` on `line`, and the free data that is cut off it. A `/` that leads
     /// the word is part of the symbol.
+    #[inline(always)]
     fn symbol<'w>(&mut self, word: &'w str, line: usize) -> Result<(Symbol, &'w str)> {
         let slash = || word.bytes().position(|byte| byte == b'/').filter(|&at| at > 0);
         let end = if matches!(self.cut, Cut::Never | Cut::AtOutput) { None } else { slash() };
@@ -190,6 +194,7 @@ impl<'a> Builder<'a> {
         Ok((symbol, data))
     }
 
+    #[cold]
     fn joined(&self, line: usize, name: &str, ends: [&str; 2]) -> Error {
         let [one, other] = ends.map(|end| quoted(&[name, end].concat()));
         let message = format!(

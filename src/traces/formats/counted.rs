@@ -58,6 +58,14 @@ pub(crate) fn length(word: &str) -> Option<usize> {
     word.split([':', '/']).next()?.parse().ok()
 }
 
+/// As `split_whitespace`, and quicker where all blanks are those of ASCII.
+#[inline]
+pub(crate) fn words(line: &str) -> impl Iterator<Item = &str> + Clone {
+    let is_plain = line.is_ascii() && !line.as_bytes().contains(&0x0B);
+    let (plain, other) = line.split_at(if is_plain { line.len() } else { 0 });
+    plain.split_ascii_whitespace().chain(other.split_whitespace())
+}
+
 pub(crate) fn is_comment(line: &str) -> bool {
     line.starts_with('#') || line.starts_with("//")
 }
@@ -121,7 +129,7 @@ impl Reader for Counted<'_> {
             }
             return Ok(true);
         }
-        let mut words = source.line().split_whitespace();
+        let mut words = words(source.line());
         let label = if *labelled { words.next().and_then(sample::label) } else { None };
         let word = words.next().unwrap_or_default();
         let Some(length) = length(word) else {

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::cells::Cells;
-use super::counted::{Counted, Header, is_comment, length};
+use super::counted::{Counted, Header, is_comment, length, words};
 use super::lines::{Blocks, Lines, Lists};
 use super::log::Log;
 use super::signed::{self, Signed};
@@ -279,7 +279,7 @@ impl Fit {
     fn of(lines: &[&str], position: usize) -> Self {
         let mut errors: HashMap<isize, (usize, Option<usize>, bool)> = HashMap::new();
         for line in lines {
-            let mut words = line.split_whitespace();
+            let mut words = words(line);
             if let Some(claimed) = words.nth(position).and_then(length) {
                 let error = claimed.wrapping_sub(words.count()) as isize;
                 let (lines, first, varied) = errors.entry(error).or_default();

@@ -121,7 +121,7 @@ impl<'a> Csv<'a> {
             return Ok(true);
         }
         let is_rule =
-            line.contains("---") && line.bytes().all(|byte| b"-+|:= \t,;".contains(&byte));
+            line.bytes().all(|byte| b"-+|:= \t,;".contains(&byte)) && line.contains("---");
         self.has_rules |= is_rule;
         let is_count = || {
             line.trim_start_matches('(')
