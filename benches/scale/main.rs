@@ -145,6 +145,8 @@ impl Runner<'_> {
         if let Some(model) = name.strip_prefix("learn/") {
             command.args(["--outputfile", &format!("{}{model}", self.prefix)]);
         }
+        // `probe` would go on from the tests of an earlier run.
+        fs::remove_file(self.folder.join("probed.tests.jsonl")).ok();
         if !command.status()?.success() {
             return Ok(None);
         }

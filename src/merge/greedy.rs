@@ -153,7 +153,7 @@ impl<E: Evidence> Greedy<'_, '_, E> {
         let applied = self.merger.refine(refinement);
         debug_assert!(applied, "{refinement:?} was scored as valid");
         self.merger.engine.forget();
-        let changed = self.merger.engine.changed_blues().iter();
-        changed.for_each(|&blue| self.queue.push(self.merger.rank(blue)));
+        let changed = self.merger.engine.changed_blues().chunk_by(|a, b| a == b);
+        changed.for_each(|same| self.queue.push(self.merger.rank(same[0])));
     }
 }

@@ -10,7 +10,7 @@ use super::forecast::Forecast;
 use super::mixture::Mixture;
 use super::record::{Cell, Record};
 use crate::settings::Strategy;
-use crate::traces::{Event, Item, Note};
+use crate::traces::{Event, Item, Note, OpenTraces};
 use crate::{Finding, Result, Sample};
 
 /// A challenger keeps the past with the weight of this number of records of each class. That keeps
@@ -57,9 +57,14 @@ impl Mixture {
         self.memory.course.log.as_ref().map_or(self.position(), |log| log.position)
     }
 
-    /// The number of traces that have begun and are not over.
-    pub(crate) fn open_traces(&self) -> usize {
-        self.memory.course.log.as_ref().map_or(0, |log| log.open.len())
+    /// The traces that have begun and are not over, if the feed is a log of events.
+    pub(crate) fn open_traces(&self) -> Option<&OpenTraces> {
+        Some(&self.memory.course.log.as_ref()?.open)
+    }
+
+    /// The note on the traces that have been split since this was last called, if any were.
+    pub(crate) fn take_note_on_splits(&mut self) -> Option<Note> {
+        self.memory.course.log.as_mut()?.open.take_note_on_splits()
     }
 
     /// Holds the `event` on `line`, and gives the traces that are over now.
@@ -73,21 +78,6 @@ impl Mixture {
         let over = log.open.add(line, event, &self.settings, notes)?;
         log.position.advance(&Record::of_event(event));
         Ok(over)
-    }
-
-    /// The number of events of the open trace with this `key`.
-    pub(crate) fn open_length(&self, key: &str) -> usize {
-        self.memory.course.log.as_ref().map_or(0, |log| log.open.length(key))
-    }
-
-    /// That trace so far, if it is open and can be read.
-    pub(crate) fn open_trace(&self, key: &str) -> Result<Option<Sample>> {
-        self.memory.course.log.as_ref().map_or(Ok(None), |log| log.open.trace(key, &self.settings))
-    }
-
-    /// The note on the traces that have been split since this was last called, if any were.
-    pub(crate) fn take_note_on_splits(&mut self) -> Option<Note> {
-        self.memory.course.log.as_mut()?.open.take_note_on_splits()
     }
 
     /// The finding on the [drift](Observation::drift) that the latest record has established, which the record

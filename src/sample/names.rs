@@ -33,7 +33,7 @@ impl Names {
     /// The number of `name`, which is added if it is new.
     #[inline(always)]
     pub fn intern(&mut self, name: &str) -> Result<u32> {
-        self.exact(name).map_or_else(|| self.add(name), Ok)
+        if let Some(number) = self.exact(name) { Ok(number) } else { self.add(name) }
     }
 
     /// As [`intern`](Self::intern), where the names that [`number`](Self::number) takes for one are one.
@@ -85,7 +85,10 @@ impl Names {
 
     #[inline(always)]
     fn exact(&self, name: &str) -> Option<u32> {
-        packed(name).map_or_else(|| self.numbers.get(name), |it| self.short.get(&it)).copied()
+        match packed(name) {
+            Some(packed) => self.short.get(&packed).copied(),
+            None => self.numbers.get(name).copied(),
+        }
     }
 
     /// The name that has `number`, or `?` if none has.

@@ -337,7 +337,7 @@ impl Session {
 
     /// What would become of the open traces if the session were closed now, if there are any.
     pub fn note_on_open_traces(&self) -> Option<Note> {
-        let open = Some(self.learner.open_traces()).filter(|&open| open > 0)?;
+        let open = Some(self.learner.open_traces()?.len()).filter(|&open| open > 0)?;
         let open = counted(open, "open trace");
         Some(match self.checkpoint {
             Some(_) => Note::remark(format_args!(

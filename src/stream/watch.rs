@@ -39,8 +39,9 @@ struct Watched {
 impl Watched {
     /// The open trace with this `key`, of which `learner` holds some `events`.
     fn new(learner: &Mixture, model: &Model, key: &str, events: usize) -> Result<Self> {
-        let cursor =
-            learner.open_trace(key)?.map_or_else(|| model.start(), |it| follow(model, &it));
+        let held =
+            learner.open_traces().map_or(Ok(None), |open| open.trace(key, learner.settings()))?;
+        let cursor = held.map_or_else(|| model.start(), |it| follow(model, &it));
         let judge = cursor.judge(WATCHED).filter(|_| events > 0);
         let is_flagged = judge.is_some_and(|judge| judge.at(Stage::Running).score.anomalous);
         Ok(Self { cursor, events, is_flagged })
@@ -56,7 +57,7 @@ impl Watch {
         if !self.traces.values().next().is_none_or(is_current) {
             self.traces.clear();
         }
-        let events = learner.open_length(&event.key);
+        let events = learner.open_traces().map_or(0, |open| open.length(&event.key));
         let known = self.traces.remove(&event.key).filter(|it| it.events == events);
         let mut trace =
             known.map_or_else(|| Watched::new(learner, model, &event.key, events), Ok)?;

@@ -12,6 +12,7 @@ use crate::{Model, Result, Sample, Settings};
 const RANDOM_WITH_OUTPUTS: usize = 4_000;
 const RANDOM: usize = 25_000;
 const ALL_PAIRS: usize = 80_000;
+const STATISTICAL: usize = 400_000;
 const GREEDY: usize = 1_500_000;
 const ANY: usize = usize::MAX;
 
@@ -68,8 +69,8 @@ impl Task {
                 sign: "one label or none",
                 strategies: &[
                     ("alergia", GREEDY),
-                    ("aic", ALL_PAIRS),
-                    ("likelihoodratio", ALL_PAIRS),
+                    ("aic", STATISTICAL),
+                    ("likelihoodratio", STATISTICAL),
                     ("particle", ANY),
                     ("forest", ANY),
                 ],
