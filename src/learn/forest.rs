@@ -75,7 +75,7 @@ fn candidates(
     let tables = growth.voters(shows_walks, &context.part(0.0, TABLES_DONE))?;
     let enough = if tables.is_exact(cases) { NEGLIGIBLE_IF_EXACT } else { NEGLIGIBLE };
     let mut candidates = Candidates { voters: vec![tables], experts: None };
-    let later = match shows_walks {
+    let later = match screened.as_ref().is_some_and(Screened::shows_machine) {
         true => [Kind::Merged, Kind::Weighted],
         false => [Kind::Weighted, Kind::Merged],
     };

@@ -117,6 +117,7 @@ enum FeaturesFile {
     Ngrams,
     Positions,
     Pairs,
+    Runs(u8),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -213,7 +214,8 @@ impl ExpertFile {
             }
             Self::Linear { vocabulary, weights, intercepts, means } => {
                 let VocabularyFile { features, traces, entries } = vocabulary;
-                let is_sound = intercepts.len() == labels
+                let is_sound = features.is_sound()
+                    && intercepts.len() == labels
                     && weights.len() == entries.len() * labels
                     && means.len() <= entries.len()
                     && weights

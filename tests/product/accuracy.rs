@@ -86,8 +86,7 @@ fn real_sequences_are_classified_about_as_well_as_by_linear_models() {
 #[ignore = "needs ../shared"]
 fn random_machines_are_found_from_large_and_from_sparse_samples() {
     measure("large", &["like_3"]).has("forest", 0.98..).is_calibrated();
-    // A search either finds such a machine or stays near chance, so one of the two is enough.
-    measure("sparse", &["32-2", "32-4"]).leads("forest", "EDSM", 0.15);
+    measure("sparse", &["32-2", "32-4"]).has("forest", 0.95..);
 }
 
 #[test]

@@ -171,6 +171,17 @@ fn it_learns_from_words_that_are_no_walks_and_from_a_large_alphabet() {
 }
 
 #[test]
+fn it_finds_a_random_machine_in_a_sample_that_is_too_sparse_for_edsm_on_any_number_of_threads() {
+    let Problem { train, test, .. } =
+        Recipe { test: 1000, ..Recipe::abbadingo(64, 1521) }.generate(102).unwrap();
+    let [one, many] = [1, 5].map(|threads| {
+        Merged::default().fit(&train, &Context::default().threads(threads)).unwrap().model
+    });
+    assert!(evaluate(&one, &test).unwrap().balanced_accuracy > 0.97);
+    assert!(one.to_json() == many.to_json());
+}
+
+#[test]
 fn it_finds_a_large_machine_as_edsm_does_although_a_label_is_contradicted() {
     let recipe = Recipe { test: 1000, ..Recipe::abbadingo(256, 30_000) };
     let Problem { train, test, .. } = recipe.generate(1).unwrap();

@@ -41,6 +41,33 @@ fn weighted_automata_name_the_events_that_weighed_most() {
     assert!(folder.read("r.html").contains("strongest signs"));
 }
 
+/// Every other trace holds `e0 e1 e2`, any three events and `e3 e1 e0`. The others hold the same
+/// halves far apart.
+fn motifs(count: usize, seed: u64) -> String {
+    let rng = &mut ChaCha8Rng::seed_from_u64(seed);
+    let trace = |place: usize| {
+        let mut word = Vec::from_iter((0..40).map(|_| rng.random_range(0..4)));
+        let first = rng.random_range(0..15);
+        word[first..][..3].copy_from_slice(&[0, 1, 2]);
+        word[first + [6, 20][place % 2]..][..3].copy_from_slice(&[3, 1, 0]);
+        (["bad", "ok"][place % 2], word)
+    };
+    abbadingo(&Vec::from_iter((0..count).map(trace)))
+}
+
+#[test]
+fn a_motif_with_a_gap_is_found_stored_and_named() {
+    let folder = Folder::new();
+    folder.write("train", motifs(300, 1)).write("test", motifs(40, 2));
+    folder.ok("learn train --heuristic-name weighted --outputfile m");
+    let printed = folder.ok("predict m.final.json test --explain").stdout;
+    let (labels, reasons) = (column(&printed, "predicted"), column(&printed, "reason"));
+    let right = labels.iter().enumerate().filter(|(place, it)| *it == ["bad", "ok"][place % 2]);
+    assert!(right.count() >= 38, "{labels:?}");
+    let names_it = |reason: &&String| reason.contains("`e1` `e2` _ _ _ `e3` `e1`");
+    assert!(reasons.iter().step_by(2).filter(names_it).count() >= 18, "{reasons:#?}");
+}
+
 #[test]
 fn a_model_that_found_nothing_blames_no_step() {
     let rng = &mut ChaCha8Rng::seed_from_u64(1);

@@ -15,6 +15,10 @@ const SIGNIFICANT: f64 = 4.0;
 /// loss alone, one that is often in doubt would beat one that is right far more often.
 const ERROR_COST: f64 = 2.0;
 
+/// A further weighted automaton must also save this share of the loss. Its many features make the
+/// model's file larger, and predictions slower.
+const WORTH_ADDING: f64 = 0.01;
+
 /// An expert, with the score of each case and label from a fit to the other folds.
 pub(crate) struct Scored {
     pub(crate) expert: Expert,
@@ -74,6 +78,18 @@ impl Experts {
         let scores: Vec<&[f64]> = scored.iter().map(|one| &one.held_out[..]).collect();
         Self { alone: Check::new(cases, &scores), scored }
     }
+
+    /// Adds the `next` expert if it clearly lowers the held-out loss, and says whether it did.
+    pub(crate) fn add_if_it_pays(&mut self, cases: &Cases<'_>, next: Scored) -> bool {
+        let scores = Vec::from_iter(self.scored.iter().chain([&next]).map(|one| &one.held_out[..]));
+        let (before, stack) = (self.alone.stack.loss, self.alone.stack.refit(cases, &scores));
+        let pays = before - stack.loss > SIGNIFICANT + WORTH_ADDING * before;
+        if pays {
+            self.alone = Check::of(cases, &scores, stack);
+            self.scored.push(next);
+        }
+        pays
+    }
 }
 
 /// Everything that has been learned for a blend.
@@ -125,7 +141,12 @@ impl Check {
     }
 
     pub(super) fn new(cases: &Cases<'_>, experts: &[&[f64]]) -> Self {
-        let (stack, null) = (Stack::fit(cases, experts), Stack::null(cases));
+        Self::of(cases, experts, Stack::fit(cases, experts))
+    }
+
+    /// `stack` was fitted to `experts`.
+    pub(super) fn of(cases: &Cases<'_>, experts: &[&[f64]], stack: Stack) -> Self {
+        let null = Stack::null(cases);
         let probabilities: Vec<_> =
             (0..cases.cases.len()).map(|place| stack.probabilities(experts, place)).collect();
         // Reweighting for a very rare label can hide what is found about the common ones.

@@ -9,7 +9,7 @@ use crate::sample::Recurring;
 use crate::{Label, Sample, Symbol, seed};
 
 /// Each kind is learned this many times more, each time without one fold.
-const FOLDS: usize = 5;
+pub(crate) const FOLDS: usize = 5;
 
 /// The most symbols and ends in all cases. It bounds the time of the weighted automata and of the
 /// blend, which gain little from more.

@@ -17,7 +17,7 @@ use std::sync::Arc;
 use self::account::Account;
 use self::candidate::Check;
 pub(super) use self::candidate::{Candidates, Experts, HeldOut, Scored, Voters};
-pub(super) use self::cases::Cases;
+pub(super) use self::cases::{Cases, FOLDS};
 pub(super) use self::estimate::expected;
 use self::stack::Stack;
 use super::{Finding, Fit, Kind};
@@ -171,18 +171,18 @@ fn choose_voters(
 /// is dropped unless it gains [`WORTH_KEEPING`].
 fn select(cases: &Cases<'_>, experts: &[&[f64]]) -> (Vec<f64>, Check) {
     let scores = |kept: &[usize]| kept.iter().map(|&expert| experts[expert]).collect::<Vec<_>>();
-    let all = Stack::fit(cases, experts);
-    let mut kept: Vec<usize> =
-        (0..experts.len()).filter(|&expert| all.weights[expert] > 0.0).collect();
-    let mut loss = all.loss;
-    for expert in kept.clone().into_iter().rev() {
-        let others: Vec<usize> = kept.iter().copied().filter(|&other| other != expert).collect();
-        let without = Stack::fit(cases, &scores(&others)).loss;
-        if without < loss + WORTH_KEEPING {
-            (kept, loss) = (others, without);
+    let (mut stack, mut kept) = (Stack::fit(cases, experts), Vec::from_iter(0..experts.len()));
+    for expert in (0..experts.len()).rev() {
+        let (mut without, mut others) = (stack.clone(), kept.clone());
+        others.remove(expert);
+        if without.weights.remove(expert) > 0.0 {
+            without = without.refit(cases, &scores(&others));
+        }
+        if without.loss < stack.loss + WORTH_KEEPING {
+            (stack, kept) = (without, others);
         }
     }
-    let (check, mut weights) = (Check::new(cases, &scores(&kept)), vec![0.0; experts.len()]);
+    let (check, mut weights) = (Check::of(cases, &scores(&kept), stack), vec![0.0; experts.len()]);
     if !check.significant {
         return (weights, Check::new(cases, &[]));
     }

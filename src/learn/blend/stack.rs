@@ -47,6 +47,8 @@ pub(super) struct Stack {
     pub(super) weights: Vec<f64>,
     /// For each label, `g ln share + b`.
     pub(super) biases: Vec<f64>,
+    /// `g`, and then each `b`.
+    shape: Vec<f64>,
     /// What the fit minimised, in nats.
     pub(super) loss: f64,
     /// The weight of the cases in that loss.
@@ -62,11 +64,17 @@ impl Stack {
 
     /// Each of `experts` has a score for each case and label.
     pub(super) fn fit(cases: &Cases<'_>, experts: &[&[f64]]) -> Self {
+        Self::null(cases).refit(cases, experts)
+    }
+
+    /// As [`fit`](Self::fit), but sooner, since it starts from this blend. Further experts start at 0.
+    pub(super) fn refit(&self, cases: &Cases<'_>, experts: &[&[f64]]) -> Self {
         if experts.is_empty() {
             return Self::null(cases);
         }
         let objective = Objective::new(cases, experts);
-        let mut point = objective.start();
+        let weights = self.weights.iter().chain(std::iter::repeat(&0.0)).take(experts.len());
+        let mut point = DVector::from_vec(weights.chain(&self.shape).copied().collect());
         let mut loss = objective.loss(&point);
         for _ in 0..MOST_STEPS {
             let Some(step) = objective.newton_step(&point) else { break };
@@ -174,9 +182,10 @@ impl<'a> Objective<'a> {
     }
 
     fn stack(&self, point: &DVector<f64>) -> Stack {
-        let weights = point.as_slice()[..self.experts.len()].to_vec();
+        let (weights, shape) = point.as_slice().split_at(self.experts.len());
+        let (weights, shape) = (weights.to_vec(), shape.to_vec());
         let cases = self.cases.iter().map(|&(_, label, weight)| weight * self.units[label]).sum();
-        Stack { weights, biases: self.biases(point), loss: self.loss(point), cases }
+        Stack { weights, shape, biases: self.biases(point), loss: self.loss(point), cases }
     }
 
     /// Gives `visit` the position of each case, its shifted logits and the weight of each label as

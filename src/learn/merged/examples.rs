@@ -1,7 +1,7 @@
 //! The traces that a search has to explain, and the hypotheses on how they arose.
 
 use rand::seq::SliceRandom;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::tuning;
 use crate::merge::tree::PrefixTree;
@@ -80,6 +80,32 @@ pub(super) fn votes_by_label(sample: &Sample, examples: &[Example<'_>]) -> Vec<u
     let mut votes = vec![0; sample.labels().len()];
     examples.iter().for_each(|example| votes[example.label.index()] += example.votes);
     votes
+}
+
+/// For each word of `examples`, the one with the most votes. They keep their order.
+pub(super) fn by_majority<'a>(examples: &[Example<'a>]) -> Vec<Example<'a>> {
+    let mut winners = FxHashMap::<_, &Example<'_>>::default();
+    for example in examples {
+        let winner = winners.entry(example.word).or_insert(example);
+        if example.votes > winner.votes {
+            *winner = example;
+        }
+    }
+    examples.iter().filter(|it| winners[it.word].label == it.label).copied().collect()
+}
+
+/// About how many pairs of labels the first merges compare: those of words that are equal but for
+/// the first symbol of one or both. Without such pairs, labels alone say nothing of a merge.
+pub(super) fn overlap(examples: &[Example<'_>]) -> usize {
+    let words = FxHashSet::from_iter(examples.iter().map(|example| example.word));
+    let tails = words.iter().filter_map(|word| word.get(1..));
+    let different = FxHashSet::from_iter(words.iter().copied().chain(tails.clone()));
+    words.len() + tails.count() - different.len()
+}
+
+/// The symbols and ends of `examples`.
+pub(super) fn size(examples: &[Example<'_>]) -> usize {
+    examples.iter().map(|example| example.word.len() + 1).sum()
 }
 
 /// The first examples, up to about `size` symbols and ends.

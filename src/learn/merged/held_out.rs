@@ -37,24 +37,28 @@ impl<'a> Screened<'a> {
         self.screening.shows_walks()
     }
 
+    /// Whether that machine also tells most labels.
+    pub(crate) fn shows_machine(&self) -> bool {
+        self.screening.shows_machine()
+    }
+
     /// Runs the search and its folds. `unexplained` is the error of the best other kind, as a share
-    /// of a guess's. Gives nothing if that error is small and the screening shows no sign of a
-    /// machine.
+    /// of a guess's. Gives nothing if there is no exact machine, and the screening leaves little hope
+    /// of one that does better.
     pub(crate) fn voters(self, cases: &Cases<'_>, unexplained: f64) -> Result<Option<Voters>> {
         let Self { job, mut screening } = self;
         // The budget is set for two labels. More tell states apart sooner, and make a step dearer.
-        let needed =
-            (unexplained / tuning::WHOLE_BUDGET_ERRORS).min(1.0) * 2.0 / cases.labels() as f64;
+        let left = (unexplained / tuning::WHOLE_BUDGET_ERRORS).min(1.0);
+        let needed = left * left * 2.0 / cases.labels() as f64;
         let job = Job { budget_share: needed.max(tuning::MIN_BUDGET_SHARE), ..job };
-        let outcome = match screening.search_from_edsm(&job)? {
+        let is_needed =
+            screening.is_promising() || unexplained == 1.0 || needed >= tuning::UNPROMISING_SHARE;
+        let outcome = match screening.search_from_exact(&job)? {
             Some(outcome) => outcome,
-            None if !screening.is_promising()
-                && unexplained < 1.0
-                && needed < tuning::UNPROMISING_SHARE =>
-            {
-                return Ok(None);
+            None if is_needed && screening.has_a_chance(1.0 - unexplained) => {
+                screening.search(&job)?
             }
-            None => screening.search(&job)?,
+            None => return Ok(None),
         };
         let mut fit = vote::fit(&job, &screening.examples, &outcome)?;
         // The blend finds out for itself how far the vote can be trusted.

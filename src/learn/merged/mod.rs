@@ -51,7 +51,7 @@ impl Learner for Merged {
                 return detector::fit(&job);
             }
             let mut screening = Screening::new(&job, examples::of(&sample), sample.is_nested())?;
-            let outcome = screening.search_from_edsm(&job)?;
+            let outcome = screening.search_from_exact(&job)?;
             let outcome = outcome.map_or_else(|| screening.search(&job), Ok)?;
             vote::fit(&job, &screening.examples, &outcome)
         })

@@ -183,7 +183,7 @@ pub(super) const GAIN_SMOOTHING: f64 = 2.0;
 pub(super) const MAX_RARE_FACTOR: f64 = 6.0;
 /// A ruin of states drops the transitions into up to this many states.
 pub(super) const MAX_RUINED_STATES: i32 = 4;
-/// After a start from EDSM, a ruin drops at most about this many.
+/// When an exact machine is refined, a ruin drops at most about this many.
 pub(super) const LOCAL_RUIN: f64 = 16.0;
 
 // Beam restarts.
@@ -237,6 +237,44 @@ pub(super) const NOISY_RATE: f64 = 0.01;
 /// Beam restarts end at this agreement of the islands, if the machine beats the null.
 pub(super) const BEAM_AGREEMENT: f64 = 0.98;
 
+// The search for an exact machine.
+
+/// The share of its full evidence that a pair of equal labels gets. Different states of a machine
+/// agree more often than chance, since a suffix often leads both to one state.
+pub(super) const AGREEMENT_DISCOUNT: f64 = 0.9;
+/// The lines of the first beam. Most machines that a wide beam finds already show to a narrow one.
+pub(super) const FIRST_WIDTH: f64 = 8.0;
+/// A beam that is wider than the last by less than this factor is not worth its cost.
+pub(super) const LEAST_WIDENING: f64 = 1.3;
+/// A line that is this far behind the best is dropped. More is slower once a machine shows.
+pub(super) const EXACT_LAG: f64 = 15.0;
+/// A beam ends once its best line has fallen this far below its peak. More spends longer on noise,
+/// and a true line seldom comes back from that far.
+pub(super) const FALL: f64 = 8.0;
+/// The share of the peak's score that is added to [`FALL`]. Less ends beams at a rare state.
+pub(super) const FALL_SHARE: f64 = 0.1;
+/// From this score on, EDSM takes over from the beam. It decides the clearest merge first, and so
+/// makes fewer wrong ones where most have evidence.
+pub(super) const AMPLE_SCORE: f64 = 40.0;
+/// A peak is repaired if its score is above this. Less spends work on peaks of chance.
+pub(super) const LEAST_PEAK: f64 = 4.0;
+/// A repair drops up to this share of the transitions. More loses the evidence that mends them.
+pub(super) const MAX_REPAIRED_SHARE: f64 = 0.4;
+/// The lines of the beam of a repair, which has the evidence of the kept transitions to go by.
+pub(super) const REPAIR_WIDTH: usize = 4;
+/// A repair makes progress if it adds this share to the score, and at least [`PROGRESS`].
+pub(super) const REPAIR_PROGRESS: f64 = 0.01;
+/// The repairs in a row without progress that end them: for a part of a machine, and for a whole one.
+pub(super) const REPAIR_PATIENCE: [f64; 2] = [12.0, 2.0];
+/// A peak is a whole machine if it has settled this share of the tree, and has a [`CLEAR_SHARE`].
+pub(super) const WHOLE_SHARE: f64 = 0.95;
+/// A peak is the machine if it has this share of the score that all labels could give. With less it
+/// does not beat the null.
+pub(super) const FOUND_SHARE: f64 = 0.2;
+/// With this share, no wider beam follows, and the chains only refine the machine. One that has learned
+/// wrong labels by heart has less.
+pub(super) const CLEAR_SHARE: f64 = 0.45;
+
 // A population.
 
 /// The chains of a hypothesis that has no rival. More explore more, and each gets less of the
@@ -255,7 +293,7 @@ pub(super) const PROBE_STEPS: usize = 1000;
 // Model selection. Where two numbers are given, the first is for walks and the second for labels
 // alone.
 
-/// Among many labels, this many of the commonest are tried as the rejected one. More is slower.
+/// With up to this many labels, each is tried as the rejected one. More is slower.
 pub(super) const REJECTED_CANDIDATES: usize = 4;
 /// The handicap of a hypothesis that rejects by another label than the usual one. Less lets chance
 /// decide on sparse data.
@@ -279,14 +317,18 @@ pub(super) const RIVAL_PERIOD: usize = 3;
 
 /// The work after which the search ends at an `effort` of 1.
 pub(super) const BUDGET: f64 = 130e6;
-/// The work that EDSM may do for each trace at an `effort` of 1, besides the [`BUDGET`]. A
-/// machine of 500 states takes a third of it.
-pub(super) const EDSM_WORK_PER_TRACE: f64 = 5000.0;
-/// The most work that EDSM may do in all.
-pub(super) const EDSM_BUDGET: f64 = 500e6;
-/// From this many states on, EDSM's machine is only refined. A smaller one gets a whole search,
-/// which often finds a better one.
-pub(super) const LARGE_MACHINE: usize = 100;
+/// The work for each trace that the first beam for an exact machine and its repairs may do at an
+/// `effort` of 1, besides the [`BUDGET`].
+pub(super) const EXACT_WORK_PER_TRACE: f64 = 10_000.0;
+/// The most work that they may do in all.
+pub(super) const EXACT_BUDGET: f64 = 1000e6;
+/// The work for each symbol of the sample that wider beams may do. Few machines show only later.
+pub(super) const WIDENING_WORK_PER_SYMBOL: f64 = 6000.0;
+/// The most work that they may do in all.
+pub(super) const WIDENING_BUDGET: f64 = 200e6;
+/// With labels, a smaller sample gets a share of the [`BUDGET`] that falls with the square of its
+/// size. The smallest samples in which a long search finds more have about this many symbols.
+pub(super) const WHOLE_BUDGET_SYMBOLS: f64 = 4500.0;
 /// The symbols of the part of the sample on which hypotheses are screened.
 pub(super) const SCREENING_SYMBOLS: usize = 12_000;
 /// The most symbols that are screened, where there are many labels.
@@ -300,14 +342,14 @@ pub(super) const UNPROVEN_SYMBOLS: usize = 120_000;
 pub(super) const LONGEST_WALK: usize = 200_000;
 /// The most symbols that are added after the search, from traces that the best machine gets wrong.
 pub(super) const ADDED_SYMBOLS: usize = 400_000;
-/// The nodes of the tree on which EDSM runs. More find larger machines, and take more memory.
-pub(super) const EDSM_NODES: usize = 1_000_000;
+/// The nodes of the tree in which an exact machine is sought. More find larger machines, and take more memory.
+pub(super) const EXACT_NODES: usize = 1_000_000;
 /// A chain's work in a generation of screening, for each node of the tree.
 pub(super) const SCREENING_PACE: f64 = 25.0;
 /// A chain's work in a generation of the search, for each node of the tree.
 pub(super) const SEARCH_PACE: f64 = 50.0;
-/// Multiplies [`SEARCH_PACE`] where no work goes to beams.
-pub(super) const PACE_WITHOUT_BEAMS: f64 = 2.5;
+/// Multiplies [`SEARCH_PACE`] where no work goes to beams: with one label, and with more.
+pub(super) const PACE_WITHOUT_BEAMS: [f64; 2] = [2.5, 1.5];
 /// Past this many nodes, a larger tree gets no more work in a generation.
 pub(super) const PACED_NODES: f64 = 3500.0;
 /// The least gain in evidence that counts as progress. Less searches on for trifles.
@@ -324,16 +366,21 @@ pub(super) const FULL_AGREEMENT: f64 = 0.995;
 pub(super) const PATIENCE_ONE_LABEL: f64 = 2.0;
 /// The patience if the machine beats the null. With an [`AMPLE_SURPLUS`] and [`FULL_AGREEMENT`],
 /// the search ends at once.
-pub(super) const PATIENCE_FOUND: f64 = 4.0;
+pub(super) const PATIENCE_FOUND: f64 = 2.0;
 /// The least patience where the machine takes labels to be wrong.
 pub(super) const PATIENCE_NOISY: f64 = 3.0;
-/// The patience otherwise.
-pub(super) const PATIENCE: f64 = 8.0;
+/// The patience otherwise, which is that of two beams.
+pub(super) const PATIENCE: f64 = 4.0;
 
 // What counts as work besides pairs of states, so that a budget takes about as long on any input.
 
 /// The work of starting a round.
 pub(super) const WORK_PER_ROUND: u64 = 100;
+/// The work of moving to a line of a beam, and that of offering it a merge.
+pub(super) const WORK_PER_LINE: u64 = 100;
+pub(super) const WORK_PER_OFFER: u64 = 3;
+/// The work of starting a fold, which is all that a merge costs that is refused at once.
+pub(super) const WORK_PER_TRIAL: u64 = 3;
 /// The work of replaying a transition.
 pub(super) const WORK_PER_TRANSITION: u64 = 10;
 /// This many symbols of a state, or nodes of a pass over the tree, are one unit of work.
@@ -416,14 +463,22 @@ pub(super) const WHOLE_DONE: f64 = 0.7;
 // As one kind of a forest.
 
 /// The search gets its whole budget if other kinds leave this share of a guess's errors, and less
-/// in proportion. More saves time where they do well, and may miss a machine that does better.
-pub(super) const WHOLE_BUDGET_ERRORS: f64 = 0.5;
+/// with the square. More saves time where they do well, and may miss a machine that does better.
+pub(super) const WHOLE_BUDGET_ERRORS: f64 = 0.7;
+/// The search runs only if the screening's machine may explain this share of the labels that it has
+/// not seen. A machine of chance stays below it from some hundreds of such labels on.
+pub(super) const LEAST_REACH: f64 = 0.25;
+/// With this many pairs of labels for the first merges to compare, labels alone may show a machine.
+/// The sparsest samples in which one is found have about as many.
+pub(super) const AMPLE_OVERLAP: f64 = 10.0;
+/// With this reach, the screening has found most of a machine, and merged machines run first.
+pub(super) const AMPLE_REACH: f64 = 0.6;
 /// The least share of its budget that the search gets. It is enough for a machine that is easy to
 /// find.
 pub(super) const MIN_BUDGET_SHARE: f64 = 0.08;
-/// With a smaller share of its budget, the search ends after EDSM unless the screening shows
+/// With a smaller share of its budget, only an exact machine is sought, unless the screening shows
 /// promise. Labels alone seldom lead to a machine that neither found.
-pub(super) const UNPROMISING_SHARE: f64 = 0.5;
+pub(super) const UNPROMISING_SHARE: f64 = 0.2;
 /// For a fold, transitions with at most this many uses are learned again. Fewer lets the held-out
 /// labels show through; more may not find the machine again.
 pub(super) const HELD_OUT_USES: u32 = 6;

@@ -13,12 +13,10 @@ use std::cmp::Reverse;
 use rand::seq::SliceRandom;
 use rustc_hash::FxHashMap;
 
-use crate::learn::blend::{Cases, MOST_LABELS, Scored};
+use crate::learn::blend::{Cases, FOLDS, Scored};
 use crate::model::classifier::blend::Expert;
-use crate::model::classifier::linear::{
-    Feature, Features, Linear, Listing, Vocabulary, add_scores,
-};
-use crate::{parallel, seed};
+use crate::model::classifier::linear::{Feature, Features, Linear, Listing, Vocabulary};
+use crate::{Label, parallel, seed};
 
 /// The mean cost of a case. More fits the training cases closer; from 0.1 to 1 predict about
 /// equally well.
@@ -42,25 +40,29 @@ const MEANS: usize = 256;
 /// The rows of a case's features with their values.
 type Vector = Vec<(u32, f32)>;
 
+/// A number for the fit without each fold, and in the last place for the fit to all cases. All fits
+/// of a label go through the cases together, which vector instructions do at the cost of one.
+type Lanes = [f32; LANES];
+const LANES: usize = (FOLDS + 1).next_power_of_two();
+
 pub(super) fn fit(cases: &Cases<'_>, features: Features, seed: u64) -> Scored {
     let (vocabulary, vectors) = vectors(cases, features);
     let (labels, rows) = (cases.labels(), vocabulary.len() + 1);
+    let of_label = |label: usize| {
+        let weights = solve(cases, &vectors, rows, Label::new(label), seed);
+        let held_out =
+            vectors.iter().zip(&cases.cases).map(|(it, case)| scores(&weights, it)[case.fold]);
+        [held_out.collect(), Vec::from_iter(weights.iter().map(|lanes| lanes[LANES - 1]))]
+    };
     // With two labels, the weights of one are minus those of the other.
-    let without = |fold| match labels {
-        2 => solve(cases, &vectors, [rows, 1], fold, seed).iter().flat_map(|&w| [w, -w]).collect(),
-        _ => solve(cases, &vectors, [rows, labels], fold, seed),
-    };
-    let held_out = |fold| {
-        let (weights, mut scores) = (without(Some(fold)), Vec::new());
-        for (vector, _) in vectors.iter().zip(&cases.cases).filter(|(_, case)| case.fold == fold) {
-            let mut own = vec![0.0; labels];
-            add_scores(&weights, vector, &mut own);
-            scores.push(own.into_iter().map(f64::from).collect::<Vec<_>>());
-        }
-        scores
-    };
-    let (held_out, mut weights) =
-        parallel::join(|| parallel::map(0..cases.folds.count(), held_out), || without(None));
+    let mut by_label = parallel::map(0..if labels == 2 { 1 } else { labels }, of_label);
+    if labels == 2 {
+        by_label.push(by_label[0].each_ref().map(|all| all.iter().map(|it| -it).collect()));
+    }
+    let [held_out, mut weights] = [0, 1].map(|part| {
+        let row = |row: usize| by_label.iter().map(move |own| own[part][row]);
+        Vec::from_iter((0..by_label[0][part].len()).flat_map(row))
+    });
     let intercepts = weights.drain((rows - 1) * labels..).map(|weight| weight * CONSTANT).collect();
     let mut means = vec![0.0; MEANS.min(vocabulary.len())];
     for &(row, value) in vectors.iter().flatten() {
@@ -74,7 +76,7 @@ pub(super) fn fit(cases: &Cases<'_>, features: Features, seed: u64) -> Scored {
         .chain(&mut means)
         .for_each(|it| *it = (*it * RESOLUTION).round() / RESOLUTION);
     let expert = Expert::Linear(Linear { vocabulary, weights, intercepts, means });
-    Scored { expert, held_out: cases.interleave(held_out).concat() }
+    Scored { expert, held_out: held_out.into_iter().map(f64::from).collect() }
 }
 
 /// The features that get weights, and the vector of each case. The constant is the last row.
@@ -119,44 +121,46 @@ fn vectors(cases: &Cases<'_>, features: Features) -> (Vocabulary, Vec<Vector>) {
     (vocabulary, vectors)
 }
 
-/// The weights of the first `labels` labels, row by row, from the cases outside `fold`. It is
-/// inlined so that the loops over a single label vanish.
-#[inline(always)]
+#[inline]
+fn scores(weights: &[Lanes], vector: &Vector) -> Lanes {
+    vector.iter().fold([0.0; LANES], |sums, &(row, value)| {
+        let row = &weights[row as usize];
+        std::array::from_fn(|lane| sums[lane] + value * row[lane])
+    })
+}
+
+/// The weights of `label` against the rest, for each of the `rows`.
 fn solve(
     cases: &Cases<'_>,
     vectors: &[Vector],
-    [rows, labels]: [usize; 2],
-    fold: Option<usize>,
+    rows: usize,
+    label: Label,
     seed: u64,
-) -> Vec<f32> {
+) -> Vec<Lanes> {
     let mean_count = cases.counts.iter().sum::<f64>() / cases.labels() as f64;
-    let places = (0..vectors.len()).filter(|&place| Some(cases.cases[place].fold) != fold);
-    let mut order = Vec::from_iter(places.map(|place| {
-        let case = &cases.cases[place];
+    let mut order = Vec::from_iter(cases.cases.iter().zip(vectors).map(|(case, vector)| {
         let cost = COST * case.weight * mean_count / cases.counts[case.label.index()].max(1.0);
-        let ridge = (0.5 / cost) as f32;
-        let squares: f32 = vectors[place].iter().map(|(_, value)| value * value).sum();
-        (place, ridge, ridge + squares)
+        let (target, ridge) = (if case.label == label { 1.0 } else { -1.0 }, (0.5 / cost) as f32);
+        let squares: f32 = vector.iter().map(|(_, value)| value * value).sum();
+        (vector, case.fold, [target, ridge, ridge + squares], [0.0f32; LANES])
     }));
     let rng = &mut seed::stream(seed, b"descent ", [0, 0]);
-    let (mut weights, mut duals) = (vec![0.0; rows * labels], vec![0.0f32; vectors.len() * labels]);
-    let steps = &mut [0.0; MOST_LABELS][..labels];
+    let mut weights = vec![[0.0; LANES]; rows];
     for _ in 0..PASSES {
         order.shuffle(rng);
-        for &(place, ridge, curvature) in &order {
-            let (case, vector) = (&cases.cases[place], &vectors[place]);
-            steps.fill(0.0);
-            add_scores(&weights, vector, steps);
-            for (label, (step, dual)) in
-                steps.iter_mut().zip(&mut duals[place * labels..]).enumerate()
-            {
-                let target = if label == case.label.index() { 1.0 } else { -1.0 };
-                let next = (*dual - (target * *step - 1.0 + ridge * *dual) / curvature).max(0.0);
-                (*step, *dual) = ((next - *dual) * target, next);
-            }
-            for &(row, value) in vector {
-                let row = &mut weights[row as usize * labels..][..labels];
-                row.iter_mut().zip(&*steps).for_each(|(weight, step)| *weight += value * step);
+        for (vector, fold, [target, ridge, curvature], duals) in &mut order {
+            let scores = scores(&weights, vector);
+            let mut next: Lanes = std::array::from_fn(|lane| {
+                let gradient = *target * scores[lane] - 1.0 + *ridge * duals[lane];
+                (duals[lane] - gradient / *curvature).max(0.0)
+            });
+            next[*fold] = 0.0;
+            let steps: Lanes = std::array::from_fn(|lane| (next[lane] - duals[lane]) * *target);
+            if std::mem::replace(duals, next) != next {
+                for &(row, value) in vector.iter() {
+                    let row = &mut weights[row as usize];
+                    *row = std::array::from_fn(|lane| row[lane] + value * steps[lane]);
+                }
             }
         }
     }

@@ -9,13 +9,16 @@ use super::blend::{self, Candidates, Cases, Experts, Scored};
 use super::{Fit, Kind, Labelled, Learner};
 use crate::model::classifier::blend::Expert;
 use crate::model::classifier::chains::Chains;
-use crate::model::classifier::linear::Features;
+use crate::model::classifier::linear::{Features, RUN_SYMBOLS};
 use crate::model::ngrams::histories;
 use crate::settings::ClassWeight;
 use crate::{Context, Result, parallel};
 
-/// A Markov chain for each label, and fitted weights on n-grams, pairs and positions, blended. Its
-/// one member has a single state, and no say.
+/// The lengths of the runs that are tried in turn, for as long as held-out traces reward them.
+const RUN_LENGTHS: [u8; 3] = [4, 6, 8];
+
+/// A Markov chain for each label, and fitted weights on n-grams, pairs, positions and gapped runs,
+/// blended. Its one member has a single state, and no say.
 #[derive(Clone, Debug, Default)]
 pub struct Weighted {
     /// The seed of all random choices.
@@ -50,7 +53,15 @@ pub(super) fn experts(cases: &Cases<'_>, seed: u64, context: &Context<'_>) -> Re
         context.go_on(0.0)?;
         Ok(features.map_or_else(|| chains(cases), |features| linear::fit(cases, features, seed)))
     };
-    Ok(Experts::new(cases, parallel::try_map(EXPERTS, expert)?))
+    let mut experts = Experts::new(cases, parallel::try_map(EXPERTS, expert)?);
+    let has_runs = cases.sample.alphabet().len() <= RUN_SYMBOLS;
+    for length in RUN_LENGTHS {
+        let run = || linear::fit(cases, Features::Runs(length), seed);
+        if !(has_runs && context.go_on(0.0)? && experts.add_if_it_pays(cases, run())) {
+            break;
+        }
+    }
+    Ok(experts)
 }
 
 fn chains(cases: &Cases<'_>) -> Scored {

@@ -14,13 +14,14 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use crate::Symbol;
-use crate::model::ngrams::{ANY, histories};
+use crate::model::ngrams::{ANY, END, histories};
 
 /// Positions further than this from both ends of a trace have no weights.
 const FURTHEST: usize = 128;
 
-/// The most steps between the two symbols of a pair. From 3 to 12 predict about equally well.
-const LONGEST_GAP: usize = 6;
+/// The most steps between the two symbols of a pair, and the most symbols in the gap of a run. From 3
+/// to 12 predict about equally well. Model files depend on it.
+pub(super) const LONGEST_GAP: usize = 6;
 
 /// Pads a [`Feature`] of fewer than three symbols.
 const NO_SYMBOL: u32 = ANY.0;
@@ -34,10 +35,28 @@ pub(crate) enum Features {
     Positions,
     /// A symbol, alone and with each of the next few, whatever stands between.
     Pairs,
+    /// Runs of this many symbols, among which the start and the end count. A few other symbols may
+    /// stand in the middle of one.
+    Runs(u8),
 }
 
-/// Symbols, padded in front with [`NO_SYMBOL`]; or an end (0 or 1), a distance and a symbol.
+/// Symbols, padded in front with [`NO_SYMBOL`]; or an end (0 or 1), a distance and a symbol; or the
+/// first half of a run, its gap and its second half, where a half has a [`code`] in each byte.
 pub(crate) type Feature = [u32; 3];
+
+/// [`Features::Runs`] tell only this many symbols apart. Over more, long runs hardly ever recur.
+pub(crate) const RUN_SYMBOLS: usize = 253;
+
+/// The byte of a symbol in a run. 0 is padding.
+fn code(symbol: Symbol) -> u8 {
+    if symbol == END { u8::MAX } else { symbol.index().min(RUN_SYMBOLS) as u8 + 1 }
+}
+
+/// The symbols in one half of a run.
+pub(super) fn decode(half: u32) -> impl Iterator<Item = Symbol> + Clone {
+    let symbol = |code: u8| if code == u8::MAX { END } else { Symbol(u32::from(code) - 1) };
+    half.to_be_bytes().into_iter().filter(|&code| code > 0).map(symbol)
+}
 
 impl Features {
     /// Calls `visit` with each occurrence of a feature in `word`.
@@ -73,7 +92,25 @@ impl Features {
                         .for_each(|first| visit(place, [NO_SYMBOL, first, second.0]));
                 }
             }
+            Self::Runs(length) => {
+                let (first, second) = (usize::from(length / 2), usize::from(length.div_ceil(2)));
+                // For each step, the codes of the last four. The start is step 0.
+                let mut last = vec![u32::from(code(END))];
+                for (place, &symbol) in word.iter().chain([&END]).enumerate() {
+                    last.push(last[place] << 8 | u32::from(code(symbol)));
+                    let half = |step: usize, length| last[step] & u32::MAX >> (32 - 8 * length);
+                    for gap in 0..(place + 3).saturating_sub(first + second).min(LONGEST_GAP + 1) {
+                        let before = half(place + 1 - second - gap, first);
+                        visit(place, [before, gap as u32, half(place + 1, second)]);
+                    }
+                }
+            }
         }
+    }
+
+    /// Whether each half of a run has from one to four symbols.
+    pub(crate) fn is_sound(self) -> bool {
+        !matches!(self, Self::Runs(..2 | 9..))
     }
 
     /// The different features of `word`, each with its occurrences.
@@ -169,7 +206,10 @@ pub(crate) struct Linear {
 impl Linear {
     pub(super) fn scores(&self, word: &[Symbol]) -> Vec<f64> {
         let mut scores = self.intercepts.clone();
-        add_scores(&self.weights, &self.vector(word), &mut scores);
+        for (row, value) in self.vector(word) {
+            let row = &self.weights[row as usize * scores.len()..];
+            scores.iter_mut().zip(row).for_each(|(score, weight)| *score += value * weight);
+        }
         scores.into_iter().map(f64::from).collect()
     }
 
@@ -180,11 +220,20 @@ impl Linear {
     }
 }
 
-/// Adds the `weights` of the rows of `vector` to the `scores` of the labels.
-#[inline(always)]
-pub(crate) fn add_scores(weights: &[f32], vector: &[(u32, f32)], scores: &mut [f32]) {
-    for &(row, value) in vector {
-        let row = &weights[row as usize * scores.len()..][..scores.len()];
-        scores.iter_mut().zip(row).for_each(|(score, weight)| *score += value * weight);
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_take_in_both_ends_and_every_gap() {
+        let (word, mut runs) = ([0, 1, 2].map(Symbol), Vec::new());
+        Features::Runs(4).for_each(&word, |[first, gap, second]| {
+            runs.push((Vec::from_iter(decode(first).chain(decode(second))), gap));
+        });
+        let [a, b, c] = word;
+        assert_eq!(
+            runs,
+            [(vec![END, a, b, c], 0), (vec![a, b, c, END], 0), (vec![END, a, c, END], 1)]
+        );
     }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::linear::{Feature, Features};
+use super::linear::{Feature, Features, LONGEST_GAP, decode};
 use crate::Symbol;
 use crate::model::ngrams::{ANY, END};
 use crate::model::words::named;
@@ -42,10 +42,20 @@ impl Sign {
         Self { features: if is_single { Features::Ngrams } else { features }, feature, amount }
     }
 
-    fn symbols(&self) -> impl Iterator<Item = Symbol> + Clone {
-        let symbols =
-            if self.features == Features::Positions { &self.feature[2..] } else { &self.feature };
-        symbols.iter().copied().map(Symbol).filter(|&symbol| symbol != ANY && symbol != END)
+    /// Its symbols, with [`END`] for the start and the end, and [`ANY`] for each symbol of a gap.
+    fn steps(&self) -> Vec<Symbol> {
+        let [a, b, c] = self.feature;
+        match self.features {
+            Features::Positions => vec![Symbol(c)],
+            Features::Runs(_) => {
+                decode(a).chain((0..b).take(LONGEST_GAP).map(|_| ANY)).chain(decode(c)).collect()
+            }
+            _ => [a, b, c].map(Symbol).into_iter().filter(|&symbol| symbol != ANY).collect(),
+        }
+    }
+
+    fn symbols(&self) -> impl Iterator<Item = Symbol> {
+        self.steps().into_iter().filter(|&symbol| symbol != ANY && symbol != END)
     }
 
     /// The position of the last step of its first occurrence in `word`, or else the end.
@@ -59,8 +69,10 @@ impl Sign {
 
     /// The sign in words. If the model reads traces `reversed`, it is told in the user's direction.
     pub(crate) fn describe(&self, alphabet: &Names, reversed: bool) -> String {
-        let mut names = Vec::from_iter(self.symbols().map(|symbol| named(alphabet.name(symbol.0))));
-        let ([a, b, c], mut ends) = (self.feature, ["the start", "the end"]);
+        let (steps, [a, b, _], mut ends) = (self.steps(), self.feature, ["the start", "the end"]);
+        let name = |&it: &Symbol| if it == ANY { "_".into() } else { named(alphabet.name(it.0)) };
+        let mut names = Vec::from_iter(steps.iter().filter(|&&step| step != END).map(name));
+        let [starts, stops] = [steps.first(), steps.last()].map(|step| step == Some(&END));
         if reversed {
             names.reverse();
             ends.reverse();
@@ -70,7 +82,7 @@ impl Sign {
                 format!("{} as event {} from {}", names[0], b + 1, ends[usize::from(a > 0)])
             }
             Features::Pairs => names.join(" soon before "),
-            Features::Ngrams => match (names.join(" "), a == END.0 || b == END.0, c == END.0) {
+            Features::Ngrams | Features::Runs(_) => match (names.join(" "), starts, stops) {
                 (run, ..) if run.is_empty() => "an empty trace".to_owned(),
                 (run, true, true) => format!("{run} alone"),
                 (run, true, false) => format!("{run} at {}", ends[0]),

@@ -36,7 +36,7 @@ pub(crate) struct Chain {
 pub(super) struct Mode {
     /// Whether it tries machines that contradict labels without having met a wrong one.
     pub(super) tolerant: bool,
-    /// Whether its ruins are kept small, because a large one would lose what EDSM took long to
+    /// Whether its ruins are kept small, because a large one would lose what a beam took long to
     /// find.
     pub(super) local: bool,
     /// Whether its machine was scored on these traces. If not, the first round scores it.

@@ -2,6 +2,7 @@
 
 use super::job::Job;
 use super::population::Population;
+use crate::learn::merged::examples::{self, Example, Hypothesis};
 use crate::learn::merged::tuning;
 use crate::{Result, parallel};
 
@@ -15,14 +16,26 @@ pub(super) fn drop_laggards(populations: &mut Vec<Population<'_>>, traces: usize
     populations.truncate(1 + rivals);
 }
 
+/// The share of the budget that `examples` are worth. The machines that a small sample can show are
+/// small, and so are soon found.
+fn share_of_sample(examples: &[Example<'_>]) -> f64 {
+    let share = (examples::size(examples) as f64 / tuning::WHOLE_BUDGET_SYMBOLS).min(1.0);
+    share * share
+}
+
 /// Searches until the leader has converged or the budget is spent. Gives it, and the work done.
 pub(super) fn compete<'a>(
     job: &Job<'_>,
     mut populations: Vec<Population<'a>>,
 ) -> Result<(Population<'a>, u64)> {
-    let budget = tuning::BUDGET * job.effort * job.budget_share;
+    let Population { stage, problem, .. } = &populations[0];
+    let share = match problem.hypothesis {
+        Hypothesis::Walks(None) => job.effort * job.budget_share,
+        _ => job.effort * job.budget_share * share_of_sample(stage.examples),
+    };
+    let budget = share * tuning::BUDGET;
     let traces = populations[0].problem.tree.ends.len();
-    let (mut work, mut width) = (0, tuning::BEAM_WIDTH);
+    let (mut work, mut width) = (0, tuning::BEAM_WIDTH * share.min(1.0));
     for turn in 0.. {
         let done = work as f64 / budget;
         let mut working = if turn % tuning::RIVAL_PERIOD == 0 { populations.len() } else { 1 };

@@ -5,11 +5,11 @@
 //! | File | Job |
 //! | --- | --- |
 //! | [`job`] | What is asked of a search |
-//! | [`gain`], [`preview`] | The gain in evidence of a merge: exact, and estimated |
 //! | [`options`] | How one rebuild decides |
-//! | [`beam`] | The first decisions of a machine, by beam search |
+//! | [`beam`] | Follows many lines of decisions side by side |
+//! | [`gain`], [`preview`] | The gain in evidence of a merge: exact, and estimated |
 //! | [`rebuild`] | Finishes a part of a machine, greedily |
-//! | [`edsm`] | A first machine from all the data, where it may be large |
+//! | [`exact`] | A first machine from the labels alone, which may be large or barely visible |
 //! | [`ruin`] | Chooses the part to drop |
 //! | [`chain`] | Ruins and rebuilds one machine, again and again |
 //! | [`suspects`] | Finds the traces that are better left out |
@@ -22,7 +22,7 @@
 mod beam;
 mod chain;
 mod competition;
-mod edsm;
+mod exact;
 mod gain;
 mod job;
 mod options;

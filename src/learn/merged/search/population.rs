@@ -9,7 +9,7 @@ use super::chain::{Chain, Mode};
 use super::job::{Budget, Job};
 use super::suspects::suspects;
 use crate::learn::merged::examples::{Example, Hypothesis};
-use crate::learn::merged::machine::Machine;
+use crate::learn::merged::machine::{Machine, Visits};
 use crate::learn::merged::objective::background::{Background, Null, ln_unexplained};
 use crate::learn::merged::objective::problem::{Problem, SetAside};
 use crate::learn::merged::objective::scorer::Scorer;
@@ -62,8 +62,8 @@ pub(super) struct Population<'a> {
     /// The share of random walks on which an island agrees with the best machine, for the worse
     /// island.
     pub(super) agreement: f64,
-    /// Whether only labels count, and the chains improve on a large machine of EDSM.
-    pub(super) refines_edsm: bool,
+    /// Whether only labels count, and the chains improve on an [exact](super::exact) machine.
+    pub(super) refines: bool,
     generation: u64,
     /// The best evidence when there last was progress, and the generations since.
     record: f64,
@@ -97,7 +97,7 @@ impl<'a> Population<'a> {
             elite: Vec::new(),
             consistent: Vec::new(),
             agreement: 0.0,
-            refines_edsm: false,
+            refines: false,
             generation: 0,
             record: f64::NEG_INFINITY,
             stalled: 0,
@@ -111,8 +111,7 @@ impl<'a> Population<'a> {
         let (job, problem, generation) = (self.job, &self.problem, self.generation);
         let (work, island_size) = (self.work_of_a_chain(), self.island_size());
         let is_adapting = matches!(self.stage.standard, Standard::Surplus(known) if known > 0.0);
-        let local =
-            self.refines_edsm || is_adapting && problem.hypothesis == Hypothesis::LabelsOnly;
+        let local = self.refines || is_adapting && problem.hypothesis == Hypothesis::LabelsOnly;
         self.scorers.resize(self.chains.len(), None);
         let chains = self.chains.iter_mut().zip(&mut self.scorers).enumerate();
         let results = parallel::try_map(chains, |(number, (chain, scorer))| {
@@ -146,11 +145,9 @@ impl<'a> Population<'a> {
         let rng = &mut seed::stream(self.job.seed, b"start   ", [0, 0]);
         let go_on = || self.job.context.go_on(0.0);
         let (start, work) = Chain::from_machine(&self.problem, machine.clone(), &go_on, rng)?;
-        self.refines_edsm = self.problem.hypothesis == Hypothesis::LabelsOnly
-            && machine.states.len() >= tuning::LARGE_MACHINE;
         let island_size = self.island_size();
         for (number, chain) in self.chains.iter_mut().enumerate() {
-            if number < island_size || self.refines_edsm && chain.machine.states.is_empty() {
+            if number < island_size || self.refines && chain.machine.states.is_empty() {
                 *chain = start.clone();
             }
         }
@@ -162,7 +159,7 @@ impl<'a> Population<'a> {
     pub(super) fn restart_from_beams(&mut self, width: f64, done: f64) -> Result<u64> {
         let (job, problem, generation) = (self.job, &self.problem, self.generation);
         let narrowing = (tuning::BEAM_NODES / problem.tree.len() as f64).min(1.0);
-        let width = (width * narrowing * job.effort.min(1.0)) as usize;
+        let width = (width * narrowing) as usize;
         if width < tuning::MIN_BEAM_WIDTH {
             return Ok(0);
         }
@@ -221,14 +218,20 @@ impl<'a> Population<'a> {
         self.problem.error_rate(self.elite.first().unwrap_or(&self.chains[0]).mistakes)
     }
 
+    /// Whether the best machine gives `example` its label.
+    pub(super) fn is_right(&self, example: &Example<'_>) -> bool {
+        let verdict = self.elite[0].machine.end(example.word).and_then(Visits::verdict);
+        verdict.or(self.problem.hypothesis.rejected()) == Some(example.label)
+    }
+
     pub(super) fn beats_null(&self) -> bool {
         self.surplus() > 0.0
     }
 
-    /// Whether the core of the machine is found, whatever the islands differ on. EDSM's machine is
+    /// Whether the core of the machine is found, whatever the islands differ on. An exact machine is
     /// only refined if it beats the null, which it does not after a wrong early merge.
     fn is_past_doubt(&self) -> bool {
-        self.refines_edsm || self.surplus() > tuning::AMPLE_SURPLUS
+        self.refines || self.surplus() > tuning::AMPLE_SURPLUS
     }
 
     /// The evidence by which hypotheses are ranked. Until their machines are found, they differ
@@ -250,8 +253,9 @@ impl<'a> Population<'a> {
         self.may_need_beams() && !(self.beats_null() && self.agreement > tuning::BEAM_AGREEMENT)
     }
 
+    /// Labels alone have had their beams in the search for an [exact](super::exact) machine.
     fn may_need_beams(&self) -> bool {
-        !self.is_past_doubt() && self.problem.hypothesis != Hypothesis::Walks(None)
+        !self.is_past_doubt() && self.problem.hypothesis.rejected().is_some()
     }
 
     /// Whether the machine is found, and the data leave next to nothing open.
@@ -281,7 +285,9 @@ impl<'a> Population<'a> {
         let nodes = (self.problem.tree.len() as f64).min(tuning::PACED_NODES);
         let share = (tuning::CHAINS as f64 / self.chains.len() as f64).min(1.0);
         let goes_on_alone = self.chains.len() == tuning::CHAINS && !self.may_need_beams();
-        let share = if goes_on_alone { tuning::PACE_WITHOUT_BEAMS } else { share };
+        let has_labels = self.problem.hypothesis != Hypothesis::Walks(None);
+        let share =
+            if goes_on_alone { tuning::PACE_WITHOUT_BEAMS[usize::from(has_labels)] } else { share };
         (self.stage.pace * nodes * share * self.job.effort.min(1.0)) as u64
     }
 

@@ -7,11 +7,16 @@
 
 use std::ops::Range;
 
-use super::gain::Gains;
+use libm::log;
+
+use super::beam::{Guide, Offer};
+use super::gain::{Gains, folded, rank};
 use super::options::RebuildOptions;
 use crate::StateId;
 use crate::learn::merged::machine::Visits;
+use crate::learn::merged::objective::targets::Surroundings;
 use crate::learn::merged::tuning;
+use crate::merge::Refinement;
 use crate::merge::engine::Engine;
 
 /// A node under the blue state, with the places of its pairs.
@@ -142,6 +147,55 @@ impl Previewer {
             sum += if own[0].parent < merges { best } else { 0.0 };
         }
         sum.into()
+    }
+}
+
+/// Guides a beam by previews.
+#[derive(Clone)]
+pub(super) struct Previews<'a>(pub(super) Previewer, pub(super) &'a RebuildOptions);
+
+impl Guide for Previews<'_> {
+    type Evidence = Gains;
+    const LAG: f64 = tuning::BEAM_LAG;
+
+    fn work<'e>(engine: &'e mut Engine<'_, Gains>) -> &'e mut u64 {
+        &mut engine.evidence.work
+    }
+
+    fn fold(engine: &mut Engine<'_, Gains>, red: StateId, blue: StateId) -> Option<f64> {
+        folded(engine, red, blue)
+    }
+
+    /// Offers the promotion and the likely merges of the busiest blue state.
+    fn offer(
+        &mut self,
+        engine: &mut Engine<'_, Gains>,
+        least: f64,
+        mut offer: impl FnMut(Offer),
+    ) -> Option<()> {
+        let Self(previewer, options) = self;
+        let busiest = engine.blues().iter().filter_map(|&blue| rank(engine, blue)).max();
+        let (_, std::cmp::Reverse(blue)) = busiest?;
+        let reds = engine.reds().to_vec();
+        let states = reds.len() as f64 + tuning::BEAM_UNMET_STATES;
+        let gain = log(tuning::BEAM_UNMET_STATES / states) + options.promotion;
+        offer(Offer { decision: Refinement::Promote { blue }, gain, estimate: None });
+
+        let (previews, prospects) = previewer.gains(engine, &reds, blue, options);
+        // Some of a merge's gain is not its own: the children would have it after a promotion too.
+        let cost = log(states) + options.caution * prospects;
+        let least = (least + cost - tuning::BELOW_PROMOTION).max(tuning::BEAM_MIN_PREVIEW);
+        let surroundings = Surroundings::of(engine, blue);
+        for (&red, &preview) in reds.iter().zip(previews) {
+            let estimate = f64::from(preview) + tuning::BEAM_FOLD_EXCESS;
+            if estimate > least {
+                let prior = options.targets.ln_odds(surroundings.choice(red), states);
+                let (decision, gain) = (Refinement::Merge { red, blue }, estimate + prior - cost);
+                offer(Offer { decision, gain, estimate: Some(estimate) });
+                engine.evidence.work += tuning::WORK_PER_OFFER;
+            }
+        }
+        Some(())
     }
 }
 

@@ -10,7 +10,7 @@ use super::beam;
 use super::gain::{Gains, folded, rank};
 use super::job::GoOn;
 use super::options::RebuildOptions;
-use super::preview::Previewer;
+use super::preview::{Previewer, Previews};
 use crate::automaton::Color;
 use crate::learn::merged::machine::{Machine, Transition};
 use crate::learn::merged::objective::problem::Problem;
@@ -19,6 +19,7 @@ use crate::learn::merged::objective::targets::Surroundings;
 use crate::learn::merged::tuning;
 use crate::merge::Refinement;
 use crate::merge::engine::{Engine, Trial};
+use crate::merge::evidence::Evidence;
 use crate::seed::Rng;
 use crate::{Result, StateId};
 
@@ -101,13 +102,13 @@ impl<'t> Rebuilder<'t> {
         let replayed = earlier.transitions.len() as u64;
         self.add_work(tuning::WORK_PER_ROUND + tuning::WORK_PER_TRANSITION * replayed);
         self.restart(options);
-        if !earlier.states.is_empty() {
-            self.replay(earlier, dropped);
-        }
+        let is_used = |engine: &Engine<'_, Gains>, blue| engine.evidence.visits(blue).total > 0;
+        replay(&mut self.engine, earlier, dropped, &mut self.numbers, is_used);
         self.finish(options, rng, go_on)
     }
 
-    /// The first decisions of some machines, by a beam of this `width`.
+    /// The first decisions of some machines, by a beam of this `width`. A line's score says only
+    /// roughly how good its machine will be, so they are spread over the better lines.
     pub(super) fn beam(
         &mut self,
         options: &RebuildOptions,
@@ -115,9 +116,14 @@ impl<'t> Rebuilder<'t> {
         go_on: GoOn<'_>,
     ) -> Result<Vec<Vec<Refinement>>> {
         self.restart(options);
-        let (paths, work) = beam::search(&self.engine, options, width, go_on)?;
+        let guide = Previews(Previewer::default(), options);
+        let (ends, work) = beam::search(&self.engine, &guide, width, |best, _| {
+            Ok(best.decisions.len() >= tuning::BEAM_DEPTH || !go_on()?)
+        })?;
         self.add_work(work);
-        Ok(paths)
+        let count = width.div_ceil(tuning::BEAM_LINES_PER_END).min(tuning::BEAM_ENDS);
+        let stride = ((ends.len() as f64 * tuning::BEAM_ENDS_SHARE) as usize / count).max(1);
+        Ok(ends.into_iter().step_by(stride).take(count).map(|line| line.decisions).collect())
     }
 
     /// As [`rebuild`](Self::rebuild), from the decisions of `path`.
@@ -175,31 +181,6 @@ impl<'t> Rebuilder<'t> {
 
     fn visits(&self, state: StateId) -> u32 {
         self.engine.evidence.visits(state).total
-    }
-
-    /// Applies the transitions of `machine` that are not `dropped`, as far as they reach.
-    fn replay(&mut self, machine: &Machine, dropped: &[bool]) {
-        let mut images = vec![None; machine.states.len()];
-        (images[0], self.numbers[0]) = (Some(StateId::ROOT), 0);
-        let mut pending = self.engine.changed_blues().to_vec();
-        while let Some(blue) = pending.pop() {
-            if self.engine.color(blue) != Color::Blue || self.visits(blue) == 0 {
-                continue;
-            }
-            let (parent, symbol) = self.engine.entry(blue);
-            let kept = machine.find(self.numbers[parent.index()] as usize, symbol);
-            let Some(kept) = kept.filter(|&kept| dropped.get(kept) != Some(&true)) else {
-                continue;
-            };
-            let target = machine.transitions[kept].target;
-            if let Some(red) = images[target as usize] {
-                self.engine.merge(red, blue, &Trial::WHOLE);
-            } else {
-                (images[target as usize], self.numbers[blue.index()]) = (Some(blue), target);
-                self.engine.promote(blue);
-            }
-            pending.extend_from_slice(self.engine.changed_blues());
-        }
     }
 
     /// Makes `window` the busiest blue states, each scored since it last grew by much.
@@ -344,5 +325,36 @@ impl<'t> Rebuilder<'t> {
             machine.push(*engine.evidence.visits(red), transitions);
         }
         machine
+    }
+}
+
+/// Applies the transitions of `machine` that are not `dropped` to a restarted `engine`, as far as they
+/// reach and their blue states are used. `numbers` gets each red state's number in `machine`.
+pub(super) fn replay<E: Evidence>(
+    engine: &mut Engine<'_, E>,
+    machine: &Machine,
+    dropped: &[bool],
+    numbers: &mut [u32],
+    is_used: impl Fn(&Engine<'_, E>, StateId) -> bool,
+) {
+    let mut images = vec![None; machine.states.len()];
+    let Some(start) = images.first_mut() else { return };
+    (*start, numbers[0]) = (Some(StateId::ROOT), 0);
+    let mut pending = engine.changed_blues().to_vec();
+    while let Some(blue) = pending.pop() {
+        if engine.color(blue) != Color::Blue || !is_used(engine, blue) {
+            continue;
+        }
+        let (parent, symbol) = engine.entry(blue);
+        let kept = machine.find(numbers[parent.index()] as usize, symbol);
+        let Some(kept) = kept.filter(|&kept| dropped.get(kept) != Some(&true)) else { continue };
+        let target = machine.transitions[kept].target;
+        if let Some(red) = images[target as usize] {
+            engine.merge(red, blue, &Trial::WHOLE);
+        } else {
+            (images[target as usize], numbers[blue.index()]) = (Some(blue), target);
+            engine.promote(blue);
+        }
+        pending.extend_from_slice(engine.changed_blues());
     }
 }

@@ -1,29 +1,36 @@
 //! Model selection: the hypotheses that passed the screening compete on a large part of the sample,
-//! and the winner takes in what is new in the rest. If EDSM finds a machine, they start from there.
+//! and the winner takes in what is new in the rest. If the labels alone show an exact machine, they
+//! start from there.
 
 use super::competition::{compete, drop_laggards};
-use super::edsm;
+use super::exact::{self, Peak};
 use super::job::Job;
 use super::outcome::Outcome;
 use super::population::{ISLANDS, Population, Stage};
 use super::screening::{Finalist, Screening};
 use crate::learn::merged::examples::{self, Example, Hypothesis};
-use crate::learn::merged::machine::{Machine, Visits};
 use crate::learn::merged::tuning;
 use crate::{Result, parallel};
 
 impl Screening<'_> {
-    /// Searches from the machine of EDSM, if that is needed and beats the null.
-    pub(crate) fn search_from_edsm(&mut self, job: &Job<'_>) -> Result<Option<Outcome>> {
-        if !may_need_edsm(&self.finalists[0]) {
+    /// Searches from an [`exact`] machine, if that is needed and beats the null.
+    pub(crate) fn search_from_exact(&mut self, job: &Job<'_>) -> Result<Option<Outcome>> {
+        if !may_need_exact(&self.finalists[0]) {
             return Ok(None);
         }
-        let part = examples::within_nodes(job.sample, &self.examples, tuning::EDSM_NODES);
-        let (machine, spent) = edsm::machine(job, part)?;
+        let part = examples::within_nodes(job.sample, &self.examples, tuning::EXACT_NODES);
+        // Walks say more than labels do, so their own search gets the work unless the peak is clear.
+        let leader = self.finalists[0].hypothesis;
+        let budget = (tuning::WIDENING_WORK_PER_SYMBOL * examples::size(part) as f64)
+            .min(tuning::WIDENING_BUDGET);
+        let budget = leader.choose([0.0, budget * self.overlap * job.budget_share * job.effort]);
+        let (peak, spent) = exact::search(job, part, budget)?;
         self.work += spent;
-        let Some(machine) = machine else { return Ok(None) };
+        if peak.share < leader.choose([tuning::CLEAR_SHARE, tuning::FOUND_SHARE]) {
+            return Ok(None);
+        }
         let stage = Stage::new(job, part, tuning::SEARCH_PACE);
-        let (populations, spent) = start_from(job, &stage, &self.finalists, &machine)?;
+        let (populations, spent) = start_from(job, &stage, &self.finalists, &peak)?;
         self.work += spent;
         (!populations.is_empty()).then(|| self.conclude(job, populations)).transpose()
     }
@@ -48,7 +55,7 @@ impl Screening<'_> {
         winner: Population<'a>,
     ) -> Result<(Population<'a>, u64)> {
         let own = winner.problem.hypothesis;
-        if own == self.hypotheses[0] || !winner.beats_null() || winner.refines_edsm {
+        if own == self.hypotheses[0] || !winner.beats_null() || winner.refines {
             return Ok((winner, 0));
         }
         let others =
@@ -95,8 +102,13 @@ impl Screening<'_> {
 /// The search of `examples` that are all walks. It runs on about this number of their `symbols`.
 pub(crate) fn walks(job: &Job<'_>, examples: Vec<Example<'_>>, symbols: usize) -> Result<Outcome> {
     let hypothesis = Hypothesis::Walks(None);
-    let screening =
-        Screening { examples, hypotheses: vec![hypothesis], finalists: Vec::new(), work: 0 };
+    let screening = Screening {
+        examples,
+        hypotheses: vec![hypothesis],
+        finalists: Vec::new(),
+        work: 0,
+        overlap: 0.0,
+    };
     let stage = Stage::new(job, examples::first(&screening.examples, symbols), tuning::SEARCH_PACE);
     screening.conclude(job, vec![Population::new(job, &stage, hypothesis, None)])
 }
@@ -104,31 +116,27 @@ pub(crate) fn walks(job: &Job<'_>, examples: Vec<Example<'_>>, symbols: usize) -
 /// The examples among the `rest` that have most to teach the best machine of `winner`: those that
 /// it gets wrong. But if some labels are wrong, those would be mostly the wrong ones.
 fn additions<'a>(winner: &Population<'_>, rest: &[Example<'a>]) -> Vec<Example<'a>> {
-    let (best, rejected) = (&winner.elite[0], winner.problem.hypothesis.rejected());
     let is_noisy = winner.error_rate() > 0.0;
-    let is_new = parallel::map_range(rest.len(), |place| {
-        let Example { word, label, .. } = rest[place];
-        is_noisy || best.machine.end(word).and_then(Visits::verdict).or(rejected) != Some(label)
-    });
+    let is_new = parallel::map_range(rest.len(), |at| is_noisy || !winner.is_right(&rest[at]));
     let new = rest.iter().zip(is_new).filter_map(|(&example, is_new)| is_new.then_some(example));
     examples::first(&Vec::from_iter(new), tuning::ADDED_SYMBOLS).to_vec()
 }
 
-/// Whether EDSM is worth running. Walks that beat the null have far more evidence than its labels.
-fn may_need_edsm(leader: &Finalist) -> bool {
+/// Whether an exact machine is worth seeking. Walks that beat the null say far more than labels.
+fn may_need_exact(leader: &Finalist) -> bool {
     match leader.hypothesis {
         Hypothesis::LabelsOnly => true,
         Hypothesis::Walks(rejected) => rejected.is_some() && !leader.beats_null,
     }
 }
 
-/// The populations that start from EDSM's `machine` and are not far behind, and the work done.
+/// The populations that start from the machine of `peak` and are not far behind, and the work done.
 /// There are none if it does not beat the null.
 fn start_from<'a>(
     job: &'a Job<'a>,
     stage: &'a Stage<'a>,
     finalists: &[Finalist],
-    machine: &Machine,
+    peak: &Peak,
 ) -> Result<(Vec<Population<'a>>, u64)> {
     let start = |hypothesis| {
         let finalist = finalists.iter().find(|finalist| finalist.hypothesis == hypothesis);
@@ -136,7 +144,9 @@ fn start_from<'a>(
             .filter(|finalist| finalist.beats_null)
             .and_then(|finalist| finalist.chains.clone());
         let mut population = Population::new(job, stage, hypothesis, chains);
-        population.start_from(machine).map(|work| (population, work))
+        population.refines =
+            hypothesis == Hypothesis::LabelsOnly && peak.share > tuning::CLEAR_SHARE;
+        population.start_from(&peak.machine).map(|work| (population, work))
     };
     let (labels_only, mut work) = start(Hypothesis::LabelsOnly)?;
     if !labels_only.beats_null() {
