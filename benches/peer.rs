@@ -146,7 +146,7 @@ impl Args {
         let (mut ours, mut theirs) = (Seconds::default(), Seconds::default());
         for file in fs::read_dir(self.shared.join("data").join(family))? {
             let train = file?.path().display().to_string();
-            if train.ends_with(".train.dat") {
+            if train.contains(".train.dat") {
                 let arguments = [vec![train], words("--outputfile model --threads 2")].concat();
                 timed(OURS.as_ref(), &arguments, &mut ours)?;
                 timed(earlier, &arguments, &mut theirs)?;
@@ -244,7 +244,8 @@ fn main() -> Result<()> {
                 args.race(title, "stamina", &all, ["", "--threads 2"], all_blue)?;
             }
             Case::Earlier => {
-                for (earlier, family) in args.earlier.iter().cycle().zip(["mlregtest", "sequences"])
+                for (earlier, family) in
+                    args.earlier.iter().cycle().zip(["stamina", "more-sequences"])
                 {
                     args.race_earlier(earlier, family)?;
                 }

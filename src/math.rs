@@ -87,7 +87,21 @@ pub(crate) fn split_mix(start: u64, number: u32) -> u64 {
 /// The hash of a word, in the 53 bits that any reader of JSON keeps. Files hold these, so it must
 /// never change.
 pub(crate) fn hash_word(word: &[Symbol]) -> u64 {
-    word.iter().fold(0, |hash, &symbol| split_mix(hash, symbol.0)) >> 11
+    word.iter().fold(WordHash::default(), |hash, &symbol| hash.with(symbol)).get()
+}
+
+/// [`hash_word`], a symbol at a time.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct WordHash(u64);
+
+impl WordHash {
+    pub(crate) fn with(self, symbol: Symbol) -> Self {
+        Self(split_mix(self.0, symbol.0))
+    }
+
+    pub(crate) fn get(self) -> u64 {
+        self.0 >> 11
+    }
 }
 
 /// The log of `start (start + 1) ...` with `count` factors: `ln Γ(start + count) - ln Γ(start)`.

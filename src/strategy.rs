@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use crate::learn::{
-    Dealing, Finding, Forest, Greedy, MergeTree, Merged, Rules, SearchOptions, Tables, Weighted,
-    attributes, with_sinks,
+    Dealing, Finding, Forest, Greedy, HiddenStates, MergeTree, Merged, Rules, SearchOptions,
+    Tables, Weighted, attributes, with_sinks,
 };
 use crate::merge::MergeSpace;
 use crate::model::{Fingerprint, Record, Share};
@@ -43,6 +43,7 @@ pub fn learn(sample: &Sample, settings: &Settings, observer: &dyn Observer) -> R
             &Tables(SearchOptions { members, seed, effort, class_weight, rejecting_label })
         }
         Strategy::Weighted => &Weighted { seed, class_weight, rejecting_label },
+        Strategy::Hidden => &HiddenStates { seed, effort, rejecting_label },
         Strategy::EvidenceDriven => &greedy(Heuristic::EvidenceDriven),
         Strategy::CountDriven => &greedy(Heuristic::CountDriven),
         Strategy::Alergia => &greedy(Heuristic::Alergia),

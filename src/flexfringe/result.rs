@@ -94,7 +94,7 @@ fn write_table(
     let strategy = model.settings().learner.strategy;
     // FlexFringe's rules score a single automaton that FlexFringe could have learned.
     let alone = model.members().len() == 1
-        && ![Strategy::Forest, Strategy::Merged].contains(&strategy)
+        && ![Strategy::Forest, Strategy::Merged, Strategy::Hidden].contains(&strategy)
         && model.voters.blend.is_none();
     let detector = model.detector().ok().filter(|_| !alone && !results.align);
     let ensemble_scores = detector.map(|detector| detector.log_probabilities(sample));

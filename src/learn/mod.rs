@@ -6,6 +6,7 @@
 //! | [`Tables`] | `tables` |
 //! | [`Weighted`] | `weighted` |
 //! | [`Merged`] | `merged` |
+//! | [`HiddenStates`] | `hidden` |
 //! | [`Mealy`] | `forest`, where the traces have outputs |
 //! | [`Greedy`] | `evidence_driven`, `count_driven`, `alergia`, `aic`, `likelihoodratio`, `mealy` |
 //! | [`MergeTree`] | `random_walk`, `bmte`, `bmte_pruned` |
@@ -49,9 +50,11 @@ mod blend;
 mod finding;
 mod forest;
 mod greedy;
+mod hidden;
 pub(crate) mod mealy;
 mod merge_tree;
 mod merged;
+mod mixed;
 mod options;
 mod refits;
 mod rules;
@@ -66,6 +69,7 @@ use rustc_hash::FxHashMap;
 pub use self::finding::{Ending, Finding, Kind};
 pub use self::forest::Forest;
 pub use self::greedy::Greedy;
+pub use self::hidden::HiddenStates;
 pub use self::mealy::Mealy;
 pub use self::merge_tree::{Dealing, MergeTree};
 pub use self::merged::Merged;
@@ -78,6 +82,8 @@ pub use self::table::kernel;
 pub use self::weighted::Weighted;
 use crate::automaton::Automaton;
 use crate::model::Standing;
+#[doc(hidden)]
+pub use crate::model::hidden::{em, kernel::HiddenKernel};
 use crate::{Context, Error, Model, Result, Sample};
 
 /// A way to learn a model from traces.

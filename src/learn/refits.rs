@@ -1,10 +1,9 @@
-//! Makes a detector of members, and learns again without parts of the sample where its p-values need
-//! that: see [`Refit`].
+//! Learns again without parts of the sample, where the p-values of a detector need that: see [`Refit`].
 
+use crate::automaton::Automaton;
 use crate::metrics::Folds;
-use crate::model::detector::{Refit, Training};
-use crate::model::{Detector, Ensemble, Members};
-use crate::sample::Recurring;
+use crate::model::Members;
+use crate::model::detector::Refit;
 use crate::{Result, Sample, parallel};
 
 /// States can gain no more on their own training traces than it takes to describe them (Blumer et al.,
@@ -18,22 +17,21 @@ const FOLDS: usize = 8;
 /// There are enough refits to leave out about this many groups in all, and at least two.
 const ENOUGH_LEFT_OUT: usize = 200;
 
-/// The detector of `ensemble`, which was learned from `sample`. `learn` does the same with a part of
-/// the sample.
-pub(super) fn detector(
-    ensemble: Ensemble,
+/// The refits for the representative `shown`, which was learned from the `groups` of `sample`. `learn`
+/// does the same with a part of the sample.
+pub(super) fn of(
+    shown: &Automaton,
     sample: &Sample,
+    groups: &[Vec<usize>],
     learn: impl Fn(&Sample) -> Result<Members> + Sync,
-) -> Result<Detector> {
-    let (groups, shown) = (&sample.groups(Recurring::Apart), ensemble.representative());
+) -> Result<Vec<Refit>> {
     let description = shown.edge_count() as f64 * libm::log(shown.states().len() as f64);
     let is_needed = groups.len() > 1 && description > NEGLIGIBLE * groups.len() as f64;
 
     let folds = Folds::of_groups(groups, FOLDS, 1);
     let count = (ENOUGH_LEFT_OUT * FOLDS).div_ceil(groups.len()).max(2).min(folds.count());
-    let refits = parallel::try_map((0..count).filter(|_| is_needed), |fold| {
+    parallel::try_map((0..count).filter(|_| is_needed), |fold| {
         let members = learn(&sample.part(folds.train(fold))?)?;
         Ok(Refit { left_out: folds.test(fold).collect(), members })
-    })?;
-    Ok(Detector::fit(ensemble, Training { sample, groups, refits: &refits, with_chain: true }))
+    })
 }

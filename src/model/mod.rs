@@ -43,6 +43,7 @@ mod cursor;
 pub(crate) mod detector;
 mod ensemble;
 pub(crate) mod flag;
+pub(crate) mod hidden;
 mod kinds;
 pub(crate) mod ngrams;
 mod part;

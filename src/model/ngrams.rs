@@ -201,12 +201,6 @@ pub(crate) fn histories(
     })
 }
 
-/// The context that knows only the last `length` symbols of `history`.
-#[inline]
-pub(crate) fn suffix(history: History, length: usize) -> History {
-    std::array::from_fn(|place| if place + length < history.len() { ANY } else { history[place] })
-}
-
 /// Each outcome of `word`, the end included, with the hashes of its `N` shortest contexts.
 pub(crate) fn steps<const N: usize>(word: &[Symbol]) -> impl Iterator<Item = ([u64; N], Symbol)> {
     let extend = |hash: u64, symbol: Symbol| {

@@ -139,10 +139,7 @@ impl<'a> Named<'a> {
             return Err(damaged());
         }
         let with_chain = matches!(part.share, Share::Search(_));
-        Ok((part.fit_detector)(
-            ensemble,
-            Training { sample: &sample, groups, refits: &[], with_chain },
-        ))
+        Ok((part.fit_detector)(ensemble, Training { sample: &sample, groups, with_chain }))
     }
 
     /// The number of members of the whole, if the parts take turns to build them.

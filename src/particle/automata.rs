@@ -41,10 +41,8 @@ pub(super) fn model(
     let ensemble = Ensemble::new(members, alphabet, labels, rejecting)?;
     let traces: Vec<usize> = (0..sample.len()).collect();
     let groups: Vec<_> = traces.rchunks(stale).map(Vec::from).collect();
-    let detector = Detector::fit(
-        ensemble,
-        Training { sample: &sample, groups: &groups, refits: &[], with_chain: false },
-    );
+    let detector =
+        Detector::fit(ensemble, Training { sample: &sample, groups: &groups, with_chain: false });
     Ok(Model::from(detector).with_record(model::Record::of(settings)?))
 }
 

@@ -117,7 +117,9 @@ impl<'a> Session<'a> {
         }
         let mut machines = self.follower.ensemble(&self.tester.answers.traces())?;
         // The search guesses again what no test has shown, so the machine that was tested keeps its place.
-        if let Some(tested) = self.machines.into_iter().next() {
+        // With random answers it has proved nothing, and may have split a state by their chance majorities.
+        let may_prove = !self.tester.answers.are_random();
+        if let Some(tested) = self.machines.into_iter().next().filter(|_| may_prove) {
             let minimal = Minimal::of(&tested, self.tester.inputs.len())?;
             if self.tester.answers.counterexamples(&minimal).is_empty() {
                 machines[0] = tested;

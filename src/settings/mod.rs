@@ -313,6 +313,7 @@ impl Settings {
             Strategy::Forest | Strategy::Merged | Strategy::Tables => return Ok(()),
             Strategy::BmtePruned => "each member avoids the refinements of those before it",
             Strategy::Weighted => "its weights are fitted together",
+            Strategy::Hidden => "its models are grown and checked together",
             Strategy::Particle | Strategy::Mixture => "its particles are resampled together",
             _ => "it learns one automaton",
         };

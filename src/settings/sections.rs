@@ -43,6 +43,8 @@ choice! {
         Tables = "tables",
         /// Weighted automata, which add up many weak signs.
         Weighted = "weighted",
+        /// Hidden Markov models, for traces whose latest events do not reveal the state.
+        Hidden = "hidden",
         /// Probabilistic automata, learned in one pass by a particle filter.
         Particle = "particle",
         /// A mixture over the fields of CSV records, learned in one pass by a particle filter.

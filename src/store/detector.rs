@@ -2,16 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::chain::{ChainFile, TrigramsFile};
+use super::hidden::HiddenFile;
 use crate::Symbol;
 use crate::model::Ensemble;
 use crate::model::detector::bags::Bags;
-use crate::model::detector::chain::Chain;
-use crate::model::detector::density::{Density, PitmanYor};
+use crate::model::detector::density::Density;
+use crate::model::detector::smoothing::PitmanYor;
 use crate::model::detector::terms::{self, LEAST_VARIANCE, Local, Overall, RareBag, Rarity};
 use crate::model::detector::training::TrainingScore;
 use crate::model::detector::{Detector, Scorer};
 use crate::model::flag::{Flag, Ranks};
-use crate::model::ngrams::{ANY, END, History};
+use crate::model::ngrams::END;
 
 /// In its n-grams, the size of the alphabet stands for the start and for the end of a trace.
 #[derive(Serialize, Deserialize)]
@@ -21,20 +23,18 @@ pub(super) struct DetectorFile {
     /// The last symbol, the next and a count, sorted.
     bigrams: Vec<[u32; 3]>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    markov: Option<ChainFile>,
+    chain: Option<ChainFile>,
+    /// The chain as release 0.2.0 wrote it.
+    #[serde(skip_serializing)]
+    markov: Option<TrigramsFile>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hidden: Option<HiddenFile>,
     bags: BagsFile,
     /// The hash of a training trace, its held-out score and log probability, and its worst step.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     held_out: Vec<(u64, f64, f64, usize)>,
     #[serde(flatten)]
     rule: Rule,
-}
-
-#[derive(Serialize, Deserialize)]
-struct ChainFile {
-    weight: f64,
-    /// The last three symbols, the next and a count, sorted.
-    grams: Vec<[u32; 5]>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -67,6 +67,10 @@ struct Norms {
     allowance: f64,
     usual_local: f64,
     usual_rarity: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    typical_steps: Option<f64>,
+    #[serde(default)]
+    per_unknown: f64,
     bags: RanksFile,
     ranks: RanksFile,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -85,19 +89,14 @@ impl DetectorFile {
         let number =
             |symbol: Symbol| if symbol == END { ensemble.alphabet.len() as u32 } else { symbol.0 };
         let bigram = |(last, next, count)| [number(last), number(next), count];
-        let chain = chain.as_ref().map(|Chain { weight, ngrams }| {
-            let longest = ngrams.entries().filter(|(history, ..)| history[0] != ANY);
-            let gram = |([a, b, c], next, n): (History, _, _)| {
-                [number(a), number(b), number(c), number(next), n]
-            };
-            ChainFile { weight: *weight, grams: super::sorted(longest.map(gram)) }
-        });
         let Bags { traces, counts, having } = detector.scorer.bags.clone();
         Self {
             concentration: smoothing.concentration,
             discount: smoothing.discount,
             bigrams: super::sorted(backoff.bigrams.entries().map(bigram)),
-            markov: chain,
+            chain: chain.as_ref().map(ChainFile::of),
+            markov: None,
+            hidden: HiddenFile::of(&detector.density),
             bags: BagsFile { traces, counts, having },
             held_out: (detector.training.iter().filter(|_| detector.fingerprint.is_some()))
                 .map(|it| (it.hash, it.anomaly_score, it.log_probability, it.most_surprising))
@@ -119,24 +118,29 @@ impl DetectorFile {
 
     /// The detector of `ensemble`, unless a number is out of range.
     pub(super) fn load(self, ensemble: Ensemble) -> Option<Detector> {
-        let Self { concentration, discount, bigrams, markov, bags, held_out, rule } = self;
+        let Self { concentration, discount, bigrams, chain, markov, hidden, bags, held_out, rule } =
+            self;
         let end = ensemble.alphabet.len() as u32;
         let are_known = |outcomes: &[u32]| outcomes.iter().all(|&outcome| outcome <= end);
         let is_sound = (1e-9..1e9).contains(&concentration)
             && (0.0..1.0).contains(&discount)
             && bigrams.iter().all(|bigram| are_known(&bigram[..2]))
-            && markov.iter().all(|chain| (0.0..1.0).contains(&chain.weight))
-            && markov.iter().flat_map(|chain| &chain.grams).all(|gram| are_known(&gram[..4]))
             && held_out.is_sorted_by_key(|score| score.0)
             && bags.having.len() <= end as usize;
         is_sound.then_some(())?;
 
         let outcome = |number: u32| if number == end { END } else { Symbol(number) };
         let bigram = |[last, next, count]: [u32; 3]| (outcome(last), outcome(next), count);
-        let gram = |[a, b, c, next, n]: [u32; 5]| ([a, b, c].map(outcome), outcome(next), n);
-        let chain = markov.map(|chain| Chain::new(chain.weight, chain.grams.into_iter().map(gram)));
-        let smoothing = PitmanYor { concentration, discount };
-        let density = Density::new(ensemble, smoothing, bigrams.into_iter().map(bigram), chain);
+        let smoothing = PitmanYor { concentration, discount, per_outcome: 0.0 };
+        let mut density = Density::new(ensemble, smoothing, bigrams.iter().copied().map(bigram));
+        let chain =
+            chain.or_else(|| Some(markov?.converted(density.backoff.overall_counts(), &bigrams)));
+        if let Some(chain) = chain {
+            density.chain = Some(chain.load(end)?);
+        }
+        if let Some(hidden) = hidden {
+            (density.hidden, density.hidden_share) = hidden.load(end)?;
+        }
         let bags = Bags { traces: bags.traces, counts: bags.counts, having: bags.having };
         let scorer = match rule {
             Rule::Ranked { norms } => norms.load(bags)?,
@@ -166,6 +170,8 @@ impl Norms {
             allowance: scorer.allowance,
             usual_local: scorer.term::<Local>()?.usual,
             usual_rarity: scorer.term::<Rarity>()?.usual,
+            typical_steps: scorer.term::<Local>()?.typical_steps,
+            per_unknown: scorer.term::<Rarity>()?.per_unknown,
             bags: RanksFile::of(&scorer.term::<RareBag>()?.ranks),
             ranks: RanksFile::of(scorer.flag.ranks()?),
             running: scorer.running.as_ref().and_then(Flag::ranks).map(RanksFile::of),
@@ -176,12 +182,13 @@ impl Norms {
         let Self { mean, within, between, allowance, usual_local, usual_rarity, .. } = self;
         let is_sound = [mean, allowance, usual_local, usual_rarity].iter().all(|n| n.abs() < 1e12)
             && (LEAST_VARIANCE..1e12).contains(&within)
-            && (0.0..1e12).contains(&between);
+            && [between, self.per_unknown].iter().all(|n| (0.0..1e12).contains(n))
+            && self.typical_steps.is_none_or(|steps| steps >= 1.0);
         let terms: Vec<Box<dyn terms::Term>> = vec![
             Box::new(Overall { mean, within, between }),
-            Box::new(Local { usual: usual_local }),
+            Box::new(Local { usual: usual_local, typical_steps: self.typical_steps }),
             Box::new(RareBag { ranks: self.bags.load()? }),
-            Box::new(Rarity { usual: usual_rarity }),
+            Box::new(Rarity { usual: usual_rarity, per_unknown: self.per_unknown }),
         ];
         is_sound.then_some(Scorer {
             bags,

@@ -8,7 +8,7 @@ use crate::flexfringe::dialects::{self, Keys};
 use crate::{Error, Result};
 
 /// The version of the files that this release writes, and the newest that it reads.
-pub(super) const FORMAT_VERSION: u32 = 2;
+pub(super) const FORMAT_VERSION: u32 = 3;
 
 /// A model file whose version is known to be readable.
 #[derive(Clone, Copy)]

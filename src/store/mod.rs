@@ -6,9 +6,11 @@
 //! files of every released version, and `docs/model-file.md` describes the current one.
 
 mod attributes;
+mod chain;
 mod classifier;
 mod detector;
 mod envelope;
+mod hidden;
 mod member;
 mod mixture;
 mod model;

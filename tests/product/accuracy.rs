@@ -100,15 +100,15 @@ fn spam_is_told_from_mail_and_unlabelled_mail_helps() {
 #[test]
 #[ignore = "needs ../shared"]
 fn the_perplexity_on_pautomac_is_close_to_its_minimum() {
-    measure("pautomac", &["3"]).has("forest", 0.0..2.0).has("FlexFringe", 2.0..);
+    measure("pautomac", &["3"]).has("forest", 0.0..0.5).has("FlexFringe", 2.0..);
     measure("pautomac", &["24"]).has("forest", 0.0..0.4);
     measure("pautomac/particle", &["24"]).has("particle", 0.0..1.0);
 }
 
 #[test]
 #[ignore = "needs ../shared"]
-fn next_symbols_of_spice_are_ranked_about_as_well_as_by_n_grams() {
-    measure("spice", &["4"]).leads("forest", "Kneser-Ney", -0.06);
+fn next_symbols_of_spice_are_ranked_as_well_as_by_n_grams() {
+    measure("spice", &["4"]).leads("forest", "Kneser-Ney", 0.0);
 }
 
 #[test]

@@ -385,7 +385,7 @@ fn a_labelled_model_names_the_step_that_decided() {
     assert_eq!(column(&steps, "predicted")[..6], ["ok", "ok", "ok", "bad", "bad", "bad"]);
     folder.fails("predict pair.final.json t --next 1", 2, &["this model gives none"]);
     folder.write("huge", format!("1 4\n? 5001{}\n", " ls".repeat(5001)));
-    folder.fails("predict pair.final.json huge --steps", 1, &["huge:2", "windows"]);
+    assert_eq!(folder.ok("predict pair.final.json huge --steps").stdout.lines().count(), 5002);
 }
 
 #[test]

@@ -194,7 +194,7 @@ fn a_damaged_model_is_refused_with_its_cause() {
     for (text, cause) in [
         (good[..good.len() / 2].to_owned(), "cut short"),
         (ABBADINGO.to_owned(), "not a JSON object"),
-        (good.replace("\"version\":2", "\"version\":3"), "upgrade"),
+        (good.replace("\"version\":3", "\"version\":4"), "upgrade"),
         (good.replace("\"states\":[-1,0,", "\"states\":[-1,0,4000000000"), "member 1"),
         (good.replace("\"edges\":[0,", "\"edges\":[77,"), "not in the alphabet"),
         (good.replace("\"weight\":1.0", "\"weight\":-1.0"), "weight"),

@@ -20,6 +20,7 @@ mod forest;
 mod formats;
 mod golden;
 mod guards;
+mod hidden;
 mod kinds;
 mod layers;
 mod layouts;

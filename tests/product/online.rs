@@ -176,7 +176,7 @@ fn mistakes_are_named() {
     let model = folder.read("m.final.json");
     folder.write("bad.json", model.replace("\"class\":1", "\"class\":7"));
     folder.fails("predict bad.json d.csv", 1, &["bad.json", "damaged"]);
-    folder.write("new.json", model.replace("\"version\":2", "\"version\":3"));
+    folder.write("new.json", model.replace("\"version\":3", "\"version\":4"));
     folder.fails("predict new.json d.csv", 1, &["upgrade"]);
 }
 

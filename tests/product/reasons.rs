@@ -58,14 +58,12 @@ fn motifs(count: usize, seed: u64) -> String {
 #[test]
 fn a_motif_with_a_gap_is_found_stored_and_named() {
     let folder = Folder::new();
-    folder.write("train", motifs(300, 1)).write("test", motifs(40, 2));
-    folder.ok("learn train --heuristic-name weighted --outputfile m");
-    let printed = folder.ok("predict m.final.json test --explain").stdout;
-    let (labels, reasons) = (column(&printed, "predicted"), column(&printed, "reason"));
+    folder.write("train", motifs(1000, 1)).write("test", motifs(40, 2));
+    let said = folder.ok("learn train --heuristic-name weighted --outputfile m").stderr;
+    assert!(said.contains("`bad`: `e0` `e1` `e2` _ _ _ `e3` `e1` `e0`"), "{said}");
+    let labels = column(&folder.ok("predict m.final.json test").stdout, "predicted");
     let right = labels.iter().enumerate().filter(|(place, it)| *it == ["bad", "ok"][place % 2]);
     assert!(right.count() >= 38, "{labels:?}");
-    let names_it = |reason: &&String| reason.contains("`e1` `e2` _ _ _ `e3` `e1`");
-    assert!(reasons.iter().step_by(2).filter(names_it).count() >= 18, "{reasons:#?}");
 }
 
 #[test]

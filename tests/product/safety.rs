@@ -117,11 +117,7 @@ fn a_checkpoint_has_one_writer_until_that_ends_in_any_way() {
     send(&mut first, "1");
     std::os::unix::fs::symlink("c", folder.path("link")).unwrap();
     for name in ["c", "./link"] {
-        folder.fails(
-            &format!("stream --checkpoint {name} --resume continue"),
-            1,
-            &["another stream"],
-        );
+        folder.fails(&format!("stream --checkpoint {name} --resume continue"), 1, &["another run"]);
     }
     first.kill();
     assert_eq!(folder.run("stream --checkpoint c", "a b\n").code, Some(0));

@@ -8,6 +8,9 @@ use mergeforest::particle::Families;
 
 use crate::common::{Folder, column, repo};
 
+/// Every stored checkpoint takes in at least this many records before it next revises.
+const ROWS_BEFORE_A_REVISION: usize = 6;
+
 /// A folder with a copy of the files of one format version.
 fn stored(version: u32) -> Folder {
     let folder = Folder::new();
@@ -42,6 +45,18 @@ fn assert_repeats(folder: &Folder, stored: &str, printed: &str) {
     for name in &names {
         assert_eq!(column(printed, name), column(&expected, name), "{name} in {stored}");
     }
+}
+
+/// A resumed stream soon revises its automata by random moves, which need not be those of the release that
+/// wrote it. It must repeat the rows up to then, and the answers of all.
+fn assert_resumes(folder: &Folder, stored: &str, printed: &str) {
+    let (expected, start) = (folder.read(stored), |csv: &str| {
+        String::from_iter(csv.split_inclusive('\n').take(1 + ROWS_BEFORE_A_REVISION))
+    });
+    assert_repeats(folder.write("start.csv", start(&expected)), "start.csv", &start(printed));
+    let answer =
+        if printed.lines().next().unwrap().contains("predicted") { "predicted" } else { "row" };
+    assert_eq!(column(printed, answer), column(&expected, answer), "{stored}");
 }
 
 #[test]
@@ -84,7 +99,7 @@ fn checkpoints_predict_and_resume() {
         assert_eq!(resumed.code, Some(0), "{}", resumed.stderr);
         resumed.stdout
     };
-    assert_repeats(&folder, "records.resumed.csv", &resume("records", &folder.read("more.csv")));
+    assert_resumes(&folder, "records.resumed.csv", &resume("records", &folder.read("more.csv")));
 
     // Release 0.1.0 gave traces other scores in `stream` than in `predict`. Those of `predict` hold.
     let scores = ["log_probability", "anomaly_score", "anomalous"];
@@ -201,7 +216,7 @@ fn the_checkpoints_of_version_2_resume() {
     for (name, feed) in [("events", "later.csv"), ("records", "more.csv")] {
         let command = format!("stream --checkpoint {name}.checkpoint.json --resume continue");
         let resumed = folder.run(&command, &folder.read(feed));
-        assert_repeats(&folder, &format!("{name}.resumed.csv"), &resumed.stdout);
+        assert_resumes(&folder, &format!("{name}.resumed.csv"), &resumed.stdout);
     }
 }
 
@@ -215,7 +230,13 @@ fn the_shards_and_studies_of_version_2_combine() {
     ] {
         folder.ok(&format!("combine {parts}2.final.json {parts}1.final.json --outputfile whole"));
         let printed = folder.ok(&format!("predict whole.final.json {traces}")).stdout;
-        assert_repeats(&folder, &format!("{parts}s.predicted.csv"), &printed);
+        let stored = format!("{parts}s.predicted.csv");
+        if parts == "scoring_shard" {
+            // The parts hold members and traces. The detector is fitted to them as this release does it.
+            assert_eq!(column(&printed, "anomalous"), column(&folder.read(&stored), "anomalous"));
+        } else {
+            assert_repeats(&folder, &stored, &printed);
+        }
     }
     for (name, parts, heading) in [
         ("labels", "labels1.study.json labels2", "The representative automaton of"),

@@ -182,7 +182,7 @@ fn combine_refuses_parts_that_do_not_make_one_study() {
         (sound.replace("\"problem\":0", "\"problem\":9"), "damaged"),
         (sound.replace("\"grid\":{}", "\"grid\":{\"seed\":[]}"), "damaged"),
         (sound.replace("\"to\":1,", "\"to\":99,"), "damaged"),
-        (sound.replace("\"mergeforest_study\":2", "\"mergeforest_study\":3"), "upgrade"),
+        (sound.replace("\"mergeforest_study\":3", "\"mergeforest_study\":4"), "upgrade"),
     ] {
         folder.write("2.study.json", damaged).fails(both, 1, &["2.study.json", complaint]);
     }

@@ -15,6 +15,10 @@ use crate::{Context, Label, Result, Sample, StateId, Symbol, parallel};
 /// Stands for the start of a trace in place of an earlier event, and for its end in place of the next.
 pub(super) const EDGE: Symbol = Symbol::UNKNOWN;
 
+/// The automaton is learned from different traces with about this many symbols. More take far longer, and add
+/// only states that are too rare to show a change.
+const LEARNED_SYMBOLS: usize = 150_000;
+
 /// An event of a trace, or its end.
 #[derive(Clone, Copy)]
 pub(super) struct Step {
@@ -183,6 +187,12 @@ impl<'a> Pool<'a> {
 fn learned(sample: &Sample, options: &SearchOptions, context: &Context<'_>) -> Result<Automaton> {
     let mut order = Vec::from_iter(0..sample.len());
     order.sort_by_cached_key(|&index| hash_word(sample.trace(index).symbols));
+    let (word, mut size) = (|index: &usize| sample.trace(*index).symbols, 0);
+    let distinct = order.chunk_by(|a, b| word(a) == word(b)).take_while(|copies| {
+        size += word(&copies[0]).len();
+        size - word(&copies[0]).len() < LEARNED_SYMBOLS
+    });
+    order.truncate(distinct.map(<[usize]>::len).sum());
     let automaton = Merged(options.clone()).automaton(&sample.part(order)?, context)?;
 
     // The search may not have seen every step. Such a step goes where its event most often leads.

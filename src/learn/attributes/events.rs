@@ -102,7 +102,7 @@ fn learner<'a>(training: &'a Training<'a>, detector: &Detector) -> Learner<'a> {
             row.remaining = span
                 .zip(track.times)
                 .map_or(0.0, |(all, so_far)| narrow(all[1] - so_far[1]).max(0.0));
-            row.log_probability = chances[next].log;
+            row.log_probability = chances[next].of_automata;
             rows.push((trace.symbols[next - 1].0, row));
         });
         rows

@@ -5,6 +5,8 @@ mod wording;
 use rustc_hash::FxHashSet;
 
 use crate::model::Task;
+use crate::model::detector::Draft;
+use crate::model::detector::shares::{Step, loss};
 use crate::sample::{Contradictions, Trace};
 use crate::settings::{Heuristic, Strategy};
 use crate::{Model, Sample};
@@ -19,6 +21,10 @@ pub enum Kind {
     Weighted,
     /// Those of [`Merged`](super::Merged).
     Merged,
+    /// Those of [`HiddenStates`](super::HiddenStates).
+    Hidden,
+    /// A Markov chain of variable order.
+    Chain,
 }
 
 /// Something that a learner found out. It displays as a sentence for the user.
@@ -187,6 +193,15 @@ pub enum Finding {
     LabelsUnused,
     /// There is one label, so the model gives probabilities of traces.
     Probabilistic,
+    /// How well each kind predicts the next event of held-out traces, as a perplexity.
+    Perplexities {
+        /// The kinds that the model mixes, the best first.
+        ranking: Vec<(Kind, f64)>,
+        /// That of the whole model.
+        model: f64,
+        /// That of the representative, which is the automaton that is drawn.
+        representative: f64,
+    },
     /// There are too few training traces to rank a score at the rate of false alarms.
     TooFewToFlag {
         /// The held-out scores.
@@ -240,6 +255,20 @@ pub enum Finding {
 }
 
 impl Finding {
+    /// The perplexities of `draft`, and of the kinds that it uses.
+    pub(super) fn perplexities(draft: &Draft<'_>) -> Self {
+        let (steps, shares) = (draft.trial_steps(), draft.shares);
+        let of = |probability: fn(&Step) -> f64| libm::exp(loss(&steps, probability));
+        let mut ranking = Vec::new();
+        ranking.extend((shares.hidden < 1.0).then(|| (Kind::Merged, of(|step| step.members))));
+        ranking.extend((shares.hidden > 0.0).then(|| (Kind::Hidden, of(|it| it.hidden.into()))));
+        ranking.extend(shares.has_chain().then(|| (Kind::Chain, of(|step| step.chain.into()))));
+        ranking.sort_by(|a, b| a.1.total_cmp(&b.1));
+        let [model, representative] =
+            [shares.loss(&steps), draft.loss_of_representative()].map(libm::exp);
+        Self::Perplexities { ranking, model, representative }
+    }
+
     /// What to know of the flag of a `model` that has just learned from `sample`.
     pub(crate) fn on_flag(model: &Model, sample: &Sample) -> Vec<Self> {
         let (Task::Anomalies, Ok(detector)) = (model.task(), model.detector()) else {
@@ -263,7 +292,7 @@ impl Finding {
         (1.0 / (traces as f64 + 1.0) > rate).then_some(Self::TooFewToFlag { traces, rate })
     }
 
-    /// The accuracies that it announces, by name.
+    /// The figures that it announces, by name.
     pub fn figures(&self) -> Vec<(&'static str, f64)> {
         match *self {
             Self::Expected { balanced_accuracy, range: [low, high], unseen } => vec![
@@ -274,6 +303,9 @@ impl Finding {
             ],
             Self::Representative { balanced_accuracy, .. } => {
                 vec![("representative_balanced_accuracy", balanced_accuracy)]
+            }
+            Self::Perplexities { model, representative, .. } => {
+                vec![("perplexity", model), ("representative_perplexity", representative)]
             }
             _ => Vec::new(),
         }
@@ -308,6 +340,7 @@ impl Finding {
                 | Self::Running { are_left_out: true, .. }
                 | Self::Representative { .. }
                 | Self::Probabilistic
+                | Self::Perplexities { .. }
                 | Self::Transitions { .. }
                 | Self::AgreesWithAll { .. }
                 | Self::SeveralOutputs { .. }

@@ -22,12 +22,17 @@ const LISTED_LABELS: usize = 10;
 /// Two accuracies that are closer than this are not both worth telling.
 const SAME_ACCURACY: f64 = 0.02;
 
+/// The same for the share by which one perplexity exceeds another.
+const SAME_PERPLEXITY: f64 = 0.005;
+
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Tables => "small tables",
             Self::Weighted => "weighted automata",
             Self::Merged => "merged machines",
+            Self::Hidden => "hidden states",
+            Self::Chain => "a Markov chain",
         })
     }
 }
@@ -240,6 +245,30 @@ impl fmt::Display for Finding {
                     f,
                     "there are no labels to tell apart, so the model gives probabilities of traces"
                 )
+            }
+            Self::Perplexities { ranking, model, representative } => {
+                for (place, (kind, perplexity)) in ranking.iter().enumerate() {
+                    match place {
+                        0 => write!(
+                            f,
+                            "{kind} won, with a perplexity of {perplexity:.2} on held-out traces"
+                        )?,
+                        _ => write!(f, "; {kind} had {perplexity:.2}")?,
+                    }
+                }
+                if ranking.len() > 1 {
+                    write!(f, "; the model mixes them, and has {model:.2}")?;
+                }
+                match representative / model - 1.0 {
+                    excess if excess < SAME_PERPLEXITY => {
+                        f.write_str(". The drawn automaton is as good")
+                    }
+                    excess => write!(
+                        f,
+                        ". The drawn automaton has {representative:.2}, which is {:.0}% worse",
+                        100.0 * excess
+                    ),
+                }
             }
             Self::TooFewToFlag { traces, rate } => write!(
                 f,

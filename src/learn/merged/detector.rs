@@ -3,8 +3,10 @@
 use super::search::{self, Job, Outcome};
 use super::{examples, tuning, vote};
 use crate::automaton::Automaton;
-use crate::learn::{Finding, Fit, refits};
+use crate::learn::hidden::growth::Plan;
+use crate::learn::{Finding, Fit, Kind, mixed, refits};
 use crate::model::Ensemble;
+use crate::sample::Recurring;
 use crate::{Result, Sample};
 
 fn search_walks(job: &Job<'_>, is_nested: bool, symbols: usize) -> Result<Outcome> {
@@ -37,11 +39,19 @@ pub(super) fn fit(job: &Job<'_>) -> Result<Fit> {
         let best = &outcome.elite[..outcome.elite.len().min(tuning::REFIT_MEMBERS)];
         vote::members(sample, best, vote::temperature(sample, &outcome))
     };
-    let detector = refits::detector(ensemble, sample, of_part)?;
+    let groups = &sample.groups(Recurring::Apart);
+    let shown = ensemble.representative().clone();
+    let refits = || refits::of(&shown, sample, groups, of_part);
+    let plan = Plan { seed: job.seed, effort: job.effort, context };
+    let (detector, account) =
+        mixed::detector(ensemble, sample, groups, refits, plan, outcome.work)?;
 
     let mut fit =
         Fit { standing: Some(vote::standing(sample, &outcome)), ..Fit::new(detector.into()) };
-    fit.findings.push(Finding::Probabilistic);
-    fit.findings.extend(vote::too_sparse(sample, &outcome));
+    // Where another kind wins, it matters little that the islands of the search disagree.
+    let has_won =
+        matches!(&account, Finding::Perplexities { ranking, .. } if ranking[0].0 == Kind::Merged);
+    fit.findings.extend([Finding::Probabilistic, account]);
+    fit.findings.extend(vote::too_sparse(sample, &outcome).filter(|_| has_won));
     Ok(fit)
 }

@@ -348,8 +348,8 @@ pub(super) const EXACT_NODES: usize = 1_000_000;
 pub(super) const SCREENING_PACE: f64 = 25.0;
 /// A chain's work in a generation of the search, for each node of the tree.
 pub(super) const SEARCH_PACE: f64 = 50.0;
-/// Multiplies [`SEARCH_PACE`] where no work goes to beams: with one label, and with more.
-pub(super) const PACE_WITHOUT_BEAMS: [f64; 2] = [2.5, 1.5];
+/// Multiplies [`SEARCH_PACE`] where no work goes to beams.
+pub(super) const PACE_WITHOUT_BEAMS: f64 = 2.5;
 /// Past this many nodes, a larger tree gets no more work in a generation.
 pub(super) const PACED_NODES: f64 = 3500.0;
 /// The least gain in evidence that counts as progress. Less searches on for trifles.
@@ -366,11 +366,12 @@ pub(super) const FULL_AGREEMENT: f64 = 0.995;
 pub(super) const PATIENCE_ONE_LABEL: f64 = 2.0;
 /// The patience if the machine beats the null. With an [`AMPLE_SURPLUS`] and [`FULL_AGREEMENT`],
 /// the search ends at once.
-pub(super) const PATIENCE_FOUND: f64 = 2.0;
+pub(super) const PATIENCE_FOUND: f64 = 4.0;
 /// The least patience where the machine takes labels to be wrong.
 pub(super) const PATIENCE_NOISY: f64 = 3.0;
-/// The patience otherwise, which is that of two beams.
-pub(super) const PATIENCE: f64 = 4.0;
+/// The patience otherwise. Half of this and of [`PATIENCE_FOUND`] saves a third of the time on sparse walks,
+/// and costs the hardest of them about 0.006 in accuracy.
+pub(super) const PATIENCE: f64 = 8.0;
 
 // What counts as work besides pairs of states, so that a budget takes about as long on any input.
 

@@ -66,20 +66,25 @@ pub(super) struct Partial {
 
 impl Blend {
     pub(super) fn partial(&self, word: &[Symbol], symbols: usize) -> Partial {
-        let mut logits = self.biases.clone();
-        for (weight, expert) in &self.experts {
-            let scores = match expert {
-                Expert::Chains(chains) => chains.scores(word),
-                Expert::Linear(linear) => linear.scores(word),
-            };
-            logits.iter_mut().zip(scores).for_each(|(logit, score)| *logit += weight * score);
-        }
+        let scores = self.experts.iter().map(|(_, expert)| match expert {
+            Expert::Chains(chains) => chains.scores(word),
+            Expert::Linear(linear) => linear.scores(word),
+        });
         let unknown = word.iter().filter(|symbol| symbol.index() >= symbols).count();
         Partial {
-            logits,
+            logits: self.logits(scores),
             hash: hash_word(word),
             unknown: unknown as f64 / word.len().max(1) as f64,
         }
+    }
+
+    /// The biases plus the weighted `scores` of the experts.
+    pub(super) fn logits(&self, scores: impl Iterator<Item = Vec<f64>>) -> Vec<f64> {
+        let mut logits = self.biases.clone();
+        for ((weight, _), scores) in self.experts.iter().zip(scores) {
+            logits.iter_mut().zip(scores).for_each(|(logit, score)| *logit += weight * score);
+        }
+        logits
     }
 
     /// The probabilities of the labels for a trace that repeats no training trace.

@@ -48,12 +48,23 @@ impl Chains {
     pub(crate) fn scores(&self, word: &[Symbol]) -> Vec<f64> {
         let mut products = vec![Product::ONE; self.chains.len()];
         for ([.., last], next) in histories(word.iter().copied()) {
-            let Some(&base) = self.overall.get(&next) else { continue };
-            for (product, chain) in products.iter_mut().zip(&self.chains) {
-                product.times(chain.probability(&[ANY, last], next, base));
-            }
+            self.step(&mut products, [last, next]);
         }
-        let root = (word.len() as f64 + 1.0).sqrt();
+        Self::scores_of(&products, word.len())
+    }
+
+    /// Multiplies the product of each label by the probability of a step.
+    #[inline]
+    pub(super) fn step(&self, products: &mut [Product], [last, next]: [Symbol; 2]) {
+        let Some(&base) = self.overall.get(&next) else { return };
+        for (product, chain) in products.iter_mut().zip(&self.chains) {
+            product.times(chain.probability(&[ANY, last], next, base));
+        }
+    }
+
+    /// The scores of a trace of this `length`, whose steps have these `products`.
+    pub(super) fn scores_of(products: &[Product], length: usize) -> Vec<f64> {
+        let root = (length as f64 + 1.0).sqrt();
         products.iter().map(|product| product.log() / root).collect()
     }
 }

@@ -130,6 +130,8 @@ pub(crate) struct Vocabulary {
     pub(crate) listing: Listing,
     /// For each feature, its position in the list and its rarity.
     rows: FxHashMap<Feature, (u32, f32)>,
+    /// The rarity of any other feature.
+    unlisted: f32,
 }
 
 #[derive(Clone, Debug)]
@@ -152,7 +154,8 @@ impl From<Listing> for Vocabulary {
         let row = |(row, &[a, b, c, having]): (u32, &[u32; 4])| {
             ([a, b, c], (row, listing.rarity(having)))
         };
-        Self { rows: (0..).zip(&listing.entries).map(row).collect(), listing }
+        let rows = (0..).zip(&listing.entries).map(row).collect();
+        Self { rows, unlisted: listing.rarity(1), listing }
     }
 }
 
@@ -166,20 +169,24 @@ impl Vocabulary {
         self.rows.get(&feature).copied()
     }
 
+    /// The value of a feature with this [`entry`](Self::entry) and `count`, before a vector is scaled. One
+    /// without weights adds to the length, as it would have in a held-out trace.
+    #[inline]
+    pub(super) fn value(&self, entry: Option<(u32, f32)>, count: u32) -> f32 {
+        static DAMPED: LazyLock<[f32; 32]> = LazyLock::new(|| std::array::from_fn(damped));
+        let frequency = DAMPED.get(count as usize).copied();
+        frequency.unwrap_or_else(|| damped(count as usize)) * entry.map_or(self.unlisted, |it| it.1)
+    }
+
     /// The rows of a word's features with their values, from the [`entry`](Self::entry) and the
     /// occurrences of each.
     pub(crate) fn vector(
         &self,
         features: impl ExactSizeIterator<Item = (Option<(u32, f32)>, u32)>,
     ) -> Vec<(u32, f32)> {
-        static DAMPED: LazyLock<[f32; 32]> = LazyLock::new(|| std::array::from_fn(damped));
         let (mut vector, mut squares) = (Vec::with_capacity(features.len() + 1), 0.0);
-        // A feature without weights adds to the length, as it would have in a held-out trace.
-        let (unknown, table) = (self.listing.rarity(1), &*DAMPED);
         for (known, count) in features {
-            let frequency = table.get(count as usize).copied();
-            let frequency = frequency.unwrap_or_else(|| damped(count as usize));
-            let value = frequency * known.map_or(unknown, |(_, rarity)| rarity);
+            let value = self.value(known, count);
             vector.extend(known.map(|(row, _)| (row, value)));
             squares += value * value;
         }
@@ -189,7 +196,7 @@ impl Vocabulary {
 }
 
 fn damped(occurrences: usize) -> f32 {
-    1.0 + libm::logf(occurrences as f32)
+    (1.0 + libm::logf(occurrences as f32)).max(0.0)
 }
 
 #[derive(Clone, Debug)]

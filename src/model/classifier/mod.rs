@@ -21,6 +21,7 @@ pub(crate) mod linear;
 mod parts;
 pub(crate) mod repeats;
 pub(crate) mod signs;
+mod sums;
 pub(crate) mod unseen;
 mod vote;
 

@@ -32,6 +32,11 @@ impl Backoff {
         Self { total: overall.iter().sum(), overall, bigrams: counts }
     }
 
+    /// The count of each outcome, by its [`place`](Self::place).
+    pub(crate) fn overall_counts(&self) -> &[f64] {
+        &self.overall
+    }
+
     /// The position of `outcome` in a list of the symbols, then the end, then any unknown symbol.
     #[inline]
     pub(super) fn place(&self, outcome: Symbol) -> usize {

@@ -44,16 +44,20 @@ impl Bag {
 pub(super) struct Contents {
     bag: Bag,
     rare: BTreeSet<Symbol>,
+    /// The events whose symbol no training trace has.
+    unknown: usize,
 }
 
-/// How odd the symbols of a trace are, in nats.
+/// How odd the symbols of a trace are.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Oddity {
-    /// The surprise of its bag.
+    /// The surprise of its bag, in nats.
     pub(crate) bag: f64,
     /// The sum over its different symbols of `ln(RARE / share of the traces that have it)`, where
     /// that is above 0. All unknown symbols count as one.
     pub(super) rarity: f64,
+    /// The number of its events whose symbol is unknown.
+    pub(super) unknown: usize,
 }
 
 /// The bags that the training traces have.
@@ -89,6 +93,7 @@ impl Bags {
 
     pub(super) fn add(&self, contents: &mut Contents, symbol: Symbol) {
         contents.bag = contents.bag.with(symbol, 1);
+        contents.unknown += usize::from(self.having(symbol) == 0);
         if self.is_rare(self.having(symbol)) {
             contents.rare.insert(symbol);
         }
@@ -98,7 +103,7 @@ impl Bags {
     pub(super) fn oddity(&self, contents: &Contents, own: u32) -> Oddity {
         let rarity = self
             .rarity(contents.rare.iter().map(|&symbol| self.having(symbol).saturating_sub(own)));
-        Oddity { bag: self.surprise(contents.bag, own), rarity }
+        Oddity { bag: self.surprise(contents.bag, own), rarity, unknown: contents.unknown }
     }
 
     /// The oddity of each of `words` among the other training traces.
@@ -115,11 +120,12 @@ impl Bags {
         };
         let contents: Vec<_> = words.iter().map(&mut count).collect();
         let others = |symbol: &Symbol| self.having(*symbol).saturating_sub(having[symbol]);
-        let oddity = |(bag, symbols): &(Bag, Vec<Symbol>)| Oddity {
+        let oddity = |((bag, symbols), word): (&(Bag, Vec<Symbol>), &&[Symbol])| Oddity {
             bag: self.surprise(*bag, bags[bag]),
             rarity: self.rarity(symbols.iter().map(others)),
+            unknown: word.iter().filter(|symbol| others(symbol) == 0).count(),
         };
-        contents.iter().map(oddity).collect()
+        contents.iter().zip(words).map(oddity).collect()
     }
 
     /// The rarest known symbol of `word`, if it is rare, with the number of traces that have it.

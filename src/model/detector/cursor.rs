@@ -40,9 +40,8 @@ impl DetectorCursor {
         let is_own = self.own > 0 && scorer.bags.having(symbol) <= self.own;
         let symbol = if is_own { Symbol::UNKNOWN } else { symbol };
         self.profile =
-            self.profile.after([density.chance(&self.position, Some(symbol), self.own.into())]);
+            self.profile.after([density.take(&mut self.position, symbol, self.own.into())]);
         scorer.bags.add(&mut self.contents, symbol);
-        density.advance(&mut self.position, symbol);
     }
 
     /// Takes the trace for a training trace, and leaves out its counts from here on.

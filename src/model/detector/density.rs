@@ -1,24 +1,21 @@
 //! The probability of a trace, for models that learned how often traces occur.
 //!
-//! An *outcome* is a symbol, the end of the trace, or any unknown symbol. In a state with `n`
-//! visits and `d` different outcomes, one that has the count `c` gets
-//!
-//! ```text
-//! P(outcome) = (max(0, c - discount) + (concentration + discount d) backoff(outcome)) / (n + concentration)
-//! ```
-//!
-//! as in a Pitman-Yor process, so every trace has a probability above 0. A member that lacks a
-//! transition goes to the state that the symbol most often leads to. The members' weighted average
-//! may be mixed with a Markov [`Chain`].
+//! An *outcome* is a symbol, the end of the trace, or any unknown symbol. Each state of a member
+//! [smooths](super::smoothing) its counts towards the [`Backoff`]. A member that lacks a transition goes
+//! to the state that the symbol most often leads to. The members' weighted average may be
+//! [mixed](super::shares) with [`Hidden`] Markov models and a Markov [`Chain`].
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::backoff::Backoff;
-use super::chain::Chain;
+use super::chain::{Chain, History, MOST_ORDER};
+use super::shares::between;
+use super::smoothing::{Case, PitmanYor};
 use crate::automaton::Automaton;
 use crate::model::attributes::Track;
-use crate::model::ngrams::{Counts, END, History, histories};
+use crate::model::hidden::{Belief, Hidden};
+use crate::model::ngrams::{Counts, END};
 use crate::model::{Ensemble, Members};
 use crate::{Sample, StateId, Symbol};
 
@@ -35,19 +32,15 @@ pub struct Next {
     pub probability: f64,
 }
 
-/// The two parameters of the formula.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct PitmanYor {
-    pub(crate) concentration: f64,
-    pub(crate) discount: f64,
-}
-
 #[derive(Clone, Debug)]
 pub(crate) struct Density {
     pub(crate) ensemble: Arc<Ensemble>,
     pub(crate) smoothing: PitmanYor,
     pub(crate) backoff: Backoff,
     pub(crate) chain: Option<Chain>,
+    /// They have equal parts of their share.
+    pub(crate) hidden: Vec<Hidden>,
+    pub(crate) hidden_share: f64,
     emitters: Vec<Emitter>,
 }
 
@@ -62,50 +55,66 @@ pub(super) struct Emitter {
     landings: Vec<(Symbol, StateId)>,
 }
 
-/// Where a trace has come to: its last symbols, and the state of each member.
+/// Where a trace has come to: its last symbols, the state of each member, and the belief of each hidden
+/// Markov model.
 #[derive(Clone, Debug)]
 pub(in crate::model) struct Position {
+    last: Symbol,
     history: History,
     states: Vec<StateId>,
+    beliefs: Vec<Belief>,
 }
 
 /// The log probability of a step.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Chance {
     pub(crate) log: f64,
-    /// The same by the members alone. They separate impossible steps from rare ones better than a
+    /// The same by the automata alone. They separate impossible steps from rare ones better than a
     /// Markov chain does.
-    pub(super) of_members: f64,
+    pub(crate) of_automata: f64,
+}
+
+impl Chance {
+    /// From the probabilities by the automata and by all kinds.
+    #[inline]
+    pub(super) fn new([automata, all]: [f64; 2]) -> Self {
+        let of_automata = libm::log(automata);
+        Self { log: if all == automata { of_automata } else { libm::log(all) }, of_automata }
+    }
 }
 
 impl Density {
+    /// The density of the members alone.
     pub(crate) fn new(
         ensemble: Ensemble,
         smoothing: PitmanYor,
         bigrams: impl IntoIterator<Item = (Symbol, Symbol, u32)>,
-        chain: Option<Chain>,
     ) -> Self {
         let backoff = Backoff::new(ensemble.representative(), ensemble.alphabet.len(), bigrams);
-        let emitters = Emitter::of_all(&ensemble.members);
-        Self { ensemble: ensemble.into(), smoothing, backoff, chain, emitters }
+        let (emitters, ensemble) = (Emitter::of_all(&ensemble.members), ensemble.into());
+        let (chain, hidden, hidden_share) = (None, Vec::new(), 0.0);
+        Self { ensemble, smoothing, backoff, chain, hidden, hidden_share, emitters }
+    }
+
+    /// The same with the members of `ensemble`, which have counted the same traces.
+    pub(super) fn with_ensemble(&self, ensemble: Ensemble) -> Self {
+        let (chain, hidden, hidden_share) =
+            (self.chain.clone(), self.hidden.clone(), self.hidden_share);
+        let alone = Self::new(ensemble, self.smoothing, self.backoff.bigrams.entries());
+        Self { chain, hidden, hidden_share, ..alone }
     }
 
     /// The density of the members alone. Its smoothing is the one that predicts the steps of
     /// `sample` best, each with its own count left out, and those of its weight's copies. The
     /// sample must use the ensemble's alphabet.
     pub(crate) fn smoothed(ensemble: Ensemble, sample: &Sample) -> Self {
-        let steps = sample.iter().flat_map(|trace| histories(trace.symbols.iter().copied()));
-        let bigrams = steps.map(|([.., last], next)| (last, next, 1));
-        let smoothing = PitmanYor { concentration: 1.0, discount: 0.0 };
-        let mut density = Self::new(ensemble, smoothing, bigrams, None);
-        if !sample.is_empty() {
-            density.smoothing = density.best_smoothing(sample);
-        }
-        density
+        let steps = sample.iter().flat_map(|trace| pairs(trace.symbols.iter().copied()));
+        let bigrams = steps.map(|(last, next)| (last, next, 1));
+        let density = Self::new(ensemble, PitmanYor::START, bigrams);
+        Self { smoothing: PitmanYor::fitted(&density.cases(sample), &[0.0]), ..density }
     }
 
-    /// Searches a grid, for one parameter at a time.
-    fn best_smoothing(&self, sample: &Sample) -> PitmanYor {
+    fn cases(&self, sample: &Sample) -> Vec<Case> {
         let (shown, emitter) =
             (self.ensemble.representative(), &self.emitters[self.ensemble.members.representative]);
         // Most steps recur, so each kind is scored once.
@@ -114,7 +123,7 @@ impl Density {
         for index in spread(sample, FITTED_ON) {
             copies = if copies.contains(&index) { copies } else { sample.weight_copies(index) };
             let (mut state, own) = (StateId::ROOT, copies.len());
-            for ([.., last], outcome) in self.steps(sample.trace(index).symbols) {
+            for (last, outcome) in self.steps(sample.trace(index).symbols) {
                 let (next, counts) = emitter.step(shown, state, outcome);
                 kinds.entry((state, last, outcome, own)).or_insert((counts, 0.0)).1 += 1.0;
                 state = next;
@@ -123,25 +132,7 @@ impl Density {
         let held_out = |((_, last, outcome, own), (counts, times))| {
             (less(counts, own as f64), self.backoff.probability(last, outcome, own as f64), times)
         };
-        let kinds: Vec<(Counts, f64, f64)> = kinds.into_iter().map(held_out).collect();
-        let likelihood = |smoothing: &PitmanYor| -> f64 {
-            let log = |counts, base| libm::log(smoothing.probability(counts, base));
-            kinds.iter().map(|&(counts, base, times)| times * log(counts, base)).sum()
-        };
-        let best = |candidates: &mut dyn Iterator<Item = PitmanYor>| {
-            let fits = candidates.map(|smoothing| (likelihood(&smoothing), smoothing));
-            fits.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(self.smoothing, |fit| fit.1)
-        };
-        let mut smoothing = self.smoothing;
-        for _ in 0..2 {
-            let concentrations = (-4i32..=8).map(|power| libm::exp2(power.into()));
-            smoothing = best(
-                &mut concentrations.map(|concentration| PitmanYor { concentration, ..smoothing }),
-            );
-            let discounts = (0..10).map(|tenths| f64::from(tenths) / 10.0);
-            smoothing = best(&mut discounts.map(|discount| PitmanYor { discount, ..smoothing }));
-        }
-        smoothing
+        kinds.into_iter().map(held_out).collect()
     }
 
     pub(super) fn members(&self) -> impl Iterator<Item = (&Automaton, &Emitter)> {
@@ -155,46 +146,63 @@ impl Density {
         symbol.map_or(END, |symbol| if is_known(&symbol) { symbol } else { Symbol::UNKNOWN })
     }
 
-    /// Each outcome of `word`, its end included, with the history before it.
-    pub(super) fn steps(&self, word: &[Symbol]) -> impl Iterator<Item = (History, Symbol)> {
-        histories(word.iter().map(|&symbol| self.outcome(Some(symbol))))
+    /// Each outcome of `word`, its end included, after the one before it.
+    pub(super) fn steps(&self, word: &[Symbol]) -> impl Iterator<Item = (Symbol, Symbol)> {
+        pairs(word.iter().map(|&symbol| self.outcome(Some(symbol))))
     }
 
     pub(in crate::model) fn position_after(&self, word: &[Symbol]) -> Position {
-        let mut position =
-            Position { history: [END; 3], states: vec![StateId::ROOT; self.emitters.len()] };
+        let mut position = Position {
+            last: END,
+            history: [self.backoff.place(END) as u32; _],
+            states: vec![StateId::ROOT; self.emitters.len()],
+            beliefs: self.hidden.iter().map(Hidden::start).collect(),
+        };
         word.iter().for_each(|&symbol| self.advance(&mut position, symbol));
         position
     }
 
     pub(in crate::model) fn advance(&self, position: &mut Position, symbol: Symbol) {
-        let ([_, before, last], outcome) = (position.history, self.outcome(Some(symbol)));
-        position.history = [before, last, outcome];
+        let outcome = self.outcome(Some(symbol));
         for (state, (member, emitter)) in position.states.iter_mut().zip(self.members()) {
             *state = emitter.step(member, *state, outcome).0;
         }
+        self.pass(position, outcome, 1.0);
     }
 
-    /// The chance of `symbol`, or of the end, at `position`, with `own` of its count left out.
+    /// Moves `position` past `symbol`, and gives the [`chance`](Self::chance) that it had.
+    pub(super) fn take(&self, position: &mut Position, symbol: Symbol, own: f64) -> Chance {
+        let outcome = self.outcome(Some(symbol));
+        let (base, mut members) = (self.backoff.probability(position.last, outcome, own), 0.0);
+        for (state, (member, emitter)) in position.states.iter_mut().zip(self.members()) {
+            let (next, counts) = emitter.step(member, *state, outcome);
+            members += emitter.share * self.smoothing.probability(less(counts, own), base);
+            *state = next;
+        }
+        Chance::new(self.pass(position, outcome, members))
+    }
+
+    /// The chance of `symbol`, or of the end, at `position`, with `own` of its count left out of the
+    /// members and the backoff.
     pub(super) fn chance(&self, position: &Position, symbol: Option<Symbol>, own: f64) -> Chance {
-        let (Position { history, states }, outcome) = (position, self.outcome(symbol));
-        let base = self.backoff.probability(history[2], outcome, own);
-        let shares = states.iter().zip(self.members()).map(|(&state, (member, emitter))| {
-            emitter.share
-                * self
-                    .smoothing
-                    .probability(less(emitter.step(member, state, outcome).1, own), base)
-        });
-        self.mixed(shares.sum(), |chain| chain.probability(*history, outcome, base))
+        let outcome = self.outcome(symbol);
+        let (base, place) =
+            (self.backoff.probability(position.last, outcome, own), self.backoff.place(outcome));
+        let members =
+            position.states.iter().zip(self.members()).map(|(&state, (member, emitter))| {
+                let counts = less(emitter.step(member, state, outcome).1, own);
+                emitter.share * self.smoothing.probability(counts, base)
+            });
+        let hidden = self.hidden.iter().zip(&position.beliefs);
+        let hidden = hidden.map(|(model, belief)| model.probability(belief, place)).sum();
+        Chance::new(self.mixed(members.sum(), hidden, &position.history, place))
     }
 
-    /// The chance of each symbol of `word`, then of its end. `own` of each step's count is left out
-    /// of the members and the backoff.
+    /// The [`chance`](Self::chance) of each symbol of `word`, then of its end.
     pub(crate) fn chances(&self, word: &[Symbol], own: f64) -> Vec<Chance> {
-        let base = |([.., last], outcome): (History, _)| {
-            (outcome, self.backoff.probability(last, outcome, own), 0.0)
-        };
+        let base = |(last, outcome)| (outcome, self.backoff.probability(last, outcome, own), 0.0);
         let mut steps: Vec<(Symbol, f64, f64)> = self.steps(word).map(base).collect();
+        // One member at a time, which keeps its tables in the cache.
         for (member, emitter) in self.members() {
             steps.iter_mut().fold(StateId::ROOT, |state, (outcome, base, sum)| {
                 let (next, counts) = emitter.step(member, state, *outcome);
@@ -202,18 +210,33 @@ impl Density {
                 next
             });
         }
-        let chance = |((outcome, base, members), (history, _))| {
-            self.mixed(members, |chain| chain.probability(history, outcome, base))
-        };
-        steps.into_iter().zip(self.steps(word)).map(chance).collect()
+        let mut position = self.position_after(&[]);
+        let chance =
+            |(outcome, _, members)| Chance::new(self.pass(&mut position, outcome, members));
+        steps.into_iter().map(chance).collect()
     }
 
-    /// The chance of a step, given its probability by the `members` and `by_chain`.
+    /// Moves all of `position` but the members' states past `outcome`, and gives its
+    /// [`mixed`](Self::mixed) probabilities.
     #[inline]
-    pub(super) fn mixed(&self, members: f64, by_chain: impl FnOnce(&Chain) -> f64) -> Chance {
-        let of_members = libm::log(members);
-        let mixed = |chain: &Chain| libm::log(chain.mix(members, by_chain(chain)));
-        Chance { log: self.chain.as_ref().map_or(of_members, mixed), of_members }
+    fn pass(&self, position: &mut Position, outcome: Symbol, members: f64) -> [f64; 2] {
+        let place = self.backoff.place(outcome);
+        let hidden = self.hidden.iter().zip(&mut position.beliefs);
+        let hidden = hidden.map(|(model, belief)| model.advance(belief, place)).sum();
+        let mixed = self.mixed(members, hidden, &position.history, place);
+        position.history.copy_within(..MOST_ORDER - 1, 1);
+        (position.history[0], position.last) = (place as u32, outcome);
+        mixed
+    }
+
+    /// The probability of the outcome at `place` by the automata and by all kinds, given that by the
+    /// `members` and the sum of those by the `hidden` Markov models.
+    #[inline]
+    fn mixed(&self, members: f64, hidden: f64, history: &History, place: usize) -> [f64; 2] {
+        let hidden = hidden / self.hidden.len().max(1) as f64;
+        let automata = between(members, hidden, self.hidden_share);
+        let chain = self.chain.as_ref().map(|chain| chain.probability(history, place as u32));
+        [automata, chain.map_or(automata, |[chain, share]| between(automata, chain, share))]
     }
 
     /// The `count` likeliest events at `position`. Of equals, the first in the alphabet comes
@@ -229,26 +252,26 @@ impl Density {
             return Vec::new();
         }
         // Each member's own counts are sparse, and all members share the backoff for the rest.
-        let (mut all, mut spread) = (vec![0.0; end + 1], 0.0);
+        let (mut all, mut spread) = (vec![0.0; end + 2], 0.0);
         for (&state, (member, emitter)) in position.states.iter().zip(self.members()) {
             let ends = emitter.ends[state.index()];
-            let part = |count, base| {
-                emitter.share * self.smoothing.probability(Counts { count, ..ends }, base)
-            };
+            let share = (1.0 - self.hidden_share) * emitter.share;
+            let part =
+                |count, base| share * self.smoothing.probability(Counts { count, ..ends }, base);
             spread += part(0.0, 1.0);
             all[end] += part(ends.count, 0.0);
             for edge in member.edges(state) {
                 all[edge.symbol.index()] += part(edge.count as f64, 0.0);
             }
         }
-        let mut bases = self.backoff.distribution(position.history[2]);
-        all.iter_mut().zip(&bases).for_each(|(probability, base)| *probability += spread * base);
-        if let Some(chain) = &self.chain {
-            let contexts = Chain::contexts(position.history);
-            chain.ngrams.refine(&contexts, &mut bases, |outcome| self.backoff.place(outcome));
-            all.iter_mut().zip(bases).for_each(|(own, by_chain)| *own = chain.mix(*own, by_chain));
+        let bases = self.backoff.distribution(position.last);
+        all.iter_mut().zip(bases).for_each(|(probability, base)| *probability += spread * base);
+        for (model, belief) in self.hidden.iter().zip(&position.beliefs) {
+            model.add_distribution(belief, self.hidden_share / self.hidden.len() as f64, &mut all);
         }
+        self.chain.iter().for_each(|chain| chain.mix_into(&position.history, &mut all));
 
+        all.pop();
         let total: f64 = all.iter().sum();
         all.iter_mut().for_each(|probability| *probability /= total);
         track.into_iter().for_each(|track| track.correct_next(&mut all));
@@ -280,14 +303,9 @@ fn less(Counts { count, total, distinct }: Counts, own: f64) -> Counts {
     Counts { count: count - own, total: total - own, distinct }
 }
 
-impl PitmanYor {
-    /// The probability of an outcome with these `counts`, to which the backoff gives `base`.
-    #[inline]
-    pub(super) fn probability(self, Counts { count, total, distinct }: Counts, base: f64) -> f64 {
-        let Self { concentration, discount } = self;
-        let kept = (count - discount).max(0.0);
-        (kept + (concentration + discount * distinct) * base) / (total + concentration)
-    }
+/// Each of `symbols` and then the end, after the one before it. The end also stands before the start.
+fn pairs(symbols: impl Iterator<Item = Symbol>) -> impl Iterator<Item = (Symbol, Symbol)> {
+    symbols.chain([END]).scan(END, |last, next| Some((std::mem::replace(last, next), next)))
 }
 
 impl Emitter {

@@ -1,11 +1,11 @@
 //! Fits a detector to its training traces.
 
 use super::bags::{Bags, Oddity};
-use super::chain::Chain;
+use super::corpus::{Corpus, Group};
 use super::density::{Chance, Density};
-use super::held_out::{Chosen, HeldOut};
+use super::draft::Draft;
 use super::masking;
-use super::optimism::{Optimism, Refit};
+use super::optimism::Optimism;
 use super::profile::{self, Profile};
 use super::score::{Detector, Scorer};
 use super::terms::{self, Case, LeastExpected, Measures, usual};
@@ -25,8 +25,6 @@ pub(crate) struct Training<'a> {
     pub(crate) sample: &'a Sample,
     /// The positions of those that are held out together. Each trace is in one group.
     pub(crate) groups: &'a [Vec<usize>],
-    /// One for each fold, or none if the states are taken to gain nothing on their own traces.
-    pub(crate) refits: &'a [Refit],
     /// Whether to mix in a Markov chain, if that predicts held-out traces better.
     pub(crate) with_chain: bool,
 }
@@ -35,25 +33,27 @@ impl Detector {
     /// The detector with the smoothing, the Markov chain and the p-values that suit `training`.
     pub(crate) fn fit(ensemble: Ensemble, training: Training<'_>) -> Self {
         let sample = &training.sample.spelled_in(&ensemble.alphabet);
-        let mut density = Density::smoothed(ensemble, sample);
-        let chosen = Chosen::new(sample, training.groups);
-        let steps = chosen.words().flat_map(|(word, copies)| {
-            density.steps(word).map(move |(history, next)| (history, next, copies))
-        });
-        density.chain = training.with_chain.then(|| Chain::new(0.0, steps));
-        let held_out = HeldOut::new(&density, &density.ensemble.members, &chosen, true);
-        density.chain = density.chain.take().and_then(|chain| chain.weighted(held_out.steps()));
-        let (scorer, scores) =
-            Scorer::fit(&density, Training { sample, ..training }, &chosen, &held_out);
+        let corpus = &Corpus::new(sample, training.groups);
+        let mut draft = Draft::new(ensemble, sample, corpus);
+        if training.with_chain {
+            draft.add_chain();
+        }
+        Self::of_draft(draft)
+    }
+
+    /// The detector with the probabilities of `draft`.
+    pub(crate) fn of_draft(mut draft: Draft<'_>) -> Self {
+        draft.settle();
+        let (scorer, scores) = Scorer::fit(&draft);
         let (outlying, training) =
             (outlying(&scores), TrainingScore::highest(scores.into_iter()).into());
-        Self { outlying, training, ..Self::new(density, scorer) }
+        Self { outlying, training, ..Self::new(draft.density, scorer) }
     }
 
     /// As [`fit`](Self::fit), to the traces of `sample` and without a Markov chain.
     pub(crate) fn of_members(ensemble: Ensemble, sample: &Sample) -> Self {
         let groups = &sample.groups(Recurring::Apart);
-        Self::fit(ensemble, Training { sample, groups, refits: &[], with_chain: false })
+        Self::fit(ensemble, Training { sample, groups, with_chain: false })
     }
 
     /// The detector of members whose training traces are not known. It gives no p-values.
@@ -70,24 +70,26 @@ impl Scorer {
         Self { bags, allowance: 0.0, terms, flag: Flag::Above(threshold), running: None }
     }
 
-    /// The scorer that suits the `chosen` traces, which the members have `held_out`, and the held-out
-    /// score of each training trace.
-    fn fit(
-        density: &Density,
-        training: Training<'_>,
-        chosen: &Chosen<'_>,
-        held_out: &HeldOut<'_>,
-    ) -> (Self, Vec<TrainingScore>) {
-        let (sample, bags) = (training.sample, Bags::of(training.sample));
+    /// The scorer that suits the corpus of `draft`, and the held-out score of each training trace.
+    fn fit(draft: &Draft<'_>) -> (Self, Vec<TrainingScore>) {
+        let (&Draft { ref density, sample, corpus, .. }, bags) = (draft, Bags::of(draft.sample));
         // The copies that a weight made are no further evidence of how often a score occurs.
         let own = (0..sample.len()).filter(|&index| !sample.is_weight_copy(index));
         let places =
-            Vec::from_iter(own.filter_map(|index| Some((index, chosen.places[index]? as usize))));
+            Vec::from_iter(own.filter_map(|index| Some((index, corpus.places[index]? as usize))));
 
-        let oddities =
-            Vec::from_iter(held_out.groups.iter().flat_map(|group| bags.held_out(&group.words)));
-        let chances = held_out.chances(density);
-        let allowance = profile::allowance(places.iter().map(|&(_, place)| &chances[place][..]));
+        let oddities_of = |bags: &Bags, group: &Group| {
+            bags.held_out(&Vec::from_iter(
+                group.places.iter().map(|&it| corpus.symbols(it, sample)),
+            ))
+        };
+        let groups = corpus.groups_of(0..sample.len());
+        let oddities = Vec::from_iter(groups.iter().flat_map(|group| oddities_of(&bags, group)));
+        let chances = draft.chances();
+        let allowance = profile::allowance(
+            places.iter().map(|&(_, place)| &chances[place][..]),
+            corpus.heaviest,
+        );
         let measures = |chances: &[Chance], oddity: Oddity| Measures {
             profile: Profile::new(allowance).after(chances.iter().copied()),
             oddity,
@@ -111,27 +113,14 @@ impl Scorer {
             Vec::from_iter(cases.iter().map(|case| both(case.chances, case.measures.oddity)));
         let scores = Vec::from_iter(places.iter().map(|&(_, place)| of_words[place]));
 
-        // A refit scores its own fold as unseen, and the next one as seen.
-        let (mut seen_and_unseen, refits) = ([Vec::new(), Vec::new()], training.refits);
-        for (refit, next) in refits.iter().zip(refits.iter().cycle().skip(1)) {
-            for (scores, (fold, is_seen)) in
-                seen_and_unseen.iter_mut().zip([(next, true), (refit, false)])
-            {
-                let is_in_fold = |index: &usize| fold.left_out.binary_search(index).is_ok();
-                let groups = training
-                    .groups
-                    .iter()
-                    .filter(|group| is_in_fold(&group[0]) && chosen.places[group[0]].is_some());
-                let part = Chosen::new(sample, &Vec::from_iter(groups.cloned()));
-                let chances =
-                    HeldOut::new(density, &refit.members, &part, is_seen).chances(density);
-                let mut known = vec![None; chances.len()];
-                scores.extend(places.iter().filter_map(|&(index, place)| {
-                    let own = part.places[index]? as usize;
-                    Some(*known[own].get_or_insert_with(|| both(&chances[own], oddities[place])))
-                }));
-            }
-        }
+        let seen_and_unseen = [1, 0].map(|side| {
+            let words = draft.refitted.iter().flat_map(|both| &both[side]);
+            let words = words.filter(|word| !sample.is_weight_copy(corpus.words[word.place].trace));
+            Vec::from_iter(words.flat_map(|word| {
+                let scores = both(&draft.chances_of(word), oddities[word.place]);
+                std::iter::repeat_n(scores, word.copies as usize)
+            }))
+        });
         let [(optimism, finished), (_, running)] = [0, 1].map(|stage| {
             let own =
                 |scores: &Vec<[f64; 2]>| Vec::from_iter(scores.iter().map(|both| both[stage]));
@@ -142,7 +131,7 @@ impl Scorer {
         });
         (scorer.flag, scorer.running) = (finished, Some(running));
 
-        // A trace that was not chosen can still stand out, with one use taken off each of its
+        // A trace that is not in the corpus can still stand out, with one use taken off each of its
         // counts.
         let mut scores = parallel::map_range(sample.len(), |index| {
             let word = sample.trace(index).symbols;
@@ -155,7 +144,7 @@ impl Scorer {
                     scorer.worst_step(measures),
                 )
             };
-            match chosen.places[index] {
+            match corpus.places[index] {
                 Some(place) => score(&cases[place as usize].measures),
                 None => {
                     score(&measures(&density.chances(word, 1.0), scorer.bags.held_out(&[word])[0]))
@@ -165,22 +154,14 @@ impl Scorer {
 
         let rarity =
             |place: &Option<u32>| place.map_or(0.0, |place| oddities[place as usize].rarity);
-        let mut oddest = masking::oddest(&scores, chosen.places.iter().map(rarity).collect());
-        oddest.retain(|&index| chosen.places[index].is_some());
-        let together = HeldOut::new(
-            density,
-            &density.ensemble.members,
-            &Chosen::new(sample, std::slice::from_ref(&oddest)),
-            true,
-        );
-        let oddities = together.groups.iter().flat_map(|group| scorer.bags.held_out(&group.words));
-        let chances = together.chances(density).into_iter().zip(oddities);
-        let together = Vec::from_iter(
-            chances.map(|(chances, oddity)| scorer.sum(&measures(&chances, oddity))),
-        );
-        if together.len() == oddest.len() {
-            masking::rank_again(&mut scores, &oddest, &together);
-        }
+        let mut oddest = masking::oddest(&scores, corpus.places.iter().map(rarity).collect());
+        oddest.retain(|&index| corpus.places[index].is_some());
+        let places = oddest.iter().filter_map(|&index| Some(corpus.places[index]? as usize));
+        let all = [Group { places: places.collect(), copies: 1 }];
+        let words = draft.score(&density.ensemble.members, &all, true);
+        let together = (words.iter().zip(oddities_of(&scorer.bags, &all[0])))
+            .map(|(word, oddity)| scorer.sum(&measures(&draft.chances_of(word), oddity)));
+        masking::rank_again(&mut scores, &oddest, &Vec::from_iter(together));
         (scorer, scores)
     }
 }

@@ -3,9 +3,12 @@
 //!
 //! | Module | Job |
 //! | --- | --- |
-//! | [`backoff`], [`chain`] | The n-gram models that states fall back on, and are mixed with |
+//! | [`corpus`] | The training traces that are held out |
+//! | [`smoothing`], [`backoff`] | What states fall back on where their counts say little |
+//! | [`chain`] | A Markov chain of variable order |
+//! | [`shares`] | How the members, the chain and [hidden states](super::hidden) are mixed |
 //! | [`density`] | The probability of each step |
-//! | [`held_out`] | The same for training traces, without their own counts |
+//! | [`held_out`], [`draft`] | The same for training traces, without their own counts |
 //! | [`optimism`] | What those traces gain from having shaped the states |
 //! | [`profile`], [`bags`] | Sum up a trace's steps, and its symbols in any order |
 //! | [`terms`] | The terms of the anomaly score |
@@ -20,19 +23,25 @@ pub(crate) mod backoff;
 pub(crate) mod bags;
 mod causes;
 pub(crate) mod chain;
+mod corpus;
 mod cursor;
 pub(crate) mod density;
+mod draft;
 mod fit;
 mod held_out;
 mod masking;
 mod optimism;
 pub(crate) mod profile;
 mod score;
+pub(crate) mod shares;
+pub(crate) mod smoothing;
 pub(crate) mod terms;
 pub(crate) mod training;
 
+pub(crate) use self::corpus::{Corpus, Word};
 pub use self::cursor::DetectorCursor;
 pub use self::density::Next;
+pub(crate) use self::draft::Draft;
 pub(crate) use self::fit::Training;
 pub(crate) use self::optimism::Refit;
 pub use self::score::{Detector, Score};

@@ -18,7 +18,7 @@ pub(super) struct Stretch {
     /// The position of its first step, and its number of steps.
     pub(super) start: usize,
     pub(super) steps: usize,
-    /// The sum of `surprise - allowance`, by the members alone.
+    /// The sum of `surprise - allowance`, by the automata alone.
     pub(super) excess: f64,
     /// Its part of [`Profile::surprise`].
     surprise: f64,
@@ -29,7 +29,7 @@ pub(super) struct Profile {
     /// The surprise that a step may have without adding to a stretch.
     pub(super) allowance: f64,
     pub(super) steps: usize,
-    /// The sum of the surprises. The fields below use those by the members alone.
+    /// The sum of the surprises. The fields below use those by the automata alone.
     pub(super) surprise: f64,
     pub(super) worst: Stretch,
     /// The worst stretch that ends at the last step.
@@ -53,7 +53,7 @@ impl Profile {
 
     #[inline]
     fn add(&mut self, chance: Chance) {
-        let surprise = -chance.of_members;
+        let surprise = -chance.of_automata;
         if self.latest.excess <= 0.0 {
             self.latest = Stretch { start: self.steps, steps: 0, excess: 0.0, surprise: 0.0 };
         }
@@ -76,9 +76,11 @@ impl Profile {
     }
 }
 
-/// The allowance that suits `traces` with these chances.
-pub(super) fn allowance<'a>(traces: impl Iterator<Item = &'a [Chance]>) -> f64 {
-    let moments = |chances: &[Chance]| Moments::of(chances.iter().map(|chance| chance.of_members));
+/// The allowance that suits `traces` with these chances. Only the first steps of a giant one count, up to
+/// the `most`.
+pub(super) fn allowance<'a>(traces: impl Iterator<Item = &'a [Chance]>, most: usize) -> f64 {
+    let moments =
+        |chances: &[Chance]| Moments::of(chances.iter().take(most).map(|it| it.of_automata));
     let traces: Vec<_> = traces.map(moments).collect();
     let sum = |term: &dyn Fn(&Moments) -> f64| traces.iter().map(term).sum::<f64>();
     let steps = sum(&|one| one.steps).max(1.0);
@@ -120,7 +122,7 @@ mod tests {
             let runs = (0..length).flat_map(|start| (start + 1..=length).map(move |e| (start, e)));
             let (start, end) =
                 runs.max_by(|a, b| excess(a.0, a.1).total_cmp(&excess(b.0, b.1))).unwrap();
-            let chance = |surprise: &f64| Chance { log: -1.0, of_members: -surprise };
+            let chance = |surprise: &f64| Chance { log: -1.0, of_automata: -surprise };
             let worst = Profile::new(2.5).after(surprises.iter().map(chance)).worst;
             assert_eq!((worst.start, worst.steps), (start, end - start));
             assert!((worst.excess - excess(start, end)).abs() < 1e-9);

@@ -122,9 +122,7 @@ impl Detector {
 
     /// The same detector with the members of `ensemble`, which have counted the same traces.
     pub(crate) fn with_ensemble(&self, ensemble: Ensemble) -> Self {
-        let Density { smoothing, backoff, chain, .. } = &*self.density;
-        let density = Density::new(ensemble, *smoothing, backoff.bigrams.entries(), chain.clone());
-        Self { density: density.into(), ..self.clone() }
+        Self { density: self.density.with_ensemble(ensemble).into(), ..self.clone() }
     }
 
     /// How usual the symbols of each trace of `sample` are. If it [holds training traces](crate::Model::overlap),
@@ -188,7 +186,7 @@ impl Detector {
             finished,
             running,
             end_probability: end.map_or(0.0, |end| libm::exp(end.log)),
-            ends_worst: end.is_some_and(|end| -end.of_members >= so_far.profile.peak.1),
+            ends_worst: end.is_some_and(|end| -end.of_automata >= so_far.profile.peak.1),
         }
     }
 

@@ -285,9 +285,7 @@ impl<'a> Population<'a> {
         let nodes = (self.problem.tree.len() as f64).min(tuning::PACED_NODES);
         let share = (tuning::CHAINS as f64 / self.chains.len() as f64).min(1.0);
         let goes_on_alone = self.chains.len() == tuning::CHAINS && !self.may_need_beams();
-        let has_labels = self.problem.hypothesis != Hypothesis::Walks(None);
-        let share =
-            if goes_on_alone { tuning::PACE_WITHOUT_BEAMS[usize::from(has_labels)] } else { share };
+        let share = if goes_on_alone { tuning::PACE_WITHOUT_BEAMS } else { share };
         (self.stage.pace * nodes * share * self.job.effort.min(1.0)) as u64
     }
 

@@ -1,21 +1,30 @@
-//! Finds a fault that occurred once or twice in training. The members have learned its steps, so
-//! these are no surprise, but its symbols are still rare. With the
-//! [rarity](crate::model::detector::bags::Oddity::rarity) of a trace's symbols,
+//! Finds a fault whose events are rare in training, or new. With the
+//! [rarity](crate::model::detector::bags::Oddity::rarity) of a trace's symbols, and `u` events that no
+//! training trace had,
 //!
 //! ```text
-//! damp(max(0, rarity - usual))
+//! damp(max(0, rarity - usual) + u)
 //! ```
+//!
+//! The members have learned the steps of a fault that occurred once or twice, so those are no surprise. And
+//! in a small or varied log, so many held-out traces have a new event that the other terms take one to be
+//! usual. Yet a burst of them is a fault's plainest sign.
 
 use super::{Case, Measures, Term, damp, usual};
 
 #[derive(Debug)]
 pub(crate) struct Rarity {
     pub(crate) usual: f64,
+    /// What an unknown event adds. It is 0 in files before version 3.
+    pub(crate) per_unknown: f64,
 }
 
 impl Rarity {
     pub(super) fn fit(cases: &[&Case<'_>]) -> Self {
-        Self { usual: usual(cases.iter().map(|case| case.measures.oddity.rarity)) }
+        Self {
+            usual: usual(cases.iter().map(|case| case.measures.oddity.rarity)),
+            per_unknown: 1.0,
+        }
     }
 }
 
@@ -24,7 +33,7 @@ impl Term for Rarity {
         self.value(trace)
     }
 
-    fn value(&self, trace: &Measures) -> f64 {
-        damp((trace.oddity.rarity - self.usual).max(0.0))
+    fn value(&self, Measures { oddity, .. }: &Measures) -> f64 {
+        damp((oddity.rarity - self.usual).max(0.0) + self.per_unknown * oddity.unknown as f64)
     }
 }

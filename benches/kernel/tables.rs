@@ -1,4 +1,4 @@
-//! Times each version of the tables' kernel against a plain loop: `cargo bench --bench kernel`.
+//! One table over many traces.
 
 use std::hint::black_box;
 use std::time::Instant;
@@ -13,7 +13,7 @@ const LABELS: usize = 2;
 /// The symbols, states and classes of each case.
 const CASES: [(u8, usize, usize); 4] = [(4, 4, 3), (16, 8, 4), (64, 12, 5), (64, 32, 8)];
 
-fn main() {
+pub fn run() {
     let rng = &mut ChaCha8Rng::seed_from_u64(1);
     println!("One table over {TRACES} traces of 20 to 29 symbols");
     for (symbols, states, classes) in CASES {
