@@ -16,6 +16,8 @@ def test_a_pickle_of_version_2_answers_as_it_did(name):
     expected = json.loads((STORED / "estimators.predicted.json").read_text())[name]
     if "batch" in expected:
         estimator.partial_fit(expected.pop("batch"))
+        # Learning on fits the anomaly score anew, as this release does it.
+        expected["p_values"] = pytest.approx(expected["p_values"], abs=1e-3)
     X = expected.pop("X")
     for method, answers in expected.items():
         found = getattr(estimator, method)(X)

@@ -14,7 +14,7 @@ const FAR_BEHIND: f64 = 0.3;
 const REPLACING_SHARE: f64 = 0.95;
 
 /// The detector of `ensemble`, which was learned from the `groups` of `sample` with this much `work`,
-/// and the account of its kinds. `refits` gives those of the ensemble.
+/// and the account of its kinds if they can be compared. `refits` gives those of the ensemble.
 pub(super) fn detector(
     ensemble: Ensemble,
     sample: &Sample,
@@ -22,9 +22,12 @@ pub(super) fn detector(
     refits: impl Fn() -> Result<Vec<Refit>>,
     plan: Plan<'_>,
     work: u64,
-) -> Result<(Detector, Finding)> {
+) -> Result<(Detector, Option<Finding>)> {
     let corpus = &Corpus::new(sample, groups);
     let mut draft = Draft::new(ensemble, sample, corpus);
+    if !corpus.can_hold_out() {
+        return Ok((Detector::of_draft(draft), None));
+    }
     draft.add_chain();
     let puts_off = draft.gain_of_chain > FAR_BEHIND;
     if !puts_off {
@@ -40,5 +43,5 @@ pub(super) fn detector(
         draft.add_refits(&refits()?);
     }
     let account = Finding::perplexities(&draft);
-    Ok((Detector::of_draft(draft), account))
+    Ok((Detector::of_draft(draft), Some(account)))
 }

@@ -38,7 +38,8 @@ fn rates(source: fn(u64) -> Walks, traces: usize, seeds: u64) -> [f64; 3] {
 }
 
 fn assert_rate_holds(source: fn(u64) -> Walks) -> Vec<[f64; 3]> {
-    let sizes = [(60, 4), (300, 2), (2000, 1), (20_000, 1)];
+    // One model of 300 traces has a rate with a standard deviation of 0.6 points.
+    let sizes = [(60, 4), (300, 6), (2000, 1), (20_000, 1)];
     let found = Vec::from_iter(sizes.map(|(traces, seeds)| rates(source, traces, seeds)));
     println!("{found:.4?}");
     assert!(found.as_flattened().iter().all(|&rate| rate <= 0.015), "{sizes:?}: {found:?}");

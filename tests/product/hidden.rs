@@ -154,13 +154,23 @@ fn one_giant_trace_does_not_speak_for_all_the_others() {
 }
 
 #[test]
+fn a_log_of_one_trace_is_not_mixed_with_kinds_that_nothing_could_check() {
+    let fit = fit(&[[0, 1, 2].repeat(1000)], Strategy::Forest, 1);
+    assert!(!fit.findings.iter().any(|it| matches!(it, Finding::Perplexities { .. })));
+    let mut cursor = fit.model.detector().unwrap().start();
+    cursor.push(fit.model.symbol(&names(&[0])[0]));
+    assert!(cursor.next_events(1)[0].probability > 0.95);
+}
+
+#[test]
 fn the_strategy_hidden_takes_the_smallest_logs_and_draws_them() {
     let folder = Folder::new();
-    for log in ["a\n".to_owned(), "a b\na b\n".to_owned(), lines(&moody(5, 1))] {
-        folder.write("log.txt", log);
+    for log in ["a\n".to_owned(), "a b\nb\n".to_owned(), lines(&moody(5, 1))] {
+        folder.write("log.txt", &log);
         let learned =
             folder.ok("learn log.txt --format lines --heuristic-name hidden --outputfile m");
-        assert!(learned.stderr.contains("hidden states won") && !learned.stderr.contains("NaN"));
+        assert_eq!(learned.stderr.contains("hidden states won"), log.lines().count() > 1);
+        assert!(!learned.stderr.contains("NaN"));
         assert!(folder.read("m.final.dot").contains("digraph"));
         let scores = column(&folder.ok("predict m.final.json log.txt").stdout, "log_probability");
         assert!(scores.iter().all(|score| (-1e4..0.0).contains(&score.parse::<f64>().unwrap())));

@@ -48,9 +48,10 @@ impl Learner for HiddenStates {
             let mut draft = Draft::new(ensemble, &sample, corpus);
             draft.add_hidden(models, held_out);
             draft.shares = Shares { hidden: 1.0, ..Shares::default() };
-            let account = Finding::perplexities(&draft);
+            let account = corpus.can_hold_out().then(|| Finding::perplexities(&draft));
             let mut fit = Fit::new(Detector::of_draft(draft).into());
-            fit.findings.extend([Finding::Probabilistic, account]);
+            fit.findings.extend((sample.labels().len() < 2).then_some(Finding::Probabilistic));
+            fit.findings.extend(account);
             Ok(fit)
         })
     }

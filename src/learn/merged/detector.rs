@@ -49,9 +49,8 @@ pub(super) fn fit(job: &Job<'_>) -> Result<Fit> {
     let mut fit =
         Fit { standing: Some(vote::standing(sample, &outcome)), ..Fit::new(detector.into()) };
     // Where another kind wins, it matters little that the islands of the search disagree.
-    let has_won =
-        matches!(&account, Finding::Perplexities { ranking, .. } if ranking[0].0 == Kind::Merged);
-    fit.findings.extend([Finding::Probabilistic, account]);
-    fit.findings.extend(vote::too_sparse(sample, &outcome).filter(|_| has_won));
+    let has_lost = matches!(&account, Some(Finding::Perplexities { ranking, .. }) if ranking[0].0 != Kind::Merged);
+    fit.findings.extend([Finding::Probabilistic].into_iter().chain(account));
+    fit.findings.extend(vote::too_sparse(sample, &outcome).filter(|_| !has_lost));
     Ok(fit)
 }

@@ -82,6 +82,11 @@ impl Corpus {
         Self { outcomes, end, words, copies, sizes, heaviest, places }
     }
 
+    /// Whether anything is left to learn from when a group is held out.
+    pub(crate) fn can_hold_out(&self) -> bool {
+        self.copies.iter().sum::<u32>() > 1
+    }
+
     /// The number of possible outcomes.
     pub(crate) fn outcome_count(&self) -> usize {
         self.end as usize + 2

@@ -7,7 +7,7 @@
 //! ```
 //!
 //! The members have learned the steps of a fault that occurred once or twice, so those are no surprise. And
-//! in a small or varied log, so many held-out traces have a new event that the other terms take one to be
+//! in a small or varied log, held-out traces often have a new event, and the other terms then take one to be
 //! usual. Yet a burst of them is a fault's plainest sign.
 
 use super::{Case, Measures, Term, damp, usual};
