@@ -5,8 +5,8 @@
 //! probabilities. The first model alone chooses the size. Both then go on with all traces, and predict
 //! together.
 
-use crate::model::detector::shares::{Shares, Step, loss, per_step};
-use crate::model::detector::{Corpus, Word};
+use crate::model::detector::shares::{Step, loss, per_step};
+use crate::model::detector::{Corpus, Draft, Word};
 use crate::model::hidden::em::{Em, Schedule, Traces};
 use crate::model::hidden::kernel::HiddenKernel;
 use crate::model::hidden::{BLOCK, Counts, Hidden};
@@ -22,6 +22,10 @@ const CHECKED_STEPS: usize = 20_000;
 /// about a tenth of its time. It learns from at least `SHORTEST_TRY`.
 const WORK_PER_TRIED_STEP: u64 = 50;
 const SHORTEST_TRY: usize = 20_000;
+
+/// Its memory is shorter than that of a full stage, so that it moves in time. It ends at this share of its steps.
+const TRY_MEMORY: f32 = 1500.0;
+const TRY_LAST_MEMORY: f32 = 0.2;
 
 /// A model is worth growing if it already adds this many nats to a step.
 const PROMISING_GAIN: f64 = 0.005;
@@ -69,10 +73,8 @@ pub(crate) struct Plan<'a> {
 
 /// The kinds that hidden states have to add to.
 #[derive(Clone, Copy)]
-pub(crate) struct Rivals {
-    pub(crate) shares: Shares,
-    /// The nats that the Markov chain adds to a step of the merged machines.
-    pub(crate) missed: f64,
+pub(crate) struct Rivals<'a> {
+    pub(crate) draft: &'a Draft<'a>,
     /// The work of the search for merged machines.
     pub(crate) work: u64,
 }
@@ -83,24 +85,22 @@ pub(crate) struct Found {
     pub(crate) held_out: Vec<f32>,
 }
 
-/// The models of `corpus`, unless they add nothing to the `rivals` or the alphabet is too large. They are
-/// judged on some of `trials`, whose steps hold what the rivals say.
+/// The models of `corpus`, unless they add nothing to the `rivals` or the alphabet is too large.
 pub(crate) fn learn<'a>(
     corpus: &'a Corpus,
-    trials: impl Iterator<Item = (&'a Word, Vec<Step>)>,
-    rivals: Option<Rivals>,
+    rivals: Option<Rivals<'a>>,
     plan: Plan<'a>,
 ) -> Result<Option<Found>> {
     let is_small = rivals.is_some() && corpus.outcomes.len() < BLOCK * STEPS_PER_STATE;
     if is_small || !Counts::is_allowed(BLOCK, corpus.outcome_count()) {
         return Ok(None);
     }
-    let (mut first, judge) = (Fold::new(corpus, 0, plan), Judge::new(corpus, trials, rivals));
+    let (mut first, judge) =
+        (Fold::new(corpus, 0, plan), Judge::new(corpus, rivals.map(|it| it.draft)));
     if let Some(rivals) = rivals {
         let steps = ((rivals.work / WORK_PER_TRIED_STEP) as usize).max(SHORTEST_TRY);
         let steps = steps.min(first.stage(first.traces.steps(), PASSES));
-        // Its memory ends as short as its steps are few.
-        first.run(Schedule { steps, memories: [0.6 * MEMORIES[0], steps as f32 / 5.0] })?;
+        first.run(Schedule { steps, memories: [TRY_MEMORY, TRY_LAST_MEMORY * steps as f32] })?;
         if !judge.verdict(&first.em).is_promising {
             return Ok(None);
         }
@@ -180,7 +180,7 @@ struct Judge<'a> {
     corpus: &'a Corpus,
     words: Vec<&'a Word>,
     steps: Vec<Step>,
-    rivals: Option<Rivals>,
+    rivals: Option<&'a Draft<'a>>,
 }
 
 struct Verdict {
@@ -192,14 +192,15 @@ struct Verdict {
 }
 
 impl<'a> Judge<'a> {
-    fn new(
-        corpus: &'a Corpus,
-        trials: impl Iterator<Item = (&'a Word, Vec<Step>)>,
-        rivals: Option<Rivals>,
-    ) -> Self {
-        let own =
-            trials.filter(|(word, steps)| fold_of(word) == 0 && steps.len() <= corpus.heaviest);
-        let own = Vec::from_iter(own);
+    fn new(corpus: &'a Corpus, rivals: Option<&'a Draft<'a>>) -> Self {
+        let alone = |word: &'a Word| {
+            (word, vec![Step::new(0.0, corpus.whole_weight(word.group)); word.steps.len()])
+        };
+        let mut own: Vec<_> = match rivals {
+            Some(draft) => draft.trials().collect(),
+            None => corpus.words.iter().map(alone).collect(),
+        };
+        own.retain(|(word, steps)| fold_of(word) == 0 && steps.len() <= corpus.heaviest);
         let size: usize = own.iter().map(|(_, steps)| steps.len()).sum();
         let (words, steps): (_, Vec<_>) =
             seed::thinned(own.into_iter(), size.div_ceil(CHECKED_STEPS)).unzip();
@@ -214,7 +215,7 @@ impl<'a> Judge<'a> {
         let with = |(&step, hidden)| Step { hidden, ..step };
         let steps = Vec::from_iter(self.steps.iter().zip(hidden).map(with));
         let loss = loss(&steps, |step| step.hidden.into());
-        let Some(Rivals { shares, missed, .. }) = &self.rivals else {
+        let Some(Draft { shares, gain_of_chain: missed, .. }) = self.rivals else {
             return Verdict { loss, gain: f64::INFINITY, is_promising: true };
         };
         let (gain, lag) = (
@@ -270,7 +271,8 @@ impl<'a> Fold<'a> {
     fn may_double(&self) -> Result<bool> {
         let (states, corpus) = (2 * self.em.states(), self.corpus);
         let is_allowed = Counts::is_allowed(states, corpus.outcome_count())
-            && states * STEPS_PER_STATE <= corpus.outcomes.len().min(2 * self.traces.steps());
+            && states * STEPS_PER_STATE
+                <= corpus.outcomes.len().min(FOLDS as usize * self.traces.steps());
         Ok(is_allowed && self.plan.context.go_on(0.0)?)
     }
 
@@ -280,6 +282,7 @@ impl<'a> Fold<'a> {
     }
 }
 
+/// The fold that holds `word` out. Unlike [`Folds`](crate::metrics::Folds), this deals distinct groups, not traces.
 fn fold_of(word: &Word) -> u32 {
     (math::split_mix(0, word.group) % u64::from(FOLDS)) as u32
 }

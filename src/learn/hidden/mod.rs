@@ -7,8 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use self::growth::{Found, Plan};
 use super::{Finding, Fit, Labelled, Learner};
 use crate::automaton::{Automaton, Builder};
-use crate::model::detector::shares::{Shares, Step};
-use crate::model::detector::{Corpus, Draft, Word};
+use crate::model::detector::{Corpus, Draft};
 use crate::model::hidden::Hidden;
 use crate::model::{Detector, Ensemble, Members};
 use crate::sample::Recurring;
@@ -30,14 +29,8 @@ impl Learner for HiddenStates {
     fn search(&self, sample: Labelled<'_>, context: &Context<'_>) -> Result<Fit> {
         context.install(|| {
             let corpus = &Corpus::new(&sample, &sample.groups(Recurring::Apart));
-            let blank = |word: &Word| {
-                let weight = corpus.weight(word.group, corpus.copies[word.group as usize]);
-                vec![Step::new(0.0, weight); word.steps.len()]
-            };
-            let trials = corpus.words.iter().map(|word| (word, blank(word)));
             let plan = Plan { seed: self.seed, effort: self.effort, context };
-            let Some(Found { models, held_out }) = growth::learn(corpus, trials, None, plan)?
-            else {
+            let Some(Found { models, held_out }) = growth::learn(corpus, None, plan)? else {
                 return Err(Error::Data(format!(
                     "{} has too many different symbols for hidden states; use forest",
                     sample.name()
@@ -46,8 +39,7 @@ impl Learner for HiddenStates {
             let members = Members::equal(vec![summary(&models[0], &sample)?]);
             let ensemble = Ensemble::over(&sample, members, self.rejecting_label.as_deref())?;
             let mut draft = Draft::new(ensemble, &sample, corpus);
-            draft.add_hidden(models, held_out);
-            draft.shares = Shares { hidden: 1.0, ..Shares::default() };
+            draft.replace_by_hidden(models, held_out);
             let account = corpus.can_hold_out().then(|| Finding::perplexities(&draft));
             let mut fit = Fit::new(Detector::of_draft(draft).into());
             fit.findings.extend((sample.labels().len() < 2).then_some(Finding::Probabilistic));

@@ -21,6 +21,7 @@ mod steps;
 mod table;
 #[cfg(test)]
 mod tests;
+mod traffic;
 
 use std::borrow::Cow;
 
@@ -73,7 +74,7 @@ impl Learner for Mealy {
         super::require_outputs(&sample)?;
         let part = searched_part(&sample)?;
         let traces = Vec::from_iter(part.iter().map(steps::paired));
-        let steps = Steps::new(traces.iter().map(Vec::as_slice), sample.alphabet().len());
+        let mut steps = Steps::new(traces.iter().map(Vec::as_slice), sample.alphabet().len());
         if steps.pairs.len() > MOST_PAIRS {
             return Err(Error::Data(format!(
                 "{} has more than the limit of {} different pairs of an input and an output; leave \
@@ -84,11 +85,20 @@ impl Learner for Mealy {
         }
         context.install(|| {
             let unmeasured = context.unmeasured();
-            let merge = |exact| merging::targets(&part, steps.pairs.len(), exact, &unmeasured);
+            let pairs = steps.pairs.len();
+            let merge = |exact| merging::targets(&part, pairs, exact, &unmeasured);
             let draws = self.0.members.unwrap_or(MEMBERS).saturating_sub(1);
-            let (machines, cost) =
-                Search::new(&steps, &merge, context, self.0.seed, self.0.effort).run(draws)?;
-            let machines = machines.iter().map(|it| it.automaton(&steps)).collect::<Result<_>>()?;
+            let search = |steps: &Steps| -> Result<(Vec<_>, f64)> {
+                let (machines, cost) =
+                    Search::new(steps, &merge, context, self.0.seed, self.0.effort).run(draws)?;
+                Ok((machines.iter().map(|it| it.automaton(steps)).collect::<Result<_>>()?, cost))
+            };
+            let (mut machines, mut cost) = search(&steps)?;
+            // Where any input may come first, only the later states show that the traces are traffic.
+            let uses = traffic::uses(&machines[0].clone().counted(&part), steps.inputs());
+            if steps.traffic.is_none() && steps.find_traffic(&uses) && context.go_on(1.0)? {
+                (machines, cost) = search(&steps)?;
+            }
             let standing = Some(Standing::new("Mealy machines", -cost, TEMPERATURE));
             Ok(Fit {
                 standing,

@@ -40,8 +40,7 @@ pub(super) fn fit(job: &Job<'_>) -> Result<Fit> {
         vote::members(sample, best, vote::temperature(sample, &outcome))
     };
     let groups = &sample.groups(Recurring::Apart);
-    let shown = ensemble.representative().clone();
-    let refits = || refits::of(&shown, sample, groups, of_part);
+    let refits = |shown: &Automaton| refits::of(shown, sample, groups, of_part);
     let plan = Plan { seed: job.seed, effort: job.effort, context };
     let (detector, account) =
         mixed::detector(ensemble, sample, groups, refits, plan, outcome.work)?;

@@ -35,7 +35,7 @@ proptest! {
         hazard in 0.02..0.2,
     ) {
         prop_assume!(ends + uses.iter().sum::<u32>() > 0);
-        let prior = EmissionPrior::INITIAL.scaled(concentration, 1.0, Constraints { symbols: uses.len(), hazard });
+        let prior = EmissionPrior::initial().scaled(concentration, 1.0, Constraints { symbols: uses.len(), hazard });
         let scorer = &mut Scorer::new(Hypothesis::Walks(None), &[1], uses.len(), prior, SMALL_CACHE);
         let mut next = probability(scorer, &uses, ends + 1);
         for symbol in 0..uses.len() {
@@ -59,7 +59,7 @@ proptest! {
 fn the_probabilities_of_a_busy_state_sum_to_one_although_its_terms_are_interpolated() {
     for (concentration, count) in [(0.1, 37), (0.1, 1000), (1.0, 333), (10.0, 70_001)] {
         let constraints = Constraints { symbols: 20, hazard: 0.1 };
-        let prior = EmissionPrior::INITIAL.scaled(concentration, 1.0, constraints);
+        let prior = EmissionPrior::initial().scaled(concentration, 1.0, constraints);
         let scorer = &mut Scorer::new(Hypothesis::Walks(None), &[1], 20, prior, SMALL_CACHE);
         let mut ln = |uses: [u32; 3], ends| {
             let distinct = uses.iter().filter(|&&count| count > 0).count() as u32;

@@ -6,7 +6,7 @@ use crate::model::Probabilities;
 use crate::{StateId, Symbol};
 
 /// Up to this length, reading a trace again costs about as much as keeping its [`Sums`].
-const LONGEST_REREAD: usize = 32;
+const LONGEST_WITHOUT_SUMS: usize = 32;
 
 /// Where a trace has come to in each member of a classifier.
 #[derive(Clone, Debug)]
@@ -39,7 +39,7 @@ impl ClassifierCursor {
             *state = state.and_then(|state| self.classifier.step(member, state, symbol));
         }
         if let Some(blend) =
-            self.classifier.blend.as_ref().filter(|_| self.word.len() > LONGEST_REREAD)
+            self.classifier.blend.as_ref().filter(|_| self.word.len() > LONGEST_WITHOUT_SUMS)
         {
             let sums = self.sums.get_or_insert_with(|| Sums::new(blend).into());
             sums.catch_up(blend, &self.word, self.classifier.ensemble.alphabet.len());
@@ -54,16 +54,11 @@ impl ClassifierCursor {
     /// The probabilities of the labels if the trace ends here. Merged machines may read the whole trace
     /// again for this.
     pub fn probabilities(&self) -> Probabilities {
-        let vote = |of: &Classifier| {
-            of.decide(self.states.iter().copied().enumerate(), &of.whole(&self.word))
-        };
-        match self.classifier.blend.as_ref().zip(self.sums.as_ref()) {
-            Some((blend, sums)) => {
-                let (partial, voters) =
-                    (sums.partial(blend, &self.word), self.classifier.unblended());
-                blend.finish(&partial, &vote(&voters), voters.ensemble.rejecting)
-            }
-            None => vote(&self.classifier),
-        }
+        let Self { classifier, word, states, sums } = self;
+        let whole = classifier.whole_by(word, |blend| match sums {
+            Some(sums) => sums.partial(blend, word),
+            None => blend.partial(word, classifier.ensemble.alphabet.len()),
+        });
+        classifier.decide(states.iter().copied().enumerate(), &whole)
     }
 }

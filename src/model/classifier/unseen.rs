@@ -130,58 +130,14 @@ impl UnseenStepTest {
             return None;
         }
 
-        let (machine, edit_rate) = (Walker::new(reference), self.edit_rate(word));
-        let mut start = vec![0.0; automaton.states().len()];
-        start[0] = 1.0;
-        // The third is the mass of walks that are in a state of which nothing is known.
-        let (mut walk, mut edited, mut unknown) = (start.clone(), start, 0.0);
-        let any_symbol = 1.0 / reference.symbols as f64;
-        for &symbol in word {
-            let leaving = |state: StateId| {
-                walk[state.index()]
-                    * match automaton.edge(state, symbol) {
-                        Some(edge) => {
-                            machine.units[state.index()] * edge.count as f64 * self.misplaced(edge)
-                        }
-                        None => {
-                            self.unseen[state.index()][0]
-                                / (reference.symbols - automaton.edges(state).len()) as f64
-                        }
-                    }
-            };
-            let jumping = automaton.state_ids().map(leaving).sum::<f64>() + unknown * any_symbol;
-            walk = machine.step(&walk, Some(symbol));
-            let each = jumping * (1.0 - NEW_STATE) / walk.len() as f64;
-            walk.iter_mut().for_each(|mass| *mass += each);
-            unknown = jumping * NEW_STATE;
-
-            let here = machine.after_a_drop(&edited, edit_rate);
-            let (kept, replaced) = (machine.step(&here, Some(symbol)), machine.step(&here, None));
-            let edit = edit_rate / EDIT_KINDS * any_symbol;
-            edited = (0..here.len())
-                .map(|state| {
-                    (1.0 - edit_rate) * kept[state] + edit * (replaced[state] + here[state])
-                })
-                .collect();
-
-            let scale: f64 = edited.iter().chain(&walk).sum();
-            edited
-                .iter_mut()
-                .chain(&mut walk)
-                .chain([&mut unknown])
-                .for_each(|mass| *mass /= scale);
-        }
-
-        let as_edited: f64 = machine
-            .after_a_drop(&edited, edit_rate)
-            .iter()
-            .zip(&machine.stops)
-            .map(|(mass, stop)| mass * stop)
-            .sum();
+        let walker = Walker::new(self, reference);
+        let ([walk, edited], unknown) = walker.forward(word, self.edit_rate(word));
+        let stops = &walker.stops;
+        let as_edited: f64 = edited.iter().zip(stops).map(|(mass, stop)| mass * stop).sum();
         let endings = (0..walk.len())
-            .map(|state| (walk[state] * (machine.stops[state] + self.unseen[state][1]), state));
+            .map(|state| (walk[state] * (stops[state] + self.unseen[state][1]), state));
         let as_walk = endings.clone().map(|(mass, _)| mass).sum::<f64>()
-            + unknown * machine.stops.iter().sum::<f64>() / walk.len() as f64;
+            + unknown * stops.iter().sum::<f64>() / walk.len() as f64;
         let (_, likeliest) = endings.max_by(|a, b| a.0.total_cmp(&b.0))?;
         let label =
             automaton.states()[likeliest].label.filter(|&label| label != reference.rejecting);
@@ -204,54 +160,97 @@ impl UnseenStepTest {
     }
 }
 
-/// An automaton's counts as the chances of a walk.
-struct Walker<'a> {
-    automaton: &'a Automaton,
-    /// For each state, the chance of one use of a transition, and that of stopping.
-    units: Vec<f64>,
-    stops: Vec<f64>,
+/// A transition, with the chance that a walk in its state takes it.
+#[derive(Clone, Copy, Default)]
+struct Move {
+    from: u32,
+    /// A transition out of the machine leads to a last state, which has no others.
+    to: u32,
+    chance: f64,
+    /// The chance that the walk takes it and is then in any state, less the [`Walker::openings`] of its state.
+    jump: f64,
 }
 
-impl<'a> Walker<'a> {
-    fn new(Reference { automaton, rejecting, .. }: Reference<'a>) -> Self {
-        let chances = automaton.state_ids().map(|state| {
-            let ends: u64 = automaton
-                .tallies(state)
-                .iter()
-                .filter(|tally| tally.label != rejecting)
-                .map(|tally| tally.ends)
-                .sum();
-            let unit = 1.0
-                / (ends + automaton.edges(state).iter().map(|edge| edge.count).sum::<u64>()).max(1)
-                    as f64;
-            (unit, ends as f64 * unit)
-        });
-        let (units, stops) = chances.unzip();
-        Self { automaton, units, stops }
-    }
+/// An automaton's counts as the chances of a walk.
+struct Walker {
+    /// Symbol by symbol, and where those of each symbol end.
+    moves: Vec<Move>,
+    ends: Vec<usize>,
+    /// For each state, the chance of stopping, and that of leaving by one symbol that it has no transition for.
+    stops: Vec<f64>,
+    openings: Vec<f64>,
+}
 
-    /// Moves `masses` along the transitions on `symbol`, or on any symbol.
-    fn step(&self, masses: &[f64], symbol: Option<Symbol>) -> Vec<f64> {
-        let mut next = vec![0.0; masses.len()];
-        for state in self.automaton.state_ids().filter(|state| masses[state.index()] > 0.0) {
-            let one =
-                |symbol| self.automaton.edge(state, symbol).map_or(&[][..], std::slice::from_ref);
-            for edge in symbol.map_or(self.automaton.edges(state), one) {
-                if let Some(target) = edge.target.state() {
-                    next[target.index()] +=
-                        masses[state.index()] * self.units[state.index()] * edge.count as f64;
-                }
+impl Walker {
+    fn new(test: &UnseenStepTest, reference: Reference<'_>) -> Self {
+        let Reference { automaton, symbols, rejecting } = reference;
+        let (states, mut ends) = (automaton.states().len(), vec![0; symbols + 1]);
+        automaton.all_edges().iter().for_each(|edge| ends[edge.symbol.index() + 1] += 1);
+        (0..symbols).for_each(|symbol| ends[symbol + 1] += ends[symbol]);
+        let mut moves = vec![Move::default(); ends[symbols]];
+        let (mut stops, mut openings) = (Vec::with_capacity(states), Vec::with_capacity(states));
+        for (state, [unseen, _]) in automaton.state_ids().zip(&test.unseen) {
+            let (edges, tallies) = (automaton.edges(state), automaton.tallies(state).iter());
+            let stopped: u64 = tallies.filter(|it| it.label != rejecting).map(|it| it.ends).sum();
+            let visits = stopped + edges.iter().map(|edge| edge.count).sum::<u64>();
+            let opening = unseen / (symbols - edges.len()).max(1) as f64;
+            stops.push(stopped as f64 / visits.max(1) as f64);
+            openings.push(opening);
+            for edge in edges {
+                let chance = edge.count as f64 / visits.max(1) as f64;
+                let to = edge.target.state().map_or(states as u32, |target| target.0);
+                let jump = chance * test.misplaced(edge) - opening;
+                let end = &mut ends[edge.symbol.index()];
+                moves[*end] = Move { from: state.0, to, chance, jump };
+                *end += 1;
             }
         }
-        next
+        Self { moves, ends, stops, openings }
     }
 
-    /// `masses` if a step may have been dropped here.
-    fn after_a_drop(&self, masses: &[f64], edit_rate: f64) -> Vec<f64> {
-        self.step(masses, None)
-            .iter()
-            .zip(masses)
-            .map(|(dropped, stayed)| stayed + edit_rate / EDIT_KINDS * dropped)
-            .collect()
+    /// The forward algorithm. It gives the mass in each state after `word`, as a walk and as an edited one,
+    /// and the mass of walks that are in a state of which nothing is known.
+    fn forward(&self, word: &[Symbol], edit_rate: f64) -> ([Vec<f64>; 2], f64) {
+        let (states, any_symbol) = (self.stops.len(), 1.0 / (self.ends.len() - 1) as f64);
+        let per_kind = edit_rate / EDIT_KINDS;
+        let mut walk = vec![0.0; states + 1];
+        walk[0] = 1.0;
+        let (mut edited, mut next, mut unknown) = (walk.clone(), walk.clone(), 0.0);
+        let after_a_drop = |edited: &[f64], here: &mut [f64]| {
+            here.copy_from_slice(edited);
+            carry(&self.moves, edited, per_kind, here);
+        };
+        for symbol in word {
+            let first = symbol.index().checked_sub(1).map_or(0, |before| self.ends[before]);
+            let own = &self.moves[first..self.ends[symbol.index()]];
+
+            let leaving = walk.iter().zip(&self.openings).map(|(mass, opening)| mass * opening);
+            let leaving = leaving.chain(own.iter().map(|it| walk[it.from as usize] * it.jump));
+            let jumping = leaving.sum::<f64>().max(0.0) + unknown * any_symbol;
+            next.fill(jumping * (1.0 - NEW_STATE) / states as f64);
+            carry(own, &walk, 1.0, &mut next);
+            std::mem::swap(&mut walk, &mut next);
+
+            // The symbol was inserted, has replaced another, or was kept.
+            after_a_drop(&edited, &mut next);
+            edited.iter_mut().zip(&next).for_each(|(it, here)| *it = per_kind * any_symbol * here);
+            carry(&self.moves, &next, per_kind * any_symbol, &mut edited);
+            carry(own, &next, 1.0 - edit_rate, &mut edited);
+
+            let total: f64 = walk[..states].iter().zip(&edited).map(|(a, b)| a + b).sum();
+            let scale = 1.0 / total;
+            walk.iter_mut().zip(&mut edited).for_each(|(a, b)| (*a, *b) = (*a * scale, *b * scale));
+            unknown = jumping * NEW_STATE * scale;
+        }
+        after_a_drop(&edited, &mut next);
+        walk.pop();
+        ([walk, next], unknown)
+    }
+}
+
+/// Adds to `after` what `moves` carry of the `masses`, times a `factor`.
+fn carry(moves: &[Move], masses: &[f64], factor: f64, after: &mut [f64]) {
+    for Move { from, to, chance, .. } in moves {
+        after[*to as usize] += factor * chance * masses[*from as usize];
     }
 }

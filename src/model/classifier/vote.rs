@@ -110,6 +110,11 @@ impl Classifier {
     }
 
     pub(super) fn whole(&self, word: &[Symbol]) -> Whole {
+        self.whole_by(word, |blend| blend.partial(word, self.ensemble.alphabet.len()))
+    }
+
+    /// The same, where `partial` gives what the blend makes of `word`.
+    pub(super) fn whole_by(&self, word: &[Symbol], partial: impl Fn(&Blend) -> Partial) -> Whole {
         let reference = Reference {
             automaton: self.ensemble.representative(),
             symbols: self.ensemble.alphabet.len(),
@@ -117,7 +122,7 @@ impl Classifier {
         };
         Whole {
             unseen_step: self.vote.unseen_step.as_ref().and_then(|it| it.apply(reference, word)),
-            blend: self.blend.as_ref().map(|blend| blend.partial(word, reference.symbols)),
+            blend: self.blend.as_deref().map(partial),
         }
     }
 

@@ -44,8 +44,26 @@ impl Bag {
 pub(super) struct Contents {
     bag: Bag,
     rare: BTreeSet<Symbol>,
-    /// The events whose symbol no training trace has.
-    unknown: usize,
+    novelty: Novelty,
+}
+
+/// The places at which a trace turns to events that no training trace has. A log repeats itself, so a
+/// burst of such events is one piece of news, and so are several bursts after the same symbol.
+#[derive(Clone, Debug, Default)]
+struct Novelty {
+    /// The latest known symbol, if there was one.
+    latest: Option<Symbol>,
+    places: BTreeSet<Option<Symbol>>,
+}
+
+impl Novelty {
+    fn add(&mut self, symbol: Symbol, is_known: bool) {
+        if is_known {
+            self.latest = Some(symbol);
+        } else {
+            self.places.insert(self.latest);
+        }
+    }
 }
 
 /// How odd the symbols of a trace are.
@@ -56,7 +74,7 @@ pub(crate) struct Oddity {
     /// The sum over its different symbols of `ln(RARE / share of the traces that have it)`, where
     /// that is above 0. All unknown symbols count as one.
     pub(super) rarity: f64,
-    /// The number of its events whose symbol is unknown.
+    /// The number of places at which it turns to unknown events: see [`Novelty`].
     pub(super) unknown: usize,
 }
 
@@ -93,7 +111,7 @@ impl Bags {
 
     pub(super) fn add(&self, contents: &mut Contents, symbol: Symbol) {
         contents.bag = contents.bag.with(symbol, 1);
-        contents.unknown += usize::from(self.having(symbol) == 0);
+        contents.novelty.add(symbol, self.having(symbol) > 0);
         if self.is_rare(self.having(symbol)) {
             contents.rare.insert(symbol);
         }
@@ -103,7 +121,11 @@ impl Bags {
     pub(super) fn oddity(&self, contents: &Contents, own: u32) -> Oddity {
         let rarity = self
             .rarity(contents.rare.iter().map(|&symbol| self.having(symbol).saturating_sub(own)));
-        Oddity { bag: self.surprise(contents.bag, own), rarity, unknown: contents.unknown }
+        Oddity {
+            bag: self.surprise(contents.bag, own),
+            rarity,
+            unknown: contents.novelty.places.len(),
+        }
     }
 
     /// The oddity of each of `words` among the other training traces.
@@ -120,10 +142,14 @@ impl Bags {
         };
         let contents: Vec<_> = words.iter().map(&mut count).collect();
         let others = |symbol: &Symbol| self.having(*symbol).saturating_sub(having[symbol]);
-        let oddity = |((bag, symbols), word): (&(Bag, Vec<Symbol>), &&[Symbol])| Oddity {
-            bag: self.surprise(*bag, bags[bag]),
-            rarity: self.rarity(symbols.iter().map(others)),
-            unknown: word.iter().filter(|symbol| others(symbol) == 0).count(),
+        let oddity = |((bag, symbols), word): (&(Bag, Vec<Symbol>), &&[Symbol])| {
+            let mut novelty = Novelty::default();
+            word.iter().for_each(|symbol| novelty.add(*symbol, others(symbol) > 0));
+            Oddity {
+                bag: self.surprise(*bag, bags[bag]),
+                rarity: self.rarity(symbols.iter().map(others)),
+                unknown: novelty.places.len(),
+            }
         };
         contents.iter().zip(words).map(oddity).collect()
     }

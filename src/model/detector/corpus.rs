@@ -93,8 +93,13 @@ impl Corpus {
     }
 
     /// The weight of a step of `group`, with these `copies` of it.
-    pub(crate) fn weight(&self, group: u32, copies: u32) -> f32 {
+    pub(super) fn weight(&self, group: u32, copies: u32) -> f32 {
         (self.heaviest as f32 / self.sizes[group as usize] as f32).min(1.0) * copies as f32
+    }
+
+    /// The weight of a step of `group`, with all its copies.
+    pub(crate) fn whole_weight(&self, group: u32) -> f32 {
+        self.weight(group, self.copies[group as usize])
     }
 
     /// The distinct groups that these `traces` of the sample start, with their copies among them.

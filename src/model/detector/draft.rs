@@ -5,6 +5,7 @@ use super::density::{Chance, Density};
 use super::optimism::Refit;
 use super::shares::{self, Shares, Step};
 use super::{chain, held_out};
+use crate::automaton::Automaton;
 use crate::model::hidden::Hidden;
 use crate::model::{Ensemble, Members};
 use crate::{Sample, parallel, seed};
@@ -61,15 +62,22 @@ impl<'a> Draft<'a> {
         };
         let all = corpus.groups_of(0..sample.len());
         for word in draft.score(&draft.density.ensemble.members, &all, true) {
-            let weight = corpus.weight(corpus.words[word.place].group, word.copies);
+            let weight = corpus.whole_weight(corpus.words[word.place].group);
             draft.steps.extend(word.members.iter().map(|&members| Step::new(members, weight)));
         }
-        let traces = seed::thinned(0..sample.len(), draft.steps.len().div_ceil(TRIAL_STEPS));
-        for Group { places, copies } in corpus.groups_of(traces) {
-            let words = Vec::from_iter(places.iter().map(|&it| draft.by_members(it, copies)));
-            draft.trials.extend(words);
-        }
         draft
+    }
+
+    /// Chooses the words on which the kinds are compared.
+    fn choose_trials(&mut self) {
+        let traces = seed::thinned(0..self.sample.len(), self.steps.len().div_ceil(TRIAL_STEPS));
+        let groups = self.corpus.groups_of(traces);
+        let words = groups.iter().flat_map(|it| it.places.iter().map(|&place| (place, it.copies)));
+        self.trials = words.map(|(place, copies)| self.by_members(place, copies)).collect();
+    }
+
+    pub(crate) fn representative(&self) -> &Automaton {
+        self.density.ensemble.representative()
     }
 
     fn by_members(&self, place: usize, copies: u32) -> Scored {
@@ -144,20 +152,33 @@ impl<'a> Draft<'a> {
         self.trials.iter().flat_map(|word| self.steps_of(word)).collect()
     }
 
+    /// Adds a Markov chain. It comes before the refits and the hidden states.
     pub(crate) fn add_chain(&mut self) {
         let (chain, chances) = chain::grow(self.corpus);
         for (step, (chain, order)) in self.steps.iter_mut().zip(chances) {
             *step = Step { chain, order, ..*step };
         }
         self.density.chain = Some(chain);
+        self.choose_trials();
         self.fit_shares();
     }
 
     /// Adds hidden Markov `models`, which gave the steps these `held_out` probabilities.
     pub(crate) fn add_hidden(&mut self, models: Vec<Hidden>, held_out: Vec<f32>) {
+        self.set_hidden(models, held_out);
+        self.fit_shares();
+    }
+
+    /// As [`add_hidden`](Self::add_hidden), but they predict alone.
+    pub(crate) fn replace_by_hidden(&mut self, models: Vec<Hidden>, held_out: Vec<f32>) {
+        self.set_hidden(models, held_out);
+        self.choose_trials();
+        self.shares = Shares { hidden: 1.0, ..Shares::default() };
+    }
+
+    fn set_hidden(&mut self, models: Vec<Hidden>, held_out: Vec<f32>) {
         self.steps.iter_mut().zip(held_out).for_each(|(step, hidden)| step.hidden = hidden);
         self.density.hidden = models;
-        self.fit_shares();
     }
 
     fn fit_shares(&mut self) {
@@ -172,7 +193,7 @@ impl<'a> Draft<'a> {
 
     /// The held-out loss of the representative alone, in nats for each step.
     pub(crate) fn loss_of_representative(&self) -> f64 {
-        let shown = Members::equal(vec![self.density.ensemble.representative().clone()]);
+        let shown = Members::equal(vec![self.representative().clone()]);
         let group = |word: &Scored| self.corpus.words[word.place].group;
         let groups = self.trials.chunk_by(|a, b| group(a) == group(b) && a.place < b.place);
         let groups = groups.map(|words| Group {

@@ -11,8 +11,10 @@
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use libm::{exp, lgamma, log};
+use rustc_hash::FxHashMap;
 
 use crate::learn::merged::machine::{Status, Visits};
 use crate::learn::merged::tuning;
@@ -30,6 +32,34 @@ pub(crate) struct EmissionPrior {
     mean_degree: f64,
     /// The probability of each small number of symbols, besides its share of the tail.
     degrees: [f64; tuning::FITTED_DEGREES],
+    sums: Sums,
+}
+
+/// The results of [`Emissions::totals`] under one prior, each with its number of terms. All copies of the prior share
+/// them, so that a new chain or fold need not work them out again.
+#[derive(Clone, Debug, Default)]
+struct Sums(Arc<Mutex<FxHashMap<Arguments, (f64, u64)>>>);
+
+/// The size of the alphabet, the visits, the different symbols and the status.
+type Arguments = [u32; 4];
+
+impl Sums {
+    fn get(&self, key: Arguments, anew: impl FnOnce() -> (f64, u64)) -> (f64, u64) {
+        let all = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = all().get(&key).copied();
+        known.unwrap_or_else(|| {
+            let sum = anew();
+            all().insert(key, sum);
+            sum
+        })
+    }
+}
+
+/// They follow from the rest of a prior.
+impl PartialEq for Sums {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 /// What a prior has to agree with.
@@ -41,23 +71,34 @@ pub(crate) struct Constraints {
 }
 
 impl EmissionPrior {
-    pub(crate) const INITIAL: Self = Self {
-        concentration: tuning::INITIAL_CONCENTRATION,
-        end_weight: tuning::INITIAL_END_WEIGHT,
-        accepting: tuning::INITIAL_ACCEPTING,
-        mean_degree: tuning::PRIOR_DEGREE,
-        degrees: [0.0; _],
-    };
+    pub(crate) fn initial() -> Self {
+        Self {
+            concentration: tuning::INITIAL_CONCENTRATION,
+            end_weight: tuning::INITIAL_END_WEIGHT,
+            accepting: tuning::INITIAL_ACCEPTING,
+            mean_degree: tuning::PRIOR_DEGREE,
+            degrees: [0.0; _],
+            sums: Sums::default(),
+        }
+    }
+
+    /// A copy that is to be changed, and so shares no sums.
+    fn fresh(&self) -> Self {
+        Self { sums: Sums::default(), ..*self }
+    }
 
     /// A prior for the busy `nodes` of a prefix tree, each of which shows some state. They cannot
     /// show how many states accept, since a trace ends at a node only once.
     pub(crate) fn of_nodes(nodes: &[Visits], concentration: f64, constraints: Constraints) -> Self {
-        let mut prior = Self { concentration, ..Self::INITIAL };
+        let mut prior = Self { concentration, ..Self::initial() };
         for _ in 0..tuning::DEGREE_STEPS {
             prior = prior.with_degrees(nodes, constraints);
             for _ in 0..tuning::END_WEIGHT_STEPS {
                 let end_weight = prior.end_weight * constraints.hazard / prior.hazard(constraints);
-                prior.end_weight = clamp(end_weight, tuning::END_WEIGHT_RANGE);
+                prior = Self {
+                    end_weight: clamp(end_weight, tuning::END_WEIGHT_RANGE),
+                    ..prior.fresh()
+                };
             }
         }
         prior
@@ -96,9 +137,9 @@ impl EmissionPrior {
     ) -> Self {
         let concentration = clamp(self.concentration * concentration, tuning::CONCENTRATION_RANGE);
         let end_weight = clamp(self.end_weight * end_weight, tuning::END_WEIGHT_RANGE);
-        let prior = Self { concentration, end_weight, ..*self };
+        let prior = Self { concentration, end_weight, ..self.fresh() };
         let accepting = prior.accepting * constraints.hazard / prior.hazard(constraints);
-        Self { accepting: clamp(accepting, tuning::ACCEPTING_RANGE), ..prior }
+        Self { accepting: clamp(accepting, tuning::ACCEPTING_RANGE), ..prior.fresh() }
     }
 
     /// This prior with numbers of symbols that suit `states` better: a step of EM.
@@ -119,7 +160,7 @@ impl EmissionPrior {
             }
         }
         let count = tuning::PRIOR_DEGREE_STATES + states.len() as f64;
-        Self { mean_degree: sum / count, degrees: degrees.map(|seen| seen / count), ..*self }
+        Self { mean_degree: sum / count, degrees: degrees.map(|seen| seen / count), ..self.fresh() }
     }
 
     /// The log probability that a state has `degree` symbols, in an alphabet of size `symbols`.
@@ -209,8 +250,12 @@ impl Emissions {
         let step = 1 << visits.max(1).ilog2().saturating_sub(tuning::EXACT_BITS);
         let below = visits - visits % step;
         if below == visits {
-            let mut terms = 0;
-            let sum = self.totals(visits, distinct, status, |_| terms += 1);
+            let key = [self.symbols, visits, distinct, status as u32];
+            let (sum, terms) = self.prior.sums.clone().get(key, || {
+                let mut terms = 0;
+                (self.totals(visits, distinct, status, |_| terms += 1), terms)
+            });
+            // A shared sum counts as work too, or the model would depend on which thread came first.
             self.work += tuning::WORK_PER_TERM * terms;
             return sum;
         }

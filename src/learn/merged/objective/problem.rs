@@ -84,7 +84,7 @@ impl Problem {
     /// The prior to begin with, before there is a machine to fit one to.
     pub(crate) fn first_prior(&self) -> &EmissionPrior {
         self.first_prior.get_or_init(|| match self.hypothesis {
-            Hypothesis::LabelsOnly => EmissionPrior::INITIAL,
+            Hypothesis::LabelsOnly => EmissionPrior::initial(),
             Hypothesis::Walks(_) => self.prior_of_tree(),
         })
     }
@@ -104,7 +104,7 @@ impl Problem {
             (ln_uses + nodes.iter().map(|&node| scorer.ln_totals(node)).sum::<f64>(), prior)
         };
         let best = tuning::CONCENTRATIONS.into_iter().map(fit).max_by(|a, b| a.0.total_cmp(&b.0));
-        best.map_or(EmissionPrior::INITIAL, |(_, prior)| prior)
+        best.map_or(EmissionPrior::initial(), |(_, prior)| prior)
     }
 
     /// The log probability of the traces set aside and of `mistakes` further wrong labels. Most

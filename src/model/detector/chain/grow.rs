@@ -61,10 +61,7 @@ pub(in crate::model::detector) fn grow(corpus: &Corpus) -> (Chain, Vec<(f32, u8)
     // How far the log likelihood of `shorter` is above that of equal probabilities.
     let mut so_far = 0.0;
     let (mut best, mut levels) = ((f64::NEG_INFINITY, Vec::new(), 0, Vec::new()), Vec::new());
-    let weight = |word: &Word| {
-        let step = corpus.weight(word.group, corpus.copies[word.group as usize]);
-        f64::from(step) * word.steps.len() as f64
-    };
+    let weight = |word: &Word| f64::from(corpus.whole_weight(word.group)) * word.steps.len() as f64;
     let least_gain = LEAST_GAIN * corpus.words.iter().map(weight).sum::<f64>();
     for order in 0..=MOST_ORDER {
         let known = tree.add_level(order);
@@ -196,7 +193,7 @@ impl<'a> Tree<'a> {
                 let (number, from) = (group[0].group, known.len());
                 known.extend(group.iter().map(|step| Known {
                     at: step.at,
-                    weight: corpus.weight(number, copies[number as usize]),
+                    weight: corpus.whole_weight(number),
                     is_novel: is_start || owners[step.before as usize] == number,
                     counts: Default::default(),
                 }));

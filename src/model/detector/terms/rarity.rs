@@ -1,6 +1,6 @@
 //! Finds a fault whose events are rare in training, or new. With the
-//! [rarity](crate::model::detector::bags::Oddity::rarity) of a trace's symbols, and `u` events that no
-//! training trace had,
+//! [rarity](crate::model::detector::bags::Oddity::rarity) of a trace's symbols, and `u` different places at
+//! which it turns to events that no training trace had,
 //!
 //! ```text
 //! damp(max(0, rarity - usual) + u)
@@ -8,14 +8,14 @@
 //!
 //! The members have learned the steps of a fault that occurred once or twice, so those are no surprise. And
 //! in a small or varied log, held-out traces often have a new event, and the other terms then take one to be
-//! usual. Yet a burst of them is a fault's plainest sign.
+//! usual. Yet it is a fault's plainest sign.
 
 use super::{Case, Measures, Term, damp, usual};
 
 #[derive(Debug)]
 pub(crate) struct Rarity {
     pub(crate) usual: f64,
-    /// What an unknown event adds. It is 0 in files before version 3.
+    /// What each such place adds. It is 0 in files before version 3.
     pub(crate) per_unknown: f64,
 }
 
