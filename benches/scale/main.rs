@@ -1,6 +1,7 @@
-//! Times every command on a small input, a usual one, and ones with ten times the traces, length, alphabet or labels.
+//! Times every command, and calls from Python and C, on a small input, a usual one, and ones with ten times the
+//! traces, length, alphabet or labels.
 //!
-//!     cargo bench --bench scale -- [--earlier PATH] [--sizes usual,length] [ROW...]
+//!     cargo bench --bench scale -- [--earlier PATH] [--python PATH] [--c PATH] [--sizes usual,length] [ROW...]
 //!
 //! A cell has the CPU time and the peak memory of a whole process on one thread. Those of a larger input are followed
 //! by their ratios to the usual one. It needs Linux and GNU time.
@@ -83,7 +84,20 @@ suite/outputs        suggest @outputs --extra-states 0
 probe/outputs        probe --machine machine.dot --outputfile probed
 diff/plain           diff plain.train.dat plain.changed.dat
 diff/timed           diff timed.train.csv timed.changed.csv
-diff/outputs         diff machine.dot changed.dot";
+diff/outputs         diff machine.dot changed.dot
+python/fit/labelled  classify labelled.train.dat
+python/fit/plain     detect plain.train.dat
+python/fit/timed     detect timed.train.csv
+python/use/labelled  predict_proba labelled.test.dat @labelled
+python/use/plain     p_values plain.test.dat @plain
+python/use/timed     explain timed.test.csv @timed
+c/learn/labelled     learn labelled.train.dat
+c/learn/plain        learn plain.train.dat
+c/predict/labelled   predict labelled.test.dat @labelled
+c/follow/plain       follow plain.test.dat @plain";
+
+/// The script that the rows `python/...` run.
+const CALLS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/scale/calls.py");
 
 #[derive(Parser)]
 struct Args {
@@ -98,6 +112,12 @@ struct Args {
     /// Another binary, which gets a line under each row
     #[arg(long)]
     earlier: Option<PathBuf>,
+    /// A Python that has the package and pandas. Without it, the rows `python/...` are left out
+    #[arg(long)]
+    python: Option<PathBuf>,
+    /// A build of benches/scale/calls.c. Without it, the rows `c/...` are left out
+    #[arg(long)]
+    c: Option<PathBuf>,
     /// The CPU seconds after which a run is given up
     #[arg(long, default_value_t = 60)]
     limit: u32,
@@ -109,6 +129,18 @@ struct Args {
     bench: bool,
 }
 
+impl Args {
+    /// The start of the command of `row`, unless it needs a program that was not given. The other rows run `binary`.
+    fn caller(&self, row: &str, binary: &Path) -> Option<Vec<PathBuf>> {
+        let whole = |path: &Path| std::path::absolute(path).ok();
+        Some(match row.split('/').next()? {
+            "python" => vec![whole(self.python.as_ref()?)?, CALLS.into()],
+            "c" => vec![whole(self.c.as_ref()?)?],
+            _ => vec![whole(binary)?],
+        })
+    }
+}
+
 fn rows() -> impl Iterator<Item = (&'static str, &'static str)> {
     ROWS.lines().filter_map(|row| row.split_once(' '))
 }
@@ -118,7 +150,7 @@ struct Runner<'a> {
     program: &'a Path,
     folder: PathBuf,
     prefix: &'a str,
-    limit: u32,
+    args: &'a Args,
 }
 
 impl Runner<'_> {
@@ -126,8 +158,16 @@ impl Runner<'_> {
     fn run(&self, name: &str) -> Result<Option<[f64; 2]>> {
         let (_, arguments) = rows().find(|row| row.0 == name).ok_or("no such row")?;
         let mut command = Command::new("time");
-        command.args(["-o", "used", "-f", "%U %S %M", "prlimit", &format!("--cpu={}", self.limit)]);
-        command.arg(self.program).current_dir(&self.folder).env("RAYON_NUM_THREADS", "1");
+        command.args([
+            "-o",
+            "used",
+            "-f",
+            "%U %S %M",
+            "prlimit",
+            &format!("--cpu={}", self.args.limit),
+        ]);
+        command.args(self.args.caller(name, self.program).ok_or("no program for this row")?);
+        command.current_dir(&self.folder).env("RAYON_NUM_THREADS", "1");
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         for word in arguments.split_whitespace() {
             if let Some(model) = word.strip_prefix('@') {
@@ -181,13 +221,15 @@ fn main() -> Result<()> {
     println!();
     let programs = [("", Some(&args.program)), ("earlier", args.earlier.as_ref())];
     let is_wanted = |row: &str| args.rows.is_empty() || args.rows.iter().any(|it| row.contains(it));
-    for (row, _) in rows().filter(|row| is_wanted(row.0)) {
+    for (row, _) in
+        rows().filter(|row| is_wanted(row.0) && args.caller(row.0, &args.program).is_some())
+    {
         for (prefix, program) in programs {
             let Some(program) = program else { continue };
-            let (program, mut usual) = (&program.canonicalize()?, None);
+            let mut usual = None;
             print!("{:20}", if prefix.is_empty() { row } else { "  earlier" });
             for (size, _) in &sizes {
-                let runner = Runner { program, folder: root.join(size), prefix, limit: args.limit };
+                let runner = Runner { program, folder: root.join(size), prefix, args: &args };
                 // Only these inputs have labels or outputs.
                 let has_labels = ["labelled", "records", "outputs", "edsm", "mealy"];
                 if *size == "labels" && !has_labels.iter().any(|kind| row.ends_with(kind)) {
