@@ -11,12 +11,12 @@ use rand_chacha::ChaCha8Rng;
 use crate::common::{Folder, column, mean, shared};
 use crate::machines::step;
 
-#[test]
-fn a_transition_that_answers_at_random_gets_both_outputs_and_no_more_states() {
-    let (mut rng, mut log) = (ChaCha8Rng::seed_from_u64(1), "id,in,out\n".to_owned());
-    for id in 0..150 {
+/// The log of `traces` random tests of a file whose `write` is sometimes busy.
+fn busy_writes(traces: usize, length: usize, seed: u64) -> String {
+    let (mut rng, mut log) = (ChaCha8Rng::seed_from_u64(seed), "id,in,out\n".to_owned());
+    for id in 0..traces {
         let mut is_open = false;
-        for _ in 0..15 {
+        for _ in 0..length {
             let input = *["open", "close", "write"].choose(&mut rng).unwrap();
             is_open = input == "open" || is_open && input == "write";
             let output = match input {
@@ -27,10 +27,25 @@ fn a_transition_that_answers_at_random_gets_both_outputs_and_no_more_states() {
             log += &format!("{id},{input},{output}\n");
         }
     }
+    log
+}
+
+const LEARN_LOG: &str =
+    "learn log.csv --id-column id --symbol-column in --output-column out --outputfile m";
+
+#[test]
+fn outputs_that_differ_after_the_same_steps_make_no_states_in_a_small_log() {
     let folder = Folder::new();
-    let command =
-        "learn log.csv --id-column id --symbol-column in --output-column out --outputfile m";
-    let said = folder.write("log.csv", log).ok(command).stderr;
+    for seed in 0..6 {
+        let said = folder.write("log.csv", busy_writes(80, 6, seed)).ok(LEARN_LOG).stderr;
+        assert!(said.contains(" 2 states") && !said.contains("look wrong"), "{seed}: {said}");
+    }
+}
+
+#[test]
+fn a_transition_that_answers_at_random_gets_both_outputs_and_no_more_states() {
+    let folder = Folder::new();
+    let said = folder.write("log.csv", busy_writes(150, 15, 1)).ok(LEARN_LOG).stderr;
     assert!(
         said.contains("after `open`, `write` gives `ok` (") && !said.contains("look wrong"),
         "{said}"

@@ -67,6 +67,12 @@ impl Likelihood {
         }
     }
 
+    /// The costs for one output. If it is known to come at random, it may always be a further output.
+    #[inline]
+    pub(super) fn of_output(self, is_random: bool) -> Self {
+        Self { further: if is_random { FURTHER_OUTPUT } else { self.further }, ..self }
+    }
+
     /// The same, with the cost of misses multiplied by `strictness`.
     pub(super) fn strict(self, strictness: f64) -> Self {
         Self { strictness, ..self }

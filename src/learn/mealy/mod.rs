@@ -7,6 +7,7 @@
 
 mod answers;
 mod chain;
+mod chance;
 mod follower;
 mod likelihood;
 mod lists;
@@ -88,6 +89,7 @@ impl Learner for Mealy {
             let pairs = steps.pairs.len();
             let merge = |exact| merging::targets(&part, pairs, exact, &unmeasured);
             let draws = self.0.members.unwrap_or(MEMBERS).saturating_sub(1);
+            steps.random = chance::random_pairs(&steps);
             let search = |steps: &Steps| -> Result<(Vec<_>, f64)> {
                 let (machines, cost) =
                     Search::new(steps, &merge, context, self.0.seed, self.0.effort).run(draws)?;

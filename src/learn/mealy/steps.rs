@@ -43,6 +43,8 @@ pub(super) struct Steps {
     pub(super) total: u64,
     /// Whether the same inputs from the start have had different outputs.
     pub(super) contradictory: bool,
+    /// For each pair, whether it is known to come at random.
+    pub(super) random: Vec<bool>,
     /// The share of each input, if the traces are recorded traffic, whose inputs tell of the state.
     /// The inputs of tests are chosen without regard to it.
     pub(super) traffic: Option<Vec<f64>>,
@@ -76,7 +78,7 @@ impl Steps {
             nodes_of: vec![Vec::new(); inputs],
             outputs: pairs.iter().map(|pair| pair.1.index() + 1).max().unwrap_or(0),
             total: 0,
-
+            random: vec![false; pairs.len()],
             contradictory: false,
             traffic: None,
             pairs,

@@ -250,7 +250,8 @@ impl<'a> Table<'a> {
         let (mut cost, mut uses) = (0.0, tally.uses);
         tally.wrong = 0;
         for pair in pairs.filter(|&it| it != tally.pair as usize).take_while(|_| tally.misses > 0) {
-            let (price, is_further) = self.likelihood.of_misses(counts[pair], uses);
+            let likelihood = self.likelihood.of_output(self.steps.random[pair]);
+            let (price, is_further) = likelihood.of_misses(counts[pair], uses);
             (cost, uses) = (cost + price, uses - counts[pair]);
             tally.wrong += if is_further { 0 } else { counts[pair] };
         }
