@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-STORED = Path(__file__).parents[2] / "tests" / "stored" / "v2"
+STORED = Path(__file__).parents[2] / "tests" / "stored"
 
 
+@pytest.mark.parametrize("version", ["v2", "v3"])
 @pytest.mark.parametrize("name", ["classifier", "detector", "online", "transducer"])
-def test_a_pickle_of_version_2_answers_as_it_did(name):
-    estimator = pickle.loads((STORED / "estimators.pickle").read_bytes())[name]
-    expected = json.loads((STORED / "estimators.predicted.json").read_text())[name]
+def test_a_pickle_answers_as_it_did(name, version):
+    estimator = pickle.loads((STORED / version / "estimators.pickle").read_bytes())[name]
+    expected = json.loads((STORED / version / "estimators.predicted.json").read_text())[name]
     if "batch" in expected:
         estimator.partial_fit(expected.pop("batch"))
         # Learning on fits the anomaly score anew, as this release does it.

@@ -171,6 +171,12 @@ fn a_file_with_settings_that_this_release_does_not_know_opens_and_keeps_them() {
     assert!(saved.contains(r#""colour":"green""#) && saved.contains("a_later_strategy"));
 }
 
+/// Opens the model called `name`, and saves it as `again`.
+fn save_again(folder: &Folder, name: &str) {
+    let text = Text::open(&folder.path(&format!("{name}.json"))).unwrap();
+    AnyModel::parse(&text, &Families::default()).unwrap().save(folder.path("again.json")).unwrap();
+}
+
 /// The models of version 2, each with the arguments of `predict` and the file of what that printed.
 const MODELS_OF_VERSION_2: [(&str, &str, &str); 11] = [
     ("tables.final", "tables.test.dat --members --explain", "tables.predicted"),
@@ -190,11 +196,7 @@ const MODELS_OF_VERSION_2: [(&str, &str, &str); 11] = [
 fn each_model_of_version_2_predicts_as_it_did_and_loses_nothing_when_it_is_saved_again() {
     let folder = stored(2);
     for (name, arguments, expected) in MODELS_OF_VERSION_2 {
-        let text = Text::open(&folder.path(&format!("{name}.json"))).unwrap();
-        AnyModel::parse(&text, &Families::default())
-            .unwrap()
-            .save(folder.path("again.json"))
-            .unwrap();
+        save_again(&folder, name);
         for model in [name, "again"] {
             let predict =
                 |arguments: &str| folder.ok(&format!("predict {model}.json {arguments}")).stdout;
@@ -249,4 +251,37 @@ fn the_shards_and_studies_of_version_2_combine() {
         assert_eq!(printed, folder.read(&format!("{name}.study.csv")), "{name}");
         assert!(folder.read("r.html").contains(heading), "{name}");
     }
+}
+
+#[test]
+fn each_model_of_version_3_predicts_as_it_did_and_loses_nothing_when_it_is_saved_again() {
+    let folder = stored(3);
+    for (name, arguments, expected) in [
+        ("motifs.final", "motifs.test.dat --explain", "motifs.predicted"),
+        ("hidden.final", "walks.txt --explain", "hidden.predicted"),
+        ("chain.final", "words.txt --explain", "chain.predicted"),
+        ("bills.final", "bills.csv --explain", "bills.predicted"),
+        ("bills.final", "bills.csv --steps --remaining --next 2", "bills.steps"),
+        ("bills.checkpoint", "bills.csv", "bills.checkpoint.predicted"),
+        ("coin.final", "coin.csv --steps", "coin.predicted"),
+    ] {
+        save_again(&folder, name);
+        for model in [name, "again"] {
+            let printed = folder.ok(&format!("predict {model}.json {arguments}")).stdout;
+            assert_repeats(&folder, &format!("{expected}.csv"), &printed);
+        }
+    }
+}
+
+#[test]
+fn the_checkpoint_of_version_3_resumes_and_its_shards_and_study_combine() {
+    let folder = stored(3);
+    let command = "stream --checkpoint bills.checkpoint.json --resume continue";
+    let resumed = folder.run(command, &folder.read("bills.csv"));
+    assert_resumes(&folder, "bills.resumed.csv", &resumed.stdout);
+
+    folder.ok("combine shard2.final.json shard1.final.json --outputfile whole");
+    let printed = folder.ok("predict whole.final.json motifs.test.dat").stdout;
+    assert_repeats(&folder, "shards.predicted.csv", &printed);
+    assert_repeats(&folder, "coin.study.csv", &folder.ok("combine coin.study.json --csv").stdout);
 }
