@@ -66,7 +66,7 @@ pub(super) fn scene<'a>(settings: &Settings, fields: &'a Fields, memory: &Memory
     let (online, traces) = (&settings.online, settings.learner.strategy == Strategy::Particle);
     // `particle` has to find the structure of the traces. The automaton of a field only has to tell
     // components apart, so it is smaller and is revised less.
-    let (states, sweeps) = if traces { (100, 32) } else { (8, 2) };
+    let (states, sweeps) = if traces { (100, 60) } else { (8, 2) };
     let (states, buffer) = (online.states.unwrap_or(states), online.buffer);
     let context = |summary: &FieldSummary| {
         let ((mean, variance), tokens) = (summary.scale(), summary.tokens());

@@ -21,9 +21,16 @@ const COPY: f64 = 0.95;
 
 /// Most moves of a busy transition are plainly bad after a few of its uses. So a move is checked once it
 /// has shifted `FIRST_CHECK` nodes, and whenever their number has doubled. It is given up if it has lost
-/// `HOPELESS` nats by then. A good split can lose about 15 before it starts to gain.
-const FIRST_CHECK: usize = 32;
-const HOPELESS: f64 = 25.0;
+/// `HOPELESS` nats by then. That misses a few good splits, but the time that it saves finds more.
+const FIRST_CHECK: usize = 16;
+const HOPELESS: f64 = 15.0;
+
+/// A target that fits `d` nats worse than the best is proposed in proportion to `1 / (NEAR + d)²`. With lighter
+/// tails the chain sticks on large machines, and with heavier ones most proposals are wasted.
+const NEAR: f64 = 1.7;
+
+/// The sweeps are in proportion to the states that are open, from this share on. The late revisions decide the result.
+const LEAST_SWEEPS: f64 = 0.3;
 
 const UNSET: u32 = u32::MAX;
 
@@ -191,8 +198,10 @@ pub(super) fn revised(
     let mut chain = Chain::new(&tree, states, prior, buffer, draws);
     // The end of a sequence has no target.
     let mut order = Vec::from_iter(chain.states..chain.now.cells.len());
-    let budget = context.sweeps * WORK * tree.nodes.len().min(context.buffer);
-    for _ in 0..context.sweeps {
+    let open = (chain.states as f64 / context.states as f64).max(LEAST_SWEEPS);
+    let sweeps = (open * context.sweeps as f64).ceil() as usize;
+    let budget = sweeps * WORK * tree.nodes.len().min(context.buffer);
+    for _ in 0..sweeps {
         order.shuffle(&mut draws.0);
         for &cell in &order {
             if chain.work >= budget {
@@ -309,8 +318,8 @@ impl<'a> Chain<'a> {
         let best = fits.iter().copied().fold(f64::NEG_INFINITY, f64::max);
         let mut sum = 0.0;
         for (state, fit) in fits.iter_mut().enumerate() {
-            let distance = 1.0 + best - *fit;
-            sum += f64::from(u8::from(state != own)) / (distance * distance * distance);
+            let distance = NEAR + best - *fit;
+            sum += f64::from(u8::from(state != own)) / (distance * distance);
             *fit = sum;
         }
     }
