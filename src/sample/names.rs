@@ -1,5 +1,7 @@
 //! Strings numbered by first appearance.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
@@ -7,7 +9,11 @@ use crate::{Error, Result, limits};
 
 /// The names of a sample's symbols, or of its labels.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Names {
+pub struct Names(Arc<Index>);
+
+/// Copies share it until one changes, since a feed copies a model's alphabet for every trace.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Index {
     names: Vec<Box<str>>,
     numbers: FxHashMap<Box<str>, u32>,
     /// Most symbols are a few characters, which are quicker to find as a number.
@@ -50,20 +56,21 @@ impl Names {
                 limits::NAMES
             )));
         }
-        let number = self.len() as u32;
-        self.names.push(name.into());
+        let (number, index) = (self.len() as u32, Arc::make_mut(&mut self.0));
+        index.names.push(name.into());
         match packed(name) {
-            Some(packed) => self.short.insert(packed, number),
-            None => self.numbers.insert(name.into(), number),
+            Some(packed) => index.short.insert(packed, number),
+            None => index.numbers.insert(name.into(), number),
         };
         Ok(number)
     }
 
     /// Forgets all but the first `count` names.
     pub(super) fn truncate(&mut self, count: usize) {
-        self.names.truncate(count);
-        self.numbers.retain(|_, number| (*number as usize) < count);
-        self.short.retain(|_, number| (*number as usize) < count);
+        let index = Arc::make_mut(&mut self.0);
+        index.names.truncate(count);
+        index.numbers.retain(|_, number| (*number as usize) < count);
+        index.short.retain(|_, number| (*number as usize) < count);
     }
 
     /// The number of `name`, if it has one. Failing that, it is the number of the same name written
@@ -86,29 +93,29 @@ impl Names {
     #[inline(always)]
     fn exact(&self, name: &str) -> Option<u32> {
         match packed(name) {
-            Some(packed) => self.short.get(&packed).copied(),
-            None => self.numbers.get(name).copied(),
+            Some(packed) => self.0.short.get(&packed).copied(),
+            None => self.0.numbers.get(name).copied(),
         }
     }
 
     /// The name that has `number`, or `?` if none has.
     pub fn name(&self, number: u32) -> &str {
-        self.names.get(number as usize).map_or("?", |name| name)
+        self.0.names.get(number as usize).map_or("?", |name| name)
     }
 
     /// The names, by number.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
-        self.names.iter().map(|name| &**name)
+        self.0.names.iter().map(|name| &**name)
     }
 
     /// How many names there are.
     pub fn len(&self) -> usize {
-        self.names.len()
+        self.0.names.len()
     }
 
     /// Whether there are none.
     pub fn is_empty(&self) -> bool {
-        self.names.is_empty()
+        self.0.names.is_empty()
     }
 
     /// Numbers `names` in order, refusing a repeat.

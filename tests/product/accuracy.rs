@@ -129,6 +129,8 @@ fn the_faults_of_other_logs_are_flagged_even_with_some_in_training() {
         clean.leads("next event", "4-gram", 0.0);
         measure("anomalies/contaminated", &[log]).has("recall", least_recall..);
     }
+    // Its normal traces have long bursts of new events too.
+    measure("anomalies", &["bgl"]).has("AUC", 0.97..).has("recall", 0.3..);
 }
 
 #[test]

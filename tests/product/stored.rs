@@ -30,7 +30,8 @@ fn assert_repeats(folder: &Folder, stored: &str, printed: &str) {
     let header =
         |csv: &str| Vec::from_iter(csv.lines().next().unwrap().split(',').map(String::from));
     let mut names = header(&expected);
-    if header(printed).contains(&"accepted".to_owned()) {
+    let accepted = "accepted".to_owned();
+    if header(printed).contains(&accepted) && !names.contains(&accepted) {
         for (label, accepted) in
             column(&expected, "predicted").iter().zip(column(printed, "accepted"))
         {

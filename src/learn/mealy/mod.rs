@@ -1,6 +1,7 @@
 //! Learns an ensemble of Mealy machines. `docs/mealy-search.md` explains the method.
 //!
-//! [`steps`] holds the data and [`table`] a machine. [`likelihood`] and [`prior`] score it,
+//! [`steps`] holds the data, in which [`traffic`] and [`chance`] find how inputs and outputs came about.
+//! [`table`] holds a machine. [`likelihood`] and [`prior`] score it,
 //! [`moves`] change it, and a [`chain`] anneals it. [`search`] runs the chains, which now and then
 //! jump to what [`merging`] finds, and [`outcome`](mod@outcome) makes the model. While a system is tested, a
 //! [`follower`] keeps one chain going, and [`answers`] holds the vote of the tests.
