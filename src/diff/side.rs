@@ -8,7 +8,6 @@ use crate::{Model, Result, Sample, Settings, Source, store};
 
 /// One of the two things that are compared.
 #[derive(Clone, Debug)]
-#[expect(clippy::large_enum_variant, reason = "there are only ever two")]
 pub enum Side {
     /// A log, labelled traces, or tests with their outputs.
     Traces(Sample),
@@ -22,7 +21,6 @@ pub enum Side {
 }
 
 /// A side that may have to be read first.
-#[expect(clippy::large_enum_variant, reason = "there are only ever two")]
 pub enum Operand<'a> {
     /// A file of traces, a model file or a Mealy dot file. Its content tells which.
     File(Source<'a>),

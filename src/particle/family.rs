@@ -50,7 +50,7 @@ pub struct FieldContext {
     pub tokens: usize,
     pub(super) states: usize,
     pub(super) buffer: usize,
-    /// How often a revision tries each transition.
+    /// How often a revision tries each transition, once all states are open.
     pub(super) sweeps: usize,
     /// Whether an automaton's states lean on its overall token frequencies.
     pub(super) shared_base: bool,

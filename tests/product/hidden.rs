@@ -187,16 +187,3 @@ fn more_unknown_events_rank_higher_even_where_many_traces_have_one() {
     assert!(scores.is_sorted_by(|a, b| a.anomaly_score + 0.6 < b.anomaly_score), "{scores:?}");
     assert!(scores[2].anomalous);
 }
-
-#[test]
-fn a_cursor_counts_the_places_of_unknown_events_as_a_whole_trace_does() {
-    let words = Walks::clean(1).take(200);
-    let model = fit(&words, Strategy::Forest, 1).model;
-    let mut word = Vec::from_iter(words[0].iter().flat_map(|&symbol| [symbol, 998, 999]));
-    word.insert(0, 999);
-    let sample = unlabelled(&[word]);
-    let mut cursor = model.start();
-    sample.trace(0).symbols.iter().for_each(|it| cursor.push_name(sample.alphabet().name(it.0)));
-    let [followed, whole] = [cursor.score().unwrap(), model.scores(&sample).unwrap()[0]];
-    assert!((followed.anomaly_score - whole.anomaly_score).abs() < 1e-9 && whole.anomalous);
-}

@@ -1,8 +1,8 @@
 //! Learns an ensemble of Mealy machines. `docs/mealy-search.md` explains the method.
 //!
 //! [`steps`] holds the data, in which [`traffic`] and [`chance`] find how inputs and outputs came about.
-//! [`table`] holds a machine. [`likelihood`] and [`prior`] score it,
-//! [`moves`] change it, and a [`chain`] anneals it. [`search`] runs the chains, which now and then
+//! [`table`] holds a machine. [`likelihood`] and [`prior`] score it, [`moves`] change it, and a [`chain`]
+//! anneals it. [`search`] runs the chains, which now and then
 //! jump to what [`merging`] finds, and [`outcome`](mod@outcome) makes the model. While a system is tested, a
 //! [`follower`] keeps one chain going, and [`answers`] holds the vote of the tests.
 
@@ -85,28 +85,21 @@ impl Learner for Mealy {
                 MOST_PAIRS
             )));
         }
+        steps.random = chance::random_pairs(&steps);
         context.install(|| {
             let unmeasured = context.unmeasured();
-            let pairs = steps.pairs.len();
-            let merge = |exact| merging::targets(&part, pairs, exact, &unmeasured);
+            let merge = |exact| merging::targets(&part, steps.pairs.len(), exact, &unmeasured);
             let draws = self.0.members.unwrap_or(MEMBERS).saturating_sub(1);
-            steps.random = chance::random_pairs(&steps);
-            let search = |steps: &Steps| -> Result<(Vec<_>, f64)> {
-                let (machines, cost) =
-                    Search::new(steps, &merge, context, self.0.seed, self.0.effort).run(draws)?;
-                Ok((machines.iter().map(|it| it.automaton(steps)).collect::<Result<_>>()?, cost))
-            };
-            let (mut machines, mut cost) = search(&steps)?;
+            let (machines, cost) =
+                Search::new(&steps, &merge, context, self.0.seed, self.0.effort).run(draws)?;
+            let machines: Vec<_> =
+                machines.iter().map(|it| it.automaton(&steps)).collect::<Result<_>>()?;
             // Where any input may come first, only the later states show that the traces are traffic.
             let uses = traffic::uses(&machines[0].clone().counted(&part), steps.inputs());
-            if steps.traffic.is_none() && steps.find_traffic(&uses) && context.go_on(1.0)? {
-                (machines, cost) = search(&steps)?;
-            }
+            let is_traffic =
+                steps.traffic.is_some() || traffic::is_shown_by(&uses, &steps.shares());
             let standing = Some(Standing::new("Mealy machines", -cost, TEMPERATURE));
-            Ok(Fit {
-                standing,
-                ..outcome(machines, &sample, &Answers::of(&part), steps.traffic.is_some())?
-            })
+            Ok(Fit { standing, ..outcome(machines, &sample, &Answers::of(&part), is_traffic)? })
         })
     }
 

@@ -54,13 +54,13 @@ impl Steps {
     /// The steps of `traces`, over an alphabet of `inputs` symbols. The start is the only state that is known yet, so
     /// it alone can show that they are traffic.
     pub(super) fn new<'a>(traces: impl Iterator<Item = &'a [Step]>, inputs: usize) -> Self {
-        let mut steps = Self::of_tests(traces, inputs);
+        let steps = Self::of_tests(traces, inputs);
         let mut firsts = vec![0; inputs];
         for node in steps.nodes[1..].iter().filter(|node| node.parent == 0) {
             firsts[node.input as usize] += node.weight;
         }
-        steps.find_traffic(&[firsts]);
-        steps
+        let traffic = Some(steps.shares()).filter(|it| traffic::is_shown_by(&[firsts], it));
+        Self { traffic, ..steps }
     }
 
     /// The same, for traces that are known to be tests.
@@ -88,14 +88,13 @@ impl Steps {
         steps
     }
 
-    /// Takes the steps for traffic if `states` [show that](traffic::is_shown_by), and says whether they do.
-    pub(super) fn find_traffic(&mut self, states: &[Vec<u32>]) -> bool {
+    /// The share of each input among all steps.
+    pub(super) fn shares(&self) -> Vec<f64> {
         let mut shares = vec![0.0; self.inputs()];
         for node in &self.nodes[1..] {
             shares[node.input as usize] += f64::from(node.weight) / self.total as f64;
         }
-        self.traffic = traffic::is_shown_by(states, &shares).then_some(shares);
-        self.traffic.is_some()
+        shares
     }
 
     /// What the outputs of the nodes cost given their inputs alone, in nats.

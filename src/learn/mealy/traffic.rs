@@ -1,30 +1,33 @@
 //! Tells recorded traffic from tests.
 //!
-//! A tester chooses inputs without regard to the state. A client sends only what suits it, so some state
-//! never gets inputs that are common elsewhere.
+//! A tester chooses inputs without regard to the state. A client sends only what suits it, so most states
+//! never get many of the inputs that are common elsewhere.
 
 use super::likelihood;
 use crate::automaton::Automaton;
 
-/// A state shows traffic if the inputs that it never got make up `AVOIDED_SHARE` of all steps, and its inputs are
-/// likelier by `ODDS` nats under shares of their own than under those of all steps. Among `n` states, one must
-/// pass that by `ln n`, as each is a chance to be wrong.
+/// States show traffic if the inputs that the state of a step never got make up `AVOIDED_SHARE` of all steps on
+/// average, and their inputs are likelier by `ODDS` nats under shares of their own than under those of all steps.
+/// A tester that aims at doubtful transitions also avoids inputs, but only in states that it seldom visits.
 const AVOIDED_SHARE: f64 = 0.2;
 const ODDS: f64 = 4.0;
 
-/// Whether any of `states` shows traffic. Each has the number of times that it got each input, and the inputs have
-/// these `shares` of all steps.
+/// Whether `states` show traffic. Each has the number of times that it got each input, and the inputs have these
+/// `shares` of all steps.
 pub(super) fn is_shown_by(states: &[Vec<u32>], shares: &[f64]) -> bool {
-    states.iter().any(|uses| {
-        let (mut avoided, mut odds) = (0.0, -likelihood::of_state(uses.iter().sum()));
+    let (mut steps, mut avoided, mut odds) = (0.0, 0.0, 0.0);
+    for uses in states {
+        let visits = uses.iter().sum();
+        steps += f64::from(visits);
+        odds -= likelihood::of_state(visits);
         for (&share, &uses) in shares.iter().zip(uses) {
             match uses {
-                0 => avoided += share,
+                0 => avoided += f64::from(visits) * share,
                 _ => odds -= likelihood::of_input(share, uses) + f64::from(uses) * libm::log(share),
             }
         }
-        avoided > AVOIDED_SHARE && odds > ODDS + libm::log(states.len() as f64)
-    })
+    }
+    avoided > AVOIDED_SHARE * steps && odds > ODDS
 }
 
 /// How often each state of `machine` got each of its `inputs`.

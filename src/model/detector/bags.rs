@@ -221,3 +221,24 @@ impl Bags {
         found.map_or(0, |place| self.counts[place][1])
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn unknown_events_count_once_for_each_symbol_that_they_follow() {
+        let known = Bags { traces: 9, counts: Vec::new(), having: vec![9, 9, 0, 0] };
+        for (word, places) in
+            [(&[0, 1][..], 0), (&[0, 2, 3, 2], 1), (&[0, 2, 1, 0, 3], 1), (&[2, 0, 2, 1, 3], 3)]
+        {
+            let (word, mut contents) =
+                (Vec::from_iter(word.iter().map(|&it| Symbol(it))), Contents::default());
+            word.iter().for_each(|&symbol| known.add(&mut contents, symbol));
+            assert_eq!(known.oddity(&contents, 0).unknown, places);
+            // The same trace as the only training trace that has those events.
+            let trained = Bags { having: vec![9, 9, 1, 1], ..known.clone() };
+            assert_eq!(trained.held_out(&[&word])[0].unknown, places);
+        }
+    }
+}
