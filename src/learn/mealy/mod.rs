@@ -1,8 +1,8 @@
 //! Learns an ensemble of Mealy machines. `docs/mealy-search.md` explains the method.
 //!
-//! [`steps`] holds the data, in which [`traffic`] and [`chance`] find how inputs and outputs came about.
-//! [`table`] holds a machine. [`likelihood`] and [`prior`] score it, [`moves`] change it, and a [`chain`]
-//! anneals it. [`search`] runs the chains, which now and then
+//! [`steps`] holds the data, in which [`chance`] finds the random outputs.
+//! [`table`] holds a machine. [`likelihood`] and [`prior`] score it,
+//! [`moves`] change it, and a [`chain`] anneals it. [`search`] runs the chains, which now and then
 //! jump to what [`merging`] finds, and [`outcome`](mod@outcome) makes the model. While a system is tested, a
 //! [`follower`] keeps one chain going, and [`answers`] holds the vote of the tests.
 
@@ -23,7 +23,6 @@ mod steps;
 mod table;
 #[cfg(test)]
 mod tests;
-mod traffic;
 
 use std::borrow::Cow;
 
@@ -92,14 +91,12 @@ impl Learner for Mealy {
             let draws = self.0.members.unwrap_or(MEMBERS).saturating_sub(1);
             let (machines, cost) =
                 Search::new(&steps, &merge, context, self.0.seed, self.0.effort).run(draws)?;
-            let machines: Vec<_> =
-                machines.iter().map(|it| it.automaton(&steps)).collect::<Result<_>>()?;
-            // Where any input may come first, only the later states show that the traces are traffic.
-            let uses = traffic::uses(&machines[0].clone().counted(&part), steps.inputs());
-            let is_traffic =
-                steps.traffic.is_some() || traffic::is_shown_by(&uses, &steps.shares());
+            let machines = machines.iter().map(|it| it.automaton(&steps)).collect::<Result<_>>()?;
             let standing = Some(Standing::new("Mealy machines", -cost, TEMPERATURE));
-            Ok(Fit { standing, ..outcome(machines, &sample, &Answers::of(&part), is_traffic)? })
+            Ok(Fit {
+                standing,
+                ..outcome(machines, &sample, &Answers::of(&part), steps.traffic.is_some())?
+            })
         })
     }
 

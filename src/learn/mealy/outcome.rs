@@ -11,6 +11,9 @@ use crate::{Model, Result, Sample, StateId, Symbol, parallel};
 /// The most tests that a model keeps for `suggest`.
 const KEPT_TESTS: usize = 200;
 
+/// Random tests that would take a transition this often miss it less than once in 20,000 times.
+const AVOIDED_USES: f64 = 10.0;
+
 /// The model in which `machines` vote, with the counts of `sample`. The first represents them. The `answers` are
 /// those of the tests that may prove it.
 pub(crate) fn outcome(
@@ -20,6 +23,7 @@ pub(crate) fn outcome(
     is_traffic: bool,
 ) -> Result<Fit> {
     let members = members(machines, sample, is_traffic)?;
+    let is_traffic = is_traffic || avoids_inputs(&members.automata[0], sample.alphabet().len());
     let mut testing = Testing { is_traffic, ..Testing::default() };
     let machine = Minimal::of(&members.automata[0], sample.alphabet().len());
     if let Ok(machine) = machine {
@@ -65,6 +69,21 @@ fn members(machines: Vec<Automaton>, sample: &Sample, is_traffic: bool) -> Resul
     })?;
     let (automata, weights) = distinct(machines).into_iter().unzip();
     Ok(Members { automata, weights, representative: 0 })
+}
+
+/// Whether a state of `machine` never got an input that random tests would have given it many times. That
+/// shows traffic even where any input may come first. It only lowers the probabilities of guesses: to search
+/// again with a model of the inputs finds no better machines, and gives aimed tests false states.
+fn avoids_inputs(machine: &Automaton, inputs: usize) -> bool {
+    let (mut uses, edges) = (vec![0.0; inputs], machine.all_edges());
+    edges.iter().for_each(|edge| uses[edge.symbol.index()] += edge.count as f64);
+    let steps: f64 = uses.iter().sum();
+    machine.state_ids().map(|state| machine.edges(state)).any(|edges| {
+        let share = edges.iter().map(|edge| edge.count as f64).sum::<f64>() / steps;
+        edges
+            .iter()
+            .any(|it| machine.is_guess(it) && share * uses[it.symbol.index()] > AVOIDED_USES)
+    })
 }
 
 /// Each different machine with the sum of its weights.

@@ -2,9 +2,14 @@
 
 use std::ops::Range;
 
-use super::traffic;
+use super::likelihood;
 use crate::sample::Trace;
 use crate::{Output, Symbol};
+
+/// Traces are traffic if the inputs that never come first make up `TRAFFIC_SHARE` of the steps, and the
+/// first inputs are likelier by `TRAFFIC_ODDS` nats under shares of their own than under those of all steps.
+const TRAFFIC_SHARE: f64 = 0.2;
+const TRAFFIC_ODDS: f64 = 4.0;
 
 /// The work of a chain in one round is `WORK × sqrt(nodes / USUAL_NODES)`.
 const WORK: f64 = 1.2e6;
@@ -51,16 +56,10 @@ pub(super) struct Steps {
 }
 
 impl Steps {
-    /// The steps of `traces`, over an alphabet of `inputs` symbols. The start is the only state that is known yet, so
-    /// it alone can show that they are traffic.
+    /// The steps of `traces`, over an alphabet of `inputs` symbols.
     pub(super) fn new<'a>(traces: impl Iterator<Item = &'a [Step]>, inputs: usize) -> Self {
         let steps = Self::of_tests(traces, inputs);
-        let mut firsts = vec![0; inputs];
-        for node in steps.nodes[1..].iter().filter(|node| node.parent == 0) {
-            firsts[node.input as usize] += node.weight;
-        }
-        let traffic = Some(steps.shares()).filter(|it| traffic::is_shown_by(&[firsts], it));
-        Self { traffic, ..steps }
+        Self { traffic: steps.shares_of_traffic(), ..steps }
     }
 
     /// The same, for traces that are known to be tests.
@@ -88,13 +87,23 @@ impl Steps {
         steps
     }
 
-    /// The share of each input among all steps.
-    pub(super) fn shares(&self) -> Vec<f64> {
-        let mut shares = vec![0.0; self.inputs()];
+    /// Tests try every input first, sooner or later. In traffic, many inputs never come first.
+    fn shares_of_traffic(&self) -> Option<Vec<f64>> {
+        let (mut shares, mut firsts) = (vec![0.0; self.inputs()], vec![0; self.inputs()]);
         for node in &self.nodes[1..] {
             shares[node.input as usize] += f64::from(node.weight) / self.total as f64;
+            firsts[node.input as usize] += if node.parent == 0 { node.weight } else { 0 };
         }
-        shares
+        let (mut never, mut odds) = (0.0, -likelihood::of_state(firsts.iter().sum()));
+        for (&share, &first) in shares.iter().zip(&firsts) {
+            match first {
+                0 => never += share,
+                _ => {
+                    odds -= likelihood::of_input(share, first) + f64::from(first) * libm::log(share)
+                }
+            }
+        }
+        (never > TRAFFIC_SHARE && odds > TRAFFIC_ODDS).then_some(shares)
     }
 
     /// What the outputs of the nodes cost given their inputs alone, in nats.
