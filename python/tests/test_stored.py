@@ -15,11 +15,14 @@ STORED = Path(__file__).parents[2] / "tests" / "stored"
 def test_a_pickle_answers_as_it_did(name, version):
     estimator = pickle.loads((STORED / version / "estimators.pickle").read_bytes())[name]
     expected = json.loads((STORED / version / "estimators.predicted.json").read_text())[name]
-    if "batch" in expected:
-        estimator.partial_fit(expected.pop("batch"))
-        # Learning on fits the anomaly score anew, as this release does it.
-        expected["p_values"] = pytest.approx(expected["p_values"], abs=1e-3)
     X = expected.pop("X")
+    if "batch" in expected:
+        stored = json.loads((STORED / version / "online.predicted.json").read_text())
+        assert estimator.log_probabilities(X).tolist() == stored["log_probabilities"]
+        estimator.partial_fit(expected.pop("batch"))
+        # Learning on revises the automata by this release's random moves, and fits the score anew.
+        expected["p_values"] = pytest.approx(expected["p_values"], abs=1e-3)
+        expected["log_probabilities"] = pytest.approx(expected["log_probabilities"], abs=1e-5)
     for method, answers in expected.items():
         found = getattr(estimator, method)(X)
         assert (found.tolist() if isinstance(found, np.ndarray) else found) == answers, method
